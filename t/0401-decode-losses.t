@@ -148,6 +148,28 @@ check 'a jump that is not taken keeps its row, and makes the image suspect' '
 	EOF
 '
 
+check 'an address to which the code does not lead is a gap' '
+	capture "start work; atoms N; addr work+4; addr main+12; atoms E" &&
+	both_give start,address,reason <<-EOF && says native.err "image-suspect (loss" "/bin/app in 1 place"
+		trace-on,,,
+		range,0x400020,,
+		gap,,0x400024,image-suspect
+		range,0x40000c,,
+	EOF
+'
+
+check 'in a hot loop too, and the gap has the offset of the address' '
+	mkcapture <<-EOF &&
+		cpu 0 ete
+		image /bin/app 0x400000
+		loop: nop; cbnz loop
+		other: nop; ret
+		trace; start loop; atoms E40; addr loop; atoms E40; addr other form=64; atoms E; ignore 20
+	EOF
+	flow address,offset | uniq >got && offset=$(sed -n "s/^gap,0x400000,//p" got) &&
+	[ "$(grep -c gap got)" = 1 ] && [ "$(od -An -tx1 -j "$offset" -N 1 perf.data)" = " 9d" ]
+'
+
 check 'a walk past the length limit is a gap' '
 	mkcapture <<-EOF &&
 		image /bin/app 0x400000

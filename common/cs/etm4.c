@@ -234,8 +234,8 @@ const uint8_t *etm4_decode(struct etm4 *e, struct etm4_state *state, const uint8
 		flow_tidy(f);
 		if (races && *p >= 0x90 && may_race(e)) {
 			p = etm4_race(e, p, end, &k);
-			f->at = p - 1;
-			if (k.atom_count) {
+			if (k.len) {
+				f->at = p - k.len;
 				etm4_execute(e, &k);
 				continue;
 			}

@@ -168,7 +168,7 @@ static void take_address(struct etm4 *e, const struct etm4_packet *k)
 	/* Before the first context, the address is kept whole. */
 	go_to(e, k->address, s->has_context ? isa_of(e, k) : ISA_A64);
 	s->returns.pop_due = s->returns.suspended = false;
-	flow_target(e->flow, s->place.address);
+	flow_arrive(e->flow, s->place.address);
 }
 
 /* The range from the current place up to an address that the trace gave. */

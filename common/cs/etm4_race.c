@@ -173,6 +173,14 @@ race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *r
 
 		if (UNLIKELY(!len))
 			break;
+		if (UNLIKELY(!jump && place.address != blocks->shapes[r.block].start)) {
+			*rest = (struct etm4_packet){ .type = ETM4_ADDRESS,
+						      .len = (uint8_t)len,
+						      .address = place.address,
+						      .is1 = place.isa == ISA_T32 };
+			p += len;
+			break;
+		}
 		p += len;
 		r.left = 0;
 		r.block = only_a64 ? blocks_in_front(blocks, &window, place.address) : 0;
@@ -186,13 +194,15 @@ race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *r
 	}
 	for (size_t i = 0; only_a64 && i < COUNT_OF(history); i++)
 		state->parser.history[i] = history[i];
+	if (r.out > rows->index + rows->count)
+		flow_note_range(e->flow, &blocks->shapes[(uint32_t)rows->entries[r.out[-1]]]);
 	rows->count = (uint32_t)(r.out - rows->index);
 	rows->entry_count = r.next_mark - r.first_mark;
 	etm4_enter_block(e, r.block);
 	if (r.left)
-		*rest = (struct etm4_packet){ .type = ETM4_ATOM,
-					      .atoms = r.atoms,
-					      .atom_count = (uint8_t)r.left };
+		*rest = (struct etm4_packet){
+			.type = ETM4_ATOM, .len = 1, .atoms = r.atoms, .atom_count = (uint8_t)r.left
+		};
 	return p;
 }
 
@@ -202,7 +212,7 @@ const uint8_t *etm4_race(struct etm4 *e, const uint8_t *p, const uint8_t *end,
 	const struct etm4_state *s = e->state;
 	const bool *is1 = s->parser.history_is1;
 
-	rest->atom_count = 0;
+	rest->len = 0;
 	if (end - p <= LOOKAHEAD || s->returns.suspended)
 		return p;
 	if (e->flow->rows->count > TABLE_ROWS_MAX - ETM4_ATOMS_MAX)

@@ -59,9 +59,35 @@ static void hold(struct flow *f, const struct shape *shape, const struct value *
 		memcpy(row->details, details, sizeof(row->details));
 }
 
+static void lose_lead(struct flow *f)
+{
+	f->state->led_from = NULL;
+	f->state->led_to = 0;
+}
+
+void flow_note_range(struct flow *f, const struct shape *range)
+{
+	bool taken = range->flags & SHAPE_TAKEN;
+
+	f->state->led_from = flow_binary(f, range->region);
+	f->state->led_to = taken ? range->target : shape_end(range);
+	if (taken && range->flags & SHAPE_INDIRECT)
+		lose_lead(f);
+}
+
+static bool moves_execution(enum row_kind kind)
+{
+	return kind == ROW_Q || kind == ROW_EXCEPTION || kind == ROW_GAP || kind == ROW_TRACE_ON ||
+	       kind == ROW_TRANSACTION_FAIL;
+}
+
 static void next_row(struct flow *f, const struct shape *shape, const struct value *details,
 		     bool wants_target)
 {
+	if (shape->kind == ROW_RANGE)
+		flow_note_range(f, shape);
+	else if (moves_execution(shape->kind))
+		lose_lead(f);
 	release(f);
 	f->state->wants_target = wants_target;
 	if (wants_target || f->piece->unit.cycle_counts)
@@ -148,6 +174,13 @@ const char *flow_astray(struct flow *f)
 			     f->state->held_count ? branch->shape.start : UNKNOWN);
 }
 
+void flow_arrive(struct flow *f, uint64_t address)
+{
+	if (f->state->led_from && f->state->led_to != address)
+		distrust_code(f, f->state->led_from, f->state->led_to);
+	flow_target(f, address);
+}
+
 bool flow_edge(struct flow *f, uint32_t edge)
 {
 	const struct shape *s = &f->blocks.shapes[edge];
@@ -156,12 +189,13 @@ bool flow_edge(struct flow *f, uint32_t edge)
 	    (s->flags & SHAPE_TAKEN && !s->target_region) || f->rows->count == TABLE_ROWS_MAX)
 		return false;
 	rows_add(f->rows, &f->blocks, edge);
+	flow_note_range(f, s);
 	return true;
 }
 
 const char *flow_range(struct flow *f, struct shape range)
 {
-	flow_target(f, range.start);
+	flow_arrive(f, range.start);
 	if (range.flags & SHAPE_TOO_LONG)
 		return distrust_code(f, flow_binary(f, range.region), range.start);
 	if (range.flags & SHAPE_HAS_TARGET)

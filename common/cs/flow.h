@@ -46,6 +46,9 @@ struct flow_state {
 	bool ever_synced, saw_bytes;
 	bool excused; /* a gap row stands for whatever is skipped until the next sync */
 
+	/* Where the code alone says that the last range led, if `led_from` is not NULL. */
+	const struct binary *led_from;
+	uint64_t led_to;
 	/* The first is the row that waits. Others are events that came meanwhile. */
 	bool wants_target;
 	uint8_t held_count;
@@ -111,11 +114,15 @@ void flow_cycles(struct flow *f, uint64_t cycles);
 
 /* Execution goes on at this address, which settles the target of a row that waits for one. */
 void flow_target(struct flow *f, uint64_t address);
+/* The same for an address that the trace states. If the code led elsewhere, that is a gap. */
+void flow_arrive(struct flow *f, uint64_t address);
 /* That row is a return from an exception. */
 void flow_exception_return(struct flow *f);
 
 /* Adds the row of a block's edge, if it has all that it needs. Otherwise call flow_range. */
 bool flow_edge(struct flow *f, uint32_t edge);
+/* For an engine that adds rows by itself: this range was the last. */
+void flow_note_range(struct flow *f, const struct shape *range);
 /* A walk that failed gives what it covered and a gap, whose reason this returns. */
 const char *flow_range(struct flow *f, struct shape range);
 /* So many instructions ran by a path that is not known. `start` may be UNKNOWN, and `insns` 0. */

@@ -74,9 +74,10 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 	case NOTE_Q:
 		flow_q(f, n->start, (enum isa)(n->isa & SHAPE_ISA), n->insns, n->value);
 		break;
+	case NOTE_ADDRESS:
 	case NOTE_TARGET:
 		s->cut_by_limit = false;
-		flow_target(f, n->start);
+		(n->kind == NOTE_ADDRESS ? flow_arrive : flow_target)(f, n->start);
 		break;
 	case NOTE_CONTEXT:
 		flow_context(f, n->context);

@@ -17,7 +17,8 @@ enum opencsd_note_kind {
 	NOTE_RANGE,
 	NOTE_NO_CODE,
 	NOTE_Q,
-	NOTE_TARGET,
+	NOTE_ADDRESS, /* as a packet states it */
+	NOTE_TARGET,  /* as an exception implies it */
 	NOTE_CONTEXT,
 	NOTE_FIRST_TIMESTAMP,
 	NOTE_TIMESTAMP,

@@ -92,7 +92,7 @@ static void watch_address(struct child *c, const ocsd_etmv4_i_pkt *k)
 	w->address = w->a64 ? k->v_addr.val : k->v_addr.val & UINT32_MAX;
 	if (w->closing == NOTHING || (w->closing == EXCEPTION && w->address_is_target)) {
 		w->has_address = true;
-		child_note(c, NOTE_TARGET)->start = w->address;
+		child_note(c, NOTE_ADDRESS)->start = w->address;
 	}
 }
 

@@ -207,12 +207,11 @@ static void report_binary(const struct report *r, const struct binary *binary,
 			suspect->count, use->ranges, binary->dso,
 			100.0 * (double)suspect->count / (double)use->ranges, suspect->first);
 	if (misfits->count)
-		buf_printf(
-			&text,
-			" There are %" PRIu64
-			" gaps where %s has no branch in %d instructions, or one for which the trace has no target; the first at 0x%" PRIx64
-			".",
-			misfits->count, binary->dso, WALK_MAX, misfits->first);
+		buf_printf(&text,
+			   " The trace does not fit the branches of %s in %" PRIu64
+			   " place%s, each now a gap; the first at 0x%" PRIx64 ".",
+			   binary->dso, misfits->count, misfits->count == 1 ? "" : "s",
+			   misfits->first);
 	if (text.len)
 		findings_raise(r->findings, &image_suspect, binary->dso,
 			       suspect->count + misfits->count, UNKNOWN, "%s",

@@ -139,6 +139,8 @@ static void step(struct maker *m)
 		put(m, ++m->ticks);
 	} else if (action == 0xfd) {
 		put(m, 0x71U + choice % 15U);
+	} else if (action == 0xfc) {
+		jump_anywhere(m, choice & 1);
 	} else if (action >= 0xe0) {
 		take_exception(m, &w, choice);
 	} else {
