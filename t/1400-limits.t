@@ -83,6 +83,12 @@ check 'walk length: a gigabyte with no branch costs a gap each time, and little 
 	done
 '
 
+check 'walk length: so do 50,000 walks into it, each from a new place' '
+	{ echo "trace; start 0x10000000" && seq 50000 | sed "s/.*/atoms E; addr 0x10000000+&0+&0/"; } | record &&
+	truncate -s 1G blank && cs-split perf.data | cs-idmap >in &&
+	refuses "no branch in 65536 instructions" cs-decode -j 1 --image blank@0x10000000 in
+'
+
 check 'zstd window: one of 4 GiB' '
 	printf "\050\265\057\375\000\260\001\000\000" >in &&
 	for tool in cs-split spe-decode trace-cat; do refuses "window is over 2 GiB" $tool in || exit; done

@@ -207,11 +207,12 @@ static void report_binary(const struct report *r, const struct binary *binary,
 			suspect->count, use->ranges, binary->dso,
 			100.0 * (double)suspect->count / (double)use->ranges, suspect->first);
 	if (misfits->count)
-		buf_printf(&text,
-			   " The trace does not fit the branches of %s in %" PRIu64
-			   " place%s, each now a gap; the first at 0x%" PRIx64 ".",
-			   binary->dso, misfits->count, misfits->count == 1 ? "" : "s",
-			   misfits->first);
+		buf_printf(
+			&text,
+			" The trace does not fit %s in %" PRIu64 " place%s, the first at 0x%" PRIx64
+			": the code has other branches than the trace tells of, or no branch in %d instructions.",
+			binary->dso, misfits->count, misfits->count == 1 ? "" : "s", misfits->first,
+			WALK_MAX);
 	if (text.len)
 		findings_raise(r->findings, &image_suspect, binary->dso,
 			       suspect->count + misfits->count, UNKNOWN, "%s",

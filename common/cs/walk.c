@@ -2,6 +2,8 @@
 
 enum {
 	WINDOW_BYTES = 64,
+	REPEATS_FROM = 256, /* instructions */
+	REPEATS_BYTES = 4096,
 	/* Unrolled cryptography reaches a few thousand instructions without a branch. */
 	SUSPECT_LENGTH = 16384,
 };
@@ -37,6 +39,28 @@ static bool reaches(const struct walk *w, const struct walk_goal *goal)
 	       w->range.insns == goal->count;
 }
 
+/*
+ * A wrong image leads into blank memory time and again. This steps over copies of the last
+ * instruction, a page at a time, and stops short of any goal or limit.
+ */
+static void skip_repeats(struct view *v, struct walk *w, const struct walk_goal *goal)
+{
+	uint8_t bytes[REPEATS_BYTES];
+	uint32_t size = w->last.size, insns = sizeof(bytes) / size - 1;
+	uint32_t most = goal->count ? MIN(goal->count, WALK_MAX) : WALK_MAX;
+
+	for (;; w->range.insns += insns, w->range.size += insns * size) {
+		uint64_t last = shape_end(&w->range) - size;
+
+		if (w->range.insns + insns >= most ||
+		    (goal->until && goal->until - last <= sizeof(bytes)) ||
+		    view_region(v, view_find(v, last))->last - last < sizeof(bytes) ||
+		    view_read(v, last, bytes, sizeof(bytes)) < sizeof(bytes) ||
+		    memcmp(bytes, bytes + size, sizeof(bytes) - size) != 0)
+			return;
+	}
+}
+
 struct walk walk_code(struct view *v, uint64_t start, enum isa isa, struct walk_goal goal)
 {
 	struct walk w = {
@@ -63,6 +87,8 @@ struct walk walk_code(struct view *v, uint64_t start, enum isa isa, struct walk_
 		w.last = insn;
 		w.range.size += insn.size;
 		w.range.insns++;
+		if (w.range.insns % REPEATS_FROM == 0 && !reaches(&w, &goal))
+			skip_repeats(v, &w, &goal);
 	} while (!reaches(&w, &goal));
 
 	w.range.flags |= failure | (w.last.size == 2 ? SHAPE_SHORT_LAST : 0) |
