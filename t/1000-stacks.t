@@ -211,8 +211,7 @@ check 'a handler is known by its level where the exception has no target' '
 	trace-cat <<-EOF | cs-calls | trace-fmt -f csv -F start,via,depth >out &&
 		{"type":"flow","kind":"range","el":0,"start":16,"end":24,"insns":2}
 		{"type":"flow","kind":"exception","return_address":24}
-		{"type":"flow","kind":"range","el":1,"start":256,"end":260,"insns":1}
-		{"type":"flow","kind":"exception-return"}
+		{"type":"flow","kind":"range","el":1,"start":256,"end":260,"insns":1,"branch":"exception-return","taken":1}
 		{"type":"flow","kind":"range","el":0,"start":24,"end":28,"insns":1}
 	EOF
 	printf "start,via,depth\n0x100,exception,1\n0x10,unseen,0\n" | same out

@@ -119,6 +119,11 @@ check 'an archive that unpacks without end, in a member that is kept or in one t
 	huge_member ../outside >head && mkbomb gzip head >in && refuses "500 times" cs-split in
 '
 
+check 'so with an archive of binaries' '
+	huge_member bin/app >head && printf "\177ELF" >>head && mkbomb zstd head >bomb.tar.zst && stream [] >in &&
+	refuses "500 times" trace-sym --symdir bomb.tar.zst in
+'
+
 check 'layers of compression share one limit' '
 	mkbomb zstd "$DATA/coresight/ptm/perf.data" >perf.data.zst && truncate -s +64M perf.data.zst &&
 	tar -c perf.data.zst | zstd >in && refuses "500 times" cs-split in
@@ -127,6 +132,18 @@ check 'layers of compression share one limit' '
 check 'the files of one buffer' '
 	mksnapshot s && sed -i "s/file=.*/file=$(repeat 257 trace.bin,)/" s/trace.ini &&
 	refuses "more than 256 files" cs-split s
+'
+
+check 'names that were chosen to collide in a hash table cost no more than others' '
+	/usr/bin/python3 - >in <<-"EOF" &&
+		import sys, msgpack
+		def unmix(x):
+		    for factor in 0xd6e8feb86659fd93, 0x9e3779b97f4a7c15: x = (x ^ x >> 32) * pow(factor, -1, 2 ** 64) % 2 ** 64
+		    return x
+		names = [(unmix(unmix(n << 32)) ^ 8).to_bytes(8, "little") for n in range(65536)]
+		sys.stdout.buffer.write(msgpack.packb(msgpack.packb({"type": "task", "tid": 1, "$rows": 65536, "$cols": {"comm": names}})))
+	EOF
+	cat in in in | capped cs-decode -j 1 >out
 '
 
 check 'expression depth' '

@@ -170,7 +170,7 @@ static void add_event(struct blocks *b, const struct row *row)
 static uint32_t hash_row(const struct row *row)
 {
 	return (uint32_t)hash_u64(
-		row->start + (row->end << 29) + row->off * 0x10001 + (row->insns << 48) +
+		hash_u64(row->start) + row->end + (row->off << 29) + (row->insns << 48) +
 		((uint64_t)(row->dso ^ row->image << 8 ^ row->build_id << 16) << 24) + row->kind);
 }
 

@@ -56,7 +56,8 @@ static struct moment now(const struct lane_clock *c)
 	uint64_t insns = c->after.position - c->before.position;
 	uint64_t passed = done >= insns ? span : scaled(span, done, insns, span);
 
-	/* A sleep must not be spread over the instructions before it: they ran at the usual pace.
+	/*
+	 * A sleep must not be spread over the instructions before it: they ran at the usual pace.
 	 */
 	if (c->after.after_pause && c->busy_insns)
 		passed = scaled(c->busy_time, done, c->busy_insns, passed);

@@ -29,7 +29,8 @@ struct lane_clock {
 	uint64_t busy_time, busy_insns; /* between marks with no pause */
 };
 
-/* A row at the current position has this time. Repeats, and other units than the first, are fine.
+/*
+ * A row at the current position has this time. Repeats, and other units than the first, are fine.
  */
 void clock_mark(struct spool *s, struct lane_clock *c, enum clock_unit unit, uint64_t time);
 

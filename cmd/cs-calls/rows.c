@@ -11,8 +11,6 @@ static uint64_t kind_named(void *unused, struct value kind)
 		return BLOCK_UNKNOWN_PATH;
 	if (value_is(kind, "exception"))
 		return BLOCK_EXCEPTION;
-	if (value_is(kind, "exception-return"))
-		return BLOCK_EXCEPTION_RETURN;
 	if (value_is(kind, "gap"))
 		return BLOCK_GAP;
 	return value_is(kind, "trace-on") ? BLOCK_PAUSE : BLOCK_IGNORED;

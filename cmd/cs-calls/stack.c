@@ -296,7 +296,6 @@ static void leave_exception(struct stacks *all, struct stack *s)
 	if (keep)
 		pop_interruption(all, s);
 	s->thread.now = now;
-	s->leaving_exception = false;
 	s->interrupted = true;
 	s->handler = UNKNOWN;
 }
@@ -357,7 +356,7 @@ static bool follows(struct stack *s, const struct block *b)
 
 static bool must_leave_exception(const struct stack *s)
 {
-	return s->leaving_exception || (!s->interrupted && s->last && s->last->kind == BLOCK_ERET);
+	return !s->interrupted && s->last && s->last->kind == BLOCK_ERET;
 }
 
 /* Flattened, because it runs twice for every call and return. */
@@ -390,8 +389,6 @@ void stack_event(struct stacks *all, struct stack *s, const struct block *event)
 		stack_end(all, s, event->reason);
 	} else if (event->kind == BLOCK_PAUSE) {
 		s->paused = true;
-	} else if (event->kind == BLOCK_EXCEPTION_RETURN) {
-		s->leaving_exception = s->running && !s->interrupted;
 	} else {
 		if (must_leave_exception(s))
 			leave_exception(all, s);
@@ -412,7 +409,7 @@ void stack_event(struct stacks *all, struct stack *s, const struct block *event)
 void stack_end(struct stacks *all, struct stack *s, const char *reason)
 {
 	end_run(all, s, reason);
-	s->interrupted = s->leaving_exception = false;
+	s->interrupted = false;
 }
 
 void stacks_free(struct stacks *all)

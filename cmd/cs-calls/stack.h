@@ -35,8 +35,7 @@ struct stack {
 	struct moment ended; /* when it ended, or the sink last heard of the thread */
 
 	bool paused;		     /* the trace has been off since */
-	bool leaving_exception;	     /* an exception return has been seen since */
-	bool interrupted;	     /* an exception has, and the rest of these hold */
+	bool interrupted;	     /* an exception has come since, and the rest of these hold */
 	uint64_t handler, return_to; /* may be UNKNOWN */
 	const char *old_comm;
 
@@ -66,7 +65,8 @@ struct stacks {
 	uint64_t too_deep;
 };
 
-/* Control comes to this block. The caller then counts the instructions, and sets `last` and `next`.
+/*
+ * Control comes to this block. The caller then counts the instructions, and sets `last` and `next`.
  */
 void stack_arrive(struct stacks *all, struct stack *s, const struct block *b);
 void stack_event(struct stacks *all, struct stack *s, const struct block *event);

@@ -39,8 +39,10 @@ static const struct spe_core *common_core(const struct decoder *d)
 
 		if (!core || (first && core->sources != first->sources))
 			return NULL;
-		/* Of two that share their codes, the one with no events of its own is right for
-		 * both. */
+		/*
+		 * Of two that share their codes, the one with no events of its own is right for
+		 * both.
+		 */
 		if (!first || spe_event_name(first, SPE_EVENT_LATE_PREFETCH))
 			first = core;
 	}

@@ -62,7 +62,8 @@ static const struct finding_kind FEW = {
 
 enum {
 	FEW_ROWS = 100,
-	/* Every core samples some operations that it then discards. Below one in this many, a note.
+	/*
+	 * Every core samples some operations that it then discards. Below one in this many, a note.
 	 */
 	RARELY = 10,
 };
@@ -223,7 +224,8 @@ static void diagnose_bias(const struct decoder *d, const struct spe_census *c, s
 				"the instructions after them too seldom (erratum 1694299)");
 }
 
-/* Rows need no code, so a file that is missing costs none. But one that was refused must be told.
+/*
+ * Rows need no code, so a file that is missing costs none. But one that was refused must be told.
  */
 static void diagnose_images(const struct decoder *d, struct findings *set)
 {

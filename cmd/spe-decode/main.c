@@ -170,6 +170,7 @@ static void write_source(struct decoder *d, const struct lane *lane)
 	struct writer *w = d->out;
 
 	writer_row(w, "source");
+	writer_set(w, "capture", value_string(d->info->name));
 	writer_set(w, "cpu", value_id(lane->origin.cpu));
 	writer_set(w, "tid", value_id(lane->origin.tid));
 	writer_set(w, "protocol", value_string("spe"));
@@ -204,6 +205,7 @@ static void write_summary(struct decoder *d)
 		if (!census->of_binary.at[i])
 			continue;
 		writer_row(d->out, "binary");
+		writer_set(d->out, "capture", value_string(d->info->name));
 		writer_set(d->out, "dso", value_string(binary->dso));
 		writer_set(d->out, "build_id", value_string(binary->build_id));
 		writer_set(d->out, "image", value_string(binary->image));

@@ -55,7 +55,8 @@ static void drop_spe_filters(struct command *c)
 		command_drop_terms(c, starts[i]);
 }
 
-/* Nothing came: make sure that a snapshot is taken, or else take away what could hold trace back.
+/*
+ * Nothing came: make sure that a snapshot is taken, or else take away what could hold trace back.
  */
 static void open_up(struct command *c)
 {

@@ -21,7 +21,8 @@ static struct settings {
 struct run {
 	const struct subject *subject;
 
-	/* An archive may hold both kinds of trace. The second pipeline gets what the first refused.
+	/*
+	 * An archive may hold both kinds of trace. The second pipeline gets what the first refused.
 	 */
 	bool second;
 	VEC(bool) refused; /* for each section */

@@ -76,7 +76,8 @@ static int worst_source_first(const void *a, const void *b)
 	return order ? order : by_cpu(a, b);
 }
 
-/* Appends the cell in a line of the table: 0 is the titles, and past the sources come the totals.
+/*
+ * Appends the cell in a line of the table: 0 is the titles, and past the sources come the totals.
  */
 static void add_cell(struct buf *text, const struct dossier *d, const struct heading *h,
 		     size_t line)

@@ -1,5 +1,7 @@
-/* The distinct ranges in flow rows, and all of their counts that do not depend on the order of
- * rows. */
+/*
+ * The distinct ranges in flow rows, and all of their counts that do not depend on the order of
+ * rows.
+ */
 #ifndef TRACE_PROF_BLOCKS_H
 #define TRACE_PROF_BLOCKS_H
 #include "profile.h"
@@ -35,7 +37,8 @@ struct block {
 	struct block_key key;
 	uint32_t start, next; /* places */
 	uint64_t runs;
-	/* Most branches have one target. The profile counts the edges to any others as they come.
+	/*
+	 * Most branches have one target. The profile counts the edges to any others as they come.
 	 */
 	uint64_t target, target_runs;
 };

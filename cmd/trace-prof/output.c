@@ -56,7 +56,6 @@ static int commit(struct pending *files, size_t count, struct error *err)
 	int status = 0;
 
 	umask(mask);
-	signal(SIGXFSZ, SIG_IGN);
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	for (size_t i = 0; i < count && !status; i++)

@@ -1,4 +1,5 @@
-/* What ran, counted for each binary by the `off` of rows. No format or address base is chosen yet.
+/*
+ * What ran, counted for each binary by the `off` of rows. No format or address base is chosen yet.
  */
 #ifndef TRACE_PROF_PROFILE_H
 #define TRACE_PROF_PROFILE_H

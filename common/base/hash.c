@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+uint64_t hash_seed;
+
 uint64_t hash_bytes(const void *bytes, size_t len)
 {
 	const uint8_t *p = bytes;

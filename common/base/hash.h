@@ -3,12 +3,21 @@
 #define BASE_HASH_H
 #include "base/mem.h"
 
-static inline uint64_t hash_u64(uint64_t x)
+/* The same in every run, for where the result shows in the output. */
+static inline uint64_t hash_mix(uint64_t x)
 {
 	x *= 0x9e3779b97f4a7c15;
 	x ^= x >> 32;
 	x *= 0xd6e8feb86659fd93;
 	return x ^ (x >> 32);
+}
+
+/* Unknown to whoever made the input, who could else make all keys collide. opt_parse sets it. */
+extern uint64_t hash_seed;
+
+static inline uint64_t hash_u64(uint64_t x)
+{
+	return hash_mix(x ^ hash_seed);
 }
 
 uint64_t hash_bytes(const void *bytes, size_t len);

@@ -1,4 +1,5 @@
-/* Memory for a large hash table. With small pages, nearly each visit to a slot would miss the TLB.
+/*
+ * Memory for a large hash table. With small pages, nearly each visit to a slot would miss the TLB.
  */
 #ifndef BASE_HUGE_H
 #define BASE_HUGE_H

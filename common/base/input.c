@@ -164,8 +164,10 @@ static ssize_t read_compressed(struct input *in, void *to, size_t room, struct e
 
 	while (!in->damage) {
 		if (in->inside_frame || in->packed.pos < in->packed.size) {
-			/* zstd forgets what it wrote in a call that fails, so give it little at a
-			 * time. */
+			/*
+			 * zstd forgets what it wrote in a call that fails, so give it little at a
+			 * time.
+			 */
 			ZSTD_inBuffer step = in->packed;
 
 			step.size = MIN(step.size, step.pos + READ_AHEAD / 4);
@@ -212,7 +214,8 @@ static int fill(struct input *in, size_t want, struct error *err)
 	buf_consume(&in->ready, in->skipped);
 	in->skipped = 0;
 	while (in->ready.len < want && !in->ended) {
-		/* Little is read beyond a large request, since the next one would have to move it.
+		/*
+		 * Little is read beyond a large request, since the next one would have to move it.
 		 */
 		size_t missing = want - in->ready.len;
 		size_t room = missing < READ_AHEAD / 4

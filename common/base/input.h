@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* The largest zstd window, as a power of two: the most that `zstd --long` can ask for. */
-#define INPUT_WINDOW_LOG_MAX (sizeof(size_t) > 4 ? 31 : 30)
+enum { INPUT_WINDOW_LOG_MAX = 31 };
 
 struct input;
 

@@ -1,5 +1,6 @@
 #include "base/opt.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/tool.h"
 
@@ -7,6 +8,7 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/random.h>
 
 enum { OPT_MAX = 64, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
 
@@ -118,7 +120,8 @@ static void parse(int argc, char **argv, const struct opt *opts)
 		if (code == '?')
 			tool_usage_error("unknown option %s", argv[optind - 1]);
 		if (which >= 0) {
-			/* A script that used an abbreviation would break when an option is added.
+			/*
+			 * A script that used an abbreviation would break when an option is added.
 			 */
 			const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
 
@@ -149,6 +152,8 @@ char **opt_parse(int argc, char **argv, const struct opt *opts, const char *oper
 	signal(SIGPIPE, SIG_DFL);
 	/* A file size limit is reported like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	if (getrandom(&hash_seed, sizeof(hash_seed), GRND_NONBLOCK) < 0)
+		hash_seed = (uintptr_t)argv;
 
 	while (opts[count].kind)
 		count++;

@@ -27,7 +27,8 @@ struct sideband_map {
 	bool dump; /* `dso` names a file that came with the capture, to be read as plain bytes */
 };
 
-/* From `time` on, this thread runs on this CPU. With tid -1, one left and its successor is unknown.
+/*
+ * From `time` on, this thread runs on this CPU. With tid -1, one left and its successor is unknown.
  */
 struct sideband_switch {
 	int32_t cpu, pid, tid;

@@ -7,8 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "armtrace needs a little-endian host"
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || SIZE_MAX != UINT64_MAX
+#error "armtrace needs a 64-bit, little-endian host"
 #endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -69,8 +69,7 @@ struct capture_info {
 	const struct capture_unit *units;
 	size_t unit_count;
 	uint32_t buffer_count;	/* rings that may yield fragments; 0 if unknown */
-	uint64_t payload_bytes; /* all that was stored as trace, in a fragment or not; set by `end`
-				 */
+	uint64_t payload_bytes; /* all stored as trace, in a fragment or not; set by `end` */
 };
 
 /*

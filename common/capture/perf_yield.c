@@ -340,8 +340,10 @@ static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct au
 				return -1;
 			continue;
 		}
-		/* What is left may be padding, where the next payload will have this record's
-		 * bytes. */
+		/*
+		 * What is left may be padding, where the next payload will have this record's
+		 * bytes.
+		 */
 		if (claim->start >= p->end ||
 		    (claim->end > p->end && !p->cut &&
 		     p->end - MAX(claim->start, b->done) < PAYLOAD_PADDING))

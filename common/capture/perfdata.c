@@ -1,4 +1,5 @@
-/* The passes over a perf.data: what each takes from the records, and what is reported at the end.
+/*
+ * The passes over a perf.data: what each takes from the records, and what is reported at the end.
  */
 #include "capture/perfdata.h"
 

@@ -14,7 +14,7 @@ static uint32_t add_pair(struct blocks *b)
 	return b->edge_count - 2;
 }
 
-static void stretch(struct extent *e, uint64_t value)
+static void stretch(struct bounds *e, uint64_t value)
 {
 	e->least = MIN(e->least, value);
 	e->most = MAX(e->most, value);
@@ -63,8 +63,8 @@ void blocks_reset(struct blocks *b, struct machine *machine)
 			out_of_memory();
 	}
 	b->other_edges.len = b->edge_count = b->spare = 0;
-	b->addresses = b->offs = (struct extent){ UINT64_MAX, 0 };
-	b->insns = (struct extent){ 0, 0 };
+	b->addresses = b->offs = (struct bounds){ UINT64_MAX, 0 };
+	b->insns = (struct bounds){ 0, 0 };
 	while (b->edge_count < EDGE_FIRST)
 		add_pair(b);
 	free(b->slots);
@@ -93,7 +93,7 @@ bool blocks_full(const struct blocks *b)
 
 static struct blocks_slot *slot_for(const struct blocks *b, uint64_t address, uint32_t key)
 {
-	for (size_t i = (address + ((uint64_t)key << 28)) * 0x9e3779b97f4a7c15 >> 40;; i++) {
+	for (size_t i = hash_u64(address + ((uint64_t)key << 28));; i++) {
 		struct blocks_slot *slot = &b->slots[i & b->slot_mask];
 
 		if ((slot->address == address && slot->key == key) || !slot->block)

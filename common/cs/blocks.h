@@ -41,7 +41,7 @@ enum {
 /* The options that change a block. They lie above its instruction set in a key. */
 enum { BLOCKS_RETURN_STACK = 0x4, BLOCKS_WAITS_ARE_WAYPOINTS = 0x8 };
 
-struct extent {
+struct bounds {
 	uint64_t least, most;
 };
 
@@ -53,7 +53,7 @@ struct blocks {
 	uint32_t spare; /* an edge of a pair whose other half is a single row */
 
 	/* What all shapes lie within, so that a table's packing is known before its first entry. */
-	struct extent addresses, offs, insns;
+	struct bounds addresses, offs, insns;
 
 	/* Blocks by address. */
 	struct blocks_slot *slots;

@@ -6,40 +6,17 @@
  * The configuration register is a guess in every row: no option that changes the packets, and
  * context IDs where ETMv4 or ETE has them, since those packets say themselves what they hold.
  */
-#define ETM4(idr0, idr1, idr2, idr8) \
-	"etm4", \
-	{ \
-		{ "TRCCONFIGR", (idr2)&0x3e0 ? 0x41 : 0x1 }, { "TRCIDR0", idr0 }, \
-			{ "TRCIDR1", idr1 }, { "TRCIDR2", idr2 }, \
-		{ \
-			"TRCIDR8", idr8 \
-		} \
-	}
-#define ETE(idr0, idr1, idr2, idr8, devarch) \
-	"ete", \
-	{ \
-		{ "TRCCONFIGR", 0x41 }, { "TRCIDR0", idr0 }, { "TRCIDR1", idr1 }, \
-			{ "TRCIDR2", idr2 }, { "TRCIDR8", idr8 }, \
-		{ \
-			"TRCDEVARCH", devarch \
-		} \
-	}
-#define ETM3(idr, ccer) \
-	"etm3", \
-	{ \
-		{ "ETMCR", 0 }, { "ETMIDR", idr }, \
-		{ \
-			"ETMCCER", ccer \
-		} \
-	}
-#define PTM(idr, ccer) \
-	"ptm", \
-	{ \
-		{ "ETMCR", 0 }, { "ETMIDR", idr }, \
-		{ \
-			"ETMCCER", ccer \
-		} \
-	}
+/* clang-format off */
+#define ETM4(idr0, idr1, idr2, idr8) "etm4", { \
+	{ "TRCCONFIGR", (idr2) & 0x3e0 ? 0x41 : 0x1 }, \
+	{ "TRCIDR0", idr0 }, { "TRCIDR1", idr1 }, { "TRCIDR2", idr2 }, { "TRCIDR8", idr8 } }
+#define ETE(idr0, idr1, idr2, idr8, devarch) "ete", { \
+	{ "TRCCONFIGR", 0x41 }, \
+	{ "TRCIDR0", idr0 }, { "TRCIDR1", idr1 }, { "TRCIDR2", idr2 }, { "TRCIDR8", idr8 }, \
+	{ "TRCDEVARCH", devarch } }
+#define ETM3(idr, ccer) "etm3", { { "ETMCR", 0 }, { "ETMIDR", idr }, { "ETMCCER", ccer } }
+#define PTM(idr, ccer) "ptm", { { "ETMCR", 0 }, { "ETMIDR", idr }, { "ETMCCER", ccer } }
+/* clang-format on */
 
 static const struct core cores[] = {
 	/* Each protocol as the Cortex-A7, -A15 and -A53 and Arm's model of ETE have it. */

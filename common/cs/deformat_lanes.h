@@ -25,8 +25,10 @@ struct lanes {
 	uint8_t seen[DEFORMAT_IDS];
 	unsigned seen_count;
 
-	/* For each set of IDs in a frame, a bit for each even byte: where its data is, and how
-	 * much. */
+	/*
+	 * For each set of IDs in a frame, a bit for each even byte: where its data is, and how
+	 * much.
+	 */
 	uint8_t data_places[256][FRAME_BYTES], data_count[256];
 };
 

@@ -60,7 +60,7 @@ struct entries *entries_new(void)
 	return xmalloc(sizeof(struct entries));
 }
 
-static struct packing packing_for(struct extent x)
+static struct packing packing_for(struct bounds x)
 {
 	if (x.least > x.most || x.most - x.least < UINT32_MAX)
 		return (struct packing){ MIN(x.least, x.most), 4 };
@@ -129,8 +129,10 @@ __attribute__((always_inline)) static inline void gather(struct filling *f, cons
 			if (UNLIKELY(s->region != region))
 				break;
 			__builtin_prefetch(&shapes[(uint32_t)entries[i + PREFETCH_AHEAD]]);
-			/* Either the edge has a target or the entry does, and the other gives
-			 * zeros. */
+			/*
+			 * Either the edge has a target or the entry does, and the other gives
+			 * zeros.
+			 */
 			uint16_t there = s->target_region | jump->region;
 			uint64_t start = s->start, target = s->target | jump->start,
 				 end = start + s->size - base;

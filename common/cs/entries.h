@@ -6,8 +6,10 @@
 /* Room for the columns, which a table borrows until the next is filled. Free it with free(). */
 struct entries *entries_new(void);
 
-/* Adds the fields. Returns the binary of all ranges, or NULL if that is not certain or one is
- * suspect. */
+/*
+ * Adds the fields. Returns the binary of all ranges, or NULL if that is not certain or one is
+ * suspect.
+ */
 const struct binary *entries_fill(struct entries *e, struct table *t, const struct rows *r,
 				  const struct blocks *b);
 #endif

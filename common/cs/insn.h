@@ -26,8 +26,10 @@ struct insn {
 	uint64_t target;
 };
 
-/* `opcode` is the four bytes at `address`, little-endian. A 16-bit instruction ignores the last
- * two. */
+/*
+ * `opcode` is the four bytes at `address`, little-endian. A 16-bit instruction ignores the last
+ * two.
+ */
 struct insn insn_decode(enum isa isa, uint64_t address, uint32_t opcode);
 
 /* A quick test that lets most A64 instructions skip insn_decode. */

@@ -1,4 +1,5 @@
-/* The packets of the Instrumentation Trace Macrocell (Armv7-M Architecture Reference Manual, D4).
+/*
+ * The packets of the Instrumentation Trace Macrocell (Armv7-M Architecture Reference Manual, D4).
  */
 #ifndef CS_ITM_H
 #define CS_ITM_H

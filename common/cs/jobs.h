@@ -16,7 +16,8 @@ struct jobs;
 struct jobs *jobs_new(unsigned workers);
 void jobs_free(struct jobs *j);
 
-/* Starts a capture. The three stay in use until jobs_finish; only a drained pool lets go of them.
+/*
+ * Starts a capture. The three stay in use until jobs_finish; only a drained pool lets go of them.
  */
 void jobs_start(struct jobs *j, const struct setting *setting, struct sources *sources,
 		struct writer *out);

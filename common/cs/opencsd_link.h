@@ -2,7 +2,7 @@
  * OpenCSD runs in a child process, because damaged trace can crash or stall it, and because its
  * global state is not safe for threads. This is the line between the two.
  *
- * They share one page of memory and take turns: a byte on a socket hands it over. So what the
+ * They share some memory and take turns: a byte on a socket hands it over. So what the
  * child has noted is still there if it dies.
  */
 #ifndef CS_OPENCSD_LINK_H
@@ -47,9 +47,8 @@ struct opencsd_note {
 	int32_t position; /* of the packet in hand, in `data`; negative if it began before */
 	uint64_t start;	  /* any address; a stimulus's master and channel */
 	uint64_t end;
-	uint64_t value; /* ticks, cycles, a number, a count of bytes, a stimulus's payload, a Q's
-			   target */
-	uint32_t insns; /* or the bits in a stimulus; or which of opencsd_errors a packet has */
+	uint64_t value; /* ticks, cycles, a number, a count of bytes, a payload, a Q's target */
+	uint32_t insns; /* or the bits in a stimulus; or a packet's opencsd_error */
 	uint8_t isa, last_size, closer;
 	bool marker;
 	struct context context;

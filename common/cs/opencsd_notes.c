@@ -1,4 +1,5 @@
-/* The child's side: OpenCSD's packets and elements, turned into notes, with guards on its faults.
+/*
+ * The child's side: OpenCSD's packets and elements, turned into notes, with guards on its faults.
  */
 #include "cs/opencsd_child.h"
 

@@ -6,7 +6,8 @@ static void read_losses(struct piece *p, uint64_t flags, bool wrapped)
 {
 	const char *cause = flags & FLAG_TRUNCATED ? "buffer-full" : NULL;
 
-	/* TRBE stops when it is full. A sink that makes frames goes round, over its oldest trace.
+	/*
+	 * TRBE stops when it is full. A sink that makes frames goes round, over its oldest trace.
 	 */
 	if (flags & FLAG_RAW)
 		p->lost_after = !cause && (flags & FLAG_COLLISION) ? "buffer-wrap" : cause;

@@ -11,7 +11,8 @@ struct source *sources_find(struct sources *s, const struct piece *piece, struct
 
 		*source =
 			(struct source){ piece->cpu,  piece->id,       value_copy(sink, &s->arena),
-					 piece->unit, piece->tid >= 0, { 0 } };
+					 piece->unit, piece->tid >= 0, number,
+					 { 0 } };
 		VEC_PUSH(&s->list, source);
 	}
 	return s->list.at[number];
@@ -68,8 +69,7 @@ static int by_cpu_and_id(const void *pa, const void *pb)
 
 	if (a->cpu != b->cpu)
 		return COMPARE((uint32_t)a->cpu, (uint32_t)b->cpu);
-	return a->id != b->id ? COMPARE(a->id, b->id)
-			      : COMPARE(value_hash(a->sink), value_hash(b->sink));
+	return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->number, b->number);
 }
 
 struct needed {

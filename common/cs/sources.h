@@ -9,6 +9,7 @@ struct source {
 	struct value sink;
 	struct unit unit;
 	bool per_thread;
+	uint32_t number; /* in order of arrival */
 	struct tally tally;
 };
 

@@ -146,8 +146,10 @@ static void report_time(const struct report *r, const struct tally *all, size_t 
 	const struct occurrences *stuck = &all->troubles[TROUBLE_TIME_STUCK];
 	bool from_linux = r->setting->from_linux;
 
-	/* One source is in order without times, and a debugger's capture has no kernel clock to
-	 * miss. */
+	/*
+	 * One source is in order without times, and a debugger's capture has no kernel clock to
+	 * miss.
+	 */
 	if (!all->timestamps)
 		findings_raise(
 			r->findings, &no_time, NULL, 1, UNKNOWN,

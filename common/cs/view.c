@@ -82,7 +82,7 @@ uint16_t view_search(struct view *v, uint64_t address)
 static const struct view_page *load_page(struct view *v, const struct binary *binary,
 					 uint64_t number)
 {
-	struct view_page *page = &v->pages[(number + hash_u64(binary->number)) % PAGE_COUNT];
+	struct view_page *page = &v->pages[(number + hash_mix(binary->number)) % PAGE_COUNT];
 
 	if (page->binary != binary || page->number != number) {
 		page->binary = binary;

@@ -18,8 +18,10 @@ struct window {
 static size_t fetch(struct view *v, struct window *w, uint64_t address, uint32_t *opcode)
 {
 	if (address - w->address + 4 > w->len) {
-		/* Reading ahead into the next region would search for a file that may never be
-		 * needed. */
+		/*
+		 * Reading ahead into the next region would search for a file that may never be
+		 * needed.
+		 */
 		uint64_t left = view_region(v, view_find(v, address))->last - address;
 
 		w->address = address;

@@ -5,7 +5,7 @@
 #ifndef IMAGE_BLOB_H
 #define IMAGE_BLOB_H
 #include "base/buf.h"
-#include "base/error.h"
+#include "base/expansion.h"
 #include "base/hash.h"
 
 #include <time.h>
@@ -36,6 +36,7 @@ struct blobs {
 
 	int spool;
 	size_t spooled;
+	struct expansion expansion; /* of all that was unpacked into the spool */
 	struct blob *growing; /* the last in the spool */
 
 	bool failed; /* the first failure sticks */

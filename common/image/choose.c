@@ -41,7 +41,8 @@ static bool is_traced_build(struct choice *c, struct blob *b, enum search_clue c
 {
 	const struct elf_facts *facts = elf_facts(&c->finder->blobs, b);
 	const char *wanted = c->image->build_id;
-	/* That this host has a program of its own by that name says nothing about the user's files.
+	/*
+	 * That this host has a program of its own by that name says nothing about the user's files.
 	 */
 	const struct finding_kind *mismatch = clue == CLUE_HOST ? NULL : &IMAGE_MISMATCH;
 
@@ -72,7 +73,7 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 	struct choice *c = arg;
 	struct image *image = c->image;
 	struct blobs *blobs = &c->finder->blobs;
-	struct view view;
+	struct file_view view;
 
 	VEC_EACH(seen, &c->seen)
 		if (*seen == b)
@@ -94,7 +95,7 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 	const struct elf_facts *facts = elf_facts(blobs, b);
 
 	if (facts->debug_only || (image->kind == DSO_MODULE && facts->machine == EM_ARM)) {
-		view_free(&image->debug_only);
+		file_view_free(&image->debug_only);
 		image->debug_only = view;
 		return refuse(
 			c, b, &IMAGE_NO_CODE,

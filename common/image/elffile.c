@@ -17,7 +17,7 @@ struct elf_file elf_file_open(struct blobs *set, const struct blob *b)
 	elf_version(EV_CURRENT);
 	if (b->spool_offset == UNKNOWN) {
 		f.elf = elf_begin(fd, ELF_C_READ, NULL);
-	} else if (b->size <= SIZE_MAX) {
+	} else {
 		/* The spool has no name, so nobody can shrink it under the mapping. */
 		f.mapped = (size_t)b->size;
 		f.mapping = mmap(NULL, f.mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd,

@@ -23,7 +23,7 @@ static void restore_offsets(segment_list *segments)
 	}
 }
 
-bool image_view(struct finder *f, const struct image *image, struct blob *b, struct view *view)
+bool image_view(struct finder *f, const struct image *image, struct blob *b, struct file_view *view)
 {
 	const struct elf_facts *facts = elf_facts(&f->blobs, b);
 	uint64_t base = 0;
@@ -34,7 +34,7 @@ bool image_view(struct finder *f, const struct image *image, struct blob *b, str
 			      (base = elf_symbol_value(&f->blobs, b,
 						       dso_kernel_symbol(image->dso))) == UNKNOWN)
 		return false;
-	*view = (struct view){ .blob = b, .by_segments = image->kind == DSO_MODULE };
+	*view = (struct file_view){ .blob = b, .by_segments = image->kind == DSO_MODULE };
 	if (image->kind == DSO_MODULE)
 		module_segments(&f->blobs, b, &view->segments);
 	else
@@ -48,8 +48,8 @@ bool image_view(struct finder *f, const struct image *image, struct blob *b, str
 
 void image_free(struct image *image)
 {
-	view_free(&image->code);
-	view_free(&image->debug_only);
+	file_view_free(&image->code);
+	file_view_free(&image->debug_only);
 	VEC_FREE(&image->patches);
 	free(image->explanation);
 	*image = (struct image){ .dso = image->dso,

@@ -7,7 +7,7 @@
 #include "image/search.h"
 
 /* A file, and how the `off` of rows lies in it. */
-struct view {
+struct file_view {
 	struct blob *blob; /* NULL if there is none */
 	segment_list segments;
 	bool by_segments; /* `off` is not the file offset, and only the segments can be read */
@@ -19,8 +19,8 @@ struct image {
 	const char *hint; /* a row's `image`, or NULL */
 
 	enum dso_kind kind;
-	struct view code;
-	struct view debug_only;		    /* a file that would do but for its lack of code */
+	struct file_view code;
+	struct file_view debug_only;	    /* a file that would do but for its lack of code */
 	const struct finding_kind *problem; /* NULL if there is code */
 	char *explanation; /* of the problem: what was refused, and the places tried */
 	bool from_host;
@@ -49,11 +49,12 @@ void image_find_elf(struct finder *f, struct image *image);
 void image_describe(struct finder *f, const struct image *image, bool debug_files,
 		    struct arena *arena, struct search *s);
 /* Lays an ELF file out as this binary. Returns false if it cannot be one of that kind. */
-bool image_view(struct finder *f, const struct image *image, struct blob *b, struct view *view);
+bool image_view(struct finder *f, const struct image *image, struct blob *b,
+		struct file_view *view);
 
-static inline void view_free(struct view *view)
+static inline void file_view_free(struct file_view *view)
 {
 	VEC_FREE(&view->segments);
-	*view = (struct view){ 0 };
+	*view = (struct file_view){ 0 };
 }
 #endif

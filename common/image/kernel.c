@@ -44,7 +44,7 @@ static uint64_t base_in(struct finder *f, const struct image *image, const struc
 	return base || image->kind == DSO_KCORE ? base : UNKNOWN;
 }
 
-void kernel_rebase(struct view *view, uint64_t base)
+void kernel_rebase(struct file_view *view, uint64_t base)
 {
 	size_t kept = 0;
 
@@ -67,7 +67,7 @@ void kernel_rebase(struct view *view, uint64_t base)
 
 bool kernel_from_kcore(struct finder *f, struct image *image)
 {
-	struct view view = { .blob = kcore_file(f, image, "kcore") };
+	struct file_view view = { .blob = kcore_file(f, image, "kcore") };
 
 	if (!view.blob)
 		return false;
@@ -84,7 +84,7 @@ bool kernel_from_kcore(struct finder *f, struct image *image)
 	kernel_rebase(&view, base);
 	/* perf copies the kernel from _stext on, so its first bytes may be absent. */
 	if (image->kind == DSO_MODULE ? !segments_find(&view.segments, 0) : !view.segments.len) {
-		view_free(&view);
+		file_view_free(&view);
 		return false;
 	}
 	image->code = view;
@@ -128,7 +128,8 @@ char *kernel_kallsyms(struct finder *f, const struct image *image, uint64_t *bas
 		};
 
 		k.found = NULL;
-		/* One that is filed under the kernel's ID is surer than one that is only named so.
+		/*
+		 * One that is filed under the kernel's ID is surer than one that is only named so.
 		 */
 		if (!search_run(f, &s)) {
 			s.build_id = NULL;
@@ -161,7 +162,7 @@ static uint64_t find_export(void *arg, const char *name)
 }
 
 /* `distance` is from the module to where the kernel's `off` is 0. */
-static void exports_of_vmlinux(struct finder *f, const struct view *vmlinux, uint64_t distance,
+static void exports_of_vmlinux(struct finder *f, const struct file_view *vmlinux, uint64_t distance,
 			       struct exports *e)
 {
 	struct elf_file file = elf_file_open(&f->blobs, vmlinux->blob);

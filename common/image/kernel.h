@@ -7,7 +7,7 @@
 bool kernel_from_kcore(struct finder *f, struct image *image);
 
 /* Makes `off` count from this address, and drops what lies below it. */
-void kernel_rebase(struct view *view, uint64_t base);
+void kernel_rebase(struct file_view *view, uint64_t base);
 
 /*
  * The text of the kallsyms that goes with the image, to be freed; or NULL. `*base` is the address

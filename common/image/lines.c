@@ -10,7 +10,7 @@ enum { SCOPES_MAX = 1024 };
 struct spot {
 	struct program *program;
 	struct units *units;
-	struct unit *unit;
+	struct compile_unit *unit;
 	uint64_t address;
 };
 
@@ -178,7 +178,7 @@ bool program_has_lines(struct program *p)
 	return units_of(p);
 }
 
-static void visit_unit(struct program *p, struct units *units, struct unit *unit,
+static void visit_unit(struct program *p, struct units *units, struct compile_unit *unit,
 		       void (*visit)(void *arg, const struct line_row *row), void *arg)
 {
 	const char *spelled = NULL, *file = NULL;

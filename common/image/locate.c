@@ -202,7 +202,8 @@ static uint64_t off_by_segments(struct query *q, const struct map *code)
 	return UNKNOWN;
 }
 
-/* Tries the code at the address, else that on either side of it. Sets `*off` if one is the owner.
+/*
+ * Tries the code at the address, else that on either side of it. Sets `*off` if one is the owner.
  */
 static const struct map *owner_of_data(struct query *q, uint64_t *off)
 {

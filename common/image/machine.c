@@ -72,7 +72,7 @@ static void place_given(struct machine *m, const struct given_image *g)
 	b->given = g;
 	b->image.hint = g->blob->image;
 	machine_searched(m, place);
-	const struct view *view = b->image.code.blob ? &b->image.code : &b->image.debug_only;
+	const struct file_view *view = b->image.code.blob ? &b->image.code : &b->image.debug_only;
 
 	if (!view->segments.len) {
 		if (is_placed)
@@ -147,7 +147,8 @@ static void learn_task(struct machine *m, const struct sideband_task *task, stru
 	threads_task(&m->threads, task, when);
 	if (task->pid < 0)
 		return;
-	/* For a process that ran already, the recorder makes up a fork and then lists all its maps.
+	/*
+	 * For a process that ran already, the recorder makes up a fork and then lists all its maps.
 	 */
 	if (task->event == TASK_FORK && task->pid != task->ppid && task->ppid >= 0 && !made_up)
 		processes_fork(&m->processes, task->pid, task->ppid, when);

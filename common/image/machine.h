@@ -51,8 +51,10 @@ struct machine_thread machine_thread(struct machine *m, int32_t tid, uint64_t ti
 /* The thread that the switch records put on a CPU. */
 struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t time);
 
-/* What an instruction address meant. `pid` and `cpu` may be -1. Searches for the file at first
- * need. */
+/*
+ * What an instruction address meant. `pid` and `cpu` may be -1. Searches for the file at first
+ * need.
+ */
 struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
 			       uint64_t time);
 /* The same for a data address: any mapping counts, and the bss after a binary is that binary's. */

@@ -142,7 +142,8 @@ void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
 				target = r.addresses[sym.st_shndx] + sym.st_value;
 			uint64_t distance = target + (uint64_t)rela.r_addend - from;
 
-			/* Out of reach, the loader goes through a stub whose place we do not know.
+			/*
+			 * Out of reach, the loader goes through a stub whose place we do not know.
 			 */
 			if (target == UNKNOWN || distance + reach >= 2 * reach)
 				distance = nowhere - from;

@@ -12,9 +12,9 @@ struct program {
 	struct programs *set;
 	int32_t pid; /* for generated code, else -1 */
 	struct image image;
-	struct image beside_kcore; /* vmlinux or the .ko, if the code comes from kcore */
-	const struct view *layout; /* the file whose addresses count */
-	bool is_stale;		   /* it may rest on what an earlier capture carried */
+	struct image beside_kcore;	/* vmlinux or the .ko, if the code comes from kcore */
+	const struct file_view *layout; /* the file whose addresses count */
+	bool is_stale;			/* it may rest on what an earlier capture carried */
 	bool asked_code, asked_function, asked_data, is_reported;
 
 	bool has_debug_files; /* they were looked for */

@@ -4,7 +4,9 @@
 #include "image/elffile.h"
 #include "image/symtab.h"
 
-/* Adds NAME@plt for each stub, and a symbol for the code before them. `functions` is not sorted
- * yet. */
+/*
+ * Adds NAME@plt for each stub, and a symbol for the code before them. `functions` is not sorted
+ * yet.
+ */
 void plt_add_symbols(Elf *elf, const segment_list *segments, struct symtab *functions);
 #endif

@@ -105,8 +105,10 @@ static const struct map *oldest(const struct question *q, struct process *p, str
 			  &(struct window){ after, before, true, q->code_only }, q->extent);
 }
 
-/* Each step goes back in time, so the walk ends even if the records make a process its own
- * ancestor. */
+/*
+ * Each step goes back in time, so the walk ends even if the records make a process its own
+ * ancestor.
+ */
 static const struct map *inherited(const struct question *q, const struct restart *fork)
 {
 	const struct map *map = NULL;

@@ -102,7 +102,7 @@ bool program_is_generated(const char *dso)
 	return dso_kind(dso) == DSO_ANONYMOUS;
 }
 
-static const struct view *view_of(const struct image *image)
+static const struct file_view *view_of(const struct image *image)
 {
 	return image->code.blob ? &image->code : &image->debug_only;
 }

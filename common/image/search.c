@@ -231,8 +231,10 @@ bool search_run(struct finder *f, const struct search *s)
 	if ((f->cache && try_cache(f, s, f->cache, "")) ||
 	    try_cache(f, &quiet, "", "/usr/lib/debug"))
 		return true;
-	/* Whoever gives a root says that this host's files are others, unless an ID proves it
-	 * wrong. */
+	/*
+	 * Whoever gives a root says that this host's files are others, unless an ID proves it
+	 * wrong.
+	 */
 	return (s->build_id || (!f->has_symfs && !s->root)) && try_root(f, s, "", CLUE_HOST);
 }
 

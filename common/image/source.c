@@ -35,8 +35,10 @@ static struct blob *find_source(struct program *p, const char *folder, const cha
 		b = shelf_ending_in(&f->carried, file);
 	if (!b && root && !strstr(file, "../"))
 		b = under(f, root, file);
-	/* A binary from an archive may be a stranger's, and must not choose which of our files is
-	 * shown. */
+	/*
+	 * A binary from an archive may be a stranger's, and must not choose which of our files is
+	 * shown.
+	 */
 	if (!b && p->dwarf_file && p->dwarf_file->spool_offset == UNKNOWN)
 		b = blob_on_host(&f->blobs, file);
 	return b;

@@ -34,7 +34,8 @@ static inline void extent_split_time(struct extent *e, uint64_t time, uint64_t w
 		e->until = MIN(e->until, when - 1);
 }
 
-/* Keeps the side of each edge of [first, last] that `address` is on. Returns whether it is inside.
+/*
+ * Keeps the side of each edge of [first, last] that `address` is on. Returns whether it is inside.
  */
 static inline bool extent_split(struct extent *e, uint64_t address, uint64_t first, uint64_t last)
 {

@@ -148,7 +148,7 @@ static void open_units(struct program *p)
 	     at = next)
 		if (dwarf_offdie(units->dwarf, at + header, &die) &&
 		    add_ranges(units, &die, units->list.len, &units->ranges))
-			VEC_PUSH(&units->list, (struct unit){ .die = die });
+			VEC_PUSH(&units->list, (struct compile_unit){ .die = die });
 	sort_ranges(&units->ranges);
 	p->lacks_units = !units->list.len;
 	if (p->lacks_units)
@@ -177,14 +177,14 @@ struct units *units_of(struct program *p)
 	return p->units;
 }
 
-struct unit *units_find(struct units *units, uint64_t address)
+struct compile_unit *units_find(struct units *units, uint64_t address)
 {
 	const struct pc_range *range = find_range(&units->ranges, address);
 
 	return range ? &units->list.at[range->number] : NULL;
 }
 
-static void index_functions(const struct units *units, struct unit *unit, Dwarf_Die *parent,
+static void index_functions(const struct units *units, struct compile_unit *unit, Dwarf_Die *parent,
 			    unsigned depth)
 {
 	Dwarf_Die die;
@@ -201,7 +201,7 @@ static void index_functions(const struct units *units, struct unit *unit, Dwarf_
 	}
 }
 
-Dwarf_Die *units_function(const struct units *units, struct unit *unit, uint64_t address)
+Dwarf_Die *units_function(const struct units *units, struct compile_unit *unit, uint64_t address)
 {
 	if (!unit->is_indexed) {
 		index_functions(units, unit, &unit->die, 0);

@@ -14,7 +14,7 @@ struct pc_range {
 
 typedef VEC(struct pc_range) pc_ranges;
 
-struct unit {
+struct compile_unit {
 	Dwarf_Die die;
 	bool is_indexed;
 	VEC(Dwarf_Die) functions;
@@ -25,7 +25,7 @@ struct units {
 	struct elf_file file, shared_file;
 	Dwarf *dwarf, *shared;
 	bool zero_is_code;
-	VEC(struct unit) list;
+	VEC(struct compile_unit) list;
 	pc_ranges ranges;
 };
 
@@ -33,6 +33,6 @@ struct units {
 struct units *units_of(struct program *p);
 
 /* Both give NULL if there is none. */
-struct unit *units_find(struct units *units, uint64_t address);
-Dwarf_Die *units_function(const struct units *units, struct unit *unit, uint64_t address);
+struct compile_unit *units_find(struct units *units, uint64_t address);
+Dwarf_Die *units_function(const struct units *units, struct compile_unit *unit, uint64_t address);
 #endif

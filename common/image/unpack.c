@@ -72,9 +72,8 @@ static int spool_rest(struct blobs *blobs, const struct libarchive *la, struct a
 		      char *block, ssize_t got, struct error *err)
 {
 	for (; got > 0; got = la->read_data(a, block, BLOCK_BYTES)) {
-		if (blobs->growing->size >= UNPACKED_FILE_MAX)
-			return error_set(err, "%s unpacks to more than %d GiB",
-					 blobs->growing->name, (int)(UNPACKED_FILE_MAX >> 30));
+		if (expansion_add(&blobs->expansion, (uint64_t)got, err))
+			return error_prefix(err, "%s", blobs->growing->name);
 		if (blob_append(blobs, block, (size_t)got, err))
 			return -1;
 	}
@@ -90,10 +89,12 @@ int unpack_archive(struct blobs *blobs, const char *path,
 
 	if (!la)
 		return error_prefix(err, "%s", path);
-	int fd = file_open_regular(path, NULL), result = 0;
+	uint64_t size;
+	int fd = file_open_regular(path, &size), result = 0;
 
 	if (fd < 0)
 		return error_errno(err, "%s", path);
+	blobs->expansion.packed += size;
 	struct archive *a = reader_new(la);
 	struct archive_entry *entry;
 	char *block = xmalloc(BLOCK_BYTES);
@@ -141,6 +142,7 @@ static la_ssize_t read_packed(struct archive *a, void *arg, const void **bytes)
 	size_t got = blob_read(p->blobs, p->blob, p->off, p->in, (size_t)MIN(p->left, BLOCK_BYTES));
 
 	(void)a;
+	p->blobs->expansion.packed += got;
 	p->off += got;
 	p->left -= got;
 	*bytes = p->in;

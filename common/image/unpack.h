@@ -3,14 +3,13 @@
 #define IMAGE_UNPACK_H
 #include "image/blob.h"
 
-#define UNPACKED_FILE_MAX (UINT64_C(4) << 30)
-
 /* The first bytes of a host file, if it is a regular one. Returns how many. */
 size_t unpack_peek(const char *path, void *head, size_t len);
 /* Whether the host file begins like a tar or zip archive, compressed or not. */
 bool unpack_is_archive(const char *path);
 
-/* Spools each regular member that is `wanted`, by its name and first bytes, and gives it to `add`.
+/*
+ * Spools each regular member that is `wanted`, by its name and first bytes, and gives it to `add`.
  */
 int unpack_archive(struct blobs *blobs, const char *path,
 		   bool (*wanted)(const char *name, const void *head, size_t len),

@@ -81,7 +81,8 @@ static bool holds(const struct trait_slot *slot, struct trait trait)
 	return slot->group && slot->trait.a == trait.a && slot->trait.b == trait.b;
 }
 
-/* Where two traits share a slot one may get several groups, which costs bytes but is still right.
+/*
+ * Where two traits share a slot one may get several groups, which costs bytes but is still right.
  */
 static inline void group_by(struct builder *b, trait_of *trait)
 {
@@ -89,7 +90,7 @@ static inline void group_by(struct builder *b, trait_of *trait)
 	b->groups = 0;
 	for (uint32_t i = 0; i < b->t->entries; i++) {
 		struct trait this = trait(&b->entries[i].key, &b->places[i]);
-		size_t at = hash_u64(this.a ^ this.b << 20) % TRAIT_SLOTS;
+		size_t at = hash_mix(this.a ^ this.b << 20) % TRAIT_SLOTS;
 		struct trait_slot *slot = &b->seen[at];
 
 		if (slot->group && !holds(slot, this))

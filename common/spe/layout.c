@@ -173,7 +173,8 @@ size_t spe_layouts_read(struct spe_layouts *layouts, struct cursor *c, uint64_t 
 		extract(l, bytes, &records[count]);
 		records[count].offset = offset + used + l->lead;
 		leads += l->lead;
-		/* As a branch, the usual length lets the next record start before this one is done.
+		/*
+		 * As a branch, the usual length lets the next record start before this one is done.
 		 */
 		if (LIKELY(l->len == LAYOUT_BYTES)) {
 			used += LAYOUT_BYTES;

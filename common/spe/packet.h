@@ -1,4 +1,5 @@
-/* The packets of the Statistical Profiling Extension (Arm ARM, "SPE Sample Record Specification").
+/*
+ * The packets of the Statistical Profiling Extension (Arm ARM, "SPE Sample Record Specification").
  */
 #ifndef SPE_PACKET_H
 #define SPE_PACKET_H

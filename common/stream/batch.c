@@ -1,12 +1,6 @@
 #include "stream/batch.h"
 
-#include "stream/object.h"
-
-enum {
-	BATCH_BYTES = 4 << 20,
-	/* A value in a dict sits four levels below its record. */
-	DEEPEST_IN_COLUMN = STREAM_DEPTH_MAX - 4,
-};
+enum { BATCH_BYTES = 4 << 20 };
 
 struct cell {
 	const char *name;
@@ -112,13 +106,8 @@ static bool row_fits(struct batch *b)
 
 static bool row_is_deep(const struct batch *b)
 {
-	struct error err;
-	unsigned depth;
-
 	VEC_EACH(cell, &b->cells)
-		if (cell->value.kind == VALUE_NESTED &&
-		    (object_check((const uint8_t *)cell->value.s, cell->value.len, &depth, &err) ||
-		     depth > DEEPEST_IN_COLUMN))
+		if (!column_can_hold(cell->value))
 			return true;
 	return false;
 }

@@ -1,6 +1,7 @@
 #include "stream/column.h"
 
 #include "base/hash.h"
+#include "stream/object.h"
 #include "stream/table.h"
 
 #include <assert.h>
@@ -30,6 +31,17 @@ static struct column constant_column(struct arena *a, struct value v, uint32_t c
 				.data = zeros,
 				.dict = copy_values(a, &v, 1),
 				.dict_len = 1 };
+}
+
+bool column_can_hold(struct value v)
+{
+	enum { DICT_DEPTH = 4 }; /* the record, $cols, the column and its dict */
+	struct error ignored;
+	unsigned depth;
+
+	return v.kind != VALUE_NESTED ||
+	       (!object_check((const uint8_t *)v.s, v.len, &depth, &ignored) &&
+		depth <= STREAM_DEPTH_MAX - DICT_DEPTH);
 }
 
 bool column_is_constant(const struct column *c)
@@ -92,7 +104,8 @@ WIDE_LOOPS static struct column pack_uints(struct arena *a, const uint64_t *valu
 
 	c.width = top <= UINT8_MAX ? 1 : top <= UINT16_MAX ? 2 : top <= UINT32_MAX ? 4 : 8;
 	c.nil = UINT64_MAX >> (64 - 8 * c.width);
-	/* A base saves nothing at full width, and readers would have to check each code against it.
+	/*
+	 * A base saves nothing at full width, and readers would have to check each code against it.
 	 */
 	if (c.width == 8 && most != UINT64_MAX)
 		least = 0;
@@ -142,6 +155,18 @@ struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t c
 	return c;
 }
 
+/* Frees both arrays. */
+static struct column pack_dictionary(struct arena *a, uint16_t *codes, uint32_t count,
+				     struct value *dict, uint32_t dict_len)
+{
+	struct column c = dict_len == count ? plain_column(a, dict, count)
+					    : column_of_codes(a, codes, count, dict, dict_len);
+
+	free(codes);
+	free(dict);
+	return c;
+}
+
 static struct column dictionary_column(struct arena *a, const struct value *values, uint32_t count)
 {
 	size_t slot_count = 2;
@@ -168,13 +193,8 @@ static struct column dictionary_column(struct arena *a, const struct value *valu
 		}
 		codes[i] = (uint16_t)(slots[at] - 1);
 	}
-	struct column c = distinct == count ? plain_column(a, values, count)
-					    : column_of_codes(a, codes, count, dict, distinct);
-
 	free(slots);
-	free(codes);
-	free(dict);
-	return c;
+	return pack_dictionary(a, codes, count, dict, distinct);
 }
 
 struct column column_of_values(struct arena *a, const struct value *values, uint32_t count)
@@ -220,13 +240,8 @@ static struct column pick_from_dictionary(struct arena *a, const struct column *
 		}
 		codes[i] = (uint16_t)(renumbered[code] - 1);
 	}
-	struct column c = used == count ? plain_column(a, dict, count)
-					: column_of_codes(a, codes, count, dict, used);
-
 	free(renumbered);
-	free(codes);
-	free(dict);
-	return c;
+	return pack_dictionary(a, codes, count, dict, used);
 }
 
 #define PICK_CODES(size) \

@@ -53,6 +53,8 @@ struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t c
 struct column column_pick(struct arena *a, const struct column *from, const uint32_t *slots,
 			  uint32_t count);
 
+/* False for a value that nests too deeply for any kind of column. */
+bool column_can_hold(struct value v);
 /* Whether the column has values, and its packing shows that they are all the same. */
 bool column_is_constant(const struct column *c);
 #endif

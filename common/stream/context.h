@@ -1,4 +1,5 @@
-/* The context records that several tools write and read: task, map, switch, memory and the clock.
+/*
+ * The context records that several tools write and read: task, map, switch, memory and the clock.
  */
 #ifndef STREAM_CONTEXT_H
 #define STREAM_CONTEXT_H
@@ -17,7 +18,8 @@ int context_read(struct table *t, uint32_t row, struct sideband *s, struct error
 void context_set_clock(struct writer *w, const struct clock *clock);
 struct clock context_clock(struct table *t, uint32_t row);
 
-/* Hands `learn` each row of a `map` or `memory` table, which tell of code. Other types give none.
+/*
+ * Hands `learn` each row of a `map` or `memory` table, which tell of code. Other types give none.
  */
 int context_each_code(struct table *t,
 		      int (*learn)(void *arg, const struct sideband *s, struct error *err),

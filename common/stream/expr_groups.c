@@ -1,7 +1,8 @@
 /* Gathers rows by the values of key expressions. */
 #include "stream/expr_table.h"
 
-/* A list of keys is packed as a kind and a number for each, and then the bytes of those with any.
+/*
+ * A list of keys is packed as a kind and a number for each, and then the bytes of those with any.
  */
 enum { PACKED_HEAD = 1 + sizeof(uint64_t) };
 

@@ -79,8 +79,10 @@ static int lex_number(const char *s, struct expr_token *token, struct expr_error
 		uint64_t scale = unit_of_time(s + len);
 
 		if (scale) {
-			/* Digit by digit, since a float cannot hold every nanosecond of a long
-			 * uptime. */
+			/*
+			 * Digit by digit, since a float cannot hold every nanosecond of a long
+			 * uptime.
+			 */
 			n *= scale;
 			for (size_t i = whole + 1; i < len; i++) {
 				scale /= 10;

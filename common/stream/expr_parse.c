@@ -1,4 +1,5 @@
-/* Turns tokens into a tree, by precedence climbing. A function that returns NULL has set the error.
+/*
+ * Turns tokens into a tree, by precedence climbing. A function that returns NULL has set the error.
  */
 #include "stream/expr_node.h"
 

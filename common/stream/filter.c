@@ -71,7 +71,8 @@ static const char *loss_in(struct table *t)
 	for (uint32_t k = 0; k < classes.count; k++) {
 		struct value v = class_get(t, &classes, fields[0], k);
 
-		/* A wrapped buffer's first bytes are no fault; if they are many, a finding says so.
+		/*
+		 * A wrapped buffer's first bytes are no fault; if they are many, a finding says so.
 		 */
 		if (value_is(class_get(t, &classes, fields[1], k), "late-sync") && flow)
 			continue;

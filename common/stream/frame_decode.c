@@ -150,7 +150,8 @@ static int read_column(struct table *t, const msgpack_object *o, struct column *
 	return dict && read_dictionary(t, dict, c, err) ? -1 : check_codes(c, err);
 }
 
-/* Reads a column into `f`, as PLACE_ROW or PLACE_RUN. `length` gets how many values it stands for.
+/*
+ * Reads a column into `f`, as PLACE_ROW or PLACE_RUN. `length` gets how many values it stands for.
  */
 static int read_values(struct table *t, const msgpack_object *o, struct field *f, uint32_t *length,
 		       struct error *err)

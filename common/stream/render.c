@@ -11,7 +11,7 @@ struct render {
 	struct render_options options;
 	struct line line;
 	struct grid *grid;
-	struct listing listing;
+	struct headings listing;
 	bool headed; /* CSV */
 };
 
@@ -29,7 +29,7 @@ void render_free(struct render *r)
 {
 	line_free(&r->line);
 	grid_free(r->grid);
-	listing_free(&r->listing);
+	headings_free(&r->listing);
 	free(r);
 }
 
@@ -176,10 +176,10 @@ void render_table(struct render *r, struct table *t, struct buf *out)
 	}
 	line_finish(&r->line);
 	if (options->format == RENDER_TEXT && streq(t->type, "insn")) {
-		listing_write(&r->listing, &r->line, out);
+		headings_write(&r->listing, &r->line, out);
 		return;
 	}
-	listing_interrupt(&r->listing);
+	headings_interrupt(&r->listing);
 	line_write(&r->line, 0, t->rows, out);
 }
 

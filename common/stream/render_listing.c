@@ -10,12 +10,12 @@ static const char *const field_names[FIELDS] = {
 	"capture", "cpu", "id", "comm", "tid", "sym", "dso", "line", "inlined", "source_text"
 };
 
-void listing_interrupt(struct listing *listing)
+void headings_interrupt(struct headings *listing)
 {
 	listing->function.len = listing->source.len = 0;
 }
 
-void listing_free(struct listing *listing)
+void headings_free(struct headings *listing)
 {
 	buf_free(&listing->function);
 	buf_free(&listing->source);
@@ -97,7 +97,7 @@ static bool all_same(const struct value *a, const struct value *b)
 	return true;
 }
 
-void listing_write(struct listing *listing, struct line *l, struct buf *out)
+void headings_write(struct headings *listing, struct line *l, struct buf *out)
 {
 	struct table *t = l->table;
 	struct field *fields[FIELDS], *time = table_field(t, "time");

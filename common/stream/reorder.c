@@ -1,23 +1,14 @@
 #include "stream/reorder.h"
 
 #include "stream/context.h"
-#include "stream/object.h"
 #include "stream/schema.h"
-
-/* A value in a dict sits four levels below its record. */
-enum { DEEPEST_IN_DICT = STREAM_DEPTH_MAX - 4 };
 
 bool reorder_fits_column(const struct field *f)
 {
 	const struct column *c = &f->column;
-	struct error ignored;
-	unsigned depth;
 
 	for (uint32_t i = 0; !c->width && i < c->count; i++)
-		if (c->dict[i].kind == VALUE_NESTED &&
-		    (object_check((const uint8_t *)c->dict[i].s, c->dict[i].len, &depth,
-				  &ignored) ||
-		     depth > DEEPEST_IN_DICT))
+		if (!column_can_hold(c->dict[i]))
 			return false;
 	return true;
 }

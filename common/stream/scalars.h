@@ -21,7 +21,8 @@ struct scalars {
 	const uint64_t *of_code; /* the meanings of its dictionary and of nil */
 };
 
-/* With no `meaning`, unsigned integers and booleans stand for themselves, and the rest is UNKNOWN.
+/*
+ * With no `meaning`, unsigned integers and booleans stand for themselves, and the rest is UNKNOWN.
  */
 struct scalars_wish {
 	const char *name;

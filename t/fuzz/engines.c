@@ -55,8 +55,10 @@ static void synchronise(struct maker *m)
 	jump_anywhere(m, true);
 }
 
-/* Where OpenCSD 1.3.3 is known to be wrong: it takes some undefined encodings for branches, and
- * lacks the loop branches. */
+/*
+ * Where OpenCSD 1.3.3 is known to be wrong: it takes some undefined encodings for branches, and
+ * lacks the loop branches.
+ */
 static bool disputed(struct maker *m, const struct walk *w)
 {
 	for (uint64_t at = w->range.start; at < shape_end(&w->range) && m->isa != ISA_A64;) {

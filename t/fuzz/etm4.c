@@ -1,5 +1,7 @@
-/* The native engine on any bytes: options, 128 bytes of code, trace. The fast path must change no
- * row. */
+/*
+ * The native engine on any bytes: options, 128 bytes of code, trace. The fast path must change no
+ * row.
+ */
 #include "decoded.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

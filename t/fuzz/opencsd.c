@@ -1,5 +1,7 @@
-/* Whatever OpenCSD makes of any bytes, our side must survive: protocol, options, 128 bytes of code,
- * trace. */
+/*
+ * Whatever OpenCSD makes of any bytes, our side must survive: protocol, options, 128 bytes of code,
+ * trace.
+ */
 #include "decoded.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
