@@ -41,7 +41,7 @@ struct binder {
 	const struct binder_options *options;
 	struct idmap *map;
 	struct arena arena;
-	VEC(struct unit) units;
+	VEC(struct trace_unit) units;
 	struct keyset places; /* of a unit: its CPU, or its buffer and ID */
 	VEC(uint32_t) unit_at;
 	uint64_t hw_ids;
@@ -52,7 +52,7 @@ struct binder {
 };
 
 struct binding {
-	const struct unit *unit;
+	const struct trace_unit *unit;
 	int32_t cpu, id;
 	uint64_t sink;
 	bool ambiguous;
@@ -80,7 +80,7 @@ void binder_free(struct binder *b)
 }
 
 /* A buffer of -1 makes `n` a CPU; an `n` of UNFRAMED stands for the buffer's first unit. */
-static const struct unit *unit_at(const struct binder *b, int32_t buffer, int32_t n)
+static const struct trace_unit *unit_at(const struct binder *b, int32_t buffer, int32_t n)
 {
 	const int32_t key[] = { buffer, n };
 	uint32_t place = keyset_find(&b->places, key, sizeof(key));
@@ -102,7 +102,7 @@ static int learn_unit(struct binder *b, struct table *t, uint32_t row, struct er
 		return error_set(err,
 				 "the capture has more than %d trace units, which is the limit",
 				 UNITS_MAX);
-	struct unit unit = unit_from_row(t, row, &b->arena);
+	struct trace_unit unit = trace_unit_from_row(t, row, &b->arena);
 
 	if (!unit.protocol)
 		return error_set(err, "a unit record lacks its protocol");
@@ -156,9 +156,9 @@ static void choose_among(const struct binder *b, struct idmap_owners owners, str
 	found->cpu = owners.count == 1 ? owners.cpus[0] : -1;
 	found->unit = owners.count ? unit_at(b, -1, owners.cpus[0]) : NULL;
 	for (size_t i = 1; i < owners.count && found->unit; i++) {
-		const struct unit *other = unit_at(b, -1, owners.cpus[i]);
+		const struct trace_unit *other = unit_at(b, -1, owners.cpus[i]);
 
-		if (!other || !units_agree(found->unit, other))
+		if (!other || !trace_units_agree(found->unit, other))
 			found->unit = NULL;
 	}
 }
@@ -169,7 +169,7 @@ static void choose_any(const struct binder *b, struct binding *found)
 	found->unit = b->units.len ? b->units.at : NULL;
 	found->cpu = b->units.len == 1 ? found->unit->cpu : -1;
 	VEC_EACH(unit, &b->units)
-		if (found->unit && !units_agree(found->unit, unit))
+		if (found->unit && !trace_units_agree(found->unit, unit))
 			found->unit = NULL;
 }
 
@@ -223,7 +223,7 @@ static void apply_options(const struct binder *b, struct binding *found, bool fr
 	bool has_id = found->id >= 0 && found->id < DEFORMAT_IDS;
 
 	if (has_id && options->cpu_of_id[found->id] >= 0 && (framed || !b->units.len)) {
-		const struct unit *own = unit_at(b, -1, options->cpu_of_id[found->id]);
+		const struct trace_unit *own = unit_at(b, -1, options->cpu_of_id[found->id]);
 
 		found->cpu = options->cpu_of_id[found->id];
 		found->unit = own ? own : found->unit;
@@ -252,13 +252,13 @@ void binder_bind(struct binder *b, struct table *chunk)
 	bool framed = !again || table_get(chunk, "layout", 0).kind != VALUE_ABSENT;
 	int32_t id = framed ? value_to_id(table_get(chunk, "id", 0)) : -1;
 	struct binding found = from_capture(b, chunk, id);
-	const struct unit *recorded = found.unit;
+	const struct trace_unit *recorded = found.unit;
 	size_t slot = id >= 0 && id < DEFORMAT_IDS ? (size_t)id : UNFRAMED;
 
 	apply_options(b, &found, id >= 0);
 	b->saw_frames |= id >= 0;
 	if (again)
-		unit_forget(chunk);
+		trace_unit_forget(chunk);
 	if (found.id >= 0)
 		table_set(chunk, "id", value_id(found.id));
 	if (found.cpu >= 0)
@@ -273,12 +273,12 @@ void binder_bind(struct binder *b, struct table *chunk)
 			count(&b->unknown[slot], chunk);
 		return;
 	}
-	struct unit unit = *found.unit;
+	struct trace_unit unit = *found.unit;
 
 	/* Other registers do not change where the timestamps come from. */
 	if (recorded && unit.ts_source.kind == VALUE_ABSENT)
 		unit.ts_source = recorded->ts_source;
-	unit_describe(&unit, chunk);
+	trace_unit_describe(&unit, chunk);
 	b->any_bound |= table_get(chunk, "data", 0).len > 0;
 	if (streq(unit.protocol, "stm") || streq(unit.protocol, "itm"))
 		count(&b->other[slot], chunk);

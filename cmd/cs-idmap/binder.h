@@ -1,15 +1,15 @@
 /* Finds the unit that wrote each chunk of one capture, and counts those that have none. */
 #ifndef BINDER_H
 #define BINDER_H
-#include "unit.h"
+#include "trace_unit.h"
 
 #include "cs/deformat.h"
 #include "cs/idmap.h"
 
 struct binder_options {
 	enum idmap_layout layout;
-	const struct unit *unit_of_id[DEFORMAT_IDS], *other_unit; /* from --unit, or NULL */
-	int32_t cpu_of_id[DEFORMAT_IDS];			  /* from --cpu, or -1 */
+	const struct trace_unit *unit_of_id[DEFORMAT_IDS], *other_unit; /* from --unit, or NULL */
+	int32_t cpu_of_id[DEFORMAT_IDS];				/* from --cpu, or -1 */
 };
 
 struct binder;

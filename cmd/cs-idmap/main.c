@@ -68,10 +68,10 @@ static int end_section(void *arg, struct writer *out, bool failed, struct error 
 
 static void add_unit(struct binder_options *options, const char *text, struct arena *arena)
 {
-	struct unit *unit = ARENA_ARRAY(arena, struct unit, 1);
+	struct trace_unit *unit = ARENA_ARRAY(arena, struct trace_unit, 1);
 
-	*unit = unit_from_option(text, arena);
-	const struct unit **place =
+	*unit = trace_unit_from_option(text, arena);
+	const struct trace_unit **place =
 		unit->id < 0 ? &options->other_unit : &options->unit_of_id[unit->id];
 
 	if (*place)
@@ -109,7 +109,7 @@ static int list_units(void)
 	struct writer *out = writer_open();
 
 	writer_begin(out);
-	unit_write_known(out);
+	trace_unit_write_known(out);
 	return writer_close(out, NULL);
 }
 

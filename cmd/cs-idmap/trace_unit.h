@@ -3,32 +3,32 @@
 #define UNIT_H
 #include "stream/table.h"
 
-struct unit_register {
+struct trace_unit_register {
 	const char *name;
 	uint64_t value;
 };
 
-struct unit {
+struct trace_unit {
 	int32_t cpu, id, buffer; /* -1 if not known, or for any */
 	const char *protocol, *core, *profile;
 	struct value ts_source;
-	struct unit_register *registers;
+	struct trace_unit_register *registers;
 	size_t register_count;
 };
 
 /* Both copy into the arena. The first exits with a usage error if the text is not valid. */
-struct unit unit_from_option(const char *text, struct arena *arena);
-struct unit unit_from_row(struct table *t, uint32_t row, struct arena *arena);
+struct trace_unit trace_unit_from_option(const char *text, struct arena *arena);
+struct trace_unit trace_unit_from_row(struct table *t, uint32_t row, struct arena *arena);
 
 /* Whether trace from one decodes as trace from the other does. */
-bool units_agree(const struct unit *a, const struct unit *b);
+bool trace_units_agree(const struct trace_unit *a, const struct trace_unit *b);
 
 /* Gives a chunk the unit's protocol, core, profile, ts_source and registers. */
-void unit_describe(const struct unit *unit, struct table *chunk);
+void trace_unit_describe(const struct trace_unit *unit, struct table *chunk);
 /* Removes those. */
-void unit_forget(struct table *chunk);
+void trace_unit_forget(struct table *chunk);
 
 /* Writes the units that --unit can name, as `unit` records. */
 struct writer;
-void unit_write_known(struct writer *w);
+void trace_unit_write_known(struct writer *w);
 #endif

@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "trace_unit.h"
 
 #include "base/text.h"
 #include "base/tool.h"
@@ -28,7 +28,7 @@ static bool holds_id(const char *name)
 	return streq(name, "TRCTRACEIDR") || streq(name, "ETMTRACEIDR");
 }
 
-static void set_register(struct unit *unit, const char *name, uint64_t value)
+static void set_register(struct trace_unit *unit, const char *name, uint64_t value)
 {
 	size_t i = 0;
 
@@ -36,26 +36,27 @@ static void set_register(struct unit *unit, const char *name, uint64_t value)
 		i++;
 	if (i == REGISTERS_MAX)
 		return;
-	unit->registers[i] = (struct unit_register){ name, value };
+	unit->registers[i] = (struct trace_unit_register){ name, value };
 	unit->register_count = MAX(unit->register_count, i + 1);
 }
 
-static struct unit unit_of_core(const struct core *core, struct arena *arena)
+static struct trace_unit unit_of_core(const struct core *core, struct arena *arena)
 {
-	struct unit unit = { -1,
-			     -1,
-			     -1,
-			     core->protocol,
-			     .core = streq(core->name, core->protocol) ? NULL : core->name,
-			     .profile = core_profile(core->name),
-			     .registers = ARENA_ARRAY(arena, struct unit_register, REGISTERS_MAX) };
+	struct trace_unit unit = { -1,
+				   -1,
+				   -1,
+				   core->protocol,
+				   .core = streq(core->name, core->protocol) ? NULL : core->name,
+				   .profile = core_profile(core->name),
+				   .registers = ARENA_ARRAY(arena, struct trace_unit_register,
+							    REGISTERS_MAX) };
 
 	for (const struct core_register *reg = core->registers; reg->name; reg++)
 		set_register(&unit, reg->name, reg->value);
 	return unit;
 }
 
-static void apply_setting(struct unit *unit, char *setting)
+static void apply_setting(struct trace_unit *unit, char *setting)
 {
 	char *text = strchr(setting, '=');
 	const char *family = streq(unit->protocol, "ete") || streq(unit->protocol, "etm4") ? "TRC"
@@ -85,7 +86,7 @@ static void apply_setting(struct unit *unit, char *setting)
 			 setting);
 }
 
-struct unit unit_from_option(const char *text, struct arena *arena)
+struct trace_unit trace_unit_from_option(const char *text, struct arena *arena)
 {
 	char *rest = arena_copy(arena, text, strlen(text)), *name = strsep(&rest, ",");
 	char *colon = strchr(name, ':');
@@ -105,7 +106,7 @@ struct unit unit_from_option(const char *text, struct arena *arena)
 			"--unit: '%s' is neither a protocol (etm3, ptm, etm4, ete, stm, itm) "
 			"nor a core that --list shows; name the protocol and its registers",
 			name);
-	struct unit unit = unit_of_core(core, arena);
+	struct trace_unit unit = unit_of_core(core, arena);
 
 	unit.id = colon ? (int32_t)id : -1;
 	while (rest)
@@ -118,16 +119,16 @@ static const char *keep(const char *s, struct arena *arena)
 	return s ? arena_copy(arena, s, strlen(s)) : NULL;
 }
 
-struct unit unit_from_row(struct table *t, uint32_t row, struct arena *arena)
+struct trace_unit trace_unit_from_row(struct table *t, uint32_t row, struct arena *arena)
 {
-	struct unit unit = {
+	struct trace_unit unit = {
 		.cpu = value_to_id(table_get(t, "cpu", row)),
 		.id = value_to_id(table_get(t, "id", row)),
 		.buffer = value_to_id(table_get(t, "buffer", row)),
 		.protocol = keep(table_get_string(t, "protocol", row), arena),
 		.core = keep(table_get_string(t, "core", row), arena),
 		.ts_source = value_copy(table_get(t, "ts_source", row), arena),
-		.registers = ARENA_ARRAY(arena, struct unit_register,
+		.registers = ARENA_ARRAY(arena, struct trace_unit_register,
 					 MIN(t->field_count, REGISTERS_MAX)),
 	};
 
@@ -141,10 +142,10 @@ struct unit unit_from_row(struct table *t, uint32_t row, struct arena *arena)
 	return unit;
 }
 
-static bool has_registers_of(const struct unit *a, const struct unit *b)
+static bool has_registers_of(const struct trace_unit *a, const struct trace_unit *b)
 {
 	for (size_t i = 0; i < b->register_count; i++) {
-		const struct unit_register *wanted = &b->registers[i];
+		const struct trace_unit_register *wanted = &b->registers[i];
 		bool found = holds_id(wanted->name) || streq(wanted->name, "TRCAUTHSTATUS");
 
 		for (size_t k = 0; k < a->register_count && !found; k++)
@@ -156,12 +157,12 @@ static bool has_registers_of(const struct unit *a, const struct unit *b)
 	return true;
 }
 
-bool units_agree(const struct unit *a, const struct unit *b)
+bool trace_units_agree(const struct trace_unit *a, const struct trace_unit *b)
 {
 	return streq(a->protocol, b->protocol) && has_registers_of(a, b) && has_registers_of(b, a);
 }
 
-void unit_describe(const struct unit *unit, struct table *chunk)
+void trace_unit_describe(const struct trace_unit *unit, struct table *chunk)
 {
 	table_set(chunk, "protocol", value_string(unit->protocol));
 	if (unit->core)
@@ -174,7 +175,7 @@ void unit_describe(const struct unit *unit, struct table *chunk)
 			->hint = HINT_HEX;
 }
 
-void unit_forget(struct table *chunk)
+void trace_unit_forget(struct table *chunk)
 {
 	static const char *const names[] = { "cpu",  "sink",	"protocol",
 					     "core", "profile", "ts_source" };
@@ -186,18 +187,18 @@ void unit_forget(struct table *chunk)
 			table_remove(chunk, chunk->fields[i].name);
 }
 
-void unit_write_known(struct writer *w)
+void trace_unit_write_known(struct writer *w)
 {
 	struct table *t = table_new();
 	const struct core *core;
 
 	for (size_t i = 0; (core = core_at(i)); i++) {
 		table_reset(t, "unit", 1);
-		struct unit unit = unit_of_core(core, &t->arena);
+		struct trace_unit unit = unit_of_core(core, &t->arena);
 
 		unit.core = NULL;
 		table_set(t, "name", value_string(core->name));
-		unit_describe(&unit, t);
+		trace_unit_describe(&unit, t);
 		writer_table(w, t);
 	}
 	table_free(t);
