@@ -121,10 +121,12 @@ static int conclude(struct decode *d, struct writer *out, bool failed, struct er
 	if (!failed)
 		return report_conclude(out, &d->findings, notes,
 				       !d->shard && sources_gave_nothing(&d->sources), err);
-	/* A stop from an earlier stage is the error that is on its way. */
-	const struct finding *worst = findings_worst(&d->findings);
+	/* An earlier stage's stop, or else its cut file, is the error that is on its way. */
+	const struct finding *told = findings_worst(&d->findings);
 
-	report_print(&d->findings, notes, worst && worst->severity == SEVERITY_STOP ? worst : NULL);
+	if (told && told->severity < SEVERITY_STOP)
+		told = findings_find(&d->findings, "unfinished");
+	report_print(&d->findings, notes, told);
 	report_write(out, &d->findings);
 	return 0;
 }

@@ -65,6 +65,11 @@ for kind in coresight spe; do
 	'
 done
 
+check 'the decoder leaves it to the first and the last stage to spell out a cut' '
+	trace coresight && head -c -9 perf.data | exits 1 decode >got 2>err &&
+	! grep "^cs-decode: unfinished" err && grep -q "^trace-fmt: .*unfinished.*Copy it again" err
+'
+
 check 'a full TMPDIR is named by each tool that copies its input' '
 	mkdir tmp && cp "$DATA/spe/cpu-context/perf.data" spe.data && cp "$DATA/coresight/etm4-percpu/perf.data" etm.data &&
 	zstd -q spe.data etm.data && tar -czf etm.tar.gz etm.data &&
