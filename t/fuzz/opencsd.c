@@ -4,7 +4,36 @@
  */
 #include "decoded.h"
 
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizers' own, absent without them */
+__attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)(void));
+
+static void fail_parent(void)
+{
+	kill(getppid(), SIGABRT);
+}
+
+/*
+ * OpenCSD may crash its process, which is no fault here. But that runs our code too, and what a
+ * sanitizer finds there must not pass for such a crash. ASAN_OPTIONS=log_path=FILE gets its report.
+ */
+static void watch_child(void)
+{
+	signal(SIGSEGV, SIG_DFL);
+	signal(SIGBUS, SIG_DFL);
+	if (__sanitizer_set_death_callback)
+		__sanitizer_set_death_callback(fail_parent);
+}
+
+__attribute__((constructor)) static void watch_children(void)
+{
+	pthread_atfork(NULL, NULL, watch_child);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
