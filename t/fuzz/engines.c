@@ -83,8 +83,10 @@ static bool disputed(struct maker *m, const struct walk *w)
 static void take_branch(struct maker *m, const struct walk *w, uint8_t choice)
 {
 	struct shape range = walk_outcome(w, choice & 1);
-	bool stacked =
-		m->unit.return_stack && choice & 2 && m->depth && range.branch != BRANCH_CALL;
+	/* A change between AArch64 and AArch32 needs a context, and so an address. */
+	bool stacked = m->unit.return_stack && choice & 2 && m->depth &&
+		       range.branch != BRANCH_CALL &&
+		       (m->returns[m->depth - 1].isa == ISA_A64) == (m->isa == ISA_A64);
 
 	put(m, 0xf6U | (choice & 1));
 	m->pc = shape_end(&range);
