@@ -20,6 +20,7 @@ struct stretch {
 	enum { BY_SLOT, BY_CODE, BY_DECIMAL, BY_HEX, BY_ROW, FIXED } kind;
 	const uint16_t *slots;
 	const struct strip *strips; /* of each slot, or each code */
+	size_t strip_count;
 	struct column column;
 	struct strip before, after, absent; /* `before` is all of a FIXED one */
 	const struct part *part;
@@ -104,14 +105,129 @@ static struct strip pool_value(struct line *l, const struct part *p, struct valu
 	return strip_since(l, start);
 }
 
-static void add_stretch(struct line *l, struct stretch s, size_t strip_count)
+static inline char *put_strip(char *to, const char *pool, struct strip s)
+{
+	memcpy(to, pool + s.at, STEP);
+	for (uint32_t done = STEP; UNLIKELY(done < s.len); done += STEP)
+		memcpy(to + done, pool + s.at + done, STEP);
+	return to + s.len;
+}
+
+static inline char *put_coded(char *to, const char *pool, const struct stretch *s, uint32_t slot)
+{
+	uint64_t code = column_code(&s->column, slot);
+
+	if (s->column.has_nil && code == s->column.nil)
+		return put_strip(to, pool, s->absent);
+	if (s->kind == BY_CODE)
+		return put_strip(to, pool, s->strips[code]);
+	to = put_strip(to, pool, s->before);
+	to = s->kind == BY_HEX ? number_put_hex(to, s->column.base + code)
+			       : number_put_decimal(to, s->column.base + code);
+	return s->after.len ? put_strip(to, pool, s->after) : to;
+}
+
+/* The most that writing it may touch. */
+static size_t room_for(const struct stretch *s)
 {
 	size_t longest = 0;
 
-	for (size_t i = 0; i < strip_count; i++)
-		longest = MAX(longest, s.strips[i].len);
-	l->longest += longest + s.before.len + s.after.len + s.absent.len + NUMBER_ROOM;
+	for (size_t i = 0; i < s->strip_count; i++)
+		longest = MAX(longest, s->strips[i].len);
+	return longest + s->before.len + s->after.len + s->absent.len + NUMBER_ROOM;
+}
+
+static void add_stretch(struct line *l, struct stretch s)
+{
+	l->longest += room_for(&s);
 	VEC_PUSH(&l->stretches, s);
+}
+
+static uint64_t largest_code(const struct column *c)
+{
+	uint64_t largest = 0;
+
+	for (uint32_t i = 0; i < c->count; i++)
+		if (!c->has_nil || column_code(c, i) != c->nil)
+			largest = MAX(largest, column_code(c, i));
+	return largest;
+}
+
+static struct stretch by_code(struct line *l, const struct part *p, uint32_t codes)
+{
+	const struct column *c = &p->fields[0]->column;
+	struct strip *strips = ARENA_ARRAY(&l->table->arena, struct strip, codes);
+
+	for (uint32_t code = 0; code < codes; code++)
+		strips[code] =
+			pool_value(l, p, c->dict ? c->dict[code] : value_uint(c->base + code));
+	return (struct stretch){ BY_CODE, .strips = strips, .strip_count = codes, .column = *c,
+				 .absent = pool_value(l, p, value_absent()) };
+}
+
+/* The text around the digits is read off the text of a zero, which is its last '0'. */
+static struct stretch by_digits(struct line *l, const struct part *p)
+{
+	struct strip zero = pool_value(l, p, value_uint(0));
+	uint32_t digit = zero.len;
+
+	while (digit && l->pool.at[zero.at + --digit] != '0')
+		;
+	return (struct stretch){ p->digits == DIGITS_HEX ? BY_HEX : BY_DECIMAL,
+				 .column = p->fields[0]->column, .before = { zero.at, digit },
+				 .after = { zero.at + digit + 1, zero.len - digit - 1 },
+				 .absent = pool_value(l, p, value_absent()) };
+}
+
+/* The quickest way to write a part from the slots of its column. */
+static struct stretch plan_part(struct line *l, const struct part *p)
+{
+	const struct column *c = p->field_count == 1 ? &p->fields[0]->column : NULL;
+	bool packed = c && c->width;
+	uint32_t codes = !packed ? 0 : c->dict ? c->dict_len : c->width == 1 ? 256 : 0;
+
+	if (codes && codes <= c->count)
+		return by_code(l, p, codes);
+	if (packed && !c->dict && p->digits &&
+	    (p->digits_max == UINT64_MAX || c->base + largest_code(c) <= p->digits_max))
+		return by_digits(l, p);
+	return (struct stretch){ BY_ROW, .part = p };
+}
+
+/*
+ * A large program has an entry for every other row, so these too are written straight from their
+ * codes. Returns false if one of the parts cannot be.
+ */
+static bool pool_entries(struct line *l, size_t first, size_t end, const struct strip *constants,
+			 const struct classes *classes, struct strip *strips)
+{
+	struct stretch *plans = ARENA_ARRAY(&l->table->arena, struct stretch, end - first),
+		       *last = plans;
+	size_t room = STEP;
+
+	for (size_t n = first; n < end; room += room_for(last++), n++) {
+		const struct part *p = &l->parts.at[n];
+
+		*last = places_of(p) ? plan_part(l, p)
+				     : (struct stretch){ FIXED, .before = constants[n] };
+		if (last->kind == BY_ROW || l->pool.len > POOL_MAX)
+			return false;
+	}
+	/* No copy may overlap what it reads. */
+	memset(buf_room(&l->pool, STEP), 0, STEP);
+	l->pool.len += STEP;
+	for (uint32_t k = 0; k < classes->count && l->pool.len <= POOL_MAX; k++) {
+		char *start = buf_room(&l->pool, room), *to = start;
+		const char *pool = l->pool.at;
+		uint32_t entry = classes->entry[k];
+
+		for (const struct stretch *s = plans; s < last; s++)
+			to = s->kind == FIXED ? put_strip(to, pool, s->before)
+					      : put_coded(to, pool, s, entry);
+		strips[k] = (struct strip){ (uint32_t)l->pool.len, (uint32_t)(to - start) };
+		l->pool.len += strips[k].len;
+	}
+	return true;
 }
 
 static void repeat_strip(struct buf *pool, struct strip s)
@@ -155,8 +271,10 @@ static void add_by_class(struct line *l, size_t first, size_t end, const struct 
 	}
 	struct classes classes = table_classes(t, fields.at, fields.len);
 	struct strip *strips = arena_zero(&t->arena, classes.count * sizeof(*strips));
+	bool pooled = classes.place == PLACE_ENTRY &&
+		      pool_entries(l, first, end, constants, &classes, strips);
 
-	for (uint32_t k = 0; k < classes.count && l->pool.len <= POOL_MAX; k++) {
+	for (uint32_t k = 0; !pooled && k < classes.count && l->pool.len <= POOL_MAX; k++) {
 		size_t start = l->pool.len;
 
 		VEC_EACH(v, &varying)
@@ -169,66 +287,10 @@ static void add_by_class(struct line *l, size_t first, size_t end, const struct 
 		}
 		strips[k] = strip_since(l, start);
 	}
-	add_stretch(l, (struct stretch){ BY_SLOT, classes_of_rows(t, &classes), .strips = strips },
-		    classes.count);
+	add_stretch(l, (struct stretch){ BY_SLOT, classes_of_rows(t, &classes), .strips = strips,
+					 .strip_count = classes.count });
 	VEC_FREE(&fields);
 	VEC_FREE(&varying);
-}
-
-static uint64_t largest_code(const struct column *c)
-{
-	uint64_t largest = 0;
-
-	for (uint32_t i = 0; i < c->count; i++)
-		if (!c->has_nil || column_code(c, i) != c->nil)
-			largest = MAX(largest, column_code(c, i));
-	return largest;
-}
-
-static void add_by_code(struct line *l, const struct part *p, uint32_t codes)
-{
-	const struct column *c = &p->fields[0]->column;
-	struct strip *strips = ARENA_ARRAY(&l->table->arena, struct strip, codes);
-
-	for (uint32_t code = 0; code < codes; code++)
-		strips[code] =
-			pool_value(l, p, c->dict ? c->dict[code] : value_uint(c->base + code));
-	add_stretch(l,
-		    (struct stretch){ BY_CODE, .strips = strips, .column = *c,
-				      .absent = pool_value(l, p, value_absent()) },
-		    codes);
-}
-
-/* The text around the digits is read off the text of a zero, which is its last '0'. */
-static void add_by_digits(struct line *l, const struct part *p)
-{
-	struct strip zero = pool_value(l, p, value_uint(0));
-	uint32_t digit = zero.len;
-
-	while (digit && l->pool.at[zero.at + --digit] != '0')
-		;
-	add_stretch(l,
-		    (struct stretch){ p->digits == DIGITS_HEX ? BY_HEX : BY_DECIMAL,
-				      .column = p->fields[0]->column, .before = { zero.at, digit },
-				      .after = { zero.at + digit + 1, zero.len - digit - 1 },
-				      .absent = pool_value(l, p, value_absent()) },
-		    0);
-}
-
-/* A part with a value for each row. */
-static void add_by_row(struct line *l, const struct part *p)
-{
-	const struct column *c = p->field_count == 1 ? &p->fields[0]->column : NULL;
-	bool packed = c && c->width;
-	uint32_t codes = !packed ? 0 : c->dict ? c->dict_len : c->width == 1 ? 256 : 0;
-
-	if (codes && codes <= c->count)
-		add_by_code(l, p, codes);
-	else if (packed && !c->dict && p->digits &&
-		 (p->digits_max == UINT64_MAX || c->base + largest_code(c) <= p->digits_max))
-		add_by_digits(l, p);
-	else
-		add_stretch(l, (struct stretch){ BY_ROW, .part = p }, 0);
 }
 
 /* Takes in the parts from `first` on that one stretch can hold, and returns the one after them. */
@@ -238,7 +300,7 @@ static size_t plan_stretch(struct line *l, size_t first, const struct strip *con
 	size_t end = first + 1;
 
 	if (places & 1U << PLACE_ROW) {
-		add_by_row(l, &l->parts.at[first]);
+		add_stretch(l, plan_part(l, &l->parts.at[first]));
 		return end;
 	}
 	for (size_t constant = constants[first].len; end < l->parts.len; end++) {
@@ -257,7 +319,7 @@ static size_t plan_stretch(struct line *l, size_t first, const struct strip *con
 	struct strip all = { constants[first].at,
 			     constants[end - 1].at + constants[end - 1].len - constants[first].at };
 
-	add_stretch(l, (struct stretch){ FIXED, .before = all }, 0);
+	add_stretch(l, (struct stretch){ FIXED, .before = all });
 	return end;
 }
 
@@ -282,28 +344,6 @@ void line_drain(const struct render_options *options, struct buf *out)
 {
 	if (out->len >= DRAIN_AT && options->drain)
 		options->drain(options->drain_arg, out);
-}
-
-static inline char *put_strip(char *to, const char *pool, struct strip s)
-{
-	memcpy(to, pool + s.at, STEP);
-	for (uint32_t done = STEP; UNLIKELY(done < s.len); done += STEP)
-		memcpy(to + done, pool + s.at + done, STEP);
-	return to + s.len;
-}
-
-static inline char *put_coded(char *to, const char *pool, const struct stretch *s, uint32_t row)
-{
-	uint64_t code = column_code(&s->column, row);
-
-	if (s->column.has_nil && code == s->column.nil)
-		return put_strip(to, pool, s->absent);
-	if (s->kind == BY_CODE)
-		return put_strip(to, pool, s->strips[code]);
-	to = put_strip(to, pool, s->before);
-	to = s->kind == BY_HEX ? number_put_hex(to, s->column.base + code)
-			       : number_put_decimal(to, s->column.base + code);
-	return s->after.len ? put_strip(to, pool, s->after) : to;
 }
 
 /* Writes rows until it is time to drain, and returns the next. */
