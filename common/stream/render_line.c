@@ -113,7 +113,8 @@ static inline char *put_strip(char *to, const char *pool, struct strip s)
 	return to + s.len;
 }
 
-static inline char *put_coded(char *to, const char *pool, const struct stretch *s, uint32_t slot)
+__attribute__((always_inline)) static inline char *put_coded(char *to, const char *pool,
+							     const struct stretch *s, uint32_t slot)
 {
 	uint64_t code = column_code(&s->column, slot);
 
