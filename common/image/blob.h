@@ -37,7 +37,7 @@ struct blobs {
 	int spool;
 	size_t spooled;
 	struct expansion expansion; /* of all that was unpacked into the spool */
-	struct blob *growing; /* the last in the spool */
+	struct blob *growing;	    /* the last in the spool */
 
 	bool failed; /* the first failure sticks */
 	struct error failure;
