@@ -33,7 +33,7 @@ LIBS = -Wl,--as-needed -lopencsd_c_api -lopencsd -ldw -lelf -larchive -lcapstone
 	-lzstd $(MSGPACK) -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
-COMMON = $(sort $(wildcard common/*/*.c))
+COMMON = $(sort $(wildcard common/*/*.c common/*/*/*.c))
 TOOLS = $(sort $(basename $(notdir $(wildcard cmd/*.c))) $(notdir $(patsubst %/,%,$(dir $(wildcard cmd/*/*.c)))))
 SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
 COMMANDS = $(TOOLS) $(SCRIPTS)
@@ -181,4 +181,4 @@ deb: | $(AFTER_DEPS)
 .PHONY: all deps clean demo check check-asan check-tsan check-aarch64 fuzz bench lint install uninstall dist deb
 .SECONDARY:
 .DELETE_ON_ERROR:
--include $(wildcard $(B)/obj/*/*.d $(B)/obj/*/*/*.d)
+-include $(wildcard $(B)/obj/*/*.d $(B)/obj/*/*/*.d $(B)/obj/*/*/*/*.d)

@@ -1,11 +1,11 @@
 /* cs-decode: chunks of CoreSight trace to flow rows, or to packet rows. */
-#include "base/opt.h"
 #include "base/pool.h"
-#include "base/tool.h"
-#include "cs/jobs.h"
+#include "cs/scheduler.h"
 #include "stream/context.h"
-#include "stream/filter.h"
-#include "stream/report.h"
+#include "stream/findings_io.h"
+#include "tool/filter.h"
+#include "tool/messages.h"
+#include "tool/opt.h"
 
 /* With more, the one pipe out is the limit, and each worker's cache only costs memory. */
 enum { DEFAULT_WORKERS_MAX = 4 };

@@ -1,8 +1,8 @@
 /* trace-cat: join streams and JSON Lines into one stream. */
-#include "base/opt.h"
-#include "stream/filter.h"
 #include "stream/jsonl.h"
-#include "stream/schema.h"
+#include "table/schema.h"
+#include "tool/filter.h"
+#include "tool/opt.h"
 
 struct cat {
 	bool records;

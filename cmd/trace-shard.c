@@ -1,7 +1,7 @@
 /* trace-shard: keeps one share of the chunks, and all context. */
-#include "base/opt.h"
-#include "base/tool.h"
-#include "stream/filter.h"
+#include "tool/filter.h"
+#include "tool/messages.h"
+#include "tool/opt.h"
 
 struct shard {
 	uint64_t k, n;

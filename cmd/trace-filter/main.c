@@ -1,10 +1,10 @@
 /* trace-filter: keep the rows for which an expression is true, and those around them. */
 #include "window.h"
 
-#include "base/tool.h"
-#include "stream/expr_tool.h"
-#include "stream/filter.h"
 #include "stream/reorder.h"
+#include "tool/expr_options.h"
+#include "tool/filter.h"
+#include "tool/messages.h"
 
 #include <unistd.h>
 

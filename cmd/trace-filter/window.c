@@ -1,6 +1,6 @@
 #include "window.h"
 
-#include "stream/expr_math.h"
+#include "expr/math.h"
 
 struct lane {
 	uint64_t matches, after_left;

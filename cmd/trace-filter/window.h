@@ -3,7 +3,7 @@
 #define FILTER_WINDOW_H
 #include "backlog.h"
 
-#include "stream/expr_table.h"
+#include "expr/table.h"
 
 #define WINDOW_ALL UINT64_MAX
 

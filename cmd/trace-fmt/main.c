@@ -2,11 +2,11 @@
 #include "spool.h"
 
 #include "base/file.h"
-#include "base/opt.h"
-#include "base/tool.h"
-#include "stream/filter.h"
-#include "stream/json.h"
-#include "stream/schema.h"
+#include "format/json.h"
+#include "table/schema.h"
+#include "tool/filter.h"
+#include "tool/messages.h"
+#include "tool/opt.h"
 
 #include <unistd.h>
 

@@ -1,10 +1,10 @@
 #include "spool.h"
 
 #include "base/file.h"
-#include "stream/classes.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
-#include "stream/schema.h"
+#include "table/row_groups.h"
+#include "table/schema.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #ifndef TRACE_FMT_SPOOL_H
 #define TRACE_FMT_SPOOL_H
 #include "base/error.h"
-#include "stream/render.h"
+#include "format/render.h"
 
 struct spool;
 

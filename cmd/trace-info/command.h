@@ -1,7 +1,7 @@
 /* Small changes to a `perf record` command line. What they do not concern stays as it was typed. */
 #ifndef TRACE_INFO_COMMAND_H
 #define TRACE_INFO_COMMAND_H
-#include "dossier.h"
+#include "capture_summary.h"
 
 struct command {
 	word_list *words;

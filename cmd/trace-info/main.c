@@ -1,12 +1,12 @@
 /* trace-info: what a capture holds, how much of it decodes, and why the rest does not. */
 #include "base/file.h"
-#include "base/tool.h"
 #include "capture/capture.h"
 #include "image/options.h"
 #include "pipeline.h"
+#include "stream/findings_io.h"
 #include "stream/reader.h"
-#include "stream/report.h"
 #include "subject.h"
+#include "tool/messages.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "pipeline.h"
 
 #include "base/file.h"
-#include "base/tool.h"
+#include "tool/messages.h"
 
 #include <errno.h>
 #include <fcntl.h>

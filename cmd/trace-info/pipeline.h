@@ -1,8 +1,8 @@
 /* Runs other armtrace tools, joined by pipes, with no shell between. */
 #ifndef TRACE_INFO_PIPELINE_H
 #define TRACE_INFO_PIPELINE_H
-#include "base/input.h"
-#include "dossier.h"
+#include "capture_summary.h"
+#include "files/input.h"
 
 enum { STAGES_MAX = 3 };
 

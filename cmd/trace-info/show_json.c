@@ -1,6 +1,6 @@
 /* A dossier as one line of JSON, with values spelled as trace-fmt spells them. */
-#include "dossier.h"
-#include "stream/json.h"
+#include "capture_summary.h"
+#include "format/json.h"
 
 static void add_key(struct buf *out, const char *name)
 {

@@ -1,8 +1,8 @@
 /* How a capture was made. */
 #include "command.h"
-#include "page.h"
 #include "spe/config.h"
 #include "spe/core.h"
+#include "text_layout.h"
 
 #include <ctype.h>
 

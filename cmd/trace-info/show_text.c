@@ -1,5 +1,5 @@
 /* A dossier on one screen. */
-#include "page.h"
+#include "text_layout.h"
 
 enum { SOURCE_LINES = 8, BINARY_LINES = 6, FINDINGS_PER_CODE = 3 };
 

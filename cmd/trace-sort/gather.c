@@ -1,7 +1,7 @@
 #include "gather.h"
 
 #include "stream/reorder.h"
-#include "stream/schema.h"
+#include "table/schema.h"
 
 enum { BLOCK_ROWS = 4096, BLOCK_BYTES = 1 << 20 };
 

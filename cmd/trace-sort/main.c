@@ -1,10 +1,10 @@
 /* trace-sort: put rows in the order of time, or of any keys. */
 #include "sorter.h"
 
-#include "base/tool.h"
-#include "stream/expr_tool.h"
-#include "stream/filter.h"
 #include "stream/reorder.h"
+#include "tool/expr_options.h"
+#include "tool/filter.h"
+#include "tool/messages.h"
 
 enum { USUAL_MIB = 48, MOST_MIB = 1 << 20 };
 

@@ -1,9 +1,9 @@
 #include "sorter.h"
 
 #include "base/file.h"
-#include "base/tool.h"
-#include "stream/expr_math.h"
+#include "expr/math.h"
 #include "stream/reader.h"
+#include "tool/messages.h"
 
 #include <unistd.h>
 

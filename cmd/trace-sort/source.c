@@ -1,6 +1,6 @@
 #include "source.h"
 
-#include "stream/expr_table.h"
+#include "expr/table.h"
 #include "stream/reorder.h"
 
 static const void *keep(struct arena *copies, const void *bytes, size_t len)

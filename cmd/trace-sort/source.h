@@ -1,7 +1,7 @@
 /* A table as the sort needs it: its rows one by one, each with its keys. */
 #ifndef SORT_SOURCE_H
 #define SORT_SOURCE_H
-#include "stream/expr.h"
+#include "expr/expr.h"
 
 struct source_field {
 	const char *name;

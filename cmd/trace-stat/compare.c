@@ -2,7 +2,7 @@
 
 #include "result.h"
 
-#include "stream/filter.h"
+#include "tool/filter.h"
 
 enum side { OLD, NEW };
 enum { COMPARED_MAX = 32, NO_ROW = -1 };

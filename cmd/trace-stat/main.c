@@ -2,8 +2,8 @@
 #include "compare.h"
 #include "partial.h"
 
-#include "base/tool.h"
-#include "stream/filter.h"
+#include "tool/filter.h"
+#include "tool/messages.h"
 
 struct stat_run {
 	bool partial, merge, only;

@@ -2,9 +2,9 @@
 #ifndef STAT_MEASURE_H
 #define STAT_MEASURE_H
 #include "sum.h"
-#include "tally.h"
+#include "value_counts.h"
 
-#include "stream/expr_table.h"
+#include "expr/table.h"
 
 enum measure_kind { MEASURE_COUNT, MEASURE_SUM, MEASURE_MIN, MEASURE_MAX, MEASURE_VALUES };
 

@@ -3,8 +3,8 @@
 #define STAT_QUERY_H
 #include "measure.h"
 
-#include "stream/expr_tool.h"
 #include "stream/writer.h"
+#include "tool/expr_options.h"
 
 /* The options that make a query. Those before QUERY_AGG decide which rows form a group. */
 enum query_option {

@@ -1,6 +1,6 @@
 #include "result.h"
 
-#include "stream/expr_math.h"
+#include "expr/math.h"
 #include "stream/reorder.h"
 
 enum { ROWS_AT_ONCE = 16384 };

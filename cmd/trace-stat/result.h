@@ -1,7 +1,7 @@
 /* Finished columns with a row for each group, and the choice and order of the rows written. */
 #ifndef STAT_RESULT_H
 #define STAT_RESULT_H
-#include "stream/expr.h"
+#include "expr/expr.h"
 #include "stream/writer.h"
 
 struct result_column {

@@ -1,7 +1,7 @@
 /* Exact sums, so that the order of the rows and the cut of the shards cannot change a digit. */
 #ifndef STAT_SUM_H
 #define STAT_SUM_H
-#include "stream/expr_math.h"
+#include "expr/math.h"
 
 /* All zeros is empty. */
 struct sum {

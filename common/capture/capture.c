@@ -1,12 +1,12 @@
 /* Finds out what form each input has, and hands every capture in it to its reader. */
 #include "capture/capture.h"
 
-#include "capture/archive.h"
-#include "capture/contents.h"
-#include "capture/ini.h"
-#include "capture/perfdata.h"
-#include "capture/snapshot.h"
+#include "capture/archive_scan.h"
+#include "capture/perf/perfdata.h"
+#include "capture/snapshot/ini.h"
+#include "capture/snapshot/snapshot.h"
 #include "capture/sniff.h"
+#include "files/archive.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

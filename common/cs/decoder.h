@@ -1,9 +1,9 @@
 /* One worker's decoder: picks the engine for each piece, and turns its rows into frames. */
 #ifndef CS_DECODER_H
 #define CS_DECODER_H
-#include "cs/etm4.h"
-#include "cs/itm_flow.h"
-#include "cs/opencsd.h"
+#include "cs/etm4/etm4.h"
+#include "cs/itm/itm.h"
+#include "cs/opencsd/opencsd.h"
 
 /* All that one piece of a chunk hands to the next. All zeros is the start. */
 struct chunk_state {

@@ -1,7 +1,7 @@
 /* The account of each trace source in a capture, and the findings that follow from it. */
 #ifndef CS_SOURCES_H
 #define CS_SOURCES_H
-#include "cs/flow.h"
+#include "cs/flow/flow.h"
 #include "stream/writer.h"
 
 struct source {

@@ -1,7 +1,7 @@
 /* A trace unit's protocol and registers, and what they mean for a decoder. */
 #ifndef CS_UNIT_H
 #define CS_UNIT_H
-#include "stream/table.h"
+#include "table/table.h"
 
 enum protocol {
 	PROTOCOL_UNKNOWN,

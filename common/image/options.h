@@ -1,7 +1,7 @@
 /* The options of every tool that needs the traced code. */
 #ifndef IMAGE_OPTIONS_H
 #define IMAGE_OPTIONS_H
-#include "base/opt.h"
+#include "tool/opt.h"
 
 /* All zeros is the default search. */
 struct image_options {

@@ -1,7 +1,7 @@
 #include "spe/entry.h"
 
 #include "spe/operation.h"
-#include "stream/table.h"
+#include "table/table.h"
 
 #include <stdio.h>
 

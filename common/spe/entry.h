@@ -4,7 +4,7 @@
  */
 #ifndef SPE_ENTRY_H
 #define SPE_ENTRY_H
-#include "image/machine.h"
+#include "image/machine/machine.h"
 #include "spe/rows.h"
 
 struct table;

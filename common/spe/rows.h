@@ -1,7 +1,7 @@
 /* Turns records into `spe` rows: finds each one's thread and binaries, and packs them as tables. */
 #ifndef SPE_ROWS_H
 #define SPE_ROWS_H
-#include "image/machine.h"
+#include "image/machine/machine.h"
 #include "spe/core.h"
 #include "spe/scan.h"
 

@@ -1,6 +1,6 @@
 #include "spe/samples.h"
 
-#include "stream/table.h"
+#include "table/table.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef STREAM_FRAME_H
 #define STREAM_FRAME_H
 #include "base/error.h"
-#include "stream/table.h"
+#include "table/table.h"
 
 /*
  * Checks a record (a frame without its bin header) against every rule and limit, and makes `t`

@@ -1,6 +1,6 @@
 /* A record's bytes to a table. Every rule is checked here, once, so that no user has to. */
 #include "stream/frame.h"
-#include "stream/object.h"
+#include "stream/msgpack_util.h"
 
 static bool key_is(const msgpack_object_kv *pair, const char *name)
 {

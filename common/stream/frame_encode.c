@@ -1,6 +1,6 @@
 /* A table to frames. */
 #include "stream/frame.h"
-#include "stream/object.h"
+#include "stream/msgpack_util.h"
 
 enum { BIN32_HEADER = 5, LEND_FROM_BYTES = 8 << 10, ENTRY_RUNS_MAX = 256 };
 

@@ -1,7 +1,7 @@
 #include "stream/jsonl.h"
 
 #include "base/text.h"
-#include "stream/json.h"
+#include "format/json.h"
 
 #include <json-c/json.h>
 #include <math.h>

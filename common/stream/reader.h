@@ -1,8 +1,8 @@
 /* Reads the records of a stream, and holds it to the rules about sections. */
 #ifndef STREAM_READER_H
 #define STREAM_READER_H
-#include "base/input.h"
-#include "stream/table.h"
+#include "files/input.h"
+#include "table/table.h"
 
 enum read_event {
 	READ_FAILED = -1,

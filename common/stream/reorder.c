@@ -1,7 +1,7 @@
 #include "stream/reorder.h"
 
 #include "stream/context.h"
-#include "stream/schema.h"
+#include "table/schema.h"
 
 bool reorder_fits_column(const struct field *f)
 {

@@ -2,7 +2,7 @@
 #ifndef STREAM_REORDER_H
 #define STREAM_REORDER_H
 #include "base/hash.h"
-#include "stream/table.h"
+#include "table/table.h"
 
 /* False if a value of the field nests too deeply to stand in any kind of column. */
 bool reorder_fits_column(const struct field *f);

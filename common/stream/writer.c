@@ -1,11 +1,11 @@
 #include "stream/writer.h"
 
 #include "base/file.h"
-#include "base/tool.h"
-#include "stream/batch.h"
+#include "format/render.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
-#include "stream/render.h"
+#include "table/builder.h"
+#include "tool/messages.h"
 
 #include <unistd.h>
 

@@ -5,7 +5,7 @@
 #ifndef STREAM_WRITER_H
 #define STREAM_WRITER_H
 #include "base/error.h"
-#include "stream/table.h"
+#include "table/table.h"
 
 struct writer;
 

@@ -2,8 +2,8 @@
 #ifndef FUZZ_DECODED_H
 #define FUZZ_DECODED_H
 #include "cs/decoder.h"
+#include "format/render.h"
 #include "stream/reader.h"
-#include "stream/render.h"
 
 #include <stdio.h>
 

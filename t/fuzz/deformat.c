@@ -1,5 +1,5 @@
 /* In each framing, the plain and the vector code give the same pieces, however they are fed. */
-#include "cs/deformat.h"
+#include "cs/frames/deformat.h"
 #include "base/buf.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

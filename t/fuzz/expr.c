@@ -1,6 +1,6 @@
 /* Parses an expression, and holds its value over a table to the one worked out row by row. */
-#include "stream/expr_math.h"
-#include "stream/expr_table.h"
+#include "expr/math.h"
+#include "expr/table.h"
 
 #include <math.h>
 

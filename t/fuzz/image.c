@@ -1,5 +1,5 @@
 /* Any bytes as a binary that came with a capture, as each kind of file, through every question. */
-#include "image/program.h"
+#include "image/symbols/program.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 /* Any run of context records and questions. Each answer must cover what was asked. */
-#include "image/machine.h"
+#include "image/machine/machine.h"
 #include "base/cursor.h"
 
 #include <assert.h>

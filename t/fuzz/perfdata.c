@@ -1,5 +1,5 @@
 /* A perf.data of either kind of trace, as a file and as a live pipe. */
-#include "capture/perfdata.h"
+#include "capture/perf/perfdata.h"
 #include "captured.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

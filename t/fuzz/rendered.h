@@ -2,9 +2,9 @@
 #ifndef FUZZ_RENDERED_H
 #define FUZZ_RENDERED_H
 #include "base/text.h"
+#include "format/render.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
-#include "stream/render.h"
 
 static inline struct buf rendered(struct table *t, enum render_format format, bool row_by_row)
 {

@@ -1,5 +1,5 @@
 /* A snapshot. Form feeds divide the input into its files. */
-#include "capture/snapshot.h"
+#include "capture/snapshot/snapshot.h"
 #include "captured.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
 /* The deformatter gives back what was framed, in each framing, by its plain and its vector code. */
-#include "cs/deformat.h"
+#include "cs/frames/deformat.h"
 #include "base/buf.h"
 #include "tap.h"
 

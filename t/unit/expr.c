@@ -1,5 +1,5 @@
 /* What expressions mean, and where the bad ones are wrong. */
-#include "stream/expr_table.h"
+#include "expr/table.h"
 
 #include "tap.h"
 

@@ -1,5 +1,5 @@
 /* Threads and maps through fork, exec and time. */
-#include "image/machine.h"
+#include "image/machine/machine.h"
 #include "base/mem.h"
 #include "tap.h"
 

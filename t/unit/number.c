@@ -1,5 +1,5 @@
 /* The quick integer writers agree with printf. */
-#include "stream/number.h"
+#include "base/number.h"
 
 #include "tap.h"
 

@@ -1,5 +1,5 @@
 /* The schema and armtrace-stream(5) list the same types and fields. */
-#include "stream/schema.h"
+#include "table/schema.h"
 
 #include "tap.h"
 

@@ -1,7 +1,7 @@
 /* Random tables in every layout keep their rows through frames, selection and classes. */
-#include "stream/classes.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
+#include "table/row_groups.h"
 #include "tap.h"
 
 enum { FIELDS = 6, ROWS = 700, ROUNDS = 300 };

@@ -1,5 +1,5 @@
 /* Walks through long runs of one instruction, against the same walks an instruction at a time. */
-#include "cs/walk.h"
+#include "cs/flow/walk.h"
 #include "tap.h"
 
 enum { BASE = 0x10000, CODE_BYTES = 320 << 10, WALKS = 60 };

@@ -1,0 +1,272 @@
+/* cs-calls: turn flow rows into calls, folded stacks or a timeline. */
+#include "analysis/calls/flow_input.h"
+#include "analysis/calls/replay.h"
+#include "analysis/calls/sinks.h"
+#include "stream/context.h"
+#include "stream/findings_io.h"
+#include "tool/filter.h"
+#include "tool/messages.h"
+
+enum format { FORMAT_CALLS, FORMAT_FOLDED, FORMAT_TIMELINE };
+enum { CLOCK_IS_AUTO, CLOCK_IS_INSNS };
+
+struct run {
+	unsigned format, clock, root, max_depth;
+	bool inlines, absolute, partial, merge;
+
+	struct programs *programs;
+	struct sink *sink;
+	bool has_flow, has_insns;
+	const char *other_input; /* what the user should do about rows that are not flow */
+
+	/* Totals of all captures. */
+	struct keyset reasons;
+	VEC(uint64_t) restarts;
+	uint64_t too_deep;
+
+	/* Of the capture in hand. */
+	struct blocks blocks;
+	struct lanes lanes;
+	struct intake *intake;
+	struct value capture;
+};
+
+static const struct finding_kind PARTIAL_VIEW = {
+	"partial-view", SEVERITY_SKEW,
+	"A stack that starts after a gap lacks the callers that it never returns to. trace-info tells why trace was lost."
+};
+
+static const struct finding_kind DEPTH_LIMIT = { "depth-limit", SEVERITY_SKEW,
+						 "Raise --max-depth to see them." };
+
+static void count_restarts(struct run *run, const char *reason, uint64_t count)
+{
+	bool added;
+	uint32_t number = keyset_add(&run->reasons, reason, strlen(reason), &added);
+
+	if (added)
+		VEC_PUSH(&run->restarts, 0);
+	run->restarts.at[number] += count;
+}
+
+static void begin_capture(void *arg)
+{
+	struct run *run = arg;
+
+	programs_next_capture(run->programs);
+	blocks_init(&run->blocks, run->programs, run->inlines);
+	run->intake = intake_new(&run->blocks, &run->lanes,
+				 run->format != FORMAT_FOLDED && run->clock == CLOCK_IS_AUTO);
+	run->capture = value_absent();
+}
+
+/* The counts that an earlier cs-calls --partial reported. */
+static void merge_findings(struct run *run, struct table *t)
+{
+	for (uint32_t row = 0; row < t->rows; row++) {
+		const char *reason = table_get_string(t, "source", row);
+		uint64_t count = value_uint_or(table_get(t, "count", row), 1);
+		struct value code = table_get(t, "code", row);
+
+		if (value_is(code, PARTIAL_VIEW.code) && reason)
+			count_restarts(run, reason, count);
+		else if (value_is(code, DEPTH_LIMIT.code))
+			run->too_deep += count;
+	}
+}
+
+static int take_partial(struct run *run, struct table *t, struct error *err)
+{
+	if (streq(t->type, "stack"))
+		return folded_merge(run->sink, t, err);
+	if (streq(t->type, "flow"))
+		return error_set(err,
+				 "--merge reads partial results: put cs-calls --partial before it");
+	if (streq(t->type, "finding"))
+		merge_findings(run, t);
+	return 0;
+}
+
+static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
+				      struct error *err)
+{
+	struct run *run = arg;
+
+	(void)out;
+	if (run->merge)
+		return take_partial(run, t, err) ? FILTER_FAIL : FILTER_DROP;
+	if (streq(t->type, "flow")) {
+		if (run->capture.kind == VALUE_ABSENT)
+			run->capture = value_copy(table_get(t, "capture", 0), &run->blocks.arena);
+		run->has_flow = true;
+		intake_table(run->intake, t);
+		if (!run->lanes.spool.failed)
+			return FILTER_DROP;
+		*err = run->lanes.spool.failure;
+		return FILTER_FAIL;
+	}
+	if (context_each_code(t, programs_learn, run->programs, err))
+		return FILTER_FAIL;
+	if (streq(t->type, "spe"))
+		run->other_input =
+			"SPE samples hold no calls: count them with trace-sym | trace-stat";
+	else if (streq(t->type, "packet"))
+		run->other_input = "packets hold no calls: run cs-decode without --packets";
+	else if (streq(t->type, "insn"))
+		run->other_input = "instructions hold no calls: leave out cs-insn";
+	else if (streq(t->type, "stack"))
+		run->other_input = "these are partial results: add --merge";
+	return run->partial ? FILTER_DROP : FILTER_PASS;
+}
+
+/* Tells of all that was counted since the last time. Only the last stage of a merge prints. */
+static void report(struct run *run, struct writer *out)
+{
+	struct findings findings = { 0 };
+
+	for (uint32_t i = 0; i < run->restarts.len; i++) {
+		const char *reason = keyset_key(&run->reasons, i);
+
+		findings_raise(&findings, &PARTIAL_VIEW, reason, run->restarts.at[i], UNKNOWN,
+			       "Stacks were restarted %" PRIu64 " time%s, after %s",
+			       run->restarts.at[i], run->restarts.at[i] == 1 ? "" : "s", reason);
+	}
+	if (run->too_deep)
+		findings_raise(
+			&findings, &DEPTH_LIMIT, NULL, run->too_deep, UNKNOWN,
+			"Frames past the depth limit are counted as part of the deepest one shown");
+	if (!run->partial)
+		report_print(&findings, NULL, NULL);
+	if (out)
+		report_write(out, &findings);
+	findings_free(&findings);
+
+	programs_report(run->programs, &findings);
+	report_print(&findings, NULL, NULL);
+	if (out)
+		report_write(out, &findings);
+	findings_free(&findings);
+	keyset_clear(&run->reasons);
+	run->restarts.len = 0;
+	run->too_deep = 0;
+}
+
+static int conclude(struct run *run, struct writer *out, struct error *err)
+{
+	report(run, out);
+	if (!run->has_flow && run->other_input)
+		return error_set(err, "%s", run->other_input);
+	return programs_status(run->programs, err);
+}
+
+static int end_capture(void *arg, struct writer *out, bool failed, struct error *err)
+{
+	struct run *run = arg;
+	struct stacks stacks = { .blocks = &run->blocks, .max_depth = run->max_depth };
+	int status = 0;
+
+	(void)failed;
+	intake_close(run->intake);
+	VEC_EACH(block, &run->blocks.all)
+		run->has_insns |= block_has_insns(block);
+	if (run->format == FORMAT_CALLS)
+		calls_direct(run->sink, out, run->capture);
+	replay(&run->lanes, &stacks, run->sink);
+	VEC_EACH(r, &stacks.restarts)
+		count_restarts(run, r->reason, r->count);
+	run->too_deep += stacks.too_deep;
+	if (run->format == FORMAT_CALLS) {
+		calls_flush(run->sink);
+		status = conclude(run, out, err);
+	}
+	if (run->lanes.spool.failed) {
+		*err = run->lanes.spool.failure;
+		status = -1;
+	}
+	stacks_free(&stacks);
+	lanes_free(&run->lanes);
+	blocks_free(&run->blocks);
+	return status;
+}
+
+static int finish(void *arg, struct writer *out, bool failed, struct error *err)
+{
+	struct run *run = arg;
+	int status = run->format == FORMAT_FOLDED ? folded_close(run->sink, out, err)
+						  : timeline_close(run->sink, err);
+
+	if (status || conclude(run, out, err))
+		return -1;
+	if (!failed && !run->partial && run->has_flow && !run->has_insns)
+		return error_set(err, "the flow rows hold no instructions, and so no calls: "
+				      "show them with trace-fmt");
+	return 0;
+}
+
+static int run_filter(struct run *run, char **files)
+{
+	struct filter filter = {
+		.output = run->partial ? FILTER_ONE_SECTION : FILTER_NO_STREAM,
+		.needs_decoded = true,
+		.table = take_table,
+		.section_begin = begin_capture,
+		.section_end = end_capture,
+		.finish = finish,
+	};
+
+	if (run->format == FORMAT_CALLS) {
+		filter.output = FILTER_SECTIONS;
+		filter.finish = NULL;
+		run->sink = calls_new();
+	} else {
+		run->sink = run->format == FORMAT_FOLDED ? folded_new(run->root)
+							 : timeline_new(run->absolute);
+	}
+	int status = filter_run(files, &filter, run);
+
+	if (run->format == FORMAT_CALLS)
+		calls_close(run->sink);
+	keyset_free(&run->reasons);
+	VEC_FREE(&run->restarts);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	static struct image_options images;
+	struct run run = { .max_depth = 1024 };
+	struct error err;
+	const struct opt opts[] = {
+		OPT_CHOICE('f', "format", &run.format, "calls|folded|timeline",
+			   "call rows (the default), folded stacks, or JSON for Perfetto"),
+		OPT_FLAG('i', "inlines", &run.inlines,
+			 "give inlined functions frames of their own"),
+		OPT_UINT('d', "max-depth", &run.max_depth, STACK_DEPTH_MAX,
+			 "show N frames of a stack (default 1024)"),
+		OPT_CHOICE(0, "root", &run.root, "comm|thread|none",
+			   "what a folded stack starts with (default comm)"),
+		OPT_CHOICE(0, "clock", &run.clock, "auto|insns",
+			   "insns counts instructions even if there are timestamps"),
+		OPT_FLAG(0, "absolute", &run.absolute, "do not start the timeline at zero"),
+		OPT_FLAG(0, "partial", &run.partial,
+			 "write folded stacks as a stream, for --merge"),
+		OPT_FLAG(0, "merge", &run.merge, "add up the results of --partial"),
+		IMAGE_OPTIONS(&images),
+		OPT_END,
+	};
+	char **files = opt_parse(argc, argv, opts, "[file ...]",
+				 "Follow the call stack of each thread through flow rows.");
+
+	if (!run.max_depth)
+		tool_usage_error("--max-depth must be 1 or more");
+	if ((run.partial || run.merge) && run.format == FORMAT_TIMELINE)
+		tool_usage_error("only folded stacks can be merged");
+	if (run.partial || run.merge)
+		run.format = FORMAT_FOLDED;
+	if (!(run.programs = programs_new(&images, &err)))
+		return tool_fail(&err);
+	int status = run_filter(&run, files);
+
+	programs_free(run.programs);
+	return status;
+}

@@ -1,0 +1,56 @@
+/* All that a pipeline said about one capture. */
+#ifndef TRACE_INFO_CAPTURE_SUMMARY_H
+#define TRACE_INFO_CAPTURE_SUMMARY_H
+#include "base/finding.h"
+#include "table/table.h"
+
+struct member {
+	const char *name;
+	struct value value;
+	enum hint hint;
+};
+
+/* A row's fields, less its type and those that are absent. A NUL follows each string. */
+struct record {
+	const struct member *members;
+	size_t count;
+};
+
+typedef VEC(struct record) record_list;
+typedef VEC(const char *) word_list;
+
+/* All zeros is empty. */
+struct dossier {
+	const char *path;
+	struct record capture;
+	record_list units, sources, binaries;
+	bool has_framing; /* the last source stands for the bytes that reached no decoder */
+	struct findings findings;
+	const char *failure; /* why the pipeline gave up, or NULL */
+	word_list advised;   /* the command to record with; empty if no finding calls for one */
+	bool advised_from_recorded;
+	struct arena arena;
+};
+
+/* Keeps the rows if they are of a type that matters here. */
+void dossier_add(struct dossier *d, struct table *t);
+void dossier_free(struct dossier *d);
+
+struct value record_get(const struct record *r, const char *name);
+/* NULL unless the field is text. */
+const char *record_string(const struct record *r, const char *name);
+
+/* Appends the words of the recorded command line. */
+void dossier_command(struct dossier *d, word_list *words);
+/* The times of the first and the last row. False if no row has one. */
+bool dossier_span(const struct dossier *d, uint64_t *first, uint64_t *last);
+/* A field of the sources, added up. */
+uint64_t dossier_total(const struct dossier *d, const char *name);
+
+/* Fills in `advised`. */
+void advise(struct dossier *d);
+
+/* Without `all`, long lists are cut to fit a screen. */
+void show_text(struct buf *out, struct dossier *d, bool all);
+void show_json(struct buf *out, const struct dossier *d);
+#endif

@@ -1,0 +1,57 @@
+#include "text_layout.h"
+
+#include "base/text.h"
+
+void page_line(struct buf *out, const char *label, struct buf *text)
+{
+	if (!text->len)
+		return;
+	buf_printf(out, "%-10s", label);
+	text_add_printable(out, text->at, text->len);
+	buf_putc(out, '\n');
+	text->len = 0;
+}
+
+void page_comma(struct buf *text)
+{
+	if (text->len)
+		buf_puts(text, ", ");
+}
+
+void page_value(struct buf *text, struct value v, enum hint hint)
+{
+	if (value_is_text(v))
+		buf_add(text, v.s, v.len);
+	else if (v.kind == VALUE_UINT)
+		buf_printf(text, hint == HINT_HEX ? "0x%" PRIx64 : "%" PRIu64, v.u);
+	else
+		buf_putc(text, '-');
+}
+
+static void add_word(struct buf *text, const char *word)
+{
+	static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				   "0123456789_-+=.,:/@%";
+
+	if (*word && !word[strspn(word, safe)]) {
+		buf_puts(text, word);
+		return;
+	}
+	buf_putc(text, '\'');
+	for (; *word; word++) {
+		if (*word == '\'')
+			buf_puts(text, "'\\''");
+		else
+			buf_putc(text, *word);
+	}
+	buf_putc(text, '\'');
+}
+
+void page_command(struct buf *text, const word_list *words)
+{
+	VEC_EACH(word, words) {
+		if (word > words->at)
+			buf_putc(text, ' ');
+		add_word(text, *word);
+	}
+}

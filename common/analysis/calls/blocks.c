@@ -1,0 +1,300 @@
+#include "analysis/calls/blocks.h"
+
+#include "base/huge.h"
+
+/* A longer range is not searched for the ends of functions. No decoder walks so far. */
+enum { SPLIT_INSNS_MAX = 1 << 20 };
+
+/* This is looked up for every entry of every table, so it lies in the hash table itself. */
+struct known_row {
+	struct row row;
+	uint32_t block; /* PAUSE_BLOCK in a free slot */
+	uint32_t scope_in, scope_out, hash;
+};
+
+/* Scopes */
+
+static struct scope *intern_scope(struct blocks *b, const void *owner, const void *what,
+				  bool *added)
+{
+	const void *const key[] = { owner, what };
+	uint32_t number = keyset_add(&b->scopes, key, sizeof(key), added);
+
+	if (*added) {
+		VEC_PUSH(&b->scope_list, arena_zero(&b->arena, sizeof(struct scope)));
+		b->scope_list.at[number]->number = number;
+	}
+	return b->scope_list.at[number];
+}
+
+static const char *name_after(struct blocks *b, const char *dso)
+{
+	const char *slash = strrchr(dso, '/'), *base = slash && slash[1] ? slash + 1 : dso;
+	char *name = *base == '[' ? xstrdup(base) : xasprintf("[%s]", base);
+	const char *kept = keyset_intern(&b->strings, name);
+
+	free(name);
+	return kept;
+}
+
+static const struct scope *function_scope(struct blocks *b, struct program *program,
+					  const char *image, const struct symbol *symbol)
+{
+	bool added;
+	struct scope *scope = intern_scope(b, program, symbol, &added);
+
+	if (!added)
+		return scope;
+	scope->function = scope;
+	scope->named = symbol;
+	scope->name = "[unknown]";
+	if (program) {
+		scope->dso = program_info(program)->dso;
+		scope->build_id = program_info(program)->build_id;
+		scope->image = image;
+		scope->name = symbol ? symbol->name : name_after(b, scope->dso);
+	}
+	scope->saves_context =
+		symbol && (strstr(symbol->raw, "setjmp") || strstr(symbol->raw, "getcontext"));
+	return scope;
+}
+
+static const struct scope *inlined_scope(struct blocks *b, struct program *program,
+					 const struct scope *scope, uint64_t off)
+{
+	struct source_frame frames[PROGRAM_FRAMES_MAX];
+
+	for (size_t i = program_frames(program, off, frames); i > 1; i--) {
+		const char *name = frames[i - 2].function;
+		bool added;
+		struct scope *inner = intern_scope(b, scope, name, &added);
+
+		if (added) {
+			uint32_t number = inner->number;
+
+			*inner = *scope;
+			inner->name = name ? name : "[inlined]";
+			inner->number = number;
+			inner->outer = scope;
+			inner->depth++;
+		}
+		scope = inner;
+	}
+	return scope;
+}
+
+/* Blocks */
+
+static const char *string_of(const struct blocks *b, uint32_t number)
+{
+	return number == KEYSET_NONE ? NULL : keyset_key(&b->strings, number);
+}
+
+static struct block block_at(struct blocks *b, struct program *program, const struct row *row,
+			     uint64_t skip)
+{
+	struct block block = { row->start + skip, row->end, .kind = (uint8_t)row->kind,
+			       .insns = row->insns, .off = row->off };
+	const struct symbol *symbol = NULL;
+
+	if (program && row->off != UNKNOWN) {
+		block.off += skip;
+		symbol = program_function(program, block.off);
+	}
+	block.at_entry = symbol && symbol->off == block.off;
+	block.scope = function_scope(b, program, string_of(b, row->image), symbol);
+	if (symbol && b->inlines)
+		block.scope = inlined_scope(b, program, block.scope, block.off);
+	return block;
+}
+
+static unsigned instruction_size(struct program *program, const struct row *row, uint64_t skip)
+{
+	uint8_t half[2] = { 0 };
+
+	if (!row->is_thumb)
+		return 4;
+	program_read(program, row->off + skip, half, sizeof(half));
+	return half[1] >= 0xe8 ? 4 : 2;
+}
+
+static bool may_change_scope(const struct blocks *b, struct program *program, const struct row *row)
+{
+	if (!program || row->off == UNKNOWN || row->insns > SPLIT_INSNS_MAX)
+		return false;
+	return b->inlines ||
+	       program_function(program, row->off) !=
+		       program_function(program, row->off + (row->end - row->start) - 1);
+}
+
+static void add_range(struct blocks *b, const struct row *row)
+{
+	const char *dso = string_of(b, row->dso);
+	struct program *program = dso ? programs_open(b->programs, dso, string_of(b, row->build_id),
+						      string_of(b, row->image), -1)
+				      : NULL;
+	struct block block = block_at(b, program, row, 0);
+	uint64_t insns = may_change_scope(b, program, row) ? row->insns : 0;
+
+	for (uint64_t done = 1, skip = 0, given = 0; done < insns; done++) {
+		skip += instruction_size(program, row, skip);
+		if (skip >= row->end - row->start)
+			break;
+		struct block rest = block_at(b, program, row, skip);
+
+		if (rest.scope == block.scope)
+			continue;
+		block.kind = BLOCK_PLAIN;
+		block.end = rest.start;
+		block.insns = done - given;
+		block.continues = true;
+		VEC_PUSH(&b->all, block);
+		given = done;
+		block = rest;
+		block.insns -= given;
+	}
+	VEC_PUSH(&b->all, block);
+}
+
+static void add_event(struct blocks *b, const struct row *row)
+{
+	struct block block = { row->start, row->end, .kind = (uint8_t)row->kind };
+
+	if (row->kind == BLOCK_GAP)
+		block.reason = row->dso == KEYSET_NONE ? "gap" : string_of(b, row->dso);
+	VEC_PUSH(&b->all, block);
+}
+
+/* Rows */
+
+static uint32_t hash_row(const struct row *row)
+{
+	return (uint32_t)hash_u64(
+		hash_u64(row->start) + row->end + (row->off << 29) + (row->insns << 48) +
+		((uint64_t)(row->dso ^ row->image << 8 ^ row->build_id << 16) << 24) + row->kind);
+}
+
+static struct known_row *slot_for(const struct blocks *b, const struct row *row, uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		struct known_row *slot = &b->known[at & (b->known_slots - 1)];
+
+		if (LIKELY(slot->hash == hash && !memcmp(&slot->row, row, sizeof(*row))) ||
+		    slot->block == PAUSE_BLOCK)
+			return slot;
+	}
+}
+
+static void make_room(struct blocks *b)
+{
+	struct known_row *old = b->known;
+	size_t old_slots = b->known_slots;
+
+	if (2 * (b->known_count + ROWS_AT_ONCE) <= old_slots)
+		return;
+	b->known_slots = MAX(2 * old_slots, (size_t)8 * ROWS_AT_ONCE);
+	b->known = huge_calloc(b->known_slots, sizeof(*b->known));
+	for (size_t i = 0; i < old_slots; i++)
+		if (old[i].block != PAUSE_BLOCK)
+			*slot_for(b, &old[i].row, old[i].hash) = old[i];
+	free(old);
+}
+
+static void learn_row(struct blocks *b, struct known_row *slot, const struct row *row,
+		      uint32_t hash)
+{
+	*slot = (struct known_row){ *row, (uint32_t)b->all.len, NEVER_JOINS, LEG_ENDED, hash };
+	b->known_count++;
+	if (row->kind < BLOCK_EXCEPTION)
+		add_range(b, row);
+	else
+		add_event(b, row);
+	if (row->kind >= BLOCK_UNKNOWN_PATH)
+		return;
+	const struct block *last = &b->all.at[b->all.len - 1];
+
+	if (last == &b->all.at[slot->block])
+		slot->scope_in = last->scope->number;
+	/* Where there is no symbol, a jump through a register may leave the function unseen. */
+	if (last->kind == BLOCK_PLAIN || (last->kind == BLOCK_INDIRECT && last->scope->named))
+		slot->scope_out = last->scope->number;
+}
+
+static inline const struct known_row *know_row(struct blocks *b, const struct row *row,
+					       uint32_t hash)
+{
+	struct known_row *slot = slot_for(b, row, hash);
+
+	if (UNLIKELY(slot->block == PAUSE_BLOCK))
+		learn_row(b, slot, row, hash);
+	return slot;
+}
+
+static void find_steps(struct blocks *b, struct rows *from, uint32_t first, uint32_t count,
+		       struct step *steps)
+{
+	struct row rows[ROWS_AT_ONCE];
+	uint64_t next[ROWS_AT_ONCE];
+	uint32_t hashes[ROWS_AT_ONCE];
+
+	rows_read(from, first, count, rows, next);
+	make_room(b);
+	for (uint32_t k = 0; k < count; k++) {
+		hashes[k] = hash_row(&rows[k]);
+		const struct known_row *likely = &b->known[hashes[k] & (b->known_slots - 1)];
+
+		__builtin_prefetch(likely);
+		__builtin_prefetch(&likely->hash);
+	}
+	for (uint32_t k = 0; k < count; k++) {
+		const struct known_row *slot = know_row(b, &rows[k], hashes[k]);
+
+		steps[k] = (struct step){ rows[k].start, next[k],	 rows[k].insns,
+					  slot->block,	 slot->scope_in, slot->scope_out };
+	}
+}
+
+const struct step *blocks_of_table(struct blocks *b, struct table *t, const uint16_t **step_of_row)
+{
+	struct rows rows;
+
+	rows_open(&rows, t, &b->strings);
+	uint32_t count = rows.classes.count;
+	struct step *steps = ARENA_ARRAY(&t->arena, struct step, count);
+
+	for (uint32_t k = 0; k < count; k += ROWS_AT_ONCE)
+		find_steps(b, &rows, k, MIN(count - k, ROWS_AT_ONCE), steps + k);
+	*step_of_row = classes_of_rows(t, &rows.classes);
+	return steps;
+}
+
+uint32_t blocks_of_event(struct blocks *b, uint32_t block, struct table *t, uint32_t row)
+{
+	struct row event = rows_blank(b->all.at[block].kind);
+	struct value reason = table_get(t, "reason", row);
+
+	if (event.kind == BLOCK_EXCEPTION) {
+		event.start = value_uint_or(table_get(t, "return_address", row), UNKNOWN);
+		event.end = b->all.at[block].end;
+	} else if (event.kind == BLOCK_GAP && value_is_text(reason)) {
+		event.dso = keyset_add(&b->strings, reason.s, reason.len, NULL);
+	}
+	make_room(b);
+	return know_row(b, &event, hash_row(&event))->block;
+}
+
+void blocks_init(struct blocks *b, struct programs *programs, bool inlines)
+{
+	*b = (struct blocks){ .programs = programs, .inlines = inlines };
+	add_event(b, &(struct row){ .kind = BLOCK_PAUSE });
+}
+
+void blocks_free(struct blocks *b)
+{
+	VEC_FREE(&b->all);
+	free(b->known);
+	VEC_FREE(&b->scope_list);
+	keyset_free(&b->scopes);
+	keyset_free(&b->strings);
+	arena_free(&b->arena);
+}

@@ -1,0 +1,33 @@
+/* Distinct stacks with a count each, as a tree of names. */
+#ifndef ANALYSIS_CALLS_STACK_TREE_H
+#define ANALYSIS_CALLS_STACK_TREE_H
+#include "base/buf.h"
+#include "base/hash.h"
+
+/* Node 0 is the root, so 0 also stands for no child and no sibling. */
+struct tree_node {
+	uint32_t name, parent, child, sibling;
+	uint64_t count;
+};
+
+struct tree {
+	VEC(struct tree_node) nodes;
+	struct keyset names;
+
+	/* Most nodes have few children, whose list is searched. These are the rest. */
+	uint32_t *crowded; /* a hash table of nodes, by their parent and name */
+	size_t crowded_slots, crowded_count;
+};
+
+void tree_init(struct tree *t);
+void tree_free(struct tree *t);
+
+/* The number of a name, once all that could break a folded line is replaced in it. */
+uint32_t tree_name(struct tree *t, const char *name, size_t len);
+/* Adds the child if it is new. */
+uint32_t tree_child(struct tree *t, uint32_t parent, uint32_t name);
+
+/* Visits each node with a count, in the order of names. `stack` has its names joined by ';'. */
+void tree_each(const struct tree *t,
+	       void (*visit)(void *arg, const char *stack, size_t len, uint64_t count), void *arg);
+#endif

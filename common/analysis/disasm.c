@@ -1,0 +1,187 @@
+#include "analysis/disasm.h"
+
+#include "base/buf.h"
+#include "base/hash.h"
+
+#include <capstone/capstone.h>
+
+enum { CACHE_BYTES = 48 << 20 };
+
+struct disasm {
+	csh engines[ISA_COUNT];
+	cs_insn *decoded[ISA_COUNT];
+	struct keyset ranges;
+	VEC(const struct instruction *) lists;
+	struct arena arena;
+	struct buf text;
+};
+
+/* Capstone 4 predates pointer authentication and BTI, which are in most prologues today. */
+static const struct {
+	uint32_t word;
+	const char *text;
+} newer_a64[] = {
+	{ 0xd50320ff, "xpaclri" }, { 0xd503233f, "paciasp" }, { 0xd503237f, "pacibsp" },
+	{ 0xd50323bf, "autiasp" }, { 0xd50323ff, "autibsp" }, { 0xd503241f, "bti" },
+	{ 0xd503245f, "bti c" },   { 0xd503249f, "bti j" },   { 0xd50324df, "bti jc" },
+	{ 0xd65f0bff, "retaa" },   { 0xd65f0fff, "retab" },   { 0xd69f0bff, "eretaa" },
+	{ 0xd69f0fff, "eretab" },
+};
+
+struct disasm *disasm_new(struct error *err)
+{
+	struct disasm *d = xcalloc(1, sizeof(*d));
+
+	for (int isa = 0; isa < ISA_COUNT; isa++) {
+		cs_err failure =
+			cs_open(isa == ISA_A64 ? CS_ARCH_ARM64 : CS_ARCH_ARM,
+				isa == ISA_T32 ? CS_MODE_THUMB : CS_MODE_ARM, &d->engines[isa]);
+
+		if (failure) {
+			error_set(err, "capstone cannot disassemble Arm code: %s",
+				  cs_strerror(failure));
+			disasm_free(d);
+			return NULL;
+		}
+		if (!(d->decoded[isa] = cs_malloc(d->engines[isa])))
+			out_of_memory();
+	}
+	return d;
+}
+
+void disasm_free(struct disasm *d)
+{
+	for (int isa = 0; isa < ISA_COUNT && d->decoded[isa]; isa++) {
+		cs_free(d->decoded[isa], 1);
+		cs_close(&d->engines[isa]);
+	}
+	keyset_free(&d->ranges);
+	VEC_FREE(&d->lists);
+	arena_free(&d->arena);
+	buf_free(&d->text);
+	free(d);
+}
+
+void disasm_trim(struct disasm *d)
+{
+	if (d->arena.total + d->ranges.copies.total < CACHE_BYTES)
+		return;
+	keyset_clear(&d->ranges);
+	d->lists.len = 0;
+	arena_reset(&d->arena);
+}
+
+/* Only cs_disasm forgets an IT block that the last range left unfinished. */
+static void forget_it_block(csh engine)
+{
+	static const uint8_t nop[] = { 0x00, 0xbf };
+	cs_insn *decoded = NULL;
+	size_t count = cs_disasm(engine, nop, sizeof(nop), 0, 1, &decoded);
+
+	if (count)
+		cs_free(decoded, count);
+}
+
+/* No one mode of capstone has all of the older, the Armv8 and the M-profile encodings. */
+static bool decode(struct disasm *d, enum isa isa, const uint8_t *code, size_t size, uint64_t pc)
+{
+	static const cs_mode extras[] = { CS_MODE_V8, CS_MODE_MCLASS };
+	size_t base = isa == ISA_T32 ? CS_MODE_THUMB : CS_MODE_ARM;
+	csh engine = d->engines[isa];
+	bool known = cs_disasm_iter(engine, &code, &size, &pc, d->decoded[isa]);
+
+	for (size_t i = 0; !known && isa != ISA_A64 && i < COUNT_OF(extras); i++) {
+		cs_option(engine, CS_OPT_MODE, base | extras[i]);
+		known = cs_disasm_iter(engine, &code, &size, &pc, d->decoded[isa]);
+		cs_option(engine, CS_OPT_MODE, base);
+	}
+	return known;
+}
+
+static void add_mnemonic(struct disasm *d, enum isa isa, const uint8_t *code, unsigned size,
+			 uint32_t word, uint64_t pc)
+{
+	const cs_insn *decoded = d->decoded[isa];
+
+	for (size_t i = 0; isa == ISA_A64 && i < COUNT_OF(newer_a64); i++)
+		if (newer_a64[i].word == word) {
+			buf_puts(&d->text, newer_a64[i].text);
+			return;
+		}
+	if (decode(d, isa, code, size, pc))
+		buf_printf(&d->text, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
+			   decoded->op_str);
+	else
+		buf_printf(&d->text, ".inst 0x%0*" PRIx32, 2 * (int)size, word);
+}
+
+/* Names the address that ends the text, as objdump does. */
+static void add_target(struct buf *text, const struct range *r)
+{
+	const char *number = strrchr(buf_string(text), '#');
+
+	if (!number)
+		return;
+	uint64_t distance = strtoull(number + 1, NULL, 0) - r->start;
+	uint64_t off = r->off + (r->isa == ISA_A64 ? distance : (uint64_t)(int32_t)distance);
+	const struct symbol *symbol = program_function(r->program, off);
+
+	if (symbol && off == symbol->off)
+		buf_printf(text, " <%s>", symbol->name);
+	else if (symbol)
+		buf_printf(text, " <%s+0x%" PRIx64 ">", symbol->name, off - symbol->off);
+}
+
+static const char *keep_text(struct disasm *d)
+{
+	const char *text = arena_copy(&d->arena, d->text.at, d->text.len);
+
+	d->text.len = 0;
+	return text;
+}
+
+static struct instruction read_one(struct disasm *d, const struct range *r, uint64_t skip,
+				   bool is_last)
+{
+	struct instruction insn = { skip, r->isa == ISA_T32 ? 0 : 4, NULL, NULL };
+	uint8_t code[4] = { 0 };
+	size_t got = 0;
+
+	if (r->program && r->off != UNKNOWN && skip != UNKNOWN)
+		got = program_read(r->program, r->off + skip, code, sizeof(code));
+	if (r->isa == ISA_T32 && got >= 2)
+		insn.size = code[1] >= 0xe8 ? 4 : 2;
+	if (!got || !insn.size || got < insn.size)
+		return insn;
+	uint32_t word = insn.size == 2 ? load16(code) : load32(code);
+
+	if (r->isa == ISA_T32 && insn.size == 4)
+		word = word << 16 | word >> 16;
+	buf_printf(&d->text, "%0*" PRIx32, 2 * (int)insn.size, word);
+	insn.opcode = keep_text(d);
+	add_mnemonic(d, r->isa, code, insn.size, word, r->start + skip);
+	if (is_last && r->ends_in_direct_branch)
+		add_target(&d->text, r);
+	insn.text = keep_text(d);
+	return insn;
+}
+
+const struct instruction *disasm_range(struct disasm *d, const struct range *r)
+{
+	bool added;
+	uint32_t number = keyset_add(&d->ranges, r, sizeof(*r), &added);
+
+	if (!added)
+		return d->lists.at[number];
+	struct instruction *list = ARENA_ARRAY(&d->arena, struct instruction, r->insns);
+	uint64_t skip = 0;
+
+	if (r->isa == ISA_T32)
+		forget_it_block(d->engines[ISA_T32]);
+	for (uint32_t i = 0; i < r->insns; i++) {
+		list[i] = read_one(d, r, skip, i + 1 == r->insns);
+		skip = list[i].size ? skip + list[i].size : UNKNOWN;
+	}
+	VEC_PUSH(&d->lists, list);
+	return list;
+}

@@ -1,0 +1,32 @@
+/* The instructions of a range, as text. Each distinct range is disassembled once. */
+#ifndef ANALYSIS_DISASM_H
+#define ANALYSIS_DISASM_H
+#include "image/symbols/program.h"
+
+enum isa { ISA_A64, ISA_A32, ISA_T32, ISA_COUNT };
+
+/* It is hashed as bytes, so it has no padding. */
+struct range {
+	struct program *program; /* NULL if the row names none */
+	uint64_t start, end, off;
+	uint32_t insns;
+	uint16_t isa;
+	uint16_t ends_in_direct_branch;
+};
+
+struct instruction {
+	uint64_t skip; /* bytes from the start of the range; UNKNOWN in T32 that cannot be read */
+	unsigned size;
+	const char *opcode, *text; /* NULL if the code cannot be read */
+};
+
+struct disasm;
+
+struct disasm *disasm_new(struct error *err);
+void disasm_free(struct disasm *d);
+
+/* Gives `insns` of them, which stay valid until a trim. */
+const struct instruction *disasm_range(struct disasm *d, const struct range *r);
+/* Forgets all ranges if they take much memory. */
+void disasm_trim(struct disasm *d);
+#endif

@@ -1,0 +1,331 @@
+#include "analysis/names/annotate.h"
+
+#include "table/row_groups.h"
+
+/* The fields that name a binary and a place in it. */
+enum { DSO, BUILD_ID, IMAGE, PID, OFF, KEY_FIELDS };
+
+enum { RECENT_PROGRAMS = 32, PREFETCH_AHEAD = 12 };
+
+static const char *const text_names[SITE_TEXTS] = {
+	[SITE_SYM] = "sym",
+	[SITE_FILE] = "file",
+	[SITE_LINE] = "line",
+	[SITE_INLINED] = "inlined",
+	[SITE_INLINED_AT] = "inlined_at",
+	[SITE_SOURCE_TEXT] = "source_text",
+};
+
+struct job {
+	struct annotator *annotator;
+	struct table *table;
+	struct field *key[KEY_FIELDS];
+	struct classes classes;
+
+	struct recent {
+		uint64_t codes[OFF];
+		struct program *program;
+	} recent[RECENT_PROGRAMS];
+
+	/* Where the new fields go. */
+	enum place place;
+	uint32_t slots;
+};
+
+void annotator_free(struct annotator *a)
+{
+	programs_free(a->programs);
+	sites_free(&a->sites);
+	VEC_FREE(&a->code_of_value);
+}
+
+static uint64_t code_in_class(struct job *job, struct field *f, uint32_t k)
+{
+	const struct classes *c = &job->classes;
+
+	if (!f || f->place == PLACE_RECORD)
+		return 0;
+	if (f->place == PLACE_ENTRY && c->entry)
+		return column_code(&f->column, c->entry[k]);
+	uint32_t row = c->row ? c->row[k] : k;
+
+	return column_code(&f->column,
+			   f->place == PLACE_ROW ? row : field_slots(job->table, f)[row]);
+}
+
+static struct program *open_program(struct job *job, uint32_t k)
+{
+	const char *names[PID];
+
+	for (unsigned i = 0; i < PID; i++)
+		names[i] = value_to_string(class_get(job->table, &job->classes, job->key[i], k),
+					   &job->table->arena);
+	if (!names[DSO])
+		return NULL;
+	return programs_open(job->annotator->programs, names[DSO], names[BUILD_ID], names[IMAGE],
+			     value_to_id(class_get(job->table, &job->classes, job->key[PID], k)));
+}
+
+/* Opening hashes three names, so the table's programs are remembered by the codes of those. */
+static struct program *program_of(struct job *job, uint32_t k)
+{
+	uint64_t codes[OFF];
+
+	for (unsigned i = 0; i < OFF; i++)
+		codes[i] = code_in_class(job, job->key[i], k);
+	struct recent *recent = &job->recent[(codes[DSO] + 7 * codes[PID]) % RECENT_PROGRAMS];
+	bool same = recent->program;
+
+	for (unsigned i = 0; i < OFF; i++) {
+		same &= recent->codes[i] == codes[i];
+		recent->codes[i] = codes[i];
+	}
+	if (!same)
+		recent->program = open_program(job, k);
+	return recent->program;
+}
+
+static bool has_one_program(const struct job *job)
+{
+	for (unsigned i = 0; i < OFF; i++)
+		if (job->key[i] && job->key[i]->place != PLACE_RECORD)
+			return false;
+	return true;
+}
+
+/* The pid splits rows into many more classes, so it joins the key only where it counts. */
+static bool has_generated_code(struct table *t, const struct field *dso)
+{
+	struct value last = value_absent();
+
+	for (uint32_t i = 0; dso->column.dict && i < dso->column.dict_len; i++) {
+		struct value v = dso->column.dict[i];
+
+		if (value_is_text(v) && !value_same(v, last) &&
+		    program_is_generated(value_to_string(v, &t->arena)))
+			return true;
+		last = v;
+	}
+	return false;
+}
+
+/* A dictionary of the values with these numbers, one for each slot. */
+static struct column column_of_numbers(struct job *job, const uint32_t *numbers)
+{
+	struct annotator *a = job->annotator;
+	struct arena *arena = &job->table->arena;
+	size_t room = MIN(job->slots, a->sites.values.len);
+	uint16_t *codes = ARENA_ARRAY(arena, uint16_t, job->slots);
+	uint32_t *used = ARENA_ARRAY(arena, uint32_t, room), count = 0;
+	struct value *dict = ARENA_ARRAY(arena, struct value, room);
+
+	while (a->code_of_value.len < a->sites.values.len)
+		VEC_PUSH(&a->code_of_value, 0);
+	uint32_t *code_of = a->code_of_value.at;
+
+	for (uint32_t slot = 0, slots = job->slots; slot < slots; slot++) {
+		uint32_t number = numbers[slot];
+
+		if (UNLIKELY(!code_of[number])) {
+			dict[count] = a->sites.values.at[number];
+			used[count] = number;
+			code_of[number] = ++count;
+		}
+		codes[slot] = (uint16_t)(code_of[number] - 1);
+	}
+	for (uint32_t i = 0; i < count; i++)
+		code_of[used[i]] = 0;
+	return column_of_codes(arena, codes, job->slots, dict, count);
+}
+
+static void add_field(struct job *job, const char *name, struct column column, enum hint hint)
+{
+	struct table *t = job->table;
+	struct field *old = table_field(t, name);
+
+	if (column_is_constant(&column) && column_get(&column, 0).kind == VALUE_ABSENT)
+		return;
+	if (!old) {
+		table_add(t, name, job->place, column)->hint = hint;
+		return;
+	}
+	struct field fresh = { .place = job->place, .column = column };
+	struct value *values = ARENA_ARRAY(&t->arena, struct value, t->rows);
+
+	for (uint32_t row = 0; row < t->rows; row++) {
+		values[row] = field_get(t, old, row);
+		if (values[row].kind == VALUE_ABSENT)
+			values[row] = field_get(t, &fresh, row);
+	}
+	table_add_values(t, name, PLACE_ROW, values)->hint = hint;
+}
+
+static void add_offsets(struct job *job, const char *name, const uint64_t *offsets)
+{
+	uint32_t slots = job->slots;
+	uint8_t *present = arena_alloc(&job->table->arena, slots);
+
+	for (uint32_t slot = 0; slot < slots; slot++)
+		present[slot] = offsets[slot] != UNKNOWN;
+	add_field(job, name, column_of_uints(&job->table->arena, offsets, present, slots),
+		  HINT_HEX);
+}
+
+struct question {
+	struct program *program; /* NULL if there is nothing to look up */
+	uint64_t off;
+};
+
+static const struct question *questions_by_class(struct job *job)
+{
+	struct table *t = job->table;
+	struct question *questions = ARENA_ARRAY(&t->arena, struct question, job->classes.count);
+	bool is_one = has_one_program(job);
+	struct program *p = NULL;
+
+	for (uint32_t k = 0, count = job->classes.count; k < count; k++) {
+		struct value off = class_get(t, &job->classes, job->key[OFF], k);
+
+		if (off.kind == VALUE_UINT && (!p || !is_one))
+			p = program_of(job, k);
+		questions[k] = (struct question){ off.kind == VALUE_UINT ? p : NULL, off.u };
+	}
+	return questions;
+}
+
+/* Chooses the slots of the new fields, and gives each the question of its class. */
+static const struct question *questions_by_slot(struct job *job)
+{
+	const struct question *by_class = questions_by_class(job);
+	struct table *t = job->table;
+	struct classes *c = &job->classes;
+
+	job->place = c->place == PLACE_RUN ? PLACE_ROW : c->place;
+	job->slots = job->place == PLACE_ENTRY ? t->entries : job->place == PLACE_ROW ? t->rows : 1;
+	if (c->place != PLACE_RUN && job->slots == c->count)
+		return by_class;
+	struct question *by_slot = ARENA_ARRAY(&t->arena, struct question, job->slots);
+	const uint16_t *class_of = c->place == PLACE_RUN ? classes_of_rows(t, c) : NULL;
+
+	/* An entry that no row uses asks what the first class does. */
+	for (uint32_t slot = 0; slot < job->slots; slot++)
+		by_slot[slot] = by_class[class_of ? class_of[slot] : 0];
+	for (uint32_t k = 0; !class_of && k < c->count; k++)
+		by_slot[c->entry[k]] = by_class[k];
+	return by_slot;
+}
+
+static void name_code(struct job *job)
+{
+	static const struct site nothing = { .sym_off = UNKNOWN };
+	struct table *t = job->table;
+	struct sites *sites = &job->annotator->sites;
+	uint32_t any[SITE_TEXTS] = { 0 };
+
+	job->classes = table_classes(t, job->key, KEY_FIELDS);
+	const struct question *q = questions_by_slot(job);
+	size_t slots = job->slots;
+	uint32_t *numbers = ARENA_ARRAY(&t->arena, uint32_t, slots * SITE_TEXTS);
+	uint64_t *offsets = ARENA_ARRAY(&t->arena, uint64_t, slots);
+
+	for (size_t slot = 0; slot < slots; slot++) {
+		if (slot + PREFETCH_AHEAD < slots)
+			sites_prefetch(sites, q[slot + PREFETCH_AHEAD].program,
+				       q[slot + PREFETCH_AHEAD].off);
+		const struct site *site = q[slot].program
+						  ? sites_find(sites, q[slot].program, q[slot].off)
+						  : &nothing;
+
+		offsets[slot] = site->sym_off;
+		for (unsigned text = 0; text < SITE_TEXTS; text++)
+			any[text] |= numbers[text * slots + slot] = site->texts[text];
+	}
+	for (unsigned text = 0; text < SITE_TEXTS; text++) {
+		if (any[text])
+			add_field(job, text_names[text],
+				  column_of_numbers(job, numbers + text * slots), HINT_NONE);
+		if (any[text] && text == SITE_SYM)
+			add_offsets(job, "sym_off", offsets);
+	}
+}
+
+/* The variable that a class of rows touched last: most touch the same one again. */
+struct last_variable {
+	struct program *program;
+	uint64_t off, size;
+	uint32_t name;
+};
+
+static void name_data(struct job *job)
+{
+	struct table *t = job->table;
+	struct classes *c = &job->classes;
+	const struct column offs =
+		job->key[OFF]->column; /* a copy, which the loop's stores cannot alias */
+	bool is_by_row = job->key[OFF]->place == PLACE_ROW;
+	const struct symbol *named = NULL;
+	uint32_t name = 0;
+
+	*c = table_classes(t, job->key, OFF);
+	const uint16_t *class_of = classes_of_rows(t, c);
+	struct last_variable *lasts = ARENA_ARRAY(&t->arena, struct last_variable, c->count);
+	uint32_t *numbers = arena_zero(&t->arena, t->rows * sizeof(*numbers)), any = 0;
+	uint64_t *offsets =
+		memset(ARENA_ARRAY(&t->arena, uint64_t, t->rows), 0xff, t->rows * sizeof(*offsets));
+
+	for (uint32_t k = 0; k < c->count; k++)
+		lasts[k] = (struct last_variable){ 0 };
+	for (uint32_t row = 0, rows = t->rows; row < rows; row++) {
+		struct value off =
+			is_by_row ? column_get(&offs, row) : field_get(t, job->key[OFF], row);
+		struct last_variable *last = &lasts[class_of[row]];
+
+		if (off.kind != VALUE_UINT)
+			continue;
+		if (off.u - last->off >= last->size) {
+			struct program *p =
+				last->program ? last->program : program_of(job, class_of[row]);
+			const struct symbol *variable = p ? program_data(p, off.u) : NULL;
+
+			last->program = p;
+			if (!variable)
+				continue;
+			if (variable != named)
+				name = sites_name(&job->annotator->sites, named = variable);
+			*last = (struct last_variable){ p, variable->off,
+							variable->encloses ? 0 : variable->size,
+							name };
+		}
+		any |= numbers[row] = last->name;
+		offsets[row] = off.u - last->off;
+	}
+	job->place = PLACE_ROW;
+	job->slots = t->rows;
+	if (any) {
+		add_field(job, "data_sym", column_of_numbers(job, numbers), HINT_NONE);
+		add_offsets(job, "data_sym_off", offsets);
+	}
+}
+
+void annotate(struct annotator *a, struct table *t)
+{
+	struct job code = { a, t,
+			    .key = { table_field(t, "dso"), table_field(t, "build_id"),
+				     table_field(t, "image"), NULL, table_field(t, "off") } };
+	struct job data = { a, t,
+			    .key = { table_field(t, "data_dso"), table_field(t, "data_build_id"),
+				     table_field(t, "data_image"), NULL,
+				     table_field(t, "data_off") } };
+
+	sites_make_room(&a->sites);
+	if (code.key[DSO] && code.key[OFF]) {
+		a->saw_binary = true;
+		if (has_generated_code(t, code.key[DSO]))
+			code.key[PID] = table_field(t, "pid");
+		name_code(&code);
+	}
+	if (data.key[DSO] && data.key[OFF]) {
+		a->saw_binary = true;
+		name_data(&data);
+	}
+}

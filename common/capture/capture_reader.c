@@ -1,0 +1,136 @@
+#include "capture/capture_reader.h"
+
+#include "stream/findings_io.h"
+#include "tool/messages.h"
+
+enum { MEMORY_PIECE_BYTES = 256 << 10 };
+
+const struct finding_kind NOT_A_CAPTURE = { "not-a-capture", SEVERITY_STOP, NULL };
+const struct finding_kind NEWER_FORMAT = { "newer-format", SEVERITY_STOP,
+					   "A later release of armtrace may read it." };
+const struct finding_kind EMPTY_TRACE = {
+	"empty-trace", SEVERITY_STOP,
+	"Suspect the sink, or trace that firmware has locked down. Retry with no filter and no "
+	"named sink: perf record -e cs_etm//u -m,64M -- ./app"
+};
+const struct finding_kind PAYLOAD_ABSENT = { "payload-absent", SEVERITY_LOSS,
+					     "Use the original recording." };
+const struct finding_kind UNFINISHED = {
+	"unfinished", SEVERITY_LOSS,
+	"The recorder was killed or the copy is short; build IDs and CPU details may be missing. "
+	"Copy it again, and stop perf with SIGINT."
+};
+static const struct finding_kind OTHER_TOOL = { "other-trace", SEVERITY_STOP, NULL };
+
+const char *reading_string(struct reading *r, const char *s)
+{
+	return arena_copy(&r->arena, s, strlen(s));
+}
+
+int reading_stop(const struct finding *f, struct error *err)
+{
+	return report_as_error(f, err);
+}
+
+void reading_cut(struct reading *r, uint64_t offset, const char *what)
+{
+	findings_raise(&r->findings, &UNFINISHED, NULL, 0, offset, "%s.", what)->count = 1;
+	r->cut = true;
+}
+
+int reading_sideband(struct reading *r, const struct sideband *s, struct error *err)
+{
+	return r->handler->sideband ? r->handler->sideband(r->arg, s, err) : 0;
+}
+
+static int send_companion(struct reading *r, const struct companion *c, struct error *err)
+{
+	struct capture_store file = { 0 };
+
+	if (tree_open(r->tree, c->path, &file, err) < 0)
+		return -1;
+	char *piece = xmalloc(MEMORY_PIECE_BYTES);
+	struct sideband s = { .kind = SIDEBAND_MEMORY,
+			      .memory = { .name = c->name, .size = file.size, .data = piece } };
+	bool failed = false;
+
+	for (; s.memory.off < file.size && !failed; s.memory.off += s.memory.len) {
+		s.memory.len = MIN(file.size - s.memory.off, MEMORY_PIECE_BYTES);
+		if (store_read(&file, s.memory.off, piece, s.memory.len, err))
+			failed = error_prefix(err, "%s", c->path);
+		else
+			failed = reading_sideband(r, &s, err);
+	}
+	free(piece);
+	store_close(&file);
+	return failed ? -1 : 0;
+}
+
+int reading_begin(struct reading *r, struct error *err)
+{
+	enum capture_trace wanted = r->options->wanted;
+
+	if (wanted != CAPTURE_ANY && wanted != r->info.trace)
+		return reading_stop(
+			findings_raise(&r->findings, &OTHER_TOOL, NULL, 1, UNKNOWN, "%s",
+				       wanted == CAPTURE_SPE
+					       ? "This is CoreSight trace, not SPE. Read it with "
+						 "cs-split | cs-idmap | cs-decode."
+					       : "This is SPE, not CoreSight trace. Read it with "
+						 "spe-decode."),
+			err);
+	r->info.units = r->units.at;
+	r->info.unit_count = r->units.len;
+	r->begun = true;
+	if (r->handler->begin && r->handler->begin(r->arg, &r->info, err))
+		return -1;
+	if (r->options->kind_only || !r->handler->sideband)
+		return 0;
+	VEC_EACH(c, &r->companions)
+		if (send_companion(r, c, err))
+			return -1;
+	return 0;
+}
+
+int reading_fragment(struct reading *r, struct fragment *f, struct error *err)
+{
+	f->number = r->fragments++;
+	if (r->handler->fragment && r->handler->fragment(r->arg, f, err))
+		return -1;
+	r->bytes += f->size;
+	tool_progress(r->info.path, r->bytes, r->expected_bytes);
+	return 0;
+}
+
+int fragment_read(const struct fragment *f, uint64_t from, void *to, size_t len, struct error *err)
+{
+	return len ? store_read(f->store, f->store_offset + from, to, len, err) : 0;
+}
+
+static bool names_first(const char *text, const char *path)
+{
+	return starts_with(text, path) && strchr(": /", text[strlen(path)]);
+}
+
+int reading_end(struct reading *r, int status, struct error *err)
+{
+	struct error late;
+
+	r->info.payload_bytes = MAX(r->info.payload_bytes, r->bytes);
+	if (!status && r->cut && !r->options->kind_only)
+		status = reading_stop(findings_find(&r->findings, UNFINISHED.code), err);
+	if (status && !names_first(err->text, r->info.path))
+		error_prefix(err, "%s", r->info.path);
+	if (r->handler->end && r->handler->end(r->arg, &r->findings, status ? err : NULL, &late) &&
+	    !status) {
+		*err = late;
+		status = r->info.name ? error_prefix(err, "%s", r->info.path) : -1;
+	}
+	store_close(&r->file);
+	store_close(&r->spool);
+	findings_free(&r->findings);
+	VEC_FREE(&r->units);
+	VEC_FREE(&r->companions);
+	arena_free(&r->arena);
+	return status;
+}

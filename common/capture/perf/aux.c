@@ -1,0 +1,267 @@
+/* The buffers of a perf.data, the records that refer to them, and what those say about loss. */
+#include "capture/perf/aux.h"
+
+#include <zstd.h>
+
+enum { INFLATED_PAYLOAD_MAX = 1 << 30, SPE_DISCARD_BIT = 35 };
+
+enum name_kind { BY_NUMBER, BY_CPU, BY_THREAD };
+
+static const struct finding_kind BUFFER_FULL = {
+	"buffer-full", SEVERITY_LOSS,
+	"Use a larger buffer (-m,256M), an address filter (--filter 'filter func @ ./app'), or "
+	"strobing (-e cs_etm/autofdo/u)."
+};
+static const struct finding_kind SNAPSHOT = { "snapshot", SEVERITY_NOTE, NULL };
+static const struct finding_kind MIXED_FRAMING = { "mixed-framing", SEVERITY_NOTE, NULL };
+static const struct finding_kind NO_SNAPSHOT = {
+	"empty-trace", SEVERITY_STOP,
+	"Send perf SIGUSR2 to take one, or take one at exit with perf record -Se."
+};
+static const struct finding_kind NO_SAMPLES = {
+	"empty-trace", SEVERITY_STOP,
+	"Retry with no filter and a longer run: perf record -e arm_spe/ts_enable=1,jitter=1/ -c "
+	"16384 -- ./app"
+};
+
+static int find_named(const struct perf_aux *a, enum name_kind kind, int32_t n)
+{
+	const int32_t key[] = { kind, n };
+	uint32_t place = n < 0 ? KEYSET_NONE : keyset_find(&a->names, key, sizeof(key));
+
+	return place == KEYSET_NONE ? -1 : (int)a->named.at[place];
+}
+
+static void give_name(struct perf_aux *a, enum name_kind kind, int32_t n, int buffer)
+{
+	const int32_t key[] = { kind, n };
+
+	if (n >= 0 && keyset_add(&a->names, key, sizeof(key), NULL) == a->named.len)
+		VEC_PUSH(&a->named, (uint32_t)buffer);
+}
+
+/* `number` may be -1. With a CPU the thread says nothing: children share the buffer. */
+static int buffer_for(struct perf_aux *a, int32_t number, int32_t cpu, int32_t tid,
+		      struct error *err)
+{
+	enum name_kind kind = cpu >= 0 ? BY_CPU : BY_THREAD;
+	int32_t owner = cpu >= 0 ? cpu : MAX(tid, 0);
+	int buffer = find_named(a, BY_NUMBER, number);
+
+	if (buffer >= 0)
+		return buffer;
+	buffer = find_named(a, kind, owner);
+	if (number >= CAPTURE_CPUS_MAX || cpu >= CAPTURE_CPUS_MAX ||
+	    a->buffers.len == CAPTURE_CPUS_MAX)
+		return error_set(err,
+				 "it has more than %d trace buffers or CPUs, which is the limit",
+				 CAPTURE_CPUS_MAX);
+	if (buffer < 0 || (number >= 0 && a->buffers.at[buffer].number >= 0)) {
+		buffer = (int)a->buffers.len;
+		VEC_PUSH(&a->buffers, (struct aux_buffer){ .number = -1,
+							   .cpu = MAX(cpu, -1),
+							   .tid = cpu >= 0 ? -1 : MAX(tid, -1) });
+	}
+	if (number >= 0)
+		a->buffers.at[buffer].number = number;
+	give_name(a, BY_NUMBER, number, buffer);
+	give_name(a, kind, owner, buffer);
+	return buffer;
+}
+
+int perf_aux_describe(struct perf_aux *a, struct error *err)
+{
+	const struct perf_meta *m = a->meta;
+	struct capture_info *info = &m->reading->info;
+
+	VEC_EACH(id, &m->ids)
+		if (id->buffer >= 0 && perf_meta_is_trace_event(m, id->event) &&
+		    buffer_for(a, id->buffer, id->cpu, id->tid, err) < 0)
+			return -1;
+	info->per_thread = a->buffers.len ? a->buffers.at[0].cpu < 0 : !perf_meta_timed(m);
+	info->buffer_count = m->has_id_index || !info->live ? (uint32_t)a->buffers.len : 0;
+	info->snapshot_mode |= a->overwrite;
+	m->reading->expected_bytes = info->live ? 0 : a->payload_bytes;
+	return 0;
+}
+
+int perf_aux_parse_claim(struct perf_aux *a, const struct perf_record *record,
+			 struct aux_claim *claim, struct error *err)
+{
+	struct perf_trailer t = perf_meta_trailer(a->meta, record);
+	struct cursor c = record->body;
+	uint64_t position = cursor_u64(&c), size = cursor_u64(&c);
+
+	*claim = (struct aux_claim){ position,
+				     position + MIN(size, UINT64_MAX - position),
+				     t.time,
+				     record->offset,
+				     (uint32_t)cursor_u64(&c),
+				     t.cpu };
+	if (claim->flags & AUX_OVERWRITE) {
+		claim->start = position - MIN(size, position);
+		claim->end = position;
+		a->overwrite = true;
+	}
+	a->claims += size || claim->flags & AUX_TRUNCATED;
+	a->claimed_bytes += size;
+	if (claim->flags & AUX_TRUNCATED && !a->truncated++)
+		a->first_truncated = record->offset;
+	if (size)
+		++*(claim->flags & AUX_RAW ? &a->raw : &a->framed);
+
+	if (t.id && t.id->buffer >= 0)
+		return buffer_for(a, t.id->buffer, t.id->cpu, t.id->tid, err);
+	if (!a->meta->reading->info.per_thread && t.cpu >= 0)
+		return buffer_for(a, -1, t.cpu, -1, err);
+	/* A lone buffer needs no name, and an exec or a PID namespace can change the thread's. */
+	if (a->buffers.len == 1 && !a->meta->reading->info.live)
+		return 0;
+	return buffer_for(a, -1, -1, t.tid, err);
+}
+
+/* simpleperf -z makes each payload a zstd frame. Leaves any other payload as it is. */
+static int inflate_payload(struct reading *r, struct aux_payload *p, struct error *err)
+{
+	struct capture_store packed = { r->file.fd, false, r->file.base + p->at, p->end - p->start,
+					r->file.expansion };
+	uint32_t magic = 0;
+
+	if (store_read(&packed, 0, &magic, MIN(packed.size, sizeof(magic)), err))
+		return -1;
+	if (magic != ZSTD_MAGICNUMBER)
+		return 0;
+	struct input *in = store_to_input(&packed, r->info.path, err);
+
+	if (!in)
+		return -1;
+	p->at = r->spool.size;
+	p->spooled = true;
+	int status = store_append_input(&r->spool, in, INFLATED_PAYLOAD_MAX + 1, err);
+	uint64_t size = r->spool.size - p->at;
+
+	p->end = p->start + MIN(size, UINT64_MAX - p->start);
+	input_close(in);
+	if (size > INFLATED_PAYLOAD_MAX)
+		return error_set(err,
+				 "the compressed trace at byte %" PRIu64
+				 " holds more than %d MiB, which is the limit",
+				 p->offset, INFLATED_PAYLOAD_MAX >> 20);
+	return status;
+}
+
+int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record, bool packed,
+			   struct aux_payload *payload, struct error *err)
+{
+	struct reading *r = a->meta->reading;
+	struct cursor c = record->body;
+
+	cursor_u64(&c);
+	uint64_t start = cursor_u64(&c);
+
+	cursor_u64(&c);
+	uint32_t number = cursor_u32(&c);
+	int32_t tid = (int32_t)cursor_u32(&c), cpu = (int32_t)cursor_u32(&c);
+
+	*payload = (struct aux_payload){
+		.start = start,
+		.end = start + MIN(record->payload_size, UINT64_MAX - start),
+		.offset =
+			r->info.live ? record->offset + 8 + record->body.left : record->payload_at,
+		.at = record->payload_at,
+		.spooled = r->info.live,
+		.cut = record->payload_cut,
+	};
+	if (packed && !r->info.live && inflate_payload(r, payload, err))
+		return -1;
+	return buffer_for(a, (int32_t)MIN(number, CAPTURE_CPUS_MAX), cpu, tid, err);
+}
+
+static bool has_address_filter(const struct capture_info *info)
+{
+	for (const char *const *word = info->command; word && *word; word++)
+		if (starts_with(*word, "--filter") || streq(*word, "--addr-filter"))
+			return true;
+	return false;
+}
+
+static int explain_no_payload(struct perf_aux *a, struct error *err)
+{
+	struct reading *r = a->meta->reading;
+	const struct capture_info *info = &r->info;
+	const struct finding *unfinished = findings_find(&r->findings, UNFINISHED.code);
+	bool spe = info->trace == CAPTURE_SPE;
+	bool filtered = spe ? bits(info->config[0], SPE_DISCARD_BIT, 32) || info->config[1] ||
+					info->config[2] || info->config[3]
+			    : has_address_filter(info);
+	struct finding *f;
+
+	if (unfinished) {
+		reading_stop(unfinished, err);
+		return error_prefix(err, "it ends before any trace");
+	}
+	if (info->snapshot_mode || a->overwrite)
+		f = findings_raise(&r->findings, &NO_SNAPSHOT, NULL, 1, UNKNOWN,
+				   "Tracing was set up in snapshot mode, and none was taken.");
+	else if (a->claimed_bytes)
+		f = findings_raise(&r->findings, &PAYLOAD_ABSENT, NULL, a->claims, a->first_absent,
+				   "The kernel reported %" PRIu64
+				   " bytes of trace that are not in this file.",
+				   a->claimed_bytes);
+	else
+		f = findings_raise(&r->findings, spe ? &NO_SAMPLES : &EMPTY_TRACE, NULL, 1, UNKNOWN,
+				   "Tracing was set up and produced nothing.%s%s%s",
+				   filtered ? " A filter was set." : "",
+				   info->exclude_user ? " User space was excluded." : "",
+				   info->exclude_kernel ? " The kernel was excluded." : "");
+	f->severity = SEVERITY_STOP;
+	return reading_stop(f, err);
+}
+
+int perf_aux_finish(struct perf_aux *a, struct error *err)
+{
+	struct reading *r = a->meta->reading;
+	struct findings *findings = &r->findings;
+	bool snapshots = r->info.snapshot_mode || a->overwrite;
+
+	r->info.payload_bytes = a->payload_bytes;
+	VEC_EACH(b, &a->buffers)
+		if (perf_aux_yield_rest(a, b, err))
+			return -1;
+	if (!a->payload_bytes)
+		return explain_no_payload(a, err);
+	if (snapshots)
+		findings_raise(findings, &SNAPSHOT, NULL, 1, UNKNOWN,
+			       "Only the last bytes before each snapshot are kept: %" PRIu64
+			       " in all.",
+			       r->bytes);
+	else if (a->absent_bytes && !findings_find(findings, UNFINISHED.code))
+		findings_raise(findings, &PAYLOAD_ABSENT, NULL, 1, a->first_absent,
+			       "The kernel reported %" PRIu64
+			       " bytes of trace that are not in this file.",
+			       a->absent_bytes);
+	if (r->info.trace == CAPTURE_SPE)
+		return 0;
+	if (a->truncated)
+		findings_raise(findings, &BUFFER_FULL, NULL, a->truncated, a->first_truncated,
+			       "Trace was lost in %" PRIu64 " of %" PRIu64
+			       " stretches; how much is not known.",
+			       a->truncated, a->claims);
+	if (a->raw && a->framed)
+		findings_raise(findings, &MIXED_FRAMING, NULL, 1, UNKNOWN,
+			       "Of the stretches of trace %" PRIu64 " are raw and %" PRIu64
+			       " in formatter frames; each is read by its own flag.",
+			       a->raw, a->framed);
+	return 0;
+}
+
+void perf_aux_free(struct perf_aux *a)
+{
+	VEC_EACH(b, &a->buffers) {
+		VEC_FREE(&b->payloads);
+		VEC_FREE(&b->claims);
+	}
+	VEC_FREE(&a->buffers);
+	VEC_FREE(&a->named);
+	keyset_free(&a->names);
+}

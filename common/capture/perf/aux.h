@@ -1,0 +1,73 @@
+/*
+ * Matches AUX records, which name stretches of a buffer's endless stream, with the AUXTRACE
+ * payloads that hold its bytes, and yields the fragments. Either may come first.
+ */
+#ifndef CAPTURE_PERF_AUX_H
+#define CAPTURE_PERF_AUX_H
+#include "capture/perf/meta.h"
+
+/* An AUX record. */
+struct aux_claim {
+	uint64_t start, end; /* in the stream */
+	uint64_t time, offset;
+	uint32_t flags;
+	int32_t last_cpu;
+};
+
+struct aux_payload {
+	uint64_t start, end;
+	uint64_t offset; /* of its first byte, in the capture */
+	uint64_t at;	 /* the same in its store */
+	bool spooled, cut;
+};
+
+struct aux_buffer {
+	int32_t number; /* -1 until a payload or ID_INDEX gives it */
+	int32_t cpu, tid;
+	VEC(struct aux_payload) payloads; /* in order, and without overlap */
+	VEC(struct aux_claim) claims;	  /* that wait for bytes */
+	size_t payloads_done, claims_done;
+	uint64_t done;	     /* the stream before this has been yielded */
+	const char *framing; /* as the last AUX record had it */
+};
+
+/* Start with all zeros but `meta`. */
+struct perf_aux {
+	struct perf_meta *meta;
+	VEC(struct aux_buffer) buffers;
+	struct keyset names; /* a buffer goes by its number, and by its CPU or thread */
+	VEC(uint32_t) named;
+	size_t payloads_held, claims_held;
+
+	/* For the findings. */
+	uint64_t payload_bytes, claims, claimed_bytes, absent_bytes, first_absent;
+	uint64_t truncated, first_truncated, raw, framed;
+	bool overwrite;
+};
+
+/* Learns the buffers from ID_INDEX, and fills in what the reading's info says of them. */
+int perf_aux_describe(struct perf_aux *a, struct error *err);
+
+/* These two give the place of the record's buffer in `buffers`, or -1. */
+int perf_aux_parse_claim(struct perf_aux *a, const struct perf_record *record,
+			 struct aux_claim *claim, struct error *err);
+int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record, bool packed,
+			   struct aux_payload *payload, struct error *err);
+
+/* CoreSight: payloads are kept as they come, and claims are yielded in the order of the calls. */
+int perf_aux_keep_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
+			  struct error *err);
+int perf_aux_yield_claim(struct perf_aux *a, int buffer, struct aux_claim claim, struct error *err);
+
+/* SPE: the other way round. */
+void perf_aux_keep_claim(struct perf_aux *a, int buffer, struct aux_claim claim);
+int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
+			   struct error *err);
+
+/* Yields what is left, and raises the findings. Fails if there was no trace. */
+int perf_aux_finish(struct perf_aux *a, struct error *err);
+void perf_aux_free(struct perf_aux *a);
+
+/* Shared by perf_aux.c and perf_yield.c. */
+int perf_aux_yield_rest(struct perf_aux *a, struct aux_buffer *b, struct error *err);
+#endif

@@ -1,0 +1,392 @@
+/* Cuts a buffer's payloads into fragments, by its AUX records. */
+#include "capture/perf/aux.h"
+
+enum {
+	PAYLOADS_MAX = 1 << 21,
+	WAITING_CLAIMS_MAX = 1 << 18,
+	PAYLOAD_PADDING = 8, /* perf rounds each payload up to this, with zeros */
+	FRAME_BYTES = 16,
+	ETE_IGNORE = 0x70, /* TRBE fills the room between fragments with this packet */
+	LOSS_FLAGS = AUX_TRUNCATED | AUX_PARTIAL | AUX_COLLISION,
+};
+
+/* Drops the first `done` items of a vector, once that is worth the move. */
+#define DROP_DONE(vec, done) \
+	do { \
+		if ((done) && (done) >= (vec)->len - (done)) { \
+			(vec)->len -= (done); \
+			memmove((vec)->at, (vec)->at + (done), (vec)->len * sizeof(*(vec)->at)); \
+			(done) = 0; \
+		} \
+	} while (0)
+
+static const struct aux_claim NO_CLAIM = { .time = UNKNOWN, .offset = UNKNOWN, .last_cpu = -1 };
+
+static struct reading *reading_of(const struct perf_aux *a)
+{
+	return a->meta->reading;
+}
+
+static bool in_snapshot_mode(const struct perf_aux *a)
+{
+	return reading_of(a)->info.snapshot_mode || a->overwrite;
+}
+
+/* Of no bytes so far. */
+static struct fragment fragment_for(const struct perf_aux *a, const struct aux_buffer *b,
+				    const struct aux_claim *claim)
+{
+	return (struct fragment){
+		.buffer = (uint32_t)(b->number >= 0 ? b->number : b - a->buffers.at),
+		.cpu = b->cpu,
+		.tid = b->tid,
+		.last_cpu = claim->last_cpu,
+		.time = claim->time,
+		.flags = claim->flags,
+		.framing = reading_of(a)->info.trace == CAPTURE_SPE ? "none" : b->framing,
+		.position = claim->start,
+		.offset = claim->offset,
+	};
+}
+
+static void point_at(struct fragment *f, struct reading *r, const struct aux_payload *p,
+		     uint64_t start, uint64_t end)
+{
+	f->position = start;
+	f->size = end - start;
+	f->offset = p->offset + (start - p->start);
+	f->store = p->spooled ? &r->spool : &r->file;
+	f->store_offset = p->at + (start - p->start);
+	f->lost = p->cut && end == p->end ? UNFINISHED.code : NULL;
+}
+
+static void count_absent(struct perf_aux *a, uint64_t bytes, const struct aux_claim *claim)
+{
+	if (bytes && !a->absent_bytes)
+		a->first_absent = claim->offset;
+	a->absent_bytes += bytes;
+}
+
+static void forget_payload(struct reading *r, const struct aux_payload *p)
+{
+	if (r->info.live && !r->options->keep_fragments)
+		store_forget(&r->spool, p->at, p->end - p->start);
+}
+
+/* CoreSight */
+
+/* The first payload that ends after `position`, or the end of the list. */
+static size_t payload_after(const struct aux_buffer *b, uint64_t position)
+{
+	size_t low = b->payloads_done, high = b->payloads.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (b->payloads.at[middle].end > position)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+/* Points the fragment at the first unbroken bytes of [start, end) that are held. Size 0 if none. */
+static int find_bytes(struct reading *r, const struct aux_buffer *b, uint64_t start, uint64_t end,
+		      struct fragment *f, struct error *err)
+{
+	size_t i = payload_after(b, start);
+
+	f->size = 0;
+	if (start >= end || i == b->payloads.len || b->payloads.at[i].start >= end)
+		return 0;
+	const struct aux_payload *p = &b->payloads.at[i],
+				 *last = b->payloads.at + b->payloads.len - 1;
+
+	point_at(f, r, p, MAX(start, p->start), MIN(end, p->end));
+	for (bool joined = false; p < last && p->end < end && p[1].start == p->end; joined = true) {
+		uint64_t at = r->spool.size;
+		struct fragment next;
+
+		p++;
+		point_at(&next, r, p, p->start, MIN(end, p->end));
+		if (!joined &&
+		    store_append_part(&r->spool, f->store, f->store_offset, f->size, err))
+			return -1;
+		if (store_append_part(&r->spool, next.store, next.store_offset, next.size, err))
+			return -1;
+		f->store_offset = joined ? f->store_offset : at;
+		f->store = &r->spool;
+		f->size += next.size;
+		f->lost = next.lost;
+	}
+	return 0;
+}
+
+static int holds_only_filler(const struct fragment *f, bool *filler, struct error *err)
+{
+	uint8_t block[4096];
+
+	*filler = true;
+	for (uint64_t done = 0; done < f->size && *filler; done += sizeof(block)) {
+		size_t len = MIN(sizeof(block), f->size - done);
+
+		if (fragment_read(f, done, block, len, err))
+			return -1;
+		for (size_t i = 0; i < len; i++)
+			*filler &= block[i] == 0 || block[i] == ETE_IGNORE;
+	}
+	return 0;
+}
+
+/* Trace whose AUX record was lost, or never written because the recorder was killed. */
+static int yield_unclaimed(struct perf_aux *a, struct aux_buffer *b, uint64_t until,
+			   struct error *err)
+{
+	for (size_t i = payload_after(b, b->done);
+	     i < b->payloads.len && MAX(b->done, b->payloads.at[i].start) < until; i++) {
+		const struct aux_payload *p = &b->payloads.at[i];
+		struct fragment f = fragment_for(a, b, &NO_CLAIM);
+		bool filler;
+
+		point_at(&f, reading_of(a), p, MAX(b->done, p->start), MIN(until, p->end));
+		if (holds_only_filler(&f, &filler, err) ||
+		    (!filler && reading_fragment(reading_of(a), &f, err)))
+			return -1;
+	}
+	return 0;
+}
+
+static void pass_position(struct perf_aux *a, struct aux_buffer *b, uint64_t position)
+{
+	b->done = MAX(b->done, position);
+	if (!reading_of(a)->info.live)
+		return;
+	for (size_t until = payload_after(b, b->done); b->payloads_done < until; a->payloads_held--)
+		forget_payload(reading_of(a), &b->payloads.at[b->payloads_done++]);
+	DROP_DONE(&b->payloads, b->payloads_done);
+}
+
+static int yield_claim(struct perf_aux *a, struct aux_buffer *b, const struct aux_claim *claim,
+		       struct error *err)
+{
+	struct reading *r = reading_of(a);
+	bool snapshot = in_snapshot_mode(a), raw = claim->flags & AUX_RAW;
+	uint64_t at = snapshot ? MAX(claim->start, b->done) : claim->start, found = 0;
+	const char *why = findings_find(&r->findings, UNFINISHED.code) ? UNFINISHED.code
+								       : PAYLOAD_ABSENT.code;
+
+	if (claim->start < claim->end) {
+		b->framing = raw ? "none" : "frames";
+		if (yield_unclaimed(a, b, claim->start, err))
+			return -1;
+	}
+	struct fragment f = fragment_for(a, b, claim);
+
+	f.framing = raw ? "none" : "frames";
+	for (;;) {
+		if (find_bytes(r, b, at, claim->end, &f, err))
+			return -1;
+		if (!f.size)
+			break;
+		uint64_t odd = raw ? 0 : MIN((claim->start - f.position) % FRAME_BYTES, f.size);
+
+		at = f.position + f.size;
+		found += f.size;
+		f.lost = at < claim->end && !snapshot ? why : NULL;
+		/* The start is gone, and with it part of a frame. */
+		f.position += odd;
+		f.offset += odd;
+		f.store_offset += odd;
+		f.size -= odd;
+		if (reading_fragment(r, &f, err))
+			return -1;
+		f.flags &= ~(uint32_t)LOSS_FLAGS;
+	}
+	count_absent(a, claim->end - claim->start - found, claim);
+	if (claim->start < claim->end)
+		pass_position(a, b, claim->end);
+	f.lost = claim->start < claim->end ? why : NULL;
+	if (found || snapshot || !a->payload_bytes || !(f.lost || f.flags & LOSS_FLAGS))
+		return 0;
+	return reading_fragment(r, &f, err);
+}
+
+/* Yields the claims that waited, in order: those whose bytes have come, and all but `keep`. */
+static int yield_waiting(struct perf_aux *a, struct aux_buffer *b, size_t keep, struct error *err)
+{
+	uint64_t held = b->payloads.len ? b->payloads.at[b->payloads.len - 1].end : b->done;
+
+	while (b->claims_done < b->claims.len) {
+		const struct aux_claim *claim = &b->claims.at[b->claims_done];
+
+		if (claim->end > held && claim->start < claim->end &&
+		    b->claims.len - b->claims_done <= keep)
+			break;
+		b->claims_done++;
+		a->claims_held--;
+		if (yield_claim(a, b, claim, err))
+			return -1;
+	}
+	DROP_DONE(&b->claims, b->claims_done);
+	return 0;
+}
+
+void perf_aux_keep_claim(struct perf_aux *a, int buffer, struct aux_claim claim)
+{
+	struct aux_buffer *b = &a->buffers.at[buffer];
+
+	/* In snapshot mode most AUX records never get bytes, and only the latest can. */
+	if (a->claims_held >= (size_t)4 * WAITING_CLAIMS_MAX && b->claims_done < b->claims.len) {
+		b->claims_done++;
+		a->claims_held--;
+		DROP_DONE(&b->claims, b->claims_done);
+	}
+	VEC_PUSH(&b->claims, claim);
+	a->claims_held++;
+}
+
+int perf_aux_yield_claim(struct perf_aux *a, int buffer, struct aux_claim claim, struct error *err)
+{
+	struct aux_buffer *b = &a->buffers.at[buffer];
+
+	if (!reading_of(a)->info.live)
+		return yield_claim(a, b, &claim, err);
+	perf_aux_keep_claim(a, buffer, claim);
+	return yield_waiting(a, b, WAITING_CLAIMS_MAX / a->buffers.len, err);
+}
+
+int perf_aux_keep_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
+			  struct error *err)
+{
+	struct aux_buffer *b = &a->buffers.at[buffer];
+
+	if (payload.start == payload.end)
+		return 0;
+	a->payload_bytes += payload.end - payload.start;
+	/* Where two overlap the later has the trace, and the earlier has padding or the same. */
+	for (; b->payloads.len > b->payloads_done; b->payloads.len--, a->payloads_held--) {
+		struct aux_payload *last = &b->payloads.at[b->payloads.len - 1];
+
+		if (last->start < payload.start) {
+			last->end = MIN(last->end, payload.start);
+			break;
+		}
+		if (last->end > payload.end)
+			return 0;
+	}
+	if (a->payloads_held == PAYLOADS_MAX)
+		return error_set(err, "it has more than %d AUXTRACE records, which is the limit",
+				 PAYLOADS_MAX);
+	VEC_PUSH(&b->payloads, payload);
+	a->payloads_held++;
+	return yield_waiting(a, b, SIZE_MAX, err);
+}
+
+/* SPE */
+
+static int yield_spe(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
+		     const struct aux_claim *claim, uint64_t end, struct error *err)
+{
+	struct fragment f = fragment_for(a, b, claim);
+
+	if (end <= b->done)
+		return 0;
+	point_at(&f, reading_of(a), p, b->done, end);
+	/* The flags tell of the end. */
+	if (end < claim->end)
+		f.flags &= ~(uint32_t)LOSS_FLAGS;
+	b->done = end;
+	return reading_fragment(reading_of(a), &f, err);
+}
+
+/* An AUX record that has no bytes, or whose bytes are absent or went before it came. */
+static int yield_spe_flags(struct perf_aux *a, struct aux_buffer *b, const struct aux_claim *claim,
+			   struct error *err)
+{
+	struct fragment f = fragment_for(a, b, claim);
+
+	if (!(f.flags & LOSS_FLAGS) || in_snapshot_mode(a) ||
+	    reading_of(a)->options->whole_payloads)
+		return 0;
+	return reading_fragment(reading_of(a), &f, err);
+}
+
+static void skip_absent(struct perf_aux *a, struct aux_buffer *b, const struct aux_claim *claim,
+			uint64_t until)
+{
+	uint64_t from = MAX(claim->start, b->done), to = MIN(claim->end, until);
+
+	count_absent(a, to > from ? to - from : 0, claim);
+}
+
+static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
+		       struct error *err)
+{
+	bool ended_at_claim = false;
+
+	for (size_t i = b->claims_done; i < b->claims.len && b->claims.at[i].start < p->start; i++)
+		skip_absent(a, b, &b->claims.at[i], p->start);
+	/* Only snapshots repeat bytes; a lesser overlap is the padding of the payload before. */
+	if (b->done < p->start || !in_snapshot_mode(a) || b->done - p->start < PAYLOAD_PADDING)
+		b->done = p->start;
+	for (; b->claims_done < b->claims.len; b->claims_done++, a->claims_held--) {
+		const struct aux_claim *claim = &b->claims.at[b->claims_done];
+
+		if (claim->start == claim->end || claim->end <= b->done) {
+			if (claim->start > p->end)
+				break;
+			if (yield_spe_flags(a, b, claim, err))
+				return -1;
+			continue;
+		}
+		/*
+		 * What is left may be padding, where the next payload will have this record's
+		 * bytes.
+		 */
+		if (claim->start >= p->end ||
+		    (claim->end > p->end && !p->cut &&
+		     p->end - MAX(claim->start, b->done) < PAYLOAD_PADDING))
+			break;
+		if (yield_spe(a, b, p, &NO_CLAIM, claim->start, err) ||
+		    yield_spe(a, b, p, claim, MIN(claim->end, p->end), err))
+			return -1;
+		ended_at_claim = claim->end <= p->end;
+		if (!ended_at_claim)
+			break;
+	}
+	DROP_DONE(&b->claims, b->claims_done);
+	if (ended_at_claim && p->end - b->done < PAYLOAD_PADDING)
+		return 0;
+	return yield_spe(a, b, p, &NO_CLAIM, p->end, err);
+}
+
+int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
+			   struct error *err)
+{
+	struct aux_buffer *b = &a->buffers.at[buffer];
+	int status;
+
+	if (reading_of(a)->options->whole_payloads) {
+		b->done = payload.start;
+		a->claims_held -= b->claims.len - b->claims_done;
+		b->claims.len = b->claims_done = 0;
+		status = yield_spe(a, b, &payload, &NO_CLAIM, payload.end, err);
+	} else {
+		status = cut_payload(a, b, &payload, err);
+	}
+	forget_payload(reading_of(a), &payload);
+	return status;
+}
+
+int perf_aux_yield_rest(struct perf_aux *a, struct aux_buffer *b, struct error *err)
+{
+	if (reading_of(a)->info.trace == CAPTURE_CORESIGHT)
+		return yield_waiting(a, b, 0, err) ? -1 : yield_unclaimed(a, b, UINT64_MAX, err);
+	for (; b->claims_done < b->claims.len; b->claims_done++) {
+		skip_absent(a, b, &b->claims.at[b->claims_done], UINT64_MAX);
+		if (yield_spe_flags(a, b, &b->claims.at[b->claims_done], err))
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,173 @@
+#include "capture/perf/order.h"
+
+#include "capture/perf/sideband.h"
+
+enum { HELD_BYTES_MAX = 24 << 20, HELD_CLAIMS_MAX = 1 << 18 };
+
+static const struct finding_kind LATE_RECORD = { "late-record", SEVERITY_SKEW,
+						 "Save the recording to a file, and decode that." };
+
+/* A record in the queue. For an AUXTRACE record, the bytes are a `struct held_payload`. */
+struct held {
+	uint64_t offset;
+	uint32_t type, len;
+	uint16_t misc;
+	uint8_t bytes[];
+};
+
+struct held_payload {
+	int buffer;
+	struct aux_payload payload;
+};
+
+void perf_order_count_malformed(struct perf_order *o, uint64_t offset)
+{
+	if (!o->malformed++)
+		o->first_malformed = offset;
+}
+
+static int send_held(struct perf_order *o, const struct held *h, struct error *err)
+{
+	struct perf_record record = { h->type, h->misc, cursor_over(h->bytes, h->len),
+				      .offset = h->offset };
+	struct held_payload stored;
+	struct aux_claim claim;
+	int n;
+
+	switch (h->type) {
+	case PERF_AUXTRACE:
+		memcpy(&stored, h->bytes, sizeof(stored));
+		return perf_aux_yield_payload(o->aux, stored.buffer, stored.payload, err);
+	case PERF_AUX:
+		if ((n = perf_aux_parse_claim(o->aux, &record, &claim, err)) < 0)
+			return -1;
+		if (o->timed)
+			o->decoded_until = MAX(o->decoded_until, claim.time);
+		return perf_aux_yield_claim(o->aux, n, claim, err);
+	default:
+		n = perf_sideband_send(o->aux->meta, &record, err);
+		if (n > 0)
+			perf_order_count_malformed(o, h->offset);
+		return MIN(n, 0);
+	}
+}
+
+/* Sends the first item if its key is at most `limit`. Returns 1 if there was none. */
+static int release_one(struct perf_order *o, uint64_t limit, struct error *err)
+{
+	if (o->begin(o->arg, err))
+		return -1;
+	struct held *h = holdback_take(&o->queue, limit);
+	int status = h ? send_held(o, h, err) : 1;
+
+	free(h);
+	return status;
+}
+
+static int release(struct perf_order *o, uint64_t limit, struct error *err)
+{
+	int status;
+
+	while (!(status = release_one(o, limit, err)))
+		;
+	return MIN(status, 0);
+}
+
+static int hold(struct perf_order *o, const struct perf_record *record, uint64_t key,
+		struct error *err)
+{
+	struct held *h = holdback_add(&o->queue, key, sizeof(*h) + record->body.left);
+
+	*h = (struct held){ record->offset, record->type, (uint32_t)record->body.left,
+			    record->misc };
+	if (h->len)
+		memcpy(h->bytes, record->body.at, h->len);
+	o->newest = MAX(o->newest, key);
+	while (o->queue.bytes > HELD_BYTES_MAX)
+		if (release_one(o, UINT64_MAX, err) < 0)
+			return -1;
+	return 0;
+}
+
+static uint64_t key_of(const struct perf_order *o, const struct perf_record *record)
+{
+	if (o->timed) {
+		uint64_t time = perf_meta_trailer(o->aux->meta, record).time;
+
+		return time == UNKNOWN ? o->newest : time;
+	}
+	/* One ring is in order. With several, a map may lie in a later one than the trace. */
+	return 2 * o->round + (record->type == PERF_AUX && o->aux->buffers.len > 1);
+}
+
+/* A ring's record can be overtaken only by those read in the same round or the next. */
+int perf_order_end_round(struct perf_order *o, struct error *err)
+{
+	uint64_t safe = o->newest_before_round;
+	bool pressed = o->aux->meta->reading->info.live || o->aux->claims_held > HELD_CLAIMS_MAX;
+
+	o->newest_before_round = o->newest;
+	if (!o->round++ || !pressed)
+		return 0;
+	return release(o, safe, err);
+}
+
+int perf_order_add_context(struct perf_order *o, const struct perf_record *record,
+			   struct error *err)
+{
+	uint64_t key = key_of(o, record);
+
+	if (key && key < o->decoded_until)
+		findings_raise(&o->aux->meta->reading->findings, &LATE_RECORD, NULL, 1,
+			       record->offset,
+			       "Records about tasks or mappings came after the trace that they "
+			       "apply to had been passed on, so some rows may lack them.");
+	return hold(o, record, key, err);
+}
+
+static int add_spe(struct perf_order *o, const struct perf_record *record, struct error *err)
+{
+	struct held_payload stored = { 0 };
+	struct perf_record stand_in = { .type = PERF_AUXTRACE,
+					.body = cursor_over(&stored, sizeof(stored)) };
+	struct aux_claim claim;
+
+	if (record->type == PERF_AUX) {
+		int buffer = perf_aux_parse_claim(o->aux, record, &claim, err);
+
+		if (buffer < 0)
+			return -1;
+		perf_aux_keep_claim(o->aux, buffer, claim);
+		if (o->timed && claim.time != UNKNOWN)
+			o->newest = MAX(o->newest, claim.time);
+		return 0;
+	}
+	stored.buffer = perf_aux_parse_payload(o->aux, record, false, &stored.payload, err);
+	if (stored.buffer < 0)
+		return -1;
+	/* Payloads keep their order, and wait a round for AUX records that trail them. */
+	return hold(o, &stand_in,
+		    o->timed ? o->newest + (o->newest < UINT64_MAX) : 2 * o->round + 1, err);
+}
+
+int perf_order_add_trace(struct perf_order *o, const struct perf_record *record, struct error *err)
+{
+	if (o->aux->meta->reading->info.trace == CAPTURE_SPE)
+		return add_spe(o, record, err);
+	return record->type == PERF_AUX ? hold(o, record, key_of(o, record), err) : 0;
+}
+
+void perf_order_rewind(struct perf_order *o)
+{
+	o->round = o->newest = o->newest_before_round = 0;
+}
+
+int perf_order_flush(struct perf_order *o, struct error *err)
+{
+	return release(o, UINT64_MAX, err);
+}
+
+void perf_order_free(struct perf_order *o)
+{
+	holdback_free(&o->queue);
+}

@@ -1,0 +1,181 @@
+/* The AUXTRACE_INFO record: which kind of trace this is, and the unit on each CPU. */
+#include "capture/perf/meta.h"
+
+enum { KIND_CORESIGHT = 3, KIND_SPE = 4, CORESIGHT_VERSION = 2, SPE_VERSION = 2 };
+
+#define SPE_CPU_MAGIC UINT64_C(0x1010101010101010)
+
+static const struct finding_kind OTHER_TRACE = { "other-trace", SEVERITY_STOP,
+						 "Decode it with perf script." };
+
+/* A CPU's block of parameters. After the registers comes the source of timestamps. */
+static const struct block_kind {
+	uint64_t magic;
+	const char *protocol;
+	size_t count;
+	const char *registers[8];
+} block_kinds[] = {
+	{ 0x3030303030303030, "etm3", 4, { "ETMCR", "ETMTRACEIDR", "ETMCCER", "ETMIDR" } },
+	{ 0x4040404040404040,
+	  "etm4",
+	  7,
+	  { "TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8",
+	    "TRCAUTHSTATUS" } },
+	{ 0x5050505050505050,
+	  "ete",
+	  8,
+	  { "TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8",
+	    "TRCAUTHSTATUS", "TRCDEVARCH" } },
+};
+
+static struct cursor take_words(struct cursor *c, uint64_t count)
+{
+	return cursor_slice(c, count > UINT32_MAX ? UINT64_MAX : 8 * count);
+}
+
+static int check_block(const struct cursor *c, uint64_t cpu, uint64_t offset, struct error *err)
+{
+	if (c->overrun)
+		return error_set(err,
+				 "the AUXTRACE_INFO record at byte %" PRIu64
+				 " is too short for the CPUs that it lists",
+				 offset);
+	if (cpu >= CAPTURE_CPUS_MAX)
+		return error_set(err,
+				 "the AUXTRACE_INFO record at byte %" PRIu64 " names CPU %" PRIu64
+				 "; the limit is %d",
+				 offset, cpu, CAPTURE_CPUS_MAX - 1);
+	return 0;
+}
+
+static void add_coresight_unit(struct reading *r, const struct block_kind *kind, int32_t cpu,
+			       struct cursor words)
+{
+	struct capture_register *regs =
+		ARENA_ARRAY(&r->arena, struct capture_register, kind->count);
+	struct capture_unit unit = {
+		cpu, -1, kind->protocol, .buffer = -1, .ts_source = -1, .registers = regs
+	};
+
+	for (size_t i = 0; i < kind->count && words.left; i++)
+		regs[unit.register_count++] =
+			(struct capture_register){ kind->registers[i], cursor_u64(&words) };
+	if (unit.register_count > 1)
+		unit.id = (int32_t)(regs[1].value & 0x7f);
+	if (streq(kind->protocol, "etm3")) {
+		if (unit.register_count > 3 && bits(regs[3].value, 9, 8) == 3)
+			unit.protocol = "ptm";
+	} else if (words.left) {
+		unit.ts_source = (int32_t)cursor_u64(&words);
+	}
+	VEC_PUSH(&r->units, unit);
+}
+
+static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset, struct error *err)
+{
+	struct reading *r = m->reading;
+	uint64_t version = cursor_u64(&c);
+	uint32_t cpus = cursor_u32(&c);
+
+	m->pmu_type = cursor_u32(&c);
+	r->info.snapshot_mode = cursor_u64(&c);
+	if (version > CORESIGHT_VERSION)
+		return reading_stop(findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
+						   "The CoreSight header has version %" PRIu64
+						   "; the newest known is %d.",
+						   version, CORESIGHT_VERSION),
+				    err);
+	for (; cpus; cpus--) {
+		uint64_t magic = cursor_u64(&c), cpu = cursor_u64(&c);
+		const struct block_kind *kind = NULL;
+
+		for (size_t i = 0; i < COUNT_OF(block_kinds); i++)
+			if (block_kinds[i].magic == magic)
+				kind = &block_kinds[i];
+		if (!kind && c.overrun)
+			break;
+		if (!kind)
+			return reading_stop(
+				findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
+					       "The block of CPU %" PRIu64
+					       " has the magic %#" PRIx64
+					       "; the newest known is ETE's, 0x5050505050505050.",
+					       cpu, magic),
+				err);
+		struct cursor words = take_words(&c, version ? cursor_u64(&c) : kind->count);
+
+		if (check_block(&c, cpu, offset, err))
+			return -1;
+		add_coresight_unit(r, kind, (int32_t)cpu, words);
+	}
+	return check_block(&c, 0, offset, err);
+}
+
+static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, struct error *err)
+{
+	struct reading *r = m->reading;
+
+	/* The first form has no version field, and is known by its size. */
+	if (c.left <= 16) {
+		m->pmu_type = (uint32_t)cursor_u64(&c);
+		return 0;
+	}
+	uint64_t version = cursor_u64(&c), header_words = cursor_u64(&c);
+
+	m->pmu_type = (uint32_t)cursor_u64(&c);
+	uint64_t cpus = cursor_u64(&c);
+
+	/* It counts its own words, so a later form that keeps the blocks can be read. */
+	take_words(&c, MAX(header_words, 4) - 4);
+	for (; cpus; cpus--) {
+		uint64_t magic = cursor_u64(&c), cpu = cursor_u64(&c);
+		struct cursor words = take_words(&c, cursor_u64(&c));
+
+		if (magic != SPE_CPU_MAGIC && (magic || version > SPE_VERSION))
+			return reading_stop(
+				findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
+					       "The SPE metadata has version %" PRIu64
+					       " and the CPU magic %#" PRIx64
+					       "; the newest known are %d and %#" PRIx64 ".",
+					       version, magic, SPE_VERSION, SPE_CPU_MAGIC),
+				err);
+		if (check_block(&c, cpu, offset, err))
+			return -1;
+		struct capture_register *midr = ARENA_ARRAY(&r->arena, struct capture_register, 1);
+
+		*midr = (struct capture_register){ "MIDR", cursor_u64(&words) };
+		if (cursor_u64(&words) == UINT64_MAX)
+			continue; /* this CPU has no SPE */
+		VEC_PUSH(&r->units, (struct capture_unit){ (int32_t)cpu, -1, "spe", .buffer = -1,
+							   .ts_source = -1, .registers = midr,
+							   .register_count = !!midr->value });
+	}
+	return 0;
+}
+
+int perf_units_learn(struct perf_meta *m, const struct perf_record *info, struct error *err)
+{
+	static const char *const others[] = {
+		[1] = "Intel PT",
+		[2] = "Intel BTS",
+		[5] = "s390 CPU-MF sampling",
+		[6] = "HiSilicon PCIe trace",
+	};
+	struct cursor c = info->body;
+	uint32_t kind = cursor_u32(&c);
+
+	cursor_u32(&c);
+	m->has_info = true;
+	m->reading->info.trace = kind == KIND_SPE ? CAPTURE_SPE : CAPTURE_CORESIGHT;
+	if (kind == KIND_CORESIGHT)
+		return learn_coresight(m, c, info->offset, err);
+	if (kind == KIND_SPE)
+		return learn_spe(m, c, info->offset, err);
+	return reading_stop(
+		findings_raise(&m->reading->findings, &OTHER_TRACE, NULL, 1, info->offset,
+			       "This is %s (AUXTRACE type %" PRIu32 "), not CoreSight or SPE.",
+			       kind < COUNT_OF(others) && others[kind] ? others[kind]
+								       : "another kind of trace",
+			       kind),
+		err);
+}

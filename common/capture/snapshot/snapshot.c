@@ -1,0 +1,177 @@
+#include "capture/snapshot/snapshot.h"
+
+static const struct finding_kind DUMP_MISSING = {
+	"image-missing", SEVERITY_LOSS,
+	"Copy it into the snapshot, or give the code to cs-decode with --image FILE@ADDRESS."
+};
+
+static const struct finding_kind NO_BYTES = {
+	"empty-trace", SEVERITY_STOP, "Check that the trace unit and the sink were enabled."
+};
+
+enum { PARTS_MAX = 256 };
+
+static int add_dump(struct snapshot *s, int32_t cpu, const struct snapshot_dump *dump,
+		    struct error *err)
+{
+	struct reading *r = s->reading;
+	const char *path = snapshot_path(s, dump->file, err);
+	struct capture_store file = { 0 };
+	int status = path ? tree_open(r->tree, path, &file, err) : -1;
+	uint64_t length = MIN(dump->length, file.size - MIN(dump->offset, file.size));
+	bool added;
+
+	store_close(&file);
+	if (status < 0)
+		return -1;
+	const char *name = path + strlen(s->folder);
+
+	keyset_add(&s->dump_files, name, strlen(name), &added);
+	if (added && status)
+		findings_raise(&r->findings, &DUMP_MISSING, name, 1, UNKNOWN,
+			       "The snapshot lacks %s, its dump of the memory at %#" PRIx64 ".",
+			       name, dump->address);
+	else if (added)
+		VEC_PUSH(&r->companions, (struct companion){ path, name });
+	if (length)
+		VEC_PUSH(&s->maps, (struct sideband_map){
+					   -1, cpu, dump->address,
+					   dump->address + MIN(length, UINT64_MAX - dump->address),
+					   dump->offset, name, .exec = true, .dump = true });
+	return 0;
+}
+
+static int add_dumps(struct snapshot *s, struct error *err)
+{
+	VEC_EACH(d, &s->devices)
+		VEC_EACH(dump, &d->dumps)
+			if (add_dump(s, d->cpu, dump, err))
+				return -1;
+	/* The archive's other members go along too, but a dump only once. */
+	struct reading *r = s->reading;
+	struct keyset seen = { 0 };
+	size_t kept = 0;
+
+	VEC_EACH(c, &r->companions)
+		if (keyset_add(&seen, c->name, strlen(c->name), NULL) == kept)
+			r->companions.at[kept++] = *c;
+	r->companions.len = kept;
+	keyset_free(&seen);
+	return 0;
+}
+
+static int open_part(struct snapshot *s, const char *name, struct capture_store *file,
+		     struct error *err)
+{
+	const char *path = snapshot_path(s, name, err);
+	int status = path ? tree_open(s->reading->tree, path, file, err) : -1;
+
+	if (status > 0)
+		findings_raise(&s->reading->findings, &PAYLOAD_ABSENT, name, 1, UNKNOWN,
+			       "The snapshot lacks its trace buffer %s.", name);
+	return status ? MIN(status, 0) : store_inflate(file, name, err);
+}
+
+/* A buffer is one file, or a list of files to be joined. */
+static int open_buffer(struct snapshot *s, const char *list, struct capture_store *bytes,
+		       struct error *err)
+{
+	const char *whole = snapshot_path(s, list, err), *name;
+
+	if (!whole || !strchr(list, ',') || tree_has(s->reading->tree, whole))
+		return open_part(s, list, bytes, err);
+	for (int parts = 0; (name = ini_next_item(&list, &s->reading->arena)); parts++) {
+		struct capture_store part = { 0 };
+
+		if (parts == PARTS_MAX)
+			return error_set(err, "a buffer has more than %d files, which is the limit",
+					 PARTS_MAX);
+		bool failed = open_part(s, name, &part, err) ||
+			      expansion_add(part.expansion, part.size, err) ||
+			      store_append_part(bytes, &part, 0, part.size, err);
+
+		store_close(&part);
+		if (failed)
+			return -1;
+	}
+	return 0;
+}
+
+static int yield_buffers(struct snapshot *s, struct error *err)
+{
+	struct reading *r = s->reading;
+
+	for (uint32_t i = 0; i < s->buffers.len; i++) {
+		struct capture_store bytes = { 0 };
+		struct fragment f = { .buffer = i,
+				      .cpu = -1,
+				      .tid = -1,
+				      .last_cpu = -1,
+				      .time = UNKNOWN,
+				      .framing = s->buffers.at[i].framing,
+				      .store = &bytes };
+		int status = open_buffer(s, s->buffers.at[i].files, &bytes, err);
+
+		f.size = bytes.size;
+		if (!status && f.size && r->options->keep_fragments) {
+			f.store = &r->spool;
+			f.store_offset = r->spool.size;
+			status = store_append_part(&r->spool, &bytes, 0, f.size, err);
+		}
+		if (!status && f.size)
+			status = reading_fragment(r, &f, err);
+		store_close(&bytes);
+		if (status)
+			return -1;
+	}
+	if (r->fragments)
+		return 0;
+	VEC_EACH(f, &r->findings.list)
+		if (streq(f->code, PAYLOAD_ABSENT.code)) {
+			f->severity = SEVERITY_STOP;
+			return reading_stop(f, err);
+		}
+	return reading_stop(findings_raise(&r->findings, &NO_BYTES, NULL, 1, UNKNOWN,
+					   "The snapshot's buffers are empty."),
+			    err);
+}
+
+static int read_all(struct snapshot *s, const char *top, struct error *err)
+{
+	struct reading *r = s->reading;
+
+	if (snapshot_parse(s, top, err) || add_dumps(s, err))
+		return -1;
+	r->info.buffer_count = (uint32_t)s->buffers.len;
+	if (reading_begin(r, err))
+		return -1;
+	if (r->options->kind_only)
+		return 0;
+	VEC_EACH(map, &s->maps)
+		if (reading_sideband(r, &(struct sideband){ SIDEBAND_MAP, 0, .map = *map }, err))
+			return -1;
+	return yield_buffers(s, err);
+}
+
+int snapshot_read(struct reading *r, const char *ini, struct error *err)
+{
+	const char *slash = strrchr(ini, '/'), *top = slash ? slash + 1 : ini;
+	struct snapshot s = { .reading = r,
+			      .folder = arena_copy(&r->arena, ini, (size_t)(top - ini)) };
+
+	r->info.format = "snapshot";
+	r->info.trace = CAPTURE_CORESIGHT;
+	int status = read_all(&s, top, err);
+
+	VEC_EACH(d, &s.devices) {
+		VEC_FREE(&d->registers);
+		VEC_FREE(&d->dumps);
+	}
+	VEC_FREE(&s.devices);
+	VEC_FREE(&s.buffers);
+	VEC_FREE(&s.maps);
+	keyset_free(&s.dump_files);
+	ini_free(&s.top);
+	ini_free(&s.trace);
+	return status;
+}

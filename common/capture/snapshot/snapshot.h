@@ -1,0 +1,52 @@
+/* Reads a snapshot: the folder of ini files, trace buffers and dumps that Arm's tools write. */
+#ifndef CAPTURE_SNAPSHOT_SNAPSHOT_H
+#define CAPTURE_SNAPSHOT_SNAPSHOT_H
+#include "capture/capture_reader.h"
+#include "capture/snapshot/ini.h"
+
+/* `ini` is the path of snapshot.ini in the reading's tree. */
+int snapshot_read(struct reading *r, const char *ini, struct error *err);
+
+/* The rest is shared by the files that do it. */
+
+struct snapshot_dump {
+	const char *file;
+	uint64_t address, offset;
+	uint64_t length; /* or UNKNOWN */
+};
+
+struct snapshot_device {
+	const char *name, *type;
+	int32_t cpu;	      /* a core's place among the cores, else -1 */
+	const char *protocol; /* of a trace source that can be decoded, else NULL */
+	bool is_source, connected;
+	int32_t id;
+	VEC(struct capture_register) registers;
+	VEC(struct snapshot_dump) dumps; /* all cores see those of a device that is no core */
+};
+
+struct snapshot_buffer {
+	const char *name, *files, *framing;
+};
+
+struct snapshot {
+	struct reading *reading;
+	const char *folder; /* in the tree */
+	size_t ini_bytes, dump_count;
+	struct ini top, trace;
+	VEC(struct snapshot_device) devices;
+	VEC(struct snapshot_buffer) buffers;
+	VEC(struct sideband_map) maps;
+	struct keyset dump_files;
+	unsigned case_searches; /* for files that are not there as they are spelled */
+};
+
+/* Reads all ini files, and gives the reading its units. `top` is the name of snapshot.ini. */
+int snapshot_parse(struct snapshot *s, const char *top, struct error *err);
+/* The path in the tree of a file that an ini file names, or NULL. */
+const char *snapshot_path(struct snapshot *s, const char *name, struct error *err);
+
+/* Leaves `cpu` at 0 for a core. Strings go to the arena. */
+int snapshot_device_parse(struct snapshot_device *d, const struct ini *ini, struct arena *arena,
+			  struct error *err);
+#endif

@@ -1,0 +1,106 @@
+#include "cs/decode_stats.h"
+
+const char *trouble_code(enum trouble trouble)
+{
+	static const char *const codes[TROUBLES] = { "overflow",	  "bad-packet",
+						     "late-sync",	  "no-sync",
+						     "unsupported-trace", "decoder-crash",
+						     "time-stuck" };
+
+	return codes[trouble];
+}
+
+void occurrences_add(struct occurrences *to, uint64_t count, uint64_t first)
+{
+	if (!to->count)
+		to->first = first;
+	to->count += count;
+}
+
+static void add_all(struct occurrences *to, struct occurrences more)
+{
+	occurrences_add(to, more.count, more.first);
+}
+
+void tally_add(struct tally *to, const struct tally *more)
+{
+	to->bytes += more->bytes;
+	to->unsynced += more->unsynced;
+	to->skipped += more->skipped;
+	to->padding += more->padding;
+	to->syncs += more->syncs;
+	to->timestamps += more->timestamps;
+	to->rows += more->rows;
+	to->asides += more->asides;
+	to->losses += more->losses;
+	to->insns += more->insns;
+	if (more->first_time && (!to->first_time || more->first_time < to->first_time))
+		to->first_time = more->first_time;
+	to->last_time = MAX(to->last_time, more->last_time);
+	to->thread_in_trace |= more->thread_in_trace;
+	for (size_t i = 0; i < TROUBLES; i++)
+		add_all(&to->troubles[i], more->troubles[i]);
+}
+
+static struct binary_use *use_numbered(struct code_tally *c, size_t number)
+{
+	while (c->uses.len <= number)
+		VEC_PUSH(&c->uses, (struct binary_use){ 0 });
+	return &c->uses.at[number];
+}
+
+struct binary_use *code_tally_use(struct code_tally *c, const struct binary *binary)
+{
+	return use_numbered(c, binary->number);
+}
+
+void code_tally_miss(struct code_tally *c, const struct region *where, int el, uint64_t address,
+		     uint64_t offset)
+{
+	const uint64_t key[] = { where->first, (uintptr_t)where->binary, (uintptr_t)where->problem,
+				 (uint64_t)el };
+	uint32_t number = keyset_add(&c->miss_keys, key, sizeof(key), NULL);
+
+	if (number == c->misses.len)
+		VEC_PUSH(&c->misses, (struct miss){ *where, el, address, address, { 0 } });
+	struct miss *miss = &c->misses.at[number];
+
+	miss->lowest = MIN(miss->lowest, address);
+	miss->highest = MAX(miss->highest, address);
+	occurrences_add(&miss->hits, 1, offset);
+}
+
+static void tell_machine(struct machine *machine, const struct miss *miss)
+{
+	const struct region *r = &miss->where;
+	const struct location where = { r->first,  r->last, 0,	       UINT64_MAX,
+					r->binary, r->off,  r->problem };
+	bool spread = miss->highest != miss->lowest;
+
+	machine_missed(machine, &where, miss->lowest, miss->el, miss->hits.count - spread,
+		       miss->hits.first);
+	if (spread)
+		machine_missed(machine, &where, miss->highest, miss->el, 1, miss->hits.first);
+}
+
+void code_tally_settle(struct code_tally *c, struct code_tally *total, struct machine *machine)
+{
+	for (size_t number = 0; number < c->uses.len; number++) {
+		struct binary_use *to = use_numbered(total, number), *use = &c->uses.at[number];
+
+		to->ranges += use->ranges;
+		add_all(&to->suspect, use->suspect);
+		add_all(&to->misfits, use->misfits);
+		machine_decoded(machine, use->ranges);
+	}
+	VEC_EACH(miss, &c->misses)
+		tell_machine(machine, miss);
+	code_tally_free(c);
+}
+
+void code_tally_free(struct code_tally *c)
+{
+	VEC_FREE(&c->uses);
+	VEC_FREE(&c->misses);
+	keyset_free(&c->miss_keys);
+}

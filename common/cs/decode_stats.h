@@ -1,0 +1,67 @@
+/* What a decoder counts as it goes: about each trace source, and about the code. */
+#ifndef CS_DECODE_STATS_H
+#define CS_DECODE_STATS_H
+#include "cs/flow/code_view.h"
+
+enum trouble {
+	TROUBLE_OVERFLOW,
+	TROUBLE_BAD_PACKET,
+	TROUBLE_LATE_SYNC,
+	TROUBLE_NO_SYNC,
+	TROUBLE_UNSUPPORTED,
+	TROUBLE_CRASH,
+	TROUBLE_TIME_STUCK,
+	TROUBLES,
+};
+
+struct occurrences {
+	uint64_t count;
+	uint64_t first; /* if there are any: a capture offset or an address, as its user says */
+};
+
+/* All zeros is empty. The bytes that are not accounted for here were decoded. */
+struct tally {
+	uint64_t bytes, unsynced, skipped, padding;
+	uint64_t syncs, timestamps;
+	uint64_t rows;	 /* of every kind */
+	uint64_t asides; /* rows that are not what a user came for: gaps, exceptions, events */
+	uint64_t losses; /* of those, gaps and packets with an error */
+	uint64_t insns;	 /* only for a summary */
+	uint64_t first_time, last_time; /* 0 if there is none */
+	bool thread_in_trace;
+	struct occurrences troubles[TROUBLES]; /* by capture offset */
+};
+
+struct binary_use {
+	uint64_t ranges;
+	struct occurrences suspect; /* ranges, by address */
+	struct occurrences misfits; /* gaps where the trace did not fit the code */
+};
+
+struct miss {
+	struct region where;
+	int el;
+	uint64_t lowest, highest;
+	struct occurrences hits; /* by capture offset */
+};
+
+/* All zeros is empty. */
+struct code_tally {
+	VEC(struct binary_use) uses; /* by the binary's number */
+	VEC(struct miss) misses;
+	struct keyset miss_keys;
+};
+
+/* The finding's code. */
+const char *trouble_code(enum trouble trouble);
+
+void occurrences_add(struct occurrences *to, uint64_t count, uint64_t first);
+void tally_add(struct tally *to, const struct tally *more);
+
+struct binary_use *code_tally_use(struct code_tally *c, const struct binary *binary);
+void code_tally_miss(struct code_tally *c, const struct region *where, int el, uint64_t address,
+		     uint64_t offset);
+/* Adds the uses to `total`, tells the machine of the misses, and empties `c`. */
+void code_tally_settle(struct code_tally *c, struct code_tally *total, struct machine *machine);
+void code_tally_free(struct code_tally *c);
+#endif

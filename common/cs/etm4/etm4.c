@@ -1,0 +1,260 @@
+/* Packets to elements: synchronisation, speculation, and the addresses that follow their packet. */
+#include "cs/etm4/etm4.h"
+
+static const struct unit *unit_of(const struct etm4 *e)
+{
+	return &e->flow->piece->unit;
+}
+
+void etm4_free(struct etm4 *e)
+{
+	free(e->strides);
+}
+
+void etm4_lose_sync(struct etm4 *e)
+{
+	struct etm4_state *s = e->state;
+
+	etm4_queue_free(&s->queue);
+	memset(s, 0, sizeof(*s));
+	e->block = 0;
+}
+
+static void run_committed(struct etm4 *e)
+{
+	struct etm4_packet k;
+
+	while (etm4_queue_take(&e->state->queue, unit_of(e), &k)) {
+		etm4_execute(e, &k);
+		flow_tidy(e->flow);
+	}
+}
+
+static bool add_element(struct etm4 *e, const struct etm4_packet *k)
+{
+	if (!unit_of(e)->trcidr8) {
+		etm4_execute(e, k);
+		return true;
+	}
+	if (!etm4_queue_add(&e->state->queue, k, unit_of(e)))
+		return false;
+	run_committed(e);
+	return true;
+}
+
+static bool commit(struct etm4 *e, uint32_t count)
+{
+	if (!etm4_queue_commit(&e->state->queue, count))
+		return false;
+	run_committed(e);
+	return true;
+}
+
+static bool resolve(struct etm4 *e, const struct etm4_packet *k)
+{
+	const struct etm4_packet atoms = { .type = ETM4_ATOM,
+					   .atoms = k->atoms,
+					   .atom_count = k->atom_count };
+	struct etm4_queue *queue = &e->state->queue;
+
+	if (!unit_of(e)->trcidr8 || (k->atom_count && !add_element(e, &atoms)))
+		return false;
+	if (!commit(e, k->commit) || !etm4_queue_cancel(queue, k->cancel, unit_of(e)) ||
+	    (k->mispredict && !etm4_queue_mispredict(queue)))
+		return false;
+	run_committed(e);
+	return true;
+}
+
+static bool complete_awaiting(struct etm4 *e, const struct etm4_packet *address)
+{
+	struct etm4_packet *awaiting = &e->state->awaiting, whole = *address;
+
+	whole.type = awaiting->type;
+	whole.number = awaiting->number;
+	whole.address_is_target = awaiting->address_is_target;
+	whole.count = awaiting->count;
+	memset(awaiting, 0, sizeof(*awaiting));
+	return add_element(e, &whole);
+}
+
+/* Returns false if the packet cannot be, here. */
+static bool take_packet(struct etm4 *e, const struct etm4_packet *k)
+{
+	struct etm4_state *s = e->state;
+
+	if (s->awaiting.type && k->type == ETM4_ADDRESS)
+		return complete_awaiting(e, k);
+	if (s->awaiting.type && etm4_p0_count(k, unit_of(e)))
+		return false;
+	switch (k->type) {
+	case ETM4_BAD:
+		return false;
+	case ETM4_ASYNC:
+	case ETM4_ASIDE:
+		return true;
+	case ETM4_IGNORE:
+		e->flow->tally->padding++;
+		return true;
+	case ETM4_DISCARD:
+	case ETM4_OVERFLOW:
+		etm4_queue_discard(&s->queue, unit_of(e));
+		run_committed(e);
+		if (k->type == ETM4_OVERFLOW)
+			flow_trouble(e->flow, TROUBLE_OVERFLOW);
+		etm4_lose_sync(e);
+		return true;
+	case ETM4_RESOLUTION:
+		return resolve(e, k);
+	case ETM4_CYCLE_COUNT:
+		/* The count belongs to the newest element that is committed. */
+		if (unit_of(e)->trcidr8 && !commit(e, k->commit))
+			return false;
+		if (k->has_cycles)
+			flow_cycles(e->flow, k->cycles);
+		return true;
+	case ETM4_EXCEPTION:
+	case ETM4_Q:
+		if (!k->has_address) {
+			s->awaiting = *k;
+			return true;
+		}
+		return add_element(e, k);
+	default:
+		return add_element(e, k);
+	}
+}
+
+static bool all_zeros(const uint8_t *p, const uint8_t *end)
+{
+	while (p < end && !*p)
+		p++;
+	return p == end;
+}
+
+/* An A-sync is followed by a Trace Info, though events may come between. */
+static void await_info(struct etm4 *e, const struct etm4_packet *k)
+{
+	struct etm4_state *s = e->state;
+
+	if (k->type == ETM4_TRACE_INFO) {
+		s->mode = ETM4_DECODING;
+		s->queue.depth = s->queue.unseen = MIN(k->count, unit_of(e)->trcidr8);
+		s->returns.suspended = true;
+	} else if (k->type == ETM4_EVENT) {
+		etm4_execute(e, k);
+	} else if (k->type == ETM4_OVERFLOW) {
+		flow_trouble(e->flow, TROUBLE_OVERFLOW);
+	} else if (k->type == ETM4_IGNORE) {
+		e->flow->tally->padding++;
+	} else if (k->type != ETM4_ASYNC && k->type != ETM4_DISCARD) {
+		flow_skip(e->flow, k->len);
+	}
+}
+
+/* Returns where to go on. */
+static const uint8_t *step(struct etm4 *e, const struct etm4_packet *k, const uint8_t *p,
+			   const uint8_t *end)
+{
+	if (k->type == ETM4_ASYNC)
+		flow_synced(e->flow);
+	if (k->type != ETM4_BAD && e->state->mode == ETM4_SEEKING_INFO) {
+		await_info(e, k);
+		return p + k->len;
+	}
+	if (take_packet(e, k))
+		return p + k->len;
+	etm4_lose_sync(e);
+	if (e->flow->piece->last && all_zeros(p, end)) {
+		e->flow->tally->padding += (size_t)(end - p);
+		return end;
+	}
+	/* The search starts with the bad packet, whose zeros may be those of an A-sync. */
+	flow_trouble(e->flow, TROUBLE_BAD_PACKET);
+	return p;
+}
+
+/* Returns false if the piece has none. */
+static bool seek_async(struct etm4 *e, const uint8_t **p, const uint8_t *end)
+{
+	bool found;
+	const uint8_t *async = etm4_find_async(*p, end, &found);
+
+	if (all_zeros(*p, async))
+		e->flow->tally->padding += (size_t)(async - *p);
+	else
+		flow_skip(e->flow, (size_t)(async - *p));
+	*p = async;
+	if (found)
+		e->state->mode = ETM4_SEEKING_INFO;
+	return found;
+}
+
+static bool may_race(const struct etm4 *e)
+{
+	const struct etm4_state *s = e->state;
+
+	return s->has_address && s->has_context && !s->awaiting.type && !flow_holds(e->flow);
+}
+
+static void look_ahead_for_timestamp(struct etm4 *e, const uint8_t *p, const uint8_t *end)
+{
+	struct etm4_parser parser = e->state->parser;
+	bool synced = e->state->mode != ETM4_SEEKING_ASYNC,
+	     informed = e->state->mode == ETM4_DECODING;
+	struct etm4_packet k;
+
+	for (;; p += k.len) {
+		if (!synced)
+			p = etm4_find_async(p, end, &synced);
+		if (!synced || !etm4_parse(&parser, unit_of(e), p, end, &k))
+			return;
+		if (k.type == ETM4_TIMESTAMP && informed)
+			break;
+		synced = k.type != ETM4_BAD;
+		informed = synced && (informed || k.type == ETM4_TRACE_INFO);
+	}
+	flow_first_timestamp(e->flow, k.value);
+}
+
+const uint8_t *etm4_decode(struct etm4 *e, struct etm4_state *state, const uint8_t *p)
+{
+	struct flow *f = e->flow;
+	const struct unit *u = unit_of(e);
+	const uint8_t *end = f->piece->data + f->piece->len;
+	bool races = !f->setting->plain && !u->trcidr8 && !u->cycle_counts;
+	struct etm4_packet k;
+
+	e->state = state;
+	e->block = 0;
+	if (u->timestamps && !f->state->has_ts)
+		look_ahead_for_timestamp(e, p, end);
+	flow_start(f);
+	while (p < end) {
+		flow_tidy(f);
+		if (races && *p >= 0x90 && may_race(e)) {
+			p = etm4_race(e, p, end, &k);
+			if (k.len) {
+				f->at = p - k.len;
+				etm4_execute(e, &k);
+				continue;
+			}
+		}
+		f->at = p;
+		if (state->mode == ETM4_SEEKING_ASYNC && !seek_async(e, &p, end))
+			break;
+		f->at = p;
+		if (!etm4_parse(&state->parser, u, p, end, &k))
+			break;
+		p = step(e, &k, p, end);
+	}
+	if (!f->piece->last)
+		return p;
+	/* The sink cuts the last packet short as a matter of course. */
+	if (all_zeros(p, end))
+		f->tally->padding += (size_t)(end - p);
+	else
+		f->tally->skipped += (size_t)(end - p);
+	etm4_lose_sync(e);
+	return end;
+}

@@ -1,0 +1,60 @@
+/* The code that one process saw at one time. Each worker has its own, so it takes no locks. */
+#ifndef CS_FLOW_CODE_VIEW_H
+#define CS_FLOW_CODE_VIEW_H
+#include "base/hash.h"
+#include "image/machine/machine.h"
+
+/* Addresses that lie in one mapping, or in one hole. It means the same in any view. */
+struct region {
+	uint64_t first, last, off;
+	const struct binary *binary;
+	const char *problem;
+};
+
+enum { VIEW_RECENT = 32, VIEW_REGIONS_MAX = 32768 };
+
+struct view {
+	struct machine *machine;
+	int32_t pid, cpu;
+	uint64_t time;
+	uint64_t from, until; /* the times for which all answers so far hold */
+	uint64_t generation;  /* changes when they may hold no longer */
+
+	struct view_span {
+		uint64_t first, last;
+		uint16_t region;
+	} recent[VIEW_RECENT];
+	unsigned recent_count;
+
+	struct keyset regions; /* number 0 is no region */
+	struct view_page *pages;
+};
+
+/* Starts a view that is all zeros, or empties one. Region numbers start again. */
+void view_reset(struct view *v, struct machine *machine);
+void view_free(struct view *v);
+
+/* Drops what is known about addresses, for the machine may have learnt more. */
+void view_forget(struct view *v);
+/* Moves the view. It forgets only if it has to. */
+void view_look(struct view *v, int32_t pid, int32_t cpu, uint64_t time);
+
+uint16_t view_number(struct view *v, const struct region *region);
+uint16_t view_search(struct view *v, uint64_t address);
+
+/* The number of the region at an address. */
+static inline uint16_t view_find(struct view *v, uint64_t address)
+{
+	if (LIKELY(address >= v->recent[0].first && address <= v->recent[0].last))
+		return v->recent[0].region;
+	return view_search(v, address);
+}
+
+static inline const struct region *view_region(const struct view *v, uint16_t number)
+{
+	return keyset_key(&v->regions, number);
+}
+
+/* Copies code, across adjacent regions. Returns how much there was. */
+size_t view_read(struct view *v, uint64_t address, void *to, size_t len);
+#endif

@@ -1,0 +1,107 @@
+/* A flow's thread and time, and the view of the code that follows from them. */
+#include "cs/flow/flow.h"
+
+/* The thread that the trace names, or -1. */
+static int32_t traced_thread(const struct flow *f)
+{
+	const struct context *c = &f->state->context;
+	bool in_vmid = f->setting->from_linux && f->piece->unit.thread_in_vmid && c->has_vmid &&
+		       (c->vmid || !c->has_context_id);
+	uint32_t tid = in_vmid ? c->vmid : c->context_id;
+
+	if ((!in_vmid && !c->has_context_id) || tid > INT32_MAX)
+		return -1;
+	/* In a PID namespace the kernel leaves the ID at 0, and the idle task never runs at EL0. */
+	if (f->setting->from_linux && !tid && (c->el <= 0 || f->piece->tid >= 0))
+		return -1;
+	return (int32_t)tid;
+}
+
+static struct machine_thread find_thread(struct flow *f, uint64_t time)
+{
+	int32_t tid = traced_thread(f);
+
+	f->tally->thread_in_trace |= tid > 0;
+	if (tid < 0)
+		tid = f->piece->tid;
+	if (tid >= 0) {
+		struct machine_thread thread = machine_thread(f->setting->machine, tid, time);
+
+		thread.tid = tid;
+		return thread;
+	}
+	if (f->when.time != UNKNOWN && f->piece->cpu >= 0)
+		return machine_running(f->setting->machine, f->piece->cpu, time);
+	return (struct machine_thread){ .pid = -1, .tid = -1, .until = UINT64_MAX };
+}
+
+void flow_publish(struct flow *f)
+{
+	rows_set_who(f->rows, f->who);
+	rows_set_when(f->rows, f->when);
+}
+
+void flow_refresh(struct flow *f, bool thread_changed)
+{
+	const struct flow_state *s = f->state;
+	bool timed = s->has_ts && !s->ts_unsound && f->setting->clock.known;
+
+	thread_changed |= timed != (f->when.time != UNKNOWN);
+	f->when.ts = s->has_ts ? s->ts : UNKNOWN;
+	f->when.time = timed ? clock_nanoseconds(&f->setting->clock, s->ts) : UNKNOWN;
+	uint64_t time = timed ? f->when.time : f->piece->time;
+
+	if (thread_changed || time < f->thread.from || time > f->thread.until)
+		f->thread = find_thread(f, time);
+	f->who = (struct who){ f->piece->cpu, f->piece->id,	  f->thread.pid, f->thread.tid,
+			       s->context.el, f->piece->fragment, f->thread.comm };
+	view_look(&f->blocks.view, f->thread.pid, f->piece->cpu, time);
+	if (!s->held_count)
+		flow_publish(f);
+}
+
+void flow_context(struct flow *f, struct context context)
+{
+	struct context *c = &f->state->context;
+	int32_t before = traced_thread(f);
+
+	c->el = context.el;
+	c->has_context_id |= context.has_context_id;
+	c->has_vmid |= context.has_vmid;
+	if (context.has_context_id)
+		c->context_id = context.context_id;
+	if (context.has_vmid)
+		c->vmid = context.vmid;
+	flow_refresh(f, traced_thread(f) != before);
+}
+
+static void set_ticks(struct flow *f, uint64_t ticks)
+{
+	struct flow_state *s = f->state;
+
+	s->ts_unsound = !ticks || (s->has_ts && ticks < s->ts);
+	s->has_ts = true;
+	s->ts = ticks;
+	flow_refresh(f, false);
+}
+
+void flow_first_timestamp(struct flow *f, uint64_t ticks)
+{
+	if (!f->state->has_ts)
+		set_ticks(f, ticks);
+}
+
+void flow_timestamp(struct flow *f, uint64_t ticks)
+{
+	struct tally *tally = f->tally;
+
+	set_ticks(f, ticks);
+	tally->timestamps++;
+	if (f->state->ts_unsound)
+		occurrences_add(&tally->troubles[TROUBLE_TIME_STUCK], 1, flow_offset(f));
+	if (f->when.time == UNKNOWN)
+		return;
+	if (!tally->first_time)
+		tally->first_time = f->when.time;
+	tally->last_time = MAX(tally->last_time, f->when.time);
+}

@@ -1,0 +1,60 @@
+/* The part of a flow row that the code decides, whoever ran it and when: one entry of a table. */
+#ifndef CS_FLOW_ENTRY_H
+#define CS_FLOW_ENTRY_H
+#include "base/insn.h"
+
+enum row_kind {
+	ROW_RANGE,
+	ROW_Q,
+	ROW_STIMULUS,
+	ROW_EXCEPTION,
+	ROW_GAP,
+	ROW_TRACE_ON,
+	ROW_EVENT,
+	ROW_INSTRUMENTATION,
+	ROW_TRANSACTION_START,
+	ROW_TRANSACTION_COMMIT,
+	ROW_TRANSACTION_FAIL,
+	ROW_KINDS,
+};
+
+enum {
+	SHAPE_ISA = 0x3, /* a mask for an enum isa */
+	SHAPE_TAKEN = 0x4,
+	SHAPE_INDIRECT = 0x8,
+	SHAPE_HAS_TARGET = 0x10,
+	SHAPE_SHORT_LAST = 0x20,
+	SHAPE_SUSPECT = 0x40,	   /* this does not look like code that ran */
+	SHAPE_SWITCHES_ISA = 0x80, /* at the target */
+	SHAPE_UNREADABLE = 0x100,  /* the walk ended where code is missing */
+	SHAPE_TOO_LONG = 0x200,	   /* or at the limit of its length */
+};
+
+/* It has no padding, so equal shapes have equal bytes. */
+struct shape {
+	uint64_t start, target;
+	uint32_t size, insns;
+	uint16_t region;	/* of `start`, which is absent if this is 0 */
+	uint16_t target_region; /* in a row, the target is absent if this is 0 */
+	uint8_t kind, branch;
+	uint16_t flags;
+};
+
+static inline enum isa shape_isa(const struct shape *s)
+{
+	return (enum isa)(s->flags & SHAPE_ISA);
+}
+
+static inline uint64_t shape_end(const struct shape *s)
+{
+	return s->start + s->size;
+}
+
+/* The instruction set after a direct branch. */
+static inline enum isa shape_next_isa(const struct shape *s)
+{
+	if (!(s->flags & SHAPE_SWITCHES_ISA))
+		return shape_isa(s);
+	return shape_isa(s) == ISA_A32 ? ISA_T32 : ISA_A32;
+}
+#endif

@@ -1,0 +1,312 @@
+#include "cs/flow/entry_columns.h"
+
+enum {
+	PREFETCH_AHEAD = 12,
+	/* The odd size keeps columns, which are written in step, out of each other's cache sets. */
+	ROOM = TABLE_ROWS_MAX + 352,
+};
+
+struct entries {
+	uint8_t start[8 * ROOM], end[8 * ROOM], last[8 * ROOM], target[8 * ROOM];
+	uint8_t off[8 * ROOM], target_off[8 * ROOM];
+	uint32_t insns[ROOM];
+	uint32_t word[ROOM]; /* a shape's kind, branch and flags */
+	uint16_t binary[ROOM];
+	uint8_t kind[ROOM], branch[ROOM];
+	uint8_t isa[ROOM], taken[ROOM], indirect[ROOM], short_insns[ROOM];
+};
+
+static const char *const kind_names[ROW_KINDS] = {
+	"range",
+	"q",
+	"stimulus",
+	"exception",
+	"gap",
+	"trace-on",
+	"event",
+	"instrumentation",
+	"transaction-start",
+	"transaction-commit",
+	"transaction-fail",
+};
+static const char *const isa_names[] = { NULL, "a64", "a32", "t32" };
+static const char *const branch_names[] = { NULL,     "jump",	  "conditional",     "call",
+					    "return", "indirect", "exception-return" };
+
+/* How numbers become codes. The highest code means absent. */
+struct packing {
+	uint64_t base;
+	unsigned width;
+};
+
+/* What a region means for the columns. All zeros until the region is first met. */
+struct site {
+	uint64_t address_to_code; /* of its offset */
+	int8_t no_off;		  /* -1 or 0, as a mask */
+	bool met;
+	uint16_t binary; /* its code in this table */
+};
+
+struct filling {
+	struct entries *e;
+	const struct blocks *blocks;
+	struct packing address, off;
+	struct site *sites; /* by region */
+	VEC(const struct binary *) binaries;
+};
+
+struct entries *entries_new(void)
+{
+	return xmalloc(sizeof(struct entries));
+}
+
+static struct packing packing_for(struct bounds x)
+{
+	if (x.least > x.most || x.most - x.least < UINT32_MAX)
+		return (struct packing){ MIN(x.least, x.most), 4 };
+	return (struct packing){ x.most == UINT64_MAX, 8 };
+}
+
+static void meet(struct filling *f, uint16_t region)
+{
+	const struct region *r = view_region(&f->blocks->view, region);
+	size_t code = 0;
+
+	while (code < f->binaries.len && f->binaries.at[code] != r->binary)
+		code++;
+	if (code == f->binaries.len)
+		VEC_PUSH(&f->binaries, r->binary);
+	f->sites[region] =
+		(struct site){ r->off - r->first - f->off.base,
+			       r->binary && r->off != UNKNOWN ? 0 : -1, true, (uint16_t)code };
+}
+
+static struct site site_of(struct filling *f, uint16_t region)
+{
+	if (!f->sites[region].met)
+		meet(f, region);
+	return f->sites[region];
+}
+
+static inline void put(uint8_t *column, size_t i, unsigned width, uint64_t code)
+{
+	memcpy(column + i * width, &code, width);
+}
+
+/* Puts right what `gather` assumes: a range, with its target in the same region. */
+static void mend(struct filling *f, size_t i, const struct shape *s, uint64_t target,
+		 uint16_t target_region)
+{
+	struct site home = site_of(f, s->region), there = site_of(f, target_region);
+	bool has_off = !there.no_off && there.binary == home.binary;
+
+	put(f->e->target_off, i, f->off.width,
+	    has_off ? target + there.address_to_code : UINT64_MAX);
+	if (s->kind == ROW_RANGE)
+		return;
+	if (s->kind != ROW_Q || !s->region)
+		put(f->e->start, i, f->address.width, UINT64_MAX);
+	put(f->e->end, i, f->address.width, UINT64_MAX);
+	put(f->e->last, i, f->address.width, UINT64_MAX);
+}
+
+/* Branches come in no order that a CPU could predict, so their fields are chosen by masks. */
+__attribute__((always_inline)) static inline void gather(struct filling *f, const struct rows *r,
+							 unsigned address_width, unsigned off_width)
+{
+	const struct shape *shapes = f->blocks->shapes;
+	const uint64_t base = f->address.base, *entries = r->entries;
+	struct entries *e = f->e;
+
+	for (size_t i = 0, count = r->entry_count; i < count;) {
+		const uint16_t region = shapes[(uint32_t)entries[i]].region;
+		const struct site home = site_of(f, region);
+
+		for (; i < count; i++) {
+			const struct shape *s = &shapes[(uint32_t)entries[i]],
+					   *jump = &shapes[entries[i] >> 32];
+
+			if (UNLIKELY(s->region != region))
+				break;
+			__builtin_prefetch(&shapes[(uint32_t)entries[i + PREFETCH_AHEAD]]);
+			/*
+			 * Either the edge has a target or the entry does, and the other gives
+			 * zeros.
+			 */
+			uint16_t there = s->target_region | jump->region;
+			uint64_t start = s->start, target = s->target | jump->start,
+				 end = start + s->size - base;
+			uint64_t no_target = -(uint64_t)!there, to_off = home.address_to_code,
+				 no_off = (uint64_t)home.no_off;
+			uint32_t word = load32((const char *)s + offsetof(struct shape, kind));
+
+			put(e->start, i, address_width, start - base);
+			put(e->end, i, address_width, end);
+			put(e->last, i, address_width,
+			    end - 4 + (s->flags & SHAPE_SHORT_LAST) / (SHAPE_SHORT_LAST / 2));
+			put(e->target, i, address_width, (target - base) | no_target);
+			put(e->off, i, off_width, (start + to_off) | no_off);
+			put(e->target_off, i, off_width, (target + to_off) | no_target | no_off);
+			e->insns[i] = s->insns;
+			e->binary[i] = home.binary;
+			e->word[i] = word;
+			if (UNLIKELY(((uint8_t)word != ROW_RANGE) |
+				     ((there != 0) & (there != region))))
+				mend(f, i, s, target, there);
+		}
+	}
+}
+
+/* Returns the flags that any entry has. */
+WIDE_LOOPS static uint16_t spread_flags(struct entries *e, size_t count)
+{
+	uint16_t any = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint16_t flags = (uint16_t)(e->word[i] >> 16);
+		uint8_t branch = (uint8_t)(e->word[i] >> 8);
+
+		e->kind[i] = (uint8_t)e->word[i];
+		e->branch[i] = branch;
+		e->isa[i] = flags & SHAPE_ISA;
+		e->taken[i] = (branch != 0) + ((flags & SHAPE_TAKEN) != 0);
+		e->indirect[i] = (branch != 0) + ((flags & SHAPE_INDIRECT) != 0);
+		e->short_insns[i] = (uint8_t)e->insns[i];
+		any |= flags;
+	}
+	return any;
+}
+
+/* The one binary that the table names, or NULL. */
+static const struct binary *only_binary(const struct filling *f)
+{
+	const struct binary *only = NULL;
+
+	VEC_EACH(binary, &f->binaries) {
+		if (only && *binary)
+			return NULL;
+		only = only ? only : *binary;
+	}
+	return only;
+}
+
+static bool is_uniform(const uint8_t *data, uint32_t count, unsigned width)
+{
+	return !memcmp(data, data + width, (size_t)(count - 1) * width);
+}
+
+static struct field *add_column(struct table *t, const char *name, struct column c)
+{
+	c.count = t->entries;
+	if (is_uniform(c.data, c.count, c.width))
+		return table_set(t, name, column_get(&c, 0));
+	return table_add(t, name, PLACE_ENTRY, c);
+}
+
+static struct field *add_numbers(struct table *t, const char *name, const uint8_t *data,
+				 struct packing p)
+{
+	return add_column(t, name,
+			  (struct column){ .width = p.width,
+					   .data = data,
+					   .has_nil = true,
+					   .nil = UINT64_MAX >> (64 - 8 * p.width),
+					   .base = p.base });
+}
+
+static const struct value *dictionary(struct table *t, const char *const *names, size_t count)
+{
+	struct value *dict = ARENA_ARRAY(&t->arena, struct value, count);
+
+	for (size_t i = 0; i < count; i++)
+		dict[i] = value_string(names[i]);
+	return dict;
+}
+
+static void add_coded(struct table *t, const char *name, const uint8_t *codes,
+		      const struct value *dict, size_t count)
+{
+	add_column(t, name,
+		   (struct column){
+			   .width = 1, .data = codes, .dict = dict, .dict_len = (uint32_t)count });
+}
+
+static void add_words(struct table *t, const struct entries *e)
+{
+	static const struct value taken[] = { { .kind = VALUE_ABSENT },
+					      { .kind = VALUE_UINT, .u = 0 },
+					      { .kind = VALUE_UINT, .u = 1 } };
+	static const struct value indirect[] = { { .kind = VALUE_ABSENT },
+						 { .kind = VALUE_BOOL, .u = 0 },
+						 { .kind = VALUE_BOOL, .u = 1 } };
+
+	add_coded(t, "kind", e->kind, dictionary(t, kind_names, ROW_KINDS), ROW_KINDS);
+	add_coded(t, "isa", e->isa, dictionary(t, isa_names, COUNT_OF(isa_names)),
+		  COUNT_OF(isa_names));
+	add_coded(t, "branch", e->branch, dictionary(t, branch_names, COUNT_OF(branch_names)),
+		  COUNT_OF(branch_names));
+	add_coded(t, "taken", e->taken, taken, COUNT_OF(taken));
+	add_coded(t, "indirect", e->indirect, indirect, COUNT_OF(indirect));
+}
+
+static void add_binaries(struct table *t, const struct filling *f)
+{
+	static const char *const fields[] = { "dso", "build_id", "image" };
+	uint32_t count = (uint32_t)f->binaries.len;
+	const char **names = arena_zero(&t->arena, COUNT_OF(fields) * count * sizeof(*names));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct binary *binary = f->binaries.at[i];
+
+		if (!binary)
+			continue;
+		names[i] = binary->dso;
+		names[count + i] = binary->build_id;
+		names[2 * count + i] = binary->image;
+	}
+	for (size_t field = 0; field < COUNT_OF(fields); field++)
+		table_add(t, fields[field], PLACE_ENTRY,
+			  column_of_codes(&t->arena, f->e->binary, t->entries,
+					  dictionary(t, names + field * count, count), count));
+}
+
+const struct binary *entries_fill(struct entries *e, struct table *t, const struct rows *r,
+				  const struct blocks *b)
+{
+	struct filling f = {
+		.e = e,
+		.blocks = b,
+		.address = packing_for(b->addresses),
+		.off = packing_for(b->offs),
+		.sites =
+			arena_zero(&t->arena, keyset_count(&b->view.regions) * sizeof(struct site)),
+	};
+	bool short_ranges = b->insns.most <= UINT8_MAX;
+
+	if (f.off.width == 8) {
+		f.address = (struct packing){ b->addresses.most == UINT64_MAX, 8 };
+		gather(&f, r, 8, 8);
+	} else if (f.address.width == 8) {
+		gather(&f, r, 8, 4);
+	} else {
+		gather(&f, r, 4, 4);
+	}
+	bool suspect = spread_flags(e, t->entries) & SHAPE_SUSPECT;
+	const struct binary *only = suspect ? NULL : only_binary(&f);
+
+	add_words(t, e);
+	add_numbers(t, "start", e->start, f.address);
+	add_numbers(t, "end", e->end, f.address);
+	add_numbers(t, "last", e->last, f.address);
+	add_column(t, "insns",
+		   (struct column){ .width = short_ranges ? 1 : 4,
+				    .data = short_ranges ? e->short_insns : (uint8_t *)e->insns,
+				    .has_nil = true,
+				    .nil = 0 });
+	add_numbers(t, "target", e->target, f.address);
+	add_numbers(t, "target_off", e->target_off, f.off)->hint = HINT_HEX;
+	add_numbers(t, "off", e->off, f.off);
+	add_binaries(t, &f);
+	VEC_FREE(&f.binaries);
+	return only;
+}

@@ -1,0 +1,15 @@
+/* The `$table` of a flow table: its shapes, turned into columns. */
+#ifndef CS_FLOW_ENTRY_COLUMNS_H
+#define CS_FLOW_ENTRY_COLUMNS_H
+#include "cs/flow/row_buffer.h"
+
+/* Room for the columns, which a table borrows until the next is filled. Free it with free(). */
+struct entries *entries_new(void);
+
+/*
+ * Adds the fields. Returns the binary of all ranges, or NULL if that is not certain or one is
+ * suspect.
+ */
+const struct binary *entries_fill(struct entries *e, struct table *t, const struct rows *r,
+				  const struct blocks *b);
+#endif

@@ -1,0 +1,212 @@
+#include "cs/flow/row_buffer.h"
+
+enum { CACHE_LINE = 64, WARM_FROM_ENTRIES = 8192 };
+
+static const struct {
+	const char *name;
+	enum hint hint;
+} detail_fields[DETAILS] = {
+	[DETAIL_CYCLES] = { "cycles", HINT_NONE },
+	[DETAIL_NUMBER] = { "number", HINT_NONE },
+	[DETAIL_NAME] = { "name", HINT_NONE },
+	[DETAIL_RETURN_ADDRESS] = { "return_address", HINT_HEX },
+	[DETAIL_REASON] = { "reason", HINT_NONE },
+	[DETAIL_ADDRESS] = { "address", HINT_HEX },
+	[DETAIL_OFFSET] = { "offset", HINT_NONE },
+	[DETAIL_VALUE] = { "value", HINT_HEX },
+	[DETAIL_MASTER] = { "master", HINT_NONE },
+	[DETAIL_CHANNEL] = { "channel", HINT_NONE },
+	[DETAIL_SIZE] = { "size", HINT_NONE },
+	[DETAIL_MARKER] = { "marker", HINT_NONE },
+};
+
+struct rows *rows_new(void)
+{
+	struct rows *r = xcalloc(1, sizeof(*r));
+
+	r->first_mark = TABLE_ROWS_MAX;
+	VEC_PUSH(&r->who, (struct who){ -1, -1, -1, -1, -1, UNKNOWN, NULL });
+	VEC_PUSH(&r->who_from, 0);
+	VEC_PUSH(&r->when, (struct when){ UNKNOWN, UNKNOWN });
+	VEC_PUSH(&r->when_from, 0);
+	return r;
+}
+
+void rows_free(struct rows *r)
+{
+	VEC_FREE(&r->who);
+	VEC_FREE(&r->who_from);
+	VEC_FREE(&r->when);
+	VEC_FREE(&r->when_from);
+	for (size_t d = 0; d < DETAILS; d++) {
+		VEC_FREE(&r->details[d].values);
+		VEC_FREE(&r->details[d].rows);
+	}
+	free(r);
+}
+
+/* A run that has no row yet is replaced. */
+#define START_RUN(runs, froms, row, value) \
+	do { \
+		if (!memcmp(&(runs)->at[(runs)->len - 1], &(value), sizeof(value))) \
+			break; \
+		if ((froms)->at[(froms)->len - 1] == (row)) \
+			(runs)->len = --(froms)->len; \
+		VEC_PUSH(runs, value); \
+		VEC_PUSH(froms, row); \
+	} while (0)
+
+void rows_set_who(struct rows *r, struct who who)
+{
+	START_RUN(&r->who, &r->who_from, r->count, who);
+}
+
+void rows_set_when(struct rows *r, struct when when)
+{
+	START_RUN(&r->when, &r->when_from, r->count, when);
+}
+
+void rows_detail(struct rows *r, enum detail detail, struct value v)
+{
+	VEC_PUSH(&r->details[detail].values, v);
+	VEC_PUSH(&r->details[detail].rows, r->count - 1);
+}
+
+/* One field's runs, as they are collected. */
+struct run_list {
+	struct value *values;
+	uint32_t *lengths;
+	uint32_t count;
+};
+
+static struct run_list run_list_new(struct table *t, size_t most)
+{
+	return (struct run_list){ ARENA_ARRAY(&t->arena, struct value, most),
+				  ARENA_ARRAY(&t->arena, uint32_t, most), 0 };
+}
+
+static void extend(struct run_list *list, struct value v, uint32_t rows)
+{
+	if (!rows)
+		return;
+	if (!list->count || !value_same(list->values[list->count - 1], v)) {
+		list->values[list->count] = v;
+		list->lengths[list->count++] = 0;
+	}
+	list->lengths[list->count - 1] += rows;
+}
+
+static struct field *add_runs(struct table *t, const char *name, const struct run_list *list)
+{
+	return table_add_runs(t, name, column_of_values(&t->arena, list->values, list->count),
+			      list->lengths);
+}
+
+static uint32_t run_length(const uint32_t *froms, size_t count, size_t run, uint32_t rows)
+{
+	return (run + 1 < count ? froms[run + 1] : rows) - froms[run];
+}
+
+static void add_who(const struct rows *r, struct table *t)
+{
+	static const char *const names[] = { "cpu", "id", "pid", "tid", "comm", "el", "fragment" };
+	struct run_list lists[COUNT_OF(names)];
+
+	for (size_t f = 0; f < COUNT_OF(names); f++)
+		lists[f] = run_list_new(t, r->who.len);
+	for (size_t run = 0; run < r->who.len; run++) {
+		const struct who *w = &r->who.at[run];
+		const struct value values[] = { value_id(w->cpu),	 value_id(w->id),
+						value_id(w->pid),	 value_id(w->tid),
+						value_string(w->comm),	 value_id(w->el),
+						value_known(w->fragment) };
+
+		for (size_t f = 0; f < COUNT_OF(names); f++)
+			extend(&lists[f], values[f],
+			       run_length(r->who_from.at, r->who.len, run, r->count));
+	}
+	for (size_t f = 0; f < COUNT_OF(names); f++)
+		add_runs(t, names[f], &lists[f]);
+}
+
+static void add_when(const struct rows *r, struct table *t)
+{
+	struct run_list time = run_list_new(t, r->when.len), ts = run_list_new(t, r->when.len);
+
+	for (size_t run = 0; run < r->when.len; run++) {
+		uint32_t rows = run_length(r->when_from.at, r->when.len, run, r->count);
+
+		extend(&time, value_known(r->when.at[run].time), rows);
+		extend(&ts, value_known(r->when.at[run].ts), rows);
+	}
+	add_runs(t, "time", &time);
+	add_runs(t, "ts", &ts);
+}
+
+static void add_detail(const struct rows *r, enum detail detail, struct table *t)
+{
+	size_t count = r->details[detail].rows.len;
+	struct run_list list = run_list_new(t, 2 * count + 1);
+	uint32_t done = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t row = r->details[detail].rows.at[i];
+
+		extend(&list, value_absent(), row - done);
+		extend(&list, r->details[detail].values.at[i], 1);
+		done = row + 1;
+	}
+	extend(&list, value_absent(), r->count - done);
+	add_runs(t, detail_fields[detail].name, &list)->hint = detail_fields[detail].hint;
+}
+
+void rows_fill(const struct rows *r, struct table *t)
+{
+	add_who(r, t);
+	add_when(r, t);
+	for (enum detail d = 0; d < DETAILS; d++)
+		if (r->details[d].rows.len)
+			add_detail(r, d, t);
+}
+
+static void sweep(const void *bytes, size_t len)
+{
+	for (size_t at = 0; at < len; at += CACHE_LINE)
+		__builtin_prefetch((const char *)bytes + at, 0, 2);
+}
+
+/*
+ * Writing a table of many entries drives the fast path's data out of the CPU's cache. Fetching it
+ * in order is far faster than missing it line by line, if enough of it will be used.
+ */
+static void warm(const struct rows *r, const struct blocks *b)
+{
+	if (r->entry_count < WARM_FROM_ENTRIES)
+		return;
+	if (r->entry_count >= b->edge_count / 8)
+		sweep(b->edges, b->edge_count * sizeof(*b->edges));
+	sweep(b->front, sizeof(b->front));
+	sweep(r->jump_slots, sizeof(r->jump_slots));
+}
+
+void rows_clear(struct rows *r, struct blocks *b)
+{
+	warm(r, b);
+
+	r->count = r->entry_count = 0;
+
+	r->who.at[0] = r->who.at[r->who.len - 1];
+	r->when.at[0] = r->when.at[r->when.len - 1];
+	r->who.len = r->who_from.len = r->when.len = r->when_from.len = 1;
+	for (size_t d = 0; d < DETAILS; d++)
+		r->details[d].values.len = r->details[d].rows.len = 0;
+	r->first_mark += TABLE_ROWS_MAX;
+	/* When stamps go round, old ones would come true again. A slot has room for few. */
+	if (!bits(r->first_mark, JUMP_MARK_BITS - 1, 0))
+		memset(r->jump_slots, 0, sizeof(r->jump_slots));
+	if (r->first_mark)
+		return;
+	for (uint32_t edge = 0; edge < b->edge_count; edge++)
+		b->edges[edge].mark = 0;
+	r->first_mark = TABLE_ROWS_MAX;
+}

@@ -1,0 +1,71 @@
+/* A flow's tables: finishing one, counting what it holds, and emptying the caches behind it. */
+#include "cs/flow/flow.h"
+
+void flow_init(struct flow *f)
+{
+	f->rows = rows_new();
+	f->entries = entries_new();
+	f->table = table_new();
+	f->epoch = 1;
+}
+
+void flow_free(struct flow *f)
+{
+	rows_free(f->rows);
+	free(f->entries);
+	table_free(f->table);
+	blocks_free(&f->blocks);
+}
+
+static void count_uses(struct flow *f, struct table *t)
+{
+	const uint32_t *weights = table_entry_weights(t);
+
+	for (uint32_t i = 0; i < t->entries; i++) {
+		const struct shape *s = &f->blocks.shapes[(uint32_t)f->rows->entries[i]];
+
+		f->tally->insns += f->setting->summary ? (uint64_t)s->insns * weights[i] : 0;
+		if (s->kind != ROW_RANGE || !flow_binary(f, s->region))
+			continue;
+		struct binary_use *use = code_tally_use(f->code, flow_binary(f, s->region));
+
+		use->ranges += weights[i];
+		if (s->flags & SHAPE_SUSPECT)
+			occurrences_add(&use->suspect, weights[i], s->start);
+	}
+}
+
+void flow_flush(struct flow *f)
+{
+	const struct binary *only = NULL;
+	struct table *t = f->table;
+
+	if (!f->rows->count)
+		return;
+	table_reset(t, "flow", f->rows->count);
+	table_set_index(t, f->rows->index, f->rows->entry_count);
+	if (!f->setting->summary) {
+		table_set(t, "capture", value_string(f->setting->capture));
+		only = entries_fill(f->entries, t, f->rows, &f->blocks);
+		rows_fill(f->rows, t);
+		f->emit(f->emit_arg, t);
+	}
+	/* Mostly there is no need to count the rows of each entry. */
+	if (only)
+		code_tally_use(f->code, only)->ranges += t->rows - f->non_ranges;
+	else
+		count_uses(f, t);
+	f->rows_flushed += f->rows->count;
+	rows_clear(f->rows, &f->blocks);
+	f->non_ranges = 0;
+	f->epoch++;
+}
+
+void flow_tidy(struct flow *f)
+{
+	if (LIKELY(!blocks_full(&f->blocks)))
+		return;
+	flow_flush(f);
+	blocks_reset(&f->blocks, f->setting->machine);
+	f->epoch++;
+}

@@ -1,0 +1,166 @@
+#include "cs/frames/deformat.h"
+
+#include "base/mem.h"
+#include "cs/frames/id_buffers.h"
+
+/* Pieces this small stay in the CPU's cache on their way out. */
+enum { PIECE_BYTES = 96 << 10, LAYOUT_BYTES = 32 << 10 };
+
+_Static_assert(PIECE_BYTES + STEP_DATA_ROOM <= DEFORMAT_PIECE_MAX, "a piece may pass its limit");
+
+enum { ID_PADDING = 0, ID_FLUSH = 0x7b, ID_TRIGGER = 0x7d, ID_SYNC = 0x7f };
+
+struct deformatter {
+	struct lanes lanes;
+	lanes_split *split;
+	void (*emit)(void *arg, const struct deformat_piece *piece);
+	void *arg;
+
+	struct port port;
+	size_t room; /* frames until the lanes must be looked at */
+	uint64_t first_barrier;
+	bool has_id; /* one has come since the start, or the last barrier */
+	uint64_t without_id;
+};
+
+void lanes_add(struct lanes *l, unsigned id)
+{
+	struct lane *lane = &l->of[id];
+	unsigned i = l->seen_count++;
+
+	lane->data = lane->data_end = xmalloc(PIECE_BYTES + STEP_DATA_ROOM);
+	lane->layout = lane->layout_end = xmalloc(LAYOUT_BYTES + STEP_LAYOUT_ROOM);
+	for (; i && l->seen[i - 1] > id; i--)
+		l->seen[i] = l->seen[i - 1];
+	l->seen[i] = (uint8_t)id;
+}
+
+static void send(struct deformatter *d, unsigned id, bool more)
+{
+	struct lane *lane = &d->lanes.of[id];
+	struct deformat_piece piece = {
+		.id = id,
+		.data = lane->data,
+		.len = (size_t)(lane->data_end - lane->data),
+		.offset = lane->data_end == lane->data ? lane->next : lane->offset,
+		.layout = lane->layout,
+		.layout_len = (size_t)(lane->layout_end - lane->layout),
+		.wrapped = !lane->open && d->first_barrier != UNKNOWN,
+		.more = more,
+	};
+
+	if ((piece.len || lane->open) && id != ID_PADDING && id != ID_FLUSH && id != ID_TRIGGER &&
+	    id != ID_SYNC)
+		d->emit(d->arg, &piece);
+	lane->data_end = lane->data;
+	lane->layout_end = lane->layout;
+	lane->open = more;
+}
+
+static void send_full(struct deformatter *d)
+{
+	for (unsigned i = 0; i < d->lanes.seen_count; i++) {
+		const struct lane *lane = &d->lanes.of[d->lanes.seen[i]];
+
+		if (lane->data_end - lane->data >= PIECE_BYTES ||
+		    lane->layout_end - lane->layout >= LAYOUT_BYTES)
+			send(d, d->lanes.seen[i], true);
+	}
+	d->room = STEP_FRAMES;
+}
+
+static void end_chunks(struct deformatter *d)
+{
+	for (unsigned i = 0; i < d->lanes.seen_count; i++)
+		send(d, d->lanes.seen[i], false);
+	d->lanes.id = ID_PADDING;
+	d->has_id = false;
+	d->room = STEP_FRAMES;
+}
+
+static void count_without_id(struct deformatter *d, const uint8_t *frame, size_t count)
+{
+	enum { FLAGS_AT = FRAME_BYTES - 1 };
+
+	for (; count && !d->has_id; count--, frame += FRAME_BYTES) {
+		unsigned at = 0;
+
+		while (at < FLAGS_AT && !(frame[at] & 1))
+			at += 2;
+		d->has_id = at < FLAGS_AT;
+		if (d->has_id)
+			d->without_id += at + (at + 1 < FLAGS_AT && frame[FLAGS_AT] >> at / 2 & 1);
+		else if (load64(frame) | load64(frame + 8))
+			d->without_id += FLAGS_AT;
+	}
+}
+
+static void take_frames(void *arg, const uint8_t *frames, size_t count, uint64_t offset)
+{
+	struct deformatter *d = arg;
+
+	while (count) {
+		if (!d->room)
+			send_full(d);
+		size_t step = MIN(count, d->room), done = d->split(&d->lanes, frames, step, offset);
+
+		d->room -= done;
+		count_without_id(d, frames, done);
+		if (done < step) {
+			end_chunks(d);
+			d->first_barrier = MIN(d->first_barrier, offset + done * FRAME_BYTES);
+			done++;
+		}
+		frames += done * FRAME_BYTES;
+		offset += done * FRAME_BYTES;
+		count -= done;
+	}
+}
+
+struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_piece *piece),
+				 void *arg, bool plain)
+{
+	struct deformatter *d = xcalloc(1, sizeof(*d));
+
+	d->split = plain ? lanes_split_plain : lanes_split_fastest(&d->lanes);
+	d->emit = emit;
+	d->arg = arg;
+	d->room = STEP_FRAMES;
+	lanes_add(&d->lanes, ID_PADDING);
+	return d;
+}
+
+void deformat_free(struct deformatter *d)
+{
+	if (!d)
+		return;
+	for (unsigned id = 0; id < DEFORMAT_IDS; id++) {
+		free(d->lanes.of[id].data);
+		free(d->lanes.of[id].layout);
+	}
+	free(d);
+}
+
+void deformat_begin(struct deformatter *d, enum framing framing, uint64_t offset)
+{
+	d->port = (struct port){
+		.framing = framing, .take = take_frames, .arg = d, .offset = offset
+	};
+	d->first_barrier = UNKNOWN;
+}
+
+void deformat_feed(struct deformatter *d, const uint8_t *bytes, size_t len)
+{
+	port_feed(&d->port, bytes, len);
+}
+
+uint64_t deformat_end(struct deformatter *d)
+{
+	end_chunks(d);
+	return d->first_barrier;
+}
+
+uint64_t deformat_bytes_without_id(const struct deformatter *d)
+{
+	return d->without_id;
+}

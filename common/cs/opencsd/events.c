@@ -1,0 +1,331 @@
+/*
+ * The child's side: OpenCSD's packets and elements, turned into notes, with guards on its faults.
+ */
+#include "cs/opencsd/child.h"
+
+static enum opencsd_error etm4_error(ocsd_etmv4_i_pkt_type type)
+{
+	if (type == ETM4_PKT_I_NOTSYNC)
+		return PACKET_NOT_SYNCED;
+	if (type == ETM4_PKT_I_INCOMPLETE_EOT)
+		return PACKET_INCOMPLETE;
+	if (type == ETM4_PKT_I_RESERVED)
+		return PACKET_RESERVED;
+	if (type == ETM4_PKT_I_RESERVED_CFG || type == ETM4_PKT_I_BAD_TRACEMODE)
+		return PACKET_NOT_FOR_CONFIG;
+	return type == ETM4_PKT_I_BAD_SEQUENCE ? PACKET_BAD_SEQUENCE : PACKET_VALID;
+}
+
+/* The other three protocols spell their errors alike. */
+#define ERROR_OF(type, PREFIX) \
+	((type) == PREFIX##NOTSYNC	    ? PACKET_NOT_SYNCED \
+	 : (type) == PREFIX##INCOMPLETE_EOT ? PACKET_INCOMPLETE \
+	 : (type) == PREFIX##RESERVED	    ? PACKET_RESERVED \
+	 : (type) >= PREFIX##BAD_SEQUENCE   ? PACKET_BAD_SEQUENCE \
+					    : PACKET_VALID)
+
+enum opencsd_error child_packet_error(const struct unit *u, const void *packet)
+{
+	if (unit_is_etm4(u))
+		return etm4_error(((const ocsd_etmv4_i_pkt *)packet)->type);
+	if (u->protocol == PROTOCOL_ETM3)
+		return ERROR_OF(((const ocsd_etmv3_pkt *)packet)->type, ETM3_PKT_);
+	if (u->protocol == PROTOCOL_PTM)
+		return ERROR_OF(((const ocsd_ptm_pkt *)packet)->type, PTM_PKT_);
+	return ERROR_OF(((const ocsd_stm_pkt *)packet)->type, STM_PKT_);
+}
+
+static bool is_async(const struct unit *u, const void *packet)
+{
+	if (unit_is_etm4(u))
+		return ((const ocsd_etmv4_i_pkt *)packet)->type == ETM4_PKT_I_ASYNC;
+	if (u->protocol == PROTOCOL_ETM3)
+		return ((const ocsd_etmv3_pkt *)packet)->type == ETM3_PKT_A_SYNC;
+	if (u->protocol == PROTOCOL_PTM)
+		return ((const ocsd_ptm_pkt *)packet)->type == PTM_PKT_A_SYNC;
+	return ((const ocsd_stm_pkt *)packet)->type == STM_PKT_ASYNC;
+}
+
+static void note_context(struct child *c, struct context context)
+{
+	child_note(c, NOTE_CONTEXT)->context = context;
+	child_check_view(c);
+}
+
+static void note_timestamp(struct child *c, uint64_t ticks)
+{
+	const struct opencsd_shared *s = c->shared;
+	uint64_t time = clock_nanoseconds(&s->clock, ticks);
+	bool steady = c->watch.ticks && ticks >= c->watch.ticks;
+
+	child_note(c, NOTE_TIMESTAMP)->value = ticks;
+	if (s->clock.known && (!steady || time < s->from || time > s->until))
+		child_check_view(c);
+	c->watch.ticks = steady || !c->watch.ticks ? ticks : 0;
+}
+
+static void lose_sync(struct child *c, enum trouble trouble)
+{
+	if (trouble < TROUBLES)
+		child_note(c, NOTE_TROUBLE)->value = trouble;
+	c->watch = (struct watch){ .a64 = c->watch.a64 };
+}
+
+/* ETMv4 and ETE packets */
+
+/*
+ * Where nothing speculates or Q elements are off, OpenCSD 1.3.3 can crash on these packets, and it
+ * counts down any cancel. As a bad sequence they only make it wait for the next sync.
+ */
+static bool endangers(const struct unit *u, const ocsd_etmv4_i_pkt *k)
+{
+	if (k->type >= ETM4_PKT_I_COMMIT && k->type <= ETM4_PKT_I_CANCEL_F3)
+		return !u->trcidr8 ||
+		       (k->type != ETM4_PKT_I_COMMIT && k->type != ETM4_PKT_I_MISPREDICT &&
+			k->cancel_elements > u->trcidr8);
+	return k->type == ETM4_PKT_I_Q && !bits(u->trcconfigr, 14, 13);
+}
+
+static void watch_address(struct child *c, const ocsd_etmv4_i_pkt *k)
+{
+	struct watch *w = &c->watch;
+
+	w->address = w->a64 ? k->v_addr.val : k->v_addr.val & UINT32_MAX;
+	if (w->closing == NOTHING || (w->closing == EXCEPTION && w->address_is_target)) {
+		w->has_address = true;
+		child_note(c, NOTE_ADDRESS)->start = w->address;
+	}
+}
+
+static void watch_packet(struct child *c, const ocsd_etmv4_i_pkt *k)
+{
+	const etmv4_context_t *x = &k->context;
+	bool with_address =
+		k->type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 && k->type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1;
+
+	if ((k->type == ETM4_PKT_I_CTXT || with_address) && x->updated) {
+		c->watch.a64 = x->SF;
+		note_context(c, (struct context){ (int8_t)x->EL, x->updated_c, x->updated_v,
+						  x->ctxtID, x->VMID });
+	}
+	if (with_address ||
+	    (k->type >= ETM4_PKT_I_ADDR_MATCH && k->type <= ETM4_PKT_I_ADDR_L_64IS1))
+		watch_address(c, k);
+	switch (k->type) {
+	case ETM4_PKT_I_TIMESTAMP:
+		note_timestamp(c, k->ts.timestamp);
+		break;
+	case ETM4_PKT_I_TRACE_ON:
+		c->watch.has_address = false;
+		child_note(c, NOTE_TRACE_ON);
+		break;
+	case ETM4_PKT_I_EXCEPT:
+		c->watch.closing = EXCEPTION;
+		c->watch.address_is_target = k->exception_info.addr_interp == 2;
+		break;
+	case ETM4_PKT_I_Q:
+		c->watch.closing = Q;
+		c->watch.address = k->v_addr.val;
+		break;
+	case ETM4_PKT_I_EXCEPT_RTN:
+		child_note(c, NOTE_EXCEPTION_RETURN);
+		break;
+	case ETM4_PKT_I_EVENT:
+		child_note(c, NOTE_EVENTS)->value = k->event_val;
+		break;
+	case ETE_PKT_I_TRANS_ST:
+	case ETE_PKT_I_TRANS_COMMIT:
+		child_note(c, NOTE_TRANSACTION)->value = k->type == ETE_PKT_I_TRANS_ST
+								 ? ROW_TRANSACTION_START
+								 : ROW_TRANSACTION_COMMIT;
+		break;
+	case ETE_PKT_I_TRANS_FAIL:
+		child_note(c, NOTE_TRANSACTION)->value = ROW_TRANSACTION_FAIL;
+		break;
+	default:
+		break;
+	}
+}
+
+static void monitor_etm4(struct child *c, const ocsd_etmv4_i_pkt *k, uint32_t size)
+{
+	bool counts_cycles = k->type >= ETM4_PKT_I_CCNT_F2 && k->type <= ETM4_PKT_I_CCNT_F3;
+
+	if (k->type == ETM4_PKT_I_TRACE_INFO && c->watch.mode == SEEKING_INFO)
+		c->watch.mode = DECODING;
+	if (c->watch.mode == SEEKING_INFO && k->type == ETM4_PKT_I_EVENT)
+		child_note(c, NOTE_EVENTS)->value = k->event_val;
+	else if (k->type == ETM4_PKT_I_IGNORE)
+		child_note(c, NOTE_PADDING)->value = size;
+	else if (c->watch.mode != DECODING)
+		child_note(c, NOTE_SKIPPED)->value = size;
+	else if (k->type == ETM4_PKT_I_OVERFLOW || k->type == ETM4_PKT_I_DISCARD)
+		lose_sync(c, k->type == ETM4_PKT_I_OVERFLOW ? TROUBLE_OVERFLOW : TROUBLES);
+	else if (counts_cycles && k->cycle_count)
+		child_note(c, NOTE_CYCLES)->value = k->cycle_count;
+	else if (c->watches)
+		watch_packet(c, k);
+}
+
+void child_monitor(struct child *c, const void *packet, uint32_t size)
+{
+	bool etm4 = unit_is_etm4(c->unit);
+
+	if (etm4 && endangers(c->unit, packet))
+		((ocsd_etmv4_i_pkt *)packet)->type = ETM4_PKT_I_BAD_SEQUENCE;
+	enum opencsd_error error = child_packet_error(c->unit, packet);
+
+	if (error > PACKET_INCOMPLETE && c->watch.mode != SEEKING_SYNC)
+		lose_sync(c, TROUBLE_BAD_PACKET);
+	if (error) {
+		child_note(c, error == PACKET_INCOMPLETE ? NOTE_CUT : NOTE_SKIPPED)->value = size;
+	} else if (is_async(c->unit, packet)) {
+		if (c->watch.mode == SEEKING_SYNC)
+			c->watch.mode = etm4 ? SEEKING_INFO : DECODING;
+		child_note(c, NOTE_SYNC);
+	} else if (etm4) {
+		monitor_etm4(c, packet, size);
+	}
+}
+
+/* Elements */
+
+static enum isa isa_of(ocsd_isa isa)
+{
+	if (isa == ocsd_isa_aarch64)
+		return ISA_A64;
+	return isa == ocsd_isa_arm ? ISA_A32 : ISA_T32;
+}
+
+/*
+ * For an exception OpenCSD walks from wherever it last was, even if that is stale or past the
+ * return address.
+ */
+static bool made_up(const struct child *c, const ocsd_generic_trace_elem *e)
+{
+	const struct watch *w = &c->watch;
+
+	return w->closing == EXCEPTION && (!w->has_address || e->st_addr >= w->address);
+}
+
+static void note_range(struct child *c, const ocsd_generic_trace_elem *e)
+{
+	struct watch *w = &c->watch;
+	bool no_path = e->elem_type == OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH;
+	struct opencsd_note *note = child_note(c, no_path ? NOTE_Q : NOTE_RANGE);
+
+	note->start = e->st_addr;
+	note->end = e->en_addr;
+	note->insns = e->num_instr_range;
+	note->isa = (uint8_t)isa_of(e->isa);
+	note->last_size = e->last_instr_sz;
+	note->value = no_path ? e->en_addr : w->address;
+	note->closer = e->last_instr_exec ? CLOSED_BY_E : CLOSED_BY_N;
+	if (w->closing)
+		note->closer = w->closing == Q ? CLOSED_BY_Q : CLOSED_BY_EXCEPTION;
+	w->has_address = w->closing == Q || c->unit->return_stack ||
+			 !(e->last_instr_exec && e->last_i_type == OCSD_INSTR_BR_INDIRECT);
+	if (w->closing == Q)
+		w->closing = NOTHING;
+}
+
+static void note_exception(struct child *c, const ocsd_generic_trace_elem *e)
+{
+	/* A branch to the top of the return stack leaves no packet with its target. */
+	if (e->excep_ret_addr && (!c->watches || (c->unit->return_stack && c->watch.has_address)))
+		child_note(c, NOTE_TARGET)->start = e->en_addr;
+	struct opencsd_note *note = child_note(c, NOTE_EXCEPTION);
+
+	note->value = e->exception_number;
+	note->start = e->excep_ret_addr ? e->en_addr : UNKNOWN;
+	c->watch.closing = NOTHING;
+}
+
+static void note_stimulus(struct child *c, const ocsd_generic_trace_elem *e)
+{
+	const ocsd_swt_info_t *info = &e->sw_trace_info;
+	unsigned size = info->swt_payload_pkt_bitsize;
+
+	if (info->swt_has_timestamp)
+		child_note(c, NOTE_TIMESTAMP)->value = e->timestamp;
+	if (info->swt_master_err || info->swt_global_err)
+		child_note(c, NOTE_TROUBLE)->value = TROUBLE_OVERFLOW;
+	else if (info->swt_trigger_event)
+		child_note(c, NOTE_TRIGGER);
+	if (info->swt_master_err || info->swt_global_err || info->swt_trigger_event ||
+	    info->swt_frequency)
+		return;
+	struct opencsd_note *note = child_note(c, NOTE_STIMULUS);
+
+	note->start = info->swt_id_valid ? info->swt_master_id : UNKNOWN;
+	note->end = info->swt_id_valid ? info->swt_channel_id : UNKNOWN;
+	note->marker = info->swt_marker_packet;
+	if (e->extended_data && e->ptr_extended_data && size <= 64) {
+		note->insns = size;
+		memcpy(&note->value, e->ptr_extended_data, (size + 7) / 8);
+	}
+}
+
+/* The elements that watch_packet takes from the packets where it can. */
+static void note_side_element(struct child *c, const ocsd_generic_trace_elem *e)
+{
+	const ocsd_pe_context *x = &e->context;
+
+	switch (e->elem_type) {
+	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
+		c->watch.a64 = x->bits64;
+		note_context(c, (struct context){ (int8_t)(x->el_valid ? x->exception_level : -1),
+						  x->ctxt_id_valid, x->vmid_valid, x->context_id,
+						  x->vmid });
+		break;
+	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
+		note_timestamp(c, e->timestamp);
+		break;
+	case OCSD_GEN_TRC_ELEM_TRACE_ON:
+		if (e->trace_on_reason == TRACE_ON_OVERFLOW && !unit_is_etm4(c->unit))
+			child_note(c, NOTE_TROUBLE)->value = TROUBLE_OVERFLOW;
+		child_note(c, NOTE_TRACE_ON);
+		break;
+	case OCSD_GEN_TRC_ELEM_EXCEPTION_RET:
+		child_note(c, NOTE_EXCEPTION_RETURN);
+		break;
+	case OCSD_GEN_TRC_ELEM_EVENT:
+		child_note(c, unit_is_etm4(c->unit) ? NOTE_EVENTS : NOTE_TRIGGER)->value =
+			e->trace_event.ev_number;
+		break;
+	case OCSD_GEN_TRC_ELEM_MEMTRANS:
+		if (e->mem_trans != OCSD_MEM_TRANS_TRACE_INIT)
+			child_note(c, NOTE_TRANSACTION)->value =
+				ROW_TRANSACTION_START + (e->mem_trans - OCSD_MEM_TRANS_START);
+		break;
+	default:
+		break;
+	}
+}
+
+void child_element(struct child *c, const ocsd_generic_trace_elem *e)
+{
+	switch (e->elem_type) {
+	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
+	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
+		if (!made_up(c, e))
+			note_range(c, e);
+		break;
+	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
+		if (!made_up(c, e))
+			child_note(c, NOTE_NO_CODE)->start = e->st_addr;
+		c->watch.has_address = false;
+		break;
+	case OCSD_GEN_TRC_ELEM_EXCEPTION:
+		note_exception(c, e);
+		break;
+	case OCSD_GEN_TRC_ELEM_SWTRACE:
+		note_stimulus(c, e);
+		break;
+	default:
+		if (!c->watches)
+			note_side_element(c, e);
+	}
+	if (e->has_cc && !unit_is_etm4(c->unit))
+		child_note(c, NOTE_CYCLES)->value = e->cycle_count;
+}

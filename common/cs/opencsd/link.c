@@ -1,0 +1,80 @@
+#include "cs/opencsd/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool await_turn(int socket)
+{
+	char turn;
+	ssize_t n;
+
+	while ((n = recv(socket, &turn, 1, 0)) < 0 && errno == EINTR)
+		;
+	return n == 1;
+}
+
+bool opencsd_link_exchange(const struct opencsd_link *link)
+{
+	return send(link->socket, "", 1, MSG_NOSIGNAL) == 1 && await_turn(link->socket);
+}
+
+/* A pipe or socket that stayed open here would keep its other end waiting. */
+static void keep_only(struct opencsd_link *link)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	link->socket = dup2(link->socket, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	dup2(null, STDERR_FILENO);
+	closefrom(STDERR_FILENO + 1);
+}
+
+static _Noreturn void be_child(struct opencsd_link *link)
+{
+	keep_only(link);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	signal(SIGVTALRM, SIG_DFL);
+	if (await_turn(link->socket))
+		opencsd_serve(link);
+	_exit(0);
+}
+
+struct opencsd_link *opencsd_link_new(void)
+{
+	struct opencsd_link link = { .shared = mmap(NULL, sizeof(*link.shared),
+						    PROT_READ | PROT_WRITE,
+						    MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
+	int ends[2];
+
+	if (link.shared == MAP_FAILED)
+		return NULL;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+		link.child = fork();
+		link.socket = ends[link.child == 0];
+		if (link.child == 0)
+			be_child(&link);
+		close(ends[1]);
+		if (link.child > 0)
+			return memcpy(xmalloc(sizeof(link)), &link, sizeof(link));
+		close(ends[0]);
+	}
+	munmap(link.shared, sizeof(*link.shared));
+	return NULL;
+}
+
+void opencsd_link_free(struct opencsd_link *link)
+{
+	if (!link)
+		return;
+	shutdown(link->socket, SHUT_RDWR);
+	close(link->socket);
+	waitpid(link->child, NULL, 0);
+	munmap(link->shared, sizeof(*link->shared));
+	free(link);
+}

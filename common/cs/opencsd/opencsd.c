@@ -1,0 +1,280 @@
+/* The parent's side: hands the child trace and code, and makes rows of its notes. */
+#include "cs/opencsd/opencsd.h"
+
+struct session {
+	struct flow *flow; /* one of these two */
+	struct listing *listing;
+	const struct piece *piece;
+	struct tally *tally;
+	const uint8_t *data; /* where the child's `data` lies in the piece */
+	bool started;	     /* flow_start was called */
+	bool cut_by_limit;   /* the last range was too long, and its gap says all */
+};
+
+static const uint8_t *byte_at(const struct session *s, int32_t position)
+{
+	ptrdiff_t at = s->data - s->piece->data + position;
+
+	return s->piece->data + MAX(MIN(at, (ptrdiff_t)s->piece->len), -PIECE_CARRY_MAX);
+}
+
+static void take_range(struct session *s, const struct opencsd_note *n)
+{
+	struct view *view = &s->flow->blocks.view;
+	enum isa isa = (enum isa)(n->isa & SHAPE_ISA);
+	struct walk w = walk_last(view, n->start, n->end - n->last_size, n->insns, isa);
+	struct shape range = w.range;
+
+	s->cut_by_limit = n->insns > WALK_MAX;
+	if (s->cut_by_limit)
+		range.flags |= SHAPE_TOO_LONG;
+	else if (n->closer == CLOSED_BY_Q)
+		range = walk_to_target(&w, n->value);
+	else if (n->closer != CLOSED_BY_EXCEPTION)
+		range = walk_outcome(&w, n->closer == CLOSED_BY_E);
+	flow_range(s->flow, range);
+}
+
+static void take_no_code(struct session *s, uint64_t address)
+{
+	struct shape nothing = { .start = address, .flags = SHAPE_UNREADABLE };
+
+	nothing.region = view_find(&s->flow->blocks.view, address);
+	if (!s->cut_by_limit)
+		flow_range(s->flow, nothing);
+	s->cut_by_limit = false;
+}
+
+static void take_stimulus(struct flow *f, const struct opencsd_note *n)
+{
+	const struct value details[DETAILS] = {
+		[DETAIL_MASTER] = value_known(n->start),
+		[DETAIL_CHANNEL] = value_known(n->end),
+		[DETAIL_VALUE] = n->insns ? value_uint(n->value) : value_absent(),
+		[DETAIL_SIZE] = n->insns ? value_uint(n->insns) : value_absent(),
+		[DETAIL_MARKER] = n->marker ? value_bool(true) : value_absent(),
+	};
+
+	flow_event(f, ROW_STIMULUS, details);
+}
+
+static void take_note(struct session *s, const struct opencsd_note *n)
+{
+	struct flow *f = s->flow;
+
+	f->at = byte_at(s, n->position);
+	flow_tidy(f);
+	switch (n->kind) {
+	case NOTE_RANGE:
+		take_range(s, n);
+		break;
+	case NOTE_NO_CODE:
+		take_no_code(s, n->start);
+		break;
+	case NOTE_Q:
+		flow_q(f, n->start, (enum isa)(n->isa & SHAPE_ISA), n->insns, n->value);
+		break;
+	case NOTE_ADDRESS:
+	case NOTE_TARGET:
+		s->cut_by_limit = false;
+		(n->kind == NOTE_ADDRESS ? flow_arrive : flow_target)(f, n->start);
+		break;
+	case NOTE_CONTEXT:
+		flow_context(f, n->context);
+		break;
+	case NOTE_FIRST_TIMESTAMP:
+		flow_first_timestamp(f, n->value);
+		break;
+	case NOTE_TIMESTAMP:
+		flow_timestamp(f, n->value);
+		break;
+	case NOTE_CYCLES:
+		flow_cycles(f, n->value);
+		break;
+	case NOTE_EXCEPTION:
+		flow_exception(f, (unsigned)n->value, n->start);
+		break;
+	case NOTE_EXCEPTION_RETURN:
+		flow_exception_return(f);
+		break;
+	case NOTE_TRACE_ON:
+		flow_trace_on(f);
+		break;
+	case NOTE_EVENTS:
+		flow_events(f, (unsigned)n->value);
+		break;
+	case NOTE_TRIGGER:
+		flow_event(f, ROW_EVENT,
+			   (struct value[DETAILS]){ [DETAIL_NAME] = value_string("trigger") });
+		break;
+	case NOTE_TRANSACTION:
+		flow_event(f, (enum row_kind)MIN(n->value, ROW_KINDS - 1), NULL);
+		break;
+	case NOTE_STIMULUS:
+		take_stimulus(f, n);
+		break;
+	case NOTE_SYNC:
+		flow_synced(f);
+		break;
+	case NOTE_SKIPPED:
+		flow_skip(f, n->value);
+		break;
+	case NOTE_PADDING:
+		s->tally->padding += n->value;
+		break;
+	case NOTE_CUT:
+		s->tally->skipped += n->value;
+		break;
+	default:
+		flow_trouble(f, (enum trouble)MIN(n->value, TROUBLE_CRASH));
+	}
+}
+
+/* OpenCSD writes "NAME : what it is; field; field; ". */
+static void take_packet(struct session *s, const struct opencsd_note *n,
+			struct opencsd_packet listed)
+{
+	static const char *const errors[] = { NULL,	  "not-synced",		 "incomplete",
+					      "reserved", "reserved-for-config", "bad-sequence" };
+	char *name = listed.text, *end = name + strnlen(name, sizeof(listed.text) - 1);
+
+	while (end > name && (end[-1] == ' ' || end[-1] == ';'))
+		end--;
+	*end = 0;
+	char *text = name + strcspn(name, " :"), *name_end = text;
+
+	text += strspn(text, " :");
+	*name_end = 0;
+	listing_add(s->listing,
+		    &(struct listed_packet){
+			    byte_at(s, n->position), listed.bytes,
+			    MIN(n->value, sizeof(listed.bytes)),
+			    streq(name, "I_SCR_ADDR_L_32IS0") ? "I_SRC_ADDR_L_32IS0" : name,
+			    *text ? text : NULL, errors[MIN(n->insns, COUNT_OF(errors) - 1)] });
+}
+
+static void take_notes(struct session *s, struct opencsd_shared *shared)
+{
+	for (uint32_t i = 0; i < MIN(shared->note_count, OPENCSD_NOTES_MAX); i++) {
+		if (s->listing)
+			take_packet(s, &shared->notes[i], shared->packet_of_note[i]);
+		else
+			take_note(s, &shared->notes[i]);
+	}
+	shared->note_count = 0;
+	/* The child's first request comes after its look for a timestamp, and before all else. */
+	if (s->flow && !s->started)
+		flow_start(s->flow);
+	s->started = true;
+}
+
+/* Gives the page around the address, as far as it lies in the same region. */
+static void give_code(struct view *view, struct opencsd_shared *shared)
+{
+	uint64_t address = shared->code_address;
+	const struct region *r = view_region(view, view_find(view, address));
+	uint64_t first = MAX(r->first, address & ~(uint64_t)(OPENCSD_CODE_BYTES - 1));
+	uint64_t last = MIN(r->last, address | (OPENCSD_CODE_BYTES - 1));
+
+	shared->code_len = (uint32_t)view_read(view, first, shared->code, last - first + 1);
+	shared->code_address = first;
+}
+
+static void give_view(struct flow *f, struct opencsd_shared *shared)
+{
+	struct view *view = &f->blocks.view;
+
+	if (shared->request == CHILD_NEEDS_CODE)
+		give_code(view, shared);
+	/* A child may serve several workers in turn, so its count is its own. */
+	shared->generation += view->generation != shared->parent_generation;
+	shared->parent_generation = view->generation;
+	shared->from = MAX(view->from, f->thread.from);
+	shared->until = MIN(view->until, f->thread.until);
+}
+
+static void report(struct session *s, enum trouble trouble, const uint8_t *at)
+{
+	if (s->listing) {
+		occurrences_add(&s->tally->troubles[trouble], 1,
+				piece_offset(s->piece, &s->listing->locator, at));
+		return;
+	}
+	s->flow->at = at;
+	flow_trouble(s->flow, trouble);
+}
+
+/* Returns false if the child died. */
+static bool converse(struct session *s, const struct opencsd_link *link)
+{
+	struct opencsd_shared *shared = link->shared;
+	bool alive;
+
+	shared->generation++;
+	do {
+		alive = opencsd_link_exchange(link);
+		take_notes(s, shared);
+		if (alive && s->flow)
+			give_view(s->flow, shared);
+	} while (alive && shared->request != CHILD_DONE && shared->request != CHILD_REFUSES);
+	return alive;
+}
+
+static void load(const struct session *s, struct opencsd_shared *shared, bool restart)
+{
+	size_t left = (size_t)(s->piece->data + s->piece->len - s->data);
+
+	shared->restart = restart || shared->request == CHILD_REFUSES;
+	shared->len = (uint32_t)MIN(left, OPENCSD_DATA_MAX);
+	shared->last = s->piece->last && shared->len == left;
+	shared->packets = s->listing;
+	shared->unit = s->piece->unit;
+	shared->position = 0;
+	shared->wants_first_timestamp =
+		s->flow && s->piece->unit.timestamps && !s->flow->state->has_ts;
+	if (s->flow)
+		shared->clock = s->flow->setting->clock;
+	memcpy(shared->data, s->data, shared->len);
+}
+
+static int run(struct session *s, struct opencsd_link **link, struct error *err)
+{
+	const uint8_t *end = s->piece->data + s->piece->len;
+
+	s->data = s->piece->data;
+	do {
+		bool restart = !*link || (s->piece->first && s->data == s->piece->data);
+
+		if (!*link && !(*link = opencsd_link_new()))
+			return error_errno(err, "cannot start a process for OpenCSD");
+		struct opencsd_shared *shared = (*link)->shared;
+
+		load(s, shared, restart);
+		size_t len = shared->len;
+
+		if (!converse(s, *link)) {
+			const uint8_t *fatal = MAX(byte_at(s, shared->position), s->data);
+
+			report(s, TROUBLE_CRASH, fatal);
+			len = MIN((size_t)(fatal - s->data) + 1, len);
+			opencsd_link_free(*link);
+			*link = NULL;
+		} else if (shared->request == CHILD_REFUSES) {
+			report(s, TROUBLE_UNSUPPORTED, s->data);
+			s->tally->skipped += len;
+		}
+		s->data += len;
+	} while (s->data < end);
+	return 0;
+}
+
+int opencsd_decode(struct opencsd_link **link, struct flow *f, struct error *err)
+{
+	return run(&(struct session){ .flow = f, .piece = f->piece, .tally = f->tally }, link, err);
+}
+
+int opencsd_list(struct opencsd_link **link, struct listing *l, struct error *err)
+{
+	return run(&(struct session){ .listing = l, .piece = l->piece, .tally = l->tally }, link,
+		   err);
+}

@@ -1,0 +1,205 @@
+#include "cs/trace_unit.h"
+
+#include "base/text.h"
+#include "cs/cores.h"
+#include "stream/writer.h"
+#include "tool/messages.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+enum { REGISTERS_MAX = 32, ID_MAX = 0x7f };
+
+static const char *const option_registers[] = {
+	"TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0",	      "TRCIDR1",  "TRCIDR2",
+	"TRCIDR8",    "TRCIDR9",     "TRCIDR10",      "TRCIDR11", "TRCIDR12",
+	"TRCIDR13",   "TRCDEVARCH",  "TRCAUTHSTATUS", "ETMCR",	  "ETMTRACEIDR",
+	"ETMIDR",     "ETMCCER",     "STMTCSR",	      "ITMTCR",
+};
+
+static bool is_register(const char *name)
+{
+	return starts_with(name, "TRC") || starts_with(name, "ETM") || starts_with(name, "STM") ||
+	       starts_with(name, "ITM");
+}
+
+static bool holds_id(const char *name)
+{
+	return streq(name, "TRCTRACEIDR") || streq(name, "ETMTRACEIDR");
+}
+
+static void set_register(struct trace_unit *unit, const char *name, uint64_t value)
+{
+	size_t i = 0;
+
+	while (i < unit->register_count && !streq(unit->registers[i].name, name))
+		i++;
+	if (i == REGISTERS_MAX)
+		return;
+	unit->registers[i] = (struct trace_unit_register){ name, value };
+	unit->register_count = MAX(unit->register_count, i + 1);
+}
+
+static struct trace_unit unit_of_core(const struct core *core, struct arena *arena)
+{
+	struct trace_unit unit = { -1,
+				   -1,
+				   -1,
+				   core->protocol,
+				   .core = streq(core->name, core->protocol) ? NULL : core->name,
+				   .profile = core_profile(core->name),
+				   .registers = ARENA_ARRAY(arena, struct trace_unit_register,
+							    REGISTERS_MAX) };
+
+	for (const struct core_register *reg = core->registers; reg->name; reg++)
+		set_register(&unit, reg->name, reg->value);
+	return unit;
+}
+
+static void apply_setting(struct trace_unit *unit, char *setting)
+{
+	char *text = strchr(setting, '=');
+	const char *family = streq(unit->protocol, "ete") || streq(unit->protocol, "etm4") ? "TRC"
+			     : streq(unit->protocol, "ptm")				   ? "ETM"
+							    : unit->protocol;
+	uint64_t value;
+
+	if (!text)
+		tool_usage_error("--unit: '%s' is not REG=VALUE", setting);
+	*text++ = 0;
+	if (!strcasecmp(setting, "profile")) {
+		if (!*text || text[1] || !strchr("ARM", toupper((unsigned char)*text)))
+			tool_usage_error("--unit: a profile is A, R or M, not '%s'", text);
+		*text = (char)toupper((unsigned char)*text);
+		unit->profile = text;
+		return;
+	}
+	if (!text_to_u64(text, &value) || value > UINT32_MAX)
+		tool_usage_error("--unit: %s needs a decimal or 0x number of 32 bits, not '%s'",
+				 setting, text);
+	for (size_t i = 0; i < COUNT_OF(option_registers); i++)
+		if (!strcasecmp(setting, option_registers[i]) && !strncasecmp(setting, family, 3)) {
+			set_register(unit, option_registers[i], value);
+			return;
+		}
+	tool_usage_error("--unit: %s has no register '%s' that bears on decoding", unit->protocol,
+			 setting);
+}
+
+struct trace_unit trace_unit_from_option(const char *text, struct arena *arena)
+{
+	char *rest = arena_copy(arena, text, strlen(text)), *name = strsep(&rest, ",");
+	char *colon = strchr(name, ':');
+	uint64_t id = 0;
+
+	if (colon) {
+		*colon = 0;
+		if (!text_to_u64(name, &id) || id > ID_MAX)
+			tool_usage_error("--unit: a trace ID is a number up to %#x, not '%s'",
+					 ID_MAX, name);
+		name = colon + 1;
+	}
+	const struct core *core = core_named(name);
+
+	if (!core)
+		tool_usage_error(
+			"--unit: '%s' is neither a protocol (etm3, ptm, etm4, ete, stm, itm) "
+			"nor a core that --list shows; name the protocol and its registers",
+			name);
+	struct trace_unit unit = unit_of_core(core, arena);
+
+	unit.id = colon ? (int32_t)id : -1;
+	while (rest)
+		apply_setting(&unit, strsep(&rest, ","));
+	return unit;
+}
+
+static const char *keep(const char *s, struct arena *arena)
+{
+	return s ? arena_copy(arena, s, strlen(s)) : NULL;
+}
+
+struct trace_unit trace_unit_from_row(struct table *t, uint32_t row, struct arena *arena)
+{
+	struct trace_unit unit = {
+		.cpu = value_to_id(table_get(t, "cpu", row)),
+		.id = value_to_id(table_get(t, "id", row)),
+		.buffer = value_to_id(table_get(t, "buffer", row)),
+		.protocol = keep(table_get_string(t, "protocol", row), arena),
+		.core = keep(table_get_string(t, "core", row), arena),
+		.ts_source = value_copy(table_get(t, "ts_source", row), arena),
+		.registers = ARENA_ARRAY(arena, struct trace_unit_register,
+					 MIN(t->field_count, REGISTERS_MAX)),
+	};
+
+	unit.profile = core_profile(unit.core);
+	for (struct field *f = t->fields; f < t->fields + t->field_count; f++) {
+		struct value v = field_get(t, f, row);
+
+		if (v.kind == VALUE_UINT && is_register(f->name))
+			set_register(&unit, keep(f->name, arena), v.u);
+	}
+	return unit;
+}
+
+static bool has_registers_of(const struct trace_unit *a, const struct trace_unit *b)
+{
+	for (size_t i = 0; i < b->register_count; i++) {
+		const struct trace_unit_register *wanted = &b->registers[i];
+		bool found = holds_id(wanted->name) || streq(wanted->name, "TRCAUTHSTATUS");
+
+		for (size_t k = 0; k < a->register_count && !found; k++)
+			found = streq(a->registers[k].name, wanted->name) &&
+				a->registers[k].value == wanted->value;
+		if (!found)
+			return false;
+	}
+	return true;
+}
+
+bool trace_units_agree(const struct trace_unit *a, const struct trace_unit *b)
+{
+	return streq(a->protocol, b->protocol) && has_registers_of(a, b) && has_registers_of(b, a);
+}
+
+void trace_unit_describe(const struct trace_unit *unit, struct table *chunk)
+{
+	table_set(chunk, "protocol", value_string(unit->protocol));
+	if (unit->core)
+		table_set(chunk, "core", value_string(unit->core));
+	table_set(chunk, "profile", value_string(unit->profile));
+	if (unit->ts_source.kind != VALUE_ABSENT)
+		table_set(chunk, "ts_source", unit->ts_source);
+	for (size_t i = 0; i < unit->register_count; i++)
+		table_set(chunk, unit->registers[i].name, value_uint(unit->registers[i].value))
+			->hint = HINT_HEX;
+}
+
+void trace_unit_forget(struct table *chunk)
+{
+	static const char *const names[] = { "cpu",  "sink",	"protocol",
+					     "core", "profile", "ts_source" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		table_remove(chunk, names[i]);
+	for (unsigned i = chunk->field_count; i-- > 0;)
+		if (is_register(chunk->fields[i].name))
+			table_remove(chunk, chunk->fields[i].name);
+}
+
+void trace_unit_write_known(struct writer *w)
+{
+	struct table *t = table_new();
+	const struct core *core;
+
+	for (size_t i = 0; (core = core_at(i)); i++) {
+		table_reset(t, "unit", 1);
+		struct trace_unit unit = unit_of_core(core, &t->arena);
+
+		unit.core = NULL;
+		table_set(t, "name", value_string(core->name));
+		trace_unit_describe(&unit, t);
+		writer_table(w, t);
+	}
+	table_free(t);
+}

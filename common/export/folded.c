@@ -1,0 +1,174 @@
+/* Folded stacks: the instructions that ran under each distinct stack. */
+#include "analysis/calls/sinks.h"
+#include "analysis/calls/stack_tree.h"
+#include "base/number.h"
+#include "export/text_output.h"
+
+struct position {
+	uint32_t root, node;
+	uint64_t counted; /* of the thread's instructions */
+};
+
+struct folded {
+	struct sink sink;
+	enum folded_root root;
+	struct tree tree;
+	struct position *positions; /* of each thread */
+	VEC(uint32_t) scope_names;  /* in the tree, from 1; 0 until it is needed */
+	VEC(uint32_t) path;
+};
+
+static void begin(struct sink *s, const struct outlook *outlook)
+{
+	struct folded *f = (struct folded *)s;
+
+	free(f->positions);
+	f->positions = xcalloc(outlook->threads, sizeof(*f->positions));
+	f->scope_names.len = 0;
+}
+
+/* Gives the stack in hand what has run since it last changed. */
+static struct position *settle(struct folded *f, const struct thread *t)
+{
+	struct position *position = &f->positions[t->number];
+
+	f->tree.nodes.at[position->node].count += t->insns - position->counted;
+	position->counted = t->insns;
+	return position;
+}
+
+static uint32_t name_of(struct folded *f, const struct scope *scope)
+{
+	while (f->scope_names.len <= scope->number)
+		VEC_PUSH(&f->scope_names, 0);
+	uint32_t *name = &f->scope_names.at[scope->number];
+
+	if (!*name)
+		*name = tree_name(&f->tree, scope->name, strlen(scope->name)) + 1;
+	return *name - 1;
+}
+
+static void enter(struct sink *s, const struct thread *t, const struct scope *scope,
+		  const struct block *at, enum via via)
+{
+	struct folded *f = (struct folded *)s;
+	struct position *position = settle(f, t);
+
+	(void)at;
+	(void)via;
+	position->node = tree_child(&f->tree, position->node, name_of(f, scope));
+}
+
+static void leave(struct sink *s, const struct thread *t, enum until until)
+{
+	struct folded *f = (struct folded *)s;
+	struct position *position = settle(f, t);
+
+	(void)until;
+	position->node = f->tree.nodes.at[position->node].parent;
+}
+
+static uint32_t root_of(struct folded *f, const struct thread *t)
+{
+	struct buf name = { 0 };
+	uint32_t root = 0;
+
+	if (f->root != ROOT_NONE && t->comm)
+		buf_puts(&name, t->comm);
+	if (f->root == ROOT_THREAD && t->tid > 0)
+		buf_printf(&name, "%s%d", name.len ? "-" : "", t->tid);
+	else if (f->root == ROOT_THREAD && t->cpu >= 0)
+		buf_printf(&name, "%scpu%d", name.len ? "-" : "", t->cpu);
+	if (name.len)
+		root = tree_child(&f->tree, 0, tree_name(&f->tree, name.at, name.len));
+	buf_free(&name);
+	return root;
+}
+
+/* Carries the open frames over to the new root. */
+static void rename_thread(struct sink *s, const struct thread *t)
+{
+	struct folded *f = (struct folded *)s;
+	struct position *position = settle(f, t);
+
+	for (uint32_t node = position->node; node != position->root;
+	     node = f->tree.nodes.at[node].parent)
+		VEC_PUSH(&f->path, f->tree.nodes.at[node].name);
+	position->node = position->root = root_of(f, t);
+	while (f->path.len)
+		position->node = tree_child(&f->tree, position->node, f->path.at[--f->path.len]);
+}
+
+struct sink *folded_new(enum folded_root root)
+{
+	struct folded *f = xcalloc(1, sizeof(*f));
+
+	f->sink = (struct sink){ begin, enter, leave, rename_thread, NULL };
+	f->root = root;
+	tree_init(&f->tree);
+	return &f->sink;
+}
+
+static uint32_t merged_name(struct tree *tree, const char *name, size_t len)
+{
+	uint32_t known = keyset_find(&tree->names, name, len);
+
+	return known != KEYSET_NONE ? known : tree_name(tree, name, len);
+}
+
+int folded_merge(struct sink *s, struct table *t, struct error *err)
+{
+	struct tree *tree = &((struct folded *)s)->tree;
+	struct field *stacks = table_field(t, "stack"), *counts = table_field(t, "insns");
+
+	for (uint32_t row = 0; row < t->rows; row++) {
+		struct value stack = field_get(t, stacks, row), count = field_get(t, counts, row);
+		uint32_t node = 0;
+
+		if (!value_is_text(stack) || !stack.len || count.kind != VALUE_UINT)
+			return error_set(err, "a stack row lacks its stack or its insns");
+		for (size_t at = 0, len; at < stack.len; at += len + 1) {
+			const char *name = stack.s + at, *end = memchr(name, ';', stack.len - at);
+
+			len = end ? (size_t)(end - name) : stack.len - at;
+			node = tree_child(tree, node, merged_name(tree, name, len));
+		}
+		tree->nodes.at[node].count += count.u;
+	}
+	return 0;
+}
+
+static void write_line(void *arg, const char *stack, size_t len, uint64_t count)
+{
+	struct output *o = arg;
+
+	buf_add(&o->text, stack, len);
+	buf_putc(&o->text, ' ');
+	number_add_decimal(&o->text, count);
+	buf_putc(&o->text, '\n');
+	output_drain(o);
+}
+
+static void write_row(void *out, const char *stack, size_t len, uint64_t count)
+{
+	writer_row(out, "stack");
+	writer_set(out, "stack", value_text(stack, len));
+	writer_set(out, "insns", value_uint(count));
+}
+
+int folded_close(struct sink *s, struct writer *out, struct error *err)
+{
+	struct folded *f = (struct folded *)s;
+	struct output text = { 0 };
+
+	if (out)
+		tree_each(&f->tree, write_row, out);
+	else
+		tree_each(&f->tree, write_line, &text);
+	tree_free(&f->tree);
+	VEC_FREE(&f->scope_names);
+	VEC_FREE(&f->path);
+	free(f->positions);
+	free(f);
+	return output_close(&text, err);
+}

@@ -1,0 +1,327 @@
+#include "export/lcov.h"
+
+#include "base/bisect.h"
+#include "base/insn.h"
+#include "base/text.h"
+
+enum { A64_SIZE = 4, T16_SIZE = 2 };
+
+/* From `off` up to the next level, each instruction ran `count` times. */
+struct level {
+	uint64_t off, count;
+};
+
+/* A fact about a line of source, in the order of a record's parts. */
+struct mark {
+	const char *file;
+	enum { MARK_FUNCTION, MARK_BRANCH, MARK_LINE } kind;
+	uint32_t line;
+	uint64_t off;	  /* of the branch, or of the function that it is or lies in */
+	const char *name; /* of a function */
+	uint64_t count, not_taken;
+};
+
+struct cover {
+	const struct binary_profile *binary;
+	struct program *program;
+	VEC(struct level) levels;
+	VEC(struct mark) marks;
+	/* An IT block may go on in the next row of the line table. */
+	uint64_t it_next;
+	unsigned it_left;
+};
+
+static int by_off(const void *a, const void *b)
+{
+	return COMPARE(((const struct level *)a)->off, ((const struct level *)b)->off);
+}
+
+/* Blocks overlap, so each adds its count where it starts and takes it away after its last. */
+static void find_levels(struct cover *c)
+{
+	size_t kept = 0;
+	uint64_t count = 0;
+
+	VEC_PUSH(&c->levels, (struct level){ 0, 0 });
+	VEC_EACH(block, &c->binary->tallies[TALLY_BLOCK]) {
+		VEC_PUSH(&c->levels, (struct level){ block->from, block->count });
+		VEC_PUSH(&c->levels, (struct level){ block->to + 1, -block->count });
+	}
+	VEC_SORT(&c->levels, by_off);
+	VEC_EACH(change, &c->levels) {
+		count += change->count;
+		if (kept && c->levels.at[kept - 1].off == change->off)
+			kept--;
+		c->levels.at[kept++] = (struct level){ change->off, count };
+	}
+	c->levels.len = kept;
+}
+
+/* The most that any instruction in these bytes ran. With no bytes, the one at `off`. */
+static uint64_t most_runs(const struct cover *c, uint64_t off, uint64_t size)
+{
+	size_t i = VEC_BISECT(level, &c->levels, level->off <= off) - 1;
+	uint64_t most = c->levels.at[i].count;
+
+	while (++i < c->levels.len && c->levels.at[i].off - off < size)
+		most = MAX(most, c->levels.at[i].count);
+	return most;
+}
+
+static void mark_branch(struct cover *c, const struct line_row *row, uint64_t off)
+{
+	VEC_PUSH(&c->marks,
+		 (struct mark){ row->file, MARK_BRANCH, row->line, off, NULL, most_runs(c, off, 0),
+				tally_count(&c->binary->tallies[TALLY_NOT_TAKEN], off, 0) });
+}
+
+/* Whether an IT instruction makes this one conditional. It must see each instruction in turn. */
+static bool is_in_it_block(struct cover *c, uint64_t off, uint32_t opcode, unsigned size)
+{
+	enum { IT = 0xbf, ALWAYS = 0xe };
+	bool inside = c->it_left && off == c->it_next;
+
+	c->it_left = inside ? c->it_left - 1 : 0;
+	c->it_next = off + size;
+	if (bits(opcode, 15, 8) == IT && bits(opcode, 3, 0) && bits(opcode, 7, 4) != ALWAYS)
+		c->it_left = 4 - (unsigned)__builtin_ctz(opcode);
+	return inside;
+}
+
+static enum isa isa_at(struct program *program, uint64_t off)
+{
+	if (program_info(program)->is_64bit)
+		return ISA_A64;
+	enum program_content content = program_content(program, off);
+
+	return content == CONTENT_A32 ? ISA_A32 : content == CONTENT_T32 ? ISA_T32 : ISA_NONE;
+}
+
+static void mark_branches(struct cover *c, const struct line_row *row)
+{
+	const tally_list *met = &c->binary->tallies[TALLY_NOT_TAKEN];
+
+	/* These are all that is known of a 32-bit file without mapping symbols. */
+	for (size_t i = tally_search(met, row->off, 0);
+	     i < met->len && met->at[i].from - row->off < row->size; i++)
+		mark_branch(c, row, met->at[i].from);
+	for (uint64_t off = row->off, size; off - row->off < row->size; off += size) {
+		enum isa isa = isa_at(c->program, off);
+		uint32_t opcode = 0;
+
+		size = T16_SIZE;
+		if (program_read(c->program, off, &opcode, A64_SIZE) < T16_SIZE)
+			return;
+		if (isa == ISA_NONE)
+			continue;
+		struct insn insn = insn_decode(isa, off, opcode);
+		bool may_fail = isa == ISA_T32 ? is_in_it_block(c, off, opcode, insn.size)
+					       : !insn.always_taken;
+
+		if (insn.branch == BRANCH_CONDITIONAL || (insn.branch && may_fail))
+			mark_branch(c, row, off);
+		size = insn.size;
+	}
+}
+
+static void mark_line(void *arg, const struct line_row *row)
+{
+	struct cover *c = arg;
+
+	if (!row->file || (!row->size && !row->is_statement))
+		return;
+	const struct symbol *function = program_function(c->program, row->off);
+
+	VEC_PUSH(&c->marks,
+		 (struct mark){ row->file, MARK_LINE, row->line, function ? function->off : 0,
+				.count = most_runs(c, row->off, row->size) });
+	mark_branches(c, row);
+}
+
+/* A loop that goes back to the first instruction does not enter the function again. */
+static uint64_t entries_of(const struct cover *c, const struct symbol *function)
+{
+	const tally_list *edges = &c->binary->tallies[TALLY_LOOP];
+	uint64_t count = most_runs(c, function->off, 0);
+
+	for (size_t i = tally_search(edges, function->off, 0);
+	     i < edges->len && edges->at[i].from - function->off < function->size; i++) {
+		const struct tally *e = &edges->at[i];
+
+		/* The trace may have begun inside the loop, and then it was entered once. */
+		if (e->to == function->off && count)
+			count -= MIN(e->count, count - 1);
+	}
+	return count;
+}
+
+static void mark_functions(struct cover *c)
+{
+	const struct symbol *function;
+
+	for (size_t i = 0; (function = program_function_number(c->program, i)); i++) {
+		struct source_frame place = program_declaration(c->program, function->off);
+
+		if (!place.file || !place.line)
+			place = program_line(c->program, function->off);
+		if (place.file && place.line && !function->is_plt)
+			VEC_PUSH(&c->marks, (struct mark){ place.file, MARK_FUNCTION, place.line,
+							   function->off, function->raw,
+							   .count = entries_of(c, function) });
+	}
+}
+
+static int by_source(const void *left, const void *right)
+{
+	const struct mark *a = left, *b = right;
+
+	if (a->file != b->file)
+		return strcmp(a->file, b->file);
+	if (a->kind != b->kind)
+		return COMPARE(a->kind, b->kind);
+	if (a->line != b->line)
+		return COMPARE(a->line, b->line);
+	if (a->name && !streq(a->name, b->name))
+		return strcmp(a->name, b->name);
+	return COMPARE(a->off, b->off);
+}
+
+static bool same_item(const struct mark *a, const struct mark *b)
+{
+	return a->file == b->file && a->kind == b->kind && a->line == b->line &&
+	       (a->kind != MARK_BRANCH || a->off == b->off) &&
+	       (!a->name || streq(a->name, b->name));
+}
+
+/* A line has the most runs of its instructions in each function, summed over the functions. */
+static void merge_marks(struct cover *c)
+{
+	size_t kept = 0;
+	uint64_t most = 0;
+
+	VEC_SORT(&c->marks, by_source);
+	VEC_EACH(mark, &c->marks) {
+		struct mark *item = kept ? &c->marks.at[kept - 1] : NULL;
+
+		if (!item || !same_item(item, mark)) {
+			most = mark->count;
+			c->marks.at[kept++] = *mark;
+			continue;
+		}
+		if (item->off != mark->off)
+			most = 0;
+		if (mark->count > most)
+			item->count = add_saturating(item->count, mark->count - most);
+		most = MAX(most, mark->count);
+		item->off = mark->off;
+	}
+	c->marks.len = kept;
+}
+
+static void put_path(struct buf *out, const char *path, const struct opt_list *prefixes)
+{
+	buf_puts(out, "TN:\nSF:");
+	VEC_EACH(prefix, prefixes) {
+		size_t len = strcspn(*prefix, "=");
+
+		if (strncmp(path, *prefix, len) == 0) {
+			text_add_printable(out, *prefix + len + 1, strlen(*prefix + len + 1));
+			path += len;
+			break;
+		}
+	}
+	text_add_printable(out, path, strlen(path));
+	buf_putc(out, '\n');
+}
+
+/* lcov ends a name at a comma. */
+static void put_name(struct buf *out, const char *name)
+{
+	size_t start = out->len;
+
+	text_add_printable(out, name, strlen(name));
+	for (size_t i = start; i < out->len; i++)
+		if (out->at[i] == ',')
+			out->at[i] = '_';
+	buf_putc(out, '\n');
+}
+
+/* These write the marks of their kind from `first` on, and return the one after. */
+
+static const struct mark *put_functions(struct buf *out, const struct mark *first,
+					const struct mark *end)
+{
+	const struct mark *m;
+	size_t hit = 0;
+
+	for (m = first; m < end && m->kind == MARK_FUNCTION; m++) {
+		buf_printf(out, "FN:%" PRIu32 ",", m->line);
+		put_name(out, m->name);
+	}
+	for (m = first; m < end && m->kind == MARK_FUNCTION; m++) {
+		buf_printf(out, "FNDA:%" PRIu64 ",", m->count);
+		put_name(out, m->name);
+		hit += m->count > 0;
+	}
+	buf_printf(out, "FNF:%td\nFNH:%zu\n", m - first, hit);
+	return m;
+}
+
+static const struct mark *put_branches(struct buf *out, const struct mark *first,
+				       const struct mark *end)
+{
+	const struct mark *m;
+	size_t hit = 0, way = 0;
+
+	for (m = first; m < end && m->kind == MARK_BRANCH; m++) {
+		uint64_t ways[] = { m->count - MIN(m->not_taken, m->count), m->not_taken };
+
+		if (m > first && m->line != m[-1].line)
+			way = 0;
+		for (size_t i = 0; i < COUNT_OF(ways); i++) {
+			buf_printf(out, "BRDA:%" PRIu32 ",0,%zu,", m->line, way++);
+			if (m->count)
+				buf_printf(out, "%" PRIu64 "\n", ways[i]);
+			else
+				buf_puts(out, "-\n");
+			hit += ways[i] > 0;
+		}
+	}
+	buf_printf(out, "BRF:%td\nBRH:%zu\n", 2 * (m - first), hit);
+	return m;
+}
+
+static size_t put_lines(struct buf *out, const struct mark *first, const struct mark *end)
+{
+	size_t hit = 0;
+
+	for (const struct mark *m = first; m < end; m++) {
+		buf_printf(out, "DA:%" PRIu32 ",%" PRIu64 "\n", m->line, m->count);
+		hit += m->count > 0;
+	}
+	buf_printf(out, "LF:%td\nLH:%zu\nend_of_record\n", end - first, hit);
+	return (size_t)(end - first);
+}
+
+size_t lcov_write(const struct binary_profile *b, const struct opt_list *prefixes, struct buf *out)
+{
+	struct cover c = { .binary = b, .program = b->program };
+	size_t lines = 0;
+
+	find_levels(&c);
+	program_each_line(c.program, mark_line, &c);
+	mark_functions(&c);
+	merge_marks(&c);
+	for (size_t from = 0, to = 0; from < c.marks.len; from = to) {
+		while (to < c.marks.len && c.marks.at[to].file == c.marks.at[from].file)
+			to++;
+		const struct mark *first = c.marks.at + from, *end = c.marks.at + to;
+
+		put_path(out, first->file, prefixes);
+		lines +=
+			put_lines(out, put_branches(out, put_functions(out, first, end), end), end);
+	}
+	VEC_FREE(&c.levels);
+	VEC_FREE(&c.marks);
+	return lines;
+}

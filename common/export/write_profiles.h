@@ -1,0 +1,20 @@
+/* From the counts to the files: which binaries get a profile, and what the user must be told. */
+#ifndef EXPORT_WRITE_PROFILES_H
+#define EXPORT_WRITE_PROFILES_H
+#include "export/feedback.h"
+
+enum format { FORMAT_AUTOFDO, FORMAT_LLVM, FORMAT_BOLT, FORMAT_LCOV };
+
+struct request {
+	enum format format;
+	enum address_base base;
+	bool unjoined;
+	const char *output; /* NULL for standard output */
+	struct opt_list binaries, prefixes;
+};
+
+bool request_wants(const struct request *r, const struct binary_profile *b);
+
+/* Writes the profiles and prints the findings. The binaries that are wanted must be open. */
+int conclude(struct profile *p, const struct request *r, struct error *err);
+#endif

@@ -1,0 +1,223 @@
+#include "files/blob.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	PAGE_BYTES = 4096,
+	PAGE_COUNT = 512,
+	SPOOL_ALIGN = 65536, /* any host's page size, so that a spooled file can be mapped */
+};
+
+struct blob_page {
+	const struct blob *blob;
+	uint64_t off;
+	size_t len;
+	char bytes[PAGE_BYTES];
+};
+
+void blobs_free(struct blobs *set)
+{
+	for (unsigned i = 0; i < BLOBS_OPEN_MAX; i++)
+		if (set->open[i].blob)
+			close(set->open[i].fd);
+	if (set->spooled)
+		close(set->spool);
+	free(set->pages);
+	VEC_FREE(&set->of_path);
+	keyset_free(&set->paths);
+	arena_free(&set->arena);
+}
+
+void blobs_fail(struct blobs *set, const struct error *why)
+{
+	if (!set->failed)
+		set->failure = *why;
+	set->failed = true;
+}
+
+static void fail(struct blobs *set, const struct blob *b, const char *what)
+{
+	struct error why;
+
+	error_set(&why, "%s %s while it was in use, so the result may be incomplete", b->name,
+		  what);
+	blobs_fail(set, &why);
+}
+
+int blobs_status(struct blobs *set, struct error *err)
+{
+	struct stat st;
+
+	/* So that the status does not depend on which pages happened to be read in time. */
+	for (unsigned i = 0; i < BLOBS_OPEN_MAX; i++)
+		if (set->open[i].blob && !fstat(set->open[i].fd, &st) &&
+		    (uint64_t)st.st_size < set->open[i].blob->size)
+			fail(set, set->open[i].blob, "shrank");
+	if (!set->failed)
+		return 0;
+	*err = set->failure;
+	return -1;
+}
+
+struct blob *blob_on_host(struct blobs *set, const char *path)
+{
+	uint32_t known = keyset_find(&set->paths, path, strlen(path));
+	struct stat st;
+
+	if (known != KEYSET_NONE)
+		return set->of_path.at[known];
+	int fd = file_open_regular(path, NULL);
+
+	if (fd < 0)
+		return NULL;
+	int failed = fstat(fd, &st);
+
+	close(fd);
+	if (failed)
+		return NULL;
+	struct blob *b = arena_alloc(&set->arena, sizeof(*b));
+
+	path = keyset_intern(&set->paths, path);
+	*b = (struct blob){ .name = path,
+			    .image = path,
+			    .size = (uint64_t)st.st_size,
+			    .spool_offset = UNKNOWN,
+			    .inode = st.st_ino,
+			    .modified = st.st_mtim };
+	VEC_PUSH(&set->of_path, b);
+	return b;
+}
+
+struct blob *blob_spool(struct blobs *set, const char *name, const char *image, struct error *err)
+{
+	uint64_t used = set->growing ? set->growing->spool_offset + set->growing->size : 0;
+
+	if (set->spooled == BLOBS_SPOOLED_MAX) {
+		error_set(err, "more than %d files came with the captures", BLOBS_SPOOLED_MAX);
+		return NULL;
+	}
+	if (!set->spooled && (set->spool = file_temporary(err)) < 0)
+		return NULL;
+	set->spooled++;
+	set->growing = arena_alloc(&set->arena, sizeof(struct blob));
+	*set->growing = (struct blob){
+		.name = arena_copy(&set->arena, name, strlen(name)),
+		.image = image,
+		.spool_offset = (used + SPOOL_ALIGN - 1) / SPOOL_ALIGN * SPOOL_ALIGN,
+	};
+	return set->growing;
+}
+
+int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *err)
+{
+	struct blob *b = set->growing;
+
+	if (file_temporary_write(set->spool, bytes, len, b->spool_offset + b->size, err))
+		return -1;
+	b->size += len;
+	b->facts = NULL;
+	return 0;
+}
+
+static int reopen(struct blobs *set, const struct blob *b)
+{
+	for (unsigned i = 0; i < BLOBS_OPEN_MAX; i++)
+		if (set->open[i].blob == b)
+			return set->open[i].fd;
+	unsigned slot = set->next_to_close++ % BLOBS_OPEN_MAX;
+
+	if (set->open[slot].blob)
+		close(set->open[slot].fd);
+	set->open[slot].fd = file_open_regular(b->image, NULL);
+	set->open[slot].blob = set->open[slot].fd < 0 ? NULL : b;
+	return set->open[slot].fd;
+}
+
+int blob_descriptor(struct blobs *set, const struct blob *b)
+{
+	struct stat st;
+
+	if (b->spool_offset != UNKNOWN)
+		return set->spool;
+	int fd = reopen(set, b);
+
+	if (fd < 0 || fstat(fd, &st))
+		fail(set, b, errno == ENOENT ? "was removed" : "could not be opened again");
+	else if ((uint64_t)st.st_size < b->size)
+		fail(set, b, "shrank");
+	else if (st.st_ino != b->inode || st.st_mtim.tv_sec != b->modified.tv_sec ||
+		 st.st_mtim.tv_nsec != b->modified.tv_nsec)
+		fail(set, b, "changed");
+	else
+		return fd;
+	return -1;
+}
+
+/* The bytes must lie inside the blob. */
+static bool read_exactly(struct blobs *set, const struct blob *b, uint64_t off, void *to,
+			 size_t len)
+{
+	int fd = blob_descriptor(set, b);
+
+	if (fd < 0)
+		return false;
+	ssize_t got =
+		file_read_at(fd, to, len, b->spool_offset == UNKNOWN ? off : b->spool_offset + off);
+
+	if (got != (ssize_t)len)
+		fail(set, b, got < 0 ? "could not be read" : "shrank");
+	return got == (ssize_t)len;
+}
+
+static const struct blob_page *page_at(struct blobs *set, const struct blob *b, uint64_t off)
+{
+	if (!set->pages)
+		set->pages = xcalloc(PAGE_COUNT, sizeof(*set->pages));
+	struct blob_page *page =
+		&set->pages[(hash_u64((uintptr_t)b) + off / PAGE_BYTES) % PAGE_COUNT];
+	size_t len = (size_t)MIN(b->size - off, PAGE_BYTES);
+
+	if (page->blob != b || page->off != off || page->len != len) {
+		page->blob = read_exactly(set, b, off, page->bytes, len) ? b : NULL;
+		page->off = off;
+		page->len = len;
+	}
+	return page->blob ? page : NULL;
+}
+
+size_t blob_read(struct blobs *set, const struct blob *b, uint64_t off, void *to, size_t len)
+{
+	size_t done = 0;
+
+	if (off >= b->size)
+		return 0;
+	len = (size_t)MIN(len, b->size - off);
+	if (len >= PAGE_BYTES)
+		return read_exactly(set, b, off, to, len) ? len : 0;
+	while (done < len) {
+		size_t into = (off + done) % PAGE_BYTES;
+		const struct blob_page *page = page_at(set, b, off + done - into);
+
+		if (!page)
+			break;
+		size_t n = MIN(len - done, page->len - into);
+
+		memcpy((char *)to + done, page->bytes + into, n);
+		done += n;
+	}
+	return done;
+}
+
+char *blob_text(struct blobs *set, const struct blob *b, uint64_t limit)
+{
+	if (b->size > limit)
+		return NULL;
+	char *text = xmalloc((size_t)b->size + 1);
+
+	text[blob_read(set, b, 0, text, (size_t)b->size)] = '\0';
+	return text;
+}

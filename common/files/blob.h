@@ -1,0 +1,64 @@
+/*
+ * The bytes of files, whether on this host or spooled from a capture or an archive. Any number of
+ * them share a few descriptors. Host files are never mapped, so one that shrinks cannot fault.
+ */
+#ifndef FILES_BLOB_H
+#define FILES_BLOB_H
+#include "base/buf.h"
+#include "base/hash.h"
+#include "files/expansion.h"
+
+#include <time.h>
+
+enum { BLOBS_OPEN_MAX = 16, BLOBS_SPOOLED_MAX = 1 << 20 };
+
+struct blob {
+	const char *name;  /* for messages */
+	const char *image; /* the host file that it is or came from; NULL if a capture carried it */
+	uint64_t size;
+	uint64_t spool_offset; /* UNKNOWN for a host file */
+	uint64_t inode;
+	struct timespec modified;
+	struct elf_facts *facts; /* see elf_facts */
+};
+
+/* All zeros is empty. */
+struct blobs {
+	struct arena arena; /* for whatever lasts as long as the blobs */
+	struct keyset paths;
+	VEC(struct blob *) of_path;
+	struct {
+		const struct blob *blob;
+		int fd;
+	} open[BLOBS_OPEN_MAX];
+	unsigned next_to_close;
+	struct blob_page *pages;
+
+	int spool;
+	size_t spooled;
+	struct expansion expansion; /* of all that was unpacked into the spool */
+	struct blob *growing;	    /* the last in the spool */
+
+	bool failed; /* the first failure sticks */
+	struct error failure;
+};
+
+void blobs_free(struct blobs *set);
+void blobs_fail(struct blobs *set, const struct error *why);
+int blobs_status(struct blobs *set, struct error *err);
+
+/* A regular file of this host, the same blob each time. Or NULL with errno set. */
+struct blob *blob_on_host(struct blobs *set, const char *path);
+
+/* Starts an empty file in the spool. It can grow until the next one starts. */
+struct blob *blob_spool(struct blobs *set, const char *name, const char *image, struct error *err);
+int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *err);
+
+/* Returns fewer bytes at the end, and none once the file has changed, which is a failure. */
+size_t blob_read(struct blobs *set, const struct blob *b, uint64_t off, void *to, size_t len);
+/* The whole of a text file, to be freed. NULL if it is larger than `limit`. */
+char *blob_text(struct blobs *set, const struct blob *b, uint64_t limit);
+
+/* A descriptor that is valid until the next call, or -1 if the file has changed. */
+int blob_descriptor(struct blobs *set, const struct blob *b);
+#endif

@@ -1,0 +1,191 @@
+#include "format/cell.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "format/json.h"
+
+#include <math.h>
+
+enum { BYTES_SHOWN = 16 };
+
+enum cell_style cell_style_of(const struct field *f)
+{
+	enum hint hint = f ? field_hint(f) : HINT_DEC;
+
+	if (hint != HINT_DEC)
+		return hint == HINT_HEX ? CELL_HEX : CELL_SECONDS;
+	return f && (streq(f->name, "data") || streq(f->name, "bytes") || streq(f->name, "layout"))
+		       ? CELL_BYTES
+		       : CELL_DECIMAL;
+}
+
+static void add_list(struct buf *out, struct value v)
+{
+	struct arena arena = { 0 };
+	struct value_items items = value_unnest(v, &arena);
+
+	for (size_t i = 0; i < items.count; i++) {
+		bool inner = items.at[i].kind == VALUE_NESTED;
+
+		if (i)
+			buf_putc(out, items.is_map && i % 2 ? ':' : ',');
+		buf_puts(out, inner ? "(" : "");
+		cell_add_text(out, items.at[i], CELL_DECIMAL);
+		buf_puts(out, inner ? ")" : "");
+	}
+	arena_free(&arena);
+}
+
+static void add_unsigned(struct buf *out, uint64_t n, enum cell_style style)
+{
+	if (style == CELL_HEX)
+		number_add_address(out, n);
+	else if (style == CELL_SECONDS)
+		number_add_seconds(out, n);
+	else if (style == CELL_SIGNED)
+		number_add_signed(out, (int64_t)n);
+	else
+		number_add_decimal(out, n);
+}
+
+static void add_rounded(struct buf *out, double f)
+{
+	if (!isfinite(f))
+		number_add_float(out, f);
+	else if (fabs(f) >= 1e15)
+		buf_printf(out, "%.2e", f);
+	else
+		buf_printf(out, "%.2f", f);
+}
+
+static bool is_plain_ascii(struct value text)
+{
+	for (uint32_t i = 0; i < text.len; i++)
+		if ((uint8_t)(text.s[i] - ' ') > '~' - ' ')
+			return false;
+	return true;
+}
+
+void cell_add_text(struct buf *out, struct value v, enum cell_style style)
+{
+	switch (v.kind) {
+	case VALUE_ABSENT:
+		break;
+	case VALUE_BOOL:
+		buf_puts(out, v.u ? "true" : "false");
+		break;
+	case VALUE_UINT:
+		add_unsigned(out, v.u, style);
+		break;
+	case VALUE_INT:
+		if (style == CELL_SECONDS) {
+			buf_putc(out, '-');
+			number_add_seconds(out, -v.u);
+		} else {
+			number_add_signed(out, v.i);
+		}
+		break;
+	case VALUE_FLOAT:
+		if (style == CELL_SECONDS && fabs(v.f) < 1e19)
+			buf_printf(out, "%.9f", v.f / 1e9);
+		else
+			add_rounded(out, v.f);
+		break;
+	case VALUE_BIN:
+	case VALUE_STR:
+		if (v.kind == VALUE_STR && is_plain_ascii(v))
+			buf_add(out, v.s, v.len);
+		else if (v.kind == VALUE_STR || style != CELL_BYTES)
+			text_add_printable(out, v.s, v.len);
+		else if (v.len <= BYTES_SHOWN)
+			text_add_hex(out, v.s, v.len);
+		else
+			buf_printf(out, "<%" PRIu32 " bytes>", v.len);
+		break;
+	case VALUE_NESTED:
+		add_list(out, v);
+		break;
+	}
+}
+
+/* Makes one cell of the printable text from `start` on. */
+static void protect(struct buf *out, size_t start)
+{
+	size_t len = out->len - start;
+	const char *text = buf_string(out) + start;
+	char first = text[strspn(text, " ")];
+	bool formula = first && strchr("=+-@", first);
+	/* Some locales part cells at a semicolon. */
+	bool quote = !len || strpbrk(text, ",;\"");
+
+	if (!formula && !quote)
+		return;
+	char *copy = xmemdup(text, len);
+
+	out->len = start;
+	buf_puts(out, quote ? "\"" : "");
+	buf_puts(out, formula ? "'" : "");
+	for (const char *c = copy; *c; c++) {
+		if (*c == '"')
+			buf_putc(out, '"');
+		buf_putc(out, *c);
+	}
+	buf_puts(out, quote ? "\"" : "");
+	free(copy);
+}
+
+void cell_add_csv(struct buf *out, struct value v, enum cell_style style)
+{
+	size_t start = out->len;
+
+	if (v.kind == VALUE_UINT)
+		add_unsigned(out, v.u, style == CELL_SECONDS ? CELL_DECIMAL : style);
+	else if (v.kind == VALUE_FLOAT)
+		number_add_float(out, v.f);
+	else if (v.kind == VALUE_NESTED)
+		json_add_value(out, v, JSON_NUMBER);
+	else if (v.kind == VALUE_BIN && style == CELL_BYTES)
+		text_add_hex(out, v.s, v.len);
+	else
+		cell_add_text(out, v, CELL_DECIMAL);
+	if (value_has_bytes(v))
+		protect(out, start);
+}
+
+size_t cell_width(const char *text, size_t len)
+{
+	size_t width = 0;
+
+	while (len - width >= 8 && !(load64(text + width) & 0x8080808080808080))
+		width += 8;
+	for (size_t i = width; i < len; i++)
+		width += (text[i] & 0xc0) != 0x80;
+	return width;
+}
+
+void cell_add_spaces(struct buf *out, size_t count)
+{
+	memset(buf_room(out, count), ' ', count);
+	out->len += count;
+}
+
+static size_t short_by(const struct buf *out, size_t start, size_t width)
+{
+	size_t has = out->len > start ? cell_width(out->at + start, out->len - start) : 0;
+
+	return has < width ? width - has : 0;
+}
+
+void cell_pad_right(struct buf *out, size_t start, size_t width)
+{
+	cell_add_spaces(out, short_by(out, start, width));
+}
+
+void cell_pad_left(struct buf *out, size_t start, size_t width)
+{
+	size_t len = out->len - start, spaces = short_by(out, start, width);
+
+	cell_add_spaces(out, spaces);
+	memmove(out->at + start + spaces, out->at + start, len);
+	memset(out->at + start, ' ', spaces);
+}

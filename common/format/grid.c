@@ -1,0 +1,185 @@
+#include "format/grid.h"
+
+#include "base/text.h"
+#include "format/cell.h"
+#include "format/line.h"
+
+enum {
+	GAP = 2,
+	WIDEST = 100, /* a longer cell pushes its own line out, and no other */
+	ROWS_MEASURED = 10000,
+	BYTES_HELD = 8 << 20,
+};
+
+struct grid_column {
+	char *name;
+	size_t width;
+	bool has_text, has_number; /* only numbers go to the right */
+	struct field *field;	   /* in the table at hand */
+	enum cell_style style;
+	VEC(size_t) cells; /* where each held row's starts in `held`; may be short */
+};
+
+struct grid {
+	const struct render_options *options;
+	VEC(struct grid_column) columns;
+	struct buf held; /* cells, each with a NUL. The first is empty, and stands for absent */
+	size_t rows;
+	bool headed;
+};
+
+static void add_column(struct grid *g, size_t place, const char *name)
+{
+	VEC_PUSH(&g->columns, (struct grid_column){ 0 });
+	memmove(g->columns.at + place + 1, g->columns.at + place,
+		(g->columns.len - 1 - place) * sizeof(*g->columns.at));
+	g->columns.at[place] = (struct grid_column){ .name = xstrdup(name) };
+	g->headed = false;
+}
+
+static void drop_columns(struct grid *g)
+{
+	VEC_EACH(c, &g->columns) {
+		free(c->name);
+		VEC_FREE(&c->cells);
+	}
+	g->columns.len = 0;
+}
+
+struct grid *grid_new(const struct render_options *options)
+{
+	struct grid *g = xcalloc(1, sizeof(*g));
+
+	g->options = options;
+	buf_putc(&g->held, '\0');
+	return g;
+}
+
+void grid_free(struct grid *g)
+{
+	drop_columns(g);
+	VEC_FREE(&g->columns);
+	buf_free(&g->held);
+	free(g);
+}
+
+/* Spaces are owed until text follows them, so that no line ends in any. */
+static void put_cell(struct buf *out, struct grid_column *c, const char *text, size_t *owed)
+{
+	size_t len = strlen(text), width = cell_width(text, len);
+	size_t spare = c->width > width ? c->width - width : 0;
+	bool to_right = c->has_number && !c->has_text;
+
+	*owed += to_right ? spare : 0;
+	if (len) {
+		cell_add_spaces(out, *owed);
+		buf_add(out, text, len);
+		*owed = 0;
+	}
+	*owed += GAP + (to_right ? 0 : spare);
+}
+
+static void put_heading(struct grid *g, struct buf *out)
+{
+	struct buf name = { 0 };
+	size_t owed = 0;
+
+	VEC_EACH(c, &g->columns) {
+		name.len = 0;
+		text_add_printable(&name, c->name, strlen(c->name));
+		c->width = MAX(c->width, MIN(cell_width(name.at, name.len), WIDEST));
+		put_cell(out, c, buf_string(&name), &owed);
+	}
+	buf_putc(out, '\n');
+	buf_free(&name);
+	g->headed = true;
+}
+
+void grid_flush(struct grid *g, struct buf *out)
+{
+	if (g->rows && !g->headed)
+		put_heading(g, out);
+	for (size_t row = 0; row < g->rows; row++) {
+		size_t owed = 0;
+
+		VEC_EACH(c, &g->columns) {
+			size_t at = row < c->cells.len ? c->cells.at[row] : 0;
+
+			put_cell(out, c, at ? g->held.at + at : "-", &owed);
+		}
+		buf_putc(out, '\n');
+		line_drain(g->options, out);
+	}
+	VEC_EACH(c, &g->columns)
+		c->cells.len = 0;
+	g->held.len = 1;
+	g->rows = 0;
+}
+
+void grid_end(struct grid *g, struct buf *out)
+{
+	grid_flush(g, out);
+	drop_columns(g);
+}
+
+static size_t find_column(const struct grid *g, const char *name)
+{
+	size_t place = 0;
+
+	while (place < g->columns.len && !streq(g->columns.at[place].name, name))
+		place++;
+	return place;
+}
+
+/* A field that earlier rows lacked goes in after the one that it follows here. */
+static void adopt_fields(struct grid *g, struct table *t, struct buf *out)
+{
+	size_t next = 0;
+
+	if (g->columns.len > TABLE_FIELDS_MAX)
+		grid_end(g, out);
+	for (unsigned i = 1; i < t->field_count; i++) {
+		size_t place = find_column(g, t->fields[i].name);
+
+		if (place == g->columns.len)
+			add_column(g, place = next, t->fields[i].name);
+		next = place + 1;
+	}
+}
+
+static void hold_cell(struct grid *g, struct grid_column *c, struct value v)
+{
+	size_t start = g->held.len;
+
+	if (v.kind == VALUE_ABSENT)
+		return;
+	cell_add_text(&g->held, v, c->style);
+	size_t width = cell_width(g->held.at + start, g->held.len - start);
+
+	buf_putc(&g->held, '\0');
+	c->width = MAX(c->width, MIN(width, WIDEST));
+	c->has_text |= value_has_bytes(v);
+	c->has_number |= !value_has_bytes(v);
+	while (c->cells.len < g->rows)
+		VEC_PUSH(&c->cells, 0);
+	VEC_PUSH(&c->cells, start);
+}
+
+void grid_add(struct grid *g, struct table *t, struct buf *out)
+{
+	if (!g->options->fields)
+		adopt_fields(g, t, out);
+	else
+		while (g->columns.len < g->options->field_count)
+			add_column(g, g->columns.len, g->options->fields[g->columns.len]);
+	VEC_EACH(c, &g->columns) {
+		c->field = table_field(t, c->name);
+		c->style = cell_style_of(c->field);
+	}
+	for (uint32_t row = 0; row < t->rows; row++) {
+		VEC_EACH(c, &g->columns)
+			hold_cell(g, c, field_get(t, c->field, row));
+		if (++g->rows == ROWS_MEASURED || g->held.len > BYTES_HELD)
+			grid_flush(g, out);
+	}
+}

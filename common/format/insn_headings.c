@@ -1,0 +1,125 @@
+#include "format/insn_headings.h"
+
+#include "base/text.h"
+#include "format/cell.h"
+#include "format/layout.h"
+
+enum { CAPTURE, CPU, ID, COMM, TID, SYM, DSO, LINE, INLINED, SOURCE_TEXT, FIELDS, TAB_STOP = 8 };
+
+static const char *const field_names[FIELDS] = {
+	"capture", "cpu", "id", "comm", "tid", "sym", "dso", "line", "inlined", "source_text"
+};
+
+void headings_interrupt(struct headings *listing)
+{
+	listing->function.len = listing->source.len = 0;
+}
+
+void headings_free(struct headings *listing)
+{
+	buf_free(&listing->function);
+	buf_free(&listing->source);
+}
+
+/* Keeps the values in `latest`, and says whether it held others. */
+static bool changes(struct buf *latest, const struct value *v, size_t count)
+{
+	size_t old = latest->len;
+
+	for (size_t i = 0; i < count; i++)
+		value_pack(latest, v[i]);
+	bool same = latest->len == 2 * old && !memcmp(latest->at, latest->at + old, old);
+
+	buf_consume(latest, old);
+	return !same;
+}
+
+static void put_function(struct buf *out, const struct value *v, struct value time)
+{
+	size_t start = out->len;
+
+	layout_put_thread(out, v);
+	if (time.kind != VALUE_ABSENT) {
+		buf_puts(out, out->len > start ? " " : "");
+		cell_add_text(out, time, CELL_SECONDS);
+	}
+	if (v[SYM].kind != VALUE_ABSENT) {
+		buf_puts(out, out->len > start ? " <" : "<");
+		cell_add_text(out, v[SYM], CELL_DECIMAL);
+		buf_putc(out, '>');
+	}
+	if (v[DSO].kind != VALUE_ABSENT) {
+		buf_puts(out, out->len > start ? " (" : "(");
+		layout_put_basename(out, v[DSO]);
+		buf_putc(out, ')');
+	}
+	if (out->len > start)
+		buf_puts(out, ":\n");
+}
+
+/* Tabs become spaces, as they are control characters too. */
+static void put_source_text(struct buf *out, struct value text)
+{
+	size_t start = out->len;
+
+	for (size_t at = 0, len; at < text.len; at += len + 1) {
+		const char *tab = memchr(text.s + at, '\t', text.len - at);
+
+		len = tab ? (size_t)(tab - text.s) - at : text.len - at;
+		text_add_printable(out, text.s + at, len);
+		if (tab)
+			cell_add_spaces(out, TAB_STOP - (out->len - start) % TAB_STOP);
+	}
+}
+
+static void put_source(struct buf *out, const struct value *v)
+{
+	if (v[LINE].kind == VALUE_ABSENT)
+		return;
+	layout_put_basename(out, v[LINE]);
+	if (v[INLINED].kind != VALUE_ABSENT) {
+		buf_puts(out, " (inlined ");
+		cell_add_text(out, v[INLINED], CELL_DECIMAL);
+		buf_putc(out, ')');
+	}
+	if (value_is_text(v[SOURCE_TEXT]) && v[SOURCE_TEXT].len) {
+		buf_puts(out, "  ");
+		put_source_text(out, v[SOURCE_TEXT]);
+	}
+	buf_putc(out, '\n');
+}
+
+static bool all_same(const struct value *a, const struct value *b)
+{
+	for (size_t i = FIELDS; i--;)
+		if (!value_same(a[i], b[i]))
+			return false;
+	return true;
+}
+
+void headings_write(struct headings *listing, struct line *l, struct buf *out)
+{
+	struct table *t = l->table;
+	struct field *fields[FIELDS], *time = table_field(t, "time");
+	struct value v[FIELDS], before[FIELDS];
+	uint32_t written = 0;
+
+	for (size_t i = 0; i < FIELDS; i++)
+		fields[i] = table_field(t, field_names[i]);
+	for (uint32_t row = 0; row < t->rows; row++) {
+		for (size_t i = 0; i < FIELDS; i++)
+			v[i] = field_get(t, fields[i], row);
+		if (row && all_same(v, before))
+			continue;
+		memcpy(before, v, sizeof(v));
+		line_write(l, written, row, out);
+		written = row;
+		if (changes(&listing->function, v, LINE)) {
+			put_function(out, v, field_get(t, time, row));
+			listing->source.len = 0;
+		}
+		if (changes(&listing->source, v + LINE, FIELDS - LINE))
+			put_source(out, v);
+	}
+	line_write(l, written, t->rows, out);
+}

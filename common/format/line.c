@@ -1,0 +1,389 @@
+#include "format/line.h"
+
+#include "base/number.h"
+#include "table/row_groups.h"
+
+enum {
+	STEP = 32,	      /* bytes that a copy moves at once, and so may overrun by */
+	SMALL_TEXT = 256,     /* constant text up to this long is repeated in its neighbour's */
+	POOL_MAX = 32 << 20,  /* past this, a table goes row by row */
+	DRAIN_AT = 128 << 10, /* stays in the cache */
+	FEW_ROWS = 4,
+};
+
+struct strip {
+	uint32_t at, len; /* in the pool */
+};
+
+/* Neighbouring parts that are written in one step. */
+struct stretch {
+	enum { BY_SLOT, BY_CODE, BY_DECIMAL, BY_HEX, BY_ROW, FIXED } kind;
+	const uint16_t *slots;
+	const struct strip *strips; /* of each slot, or each code */
+	size_t strip_count;
+	struct column column;
+	struct strip before, after, absent; /* `before` is all of a FIXED one */
+	const struct part *part;
+};
+
+void line_start(struct line *l, struct table *t)
+{
+	l->table = t;
+	l->parts.len = l->stretches.len = l->pool.len = l->longest = 0;
+}
+
+void line_free(struct line *l)
+{
+	VEC_FREE(&l->parts);
+	VEC_FREE(&l->stretches);
+	buf_free(&l->pool);
+}
+
+struct part *line_add(struct line *l, part_format *format, struct field *const *fields,
+		      size_t count)
+{
+	struct field **copy = ARENA_ARRAY(&l->table->arena, struct field *, count);
+
+	for (size_t i = 0; i < count; i++)
+		copy[i] = fields[i];
+	VEC_PUSH(&l->parts, (struct part){ format, copy, count, .digits_max = UINT64_MAX });
+	return &l->parts.at[l->parts.len - 1];
+}
+
+static void format_label(struct buf *out, const struct part *p, const struct value *values)
+{
+	(void)values;
+	buf_puts(out, p->label);
+}
+
+void line_add_text(struct line *l, const char *text)
+{
+	line_add(l, format_label, NULL, 0)->label = text;
+}
+
+static void format_row(struct line *l, const struct part *p, uint32_t row, struct buf *out)
+{
+	struct value values[TABLE_FIELDS_MAX];
+
+	for (size_t i = 0; i < p->field_count; i++)
+		values[i] = field_get(l->table, p->fields[i], row);
+	p->format(out, p, values);
+}
+
+/* A set of places, as bits. The record is in every set, and has no bit. */
+static unsigned places_of(const struct part *p)
+{
+	unsigned places = 0;
+
+	for (size_t i = 0; i < p->field_count; i++)
+		if (p->fields[i] && p->fields[i]->place != PLACE_RECORD)
+			places |= 1U << p->fields[i]->place;
+	return places;
+}
+
+/* The text that the pool has gained since `start`. */
+static struct strip strip_since(const struct line *l, size_t start)
+{
+	return (struct strip){ (uint32_t)start, (uint32_t)(l->pool.len - start) };
+}
+
+static struct strip pool_constant(struct line *l, const struct part *p)
+{
+	size_t start = l->pool.len;
+
+	if (start <= POOL_MAX)
+		format_row(l, p, 0, &l->pool);
+	return strip_since(l, start);
+}
+
+static struct strip pool_value(struct line *l, const struct part *p, struct value v)
+{
+	size_t start = l->pool.len;
+
+	if (start <= POOL_MAX)
+		p->format(&l->pool, p, &v);
+	return strip_since(l, start);
+}
+
+static inline char *put_strip(char *to, const char *pool, struct strip s)
+{
+	memcpy(to, pool + s.at, STEP);
+	for (uint32_t done = STEP; UNLIKELY(done < s.len); done += STEP)
+		memcpy(to + done, pool + s.at + done, STEP);
+	return to + s.len;
+}
+
+__attribute__((always_inline)) static inline char *put_coded(char *to, const char *pool,
+							     const struct stretch *s, uint32_t slot)
+{
+	uint64_t code = column_code(&s->column, slot);
+
+	if (s->column.has_nil && code == s->column.nil)
+		return put_strip(to, pool, s->absent);
+	if (s->kind == BY_CODE)
+		return put_strip(to, pool, s->strips[code]);
+	to = put_strip(to, pool, s->before);
+	to = s->kind == BY_HEX ? number_put_hex(to, s->column.base + code)
+			       : number_put_decimal(to, s->column.base + code);
+	return s->after.len ? put_strip(to, pool, s->after) : to;
+}
+
+/* The most that writing it may touch. */
+static size_t room_for(const struct stretch *s)
+{
+	size_t longest = 0;
+
+	for (size_t i = 0; i < s->strip_count; i++)
+		longest = MAX(longest, s->strips[i].len);
+	return longest + s->before.len + s->after.len + s->absent.len + NUMBER_ROOM;
+}
+
+static void add_stretch(struct line *l, struct stretch s)
+{
+	l->longest += room_for(&s);
+	VEC_PUSH(&l->stretches, s);
+}
+
+static uint64_t largest_code(const struct column *c)
+{
+	uint64_t largest = 0;
+
+	for (uint32_t i = 0; i < c->count; i++)
+		if (!c->has_nil || column_code(c, i) != c->nil)
+			largest = MAX(largest, column_code(c, i));
+	return largest;
+}
+
+static struct stretch by_code(struct line *l, const struct part *p, uint32_t codes)
+{
+	const struct column *c = &p->fields[0]->column;
+	struct strip *strips = ARENA_ARRAY(&l->table->arena, struct strip, codes);
+
+	for (uint32_t code = 0; code < codes; code++)
+		strips[code] =
+			pool_value(l, p, c->dict ? c->dict[code] : value_uint(c->base + code));
+	return (struct stretch){ BY_CODE, .strips = strips, .strip_count = codes, .column = *c,
+				 .absent = pool_value(l, p, value_absent()) };
+}
+
+/* The text around the digits is read off the text of a zero, which is its last '0'. */
+static struct stretch by_digits(struct line *l, const struct part *p)
+{
+	struct strip zero = pool_value(l, p, value_uint(0));
+	uint32_t digit = zero.len;
+
+	while (digit && l->pool.at[zero.at + --digit] != '0')
+		;
+	return (struct stretch){ p->digits == DIGITS_HEX ? BY_HEX : BY_DECIMAL,
+				 .column = p->fields[0]->column, .before = { zero.at, digit },
+				 .after = { zero.at + digit + 1, zero.len - digit - 1 },
+				 .absent = pool_value(l, p, value_absent()) };
+}
+
+/* The quickest way to write a part from the slots of its column. */
+static struct stretch plan_part(struct line *l, const struct part *p)
+{
+	const struct column *c = p->field_count == 1 ? &p->fields[0]->column : NULL;
+	bool packed = c && c->width;
+	uint32_t codes = !packed ? 0 : c->dict ? c->dict_len : c->width == 1 ? 256 : 0;
+
+	if (codes && codes <= c->count)
+		return by_code(l, p, codes);
+	if (packed && !c->dict && p->digits &&
+	    (p->digits_max == UINT64_MAX || c->base + largest_code(c) <= p->digits_max))
+		return by_digits(l, p);
+	return (struct stretch){ BY_ROW, .part = p };
+}
+
+/*
+ * A large program has an entry for every other row, so these too are written straight from their
+ * codes. Returns false if one of the parts cannot be.
+ */
+static bool pool_entries(struct line *l, size_t first, size_t end, const struct strip *constants,
+			 const struct classes *classes, struct strip *strips)
+{
+	struct stretch *plans = ARENA_ARRAY(&l->table->arena, struct stretch, end - first),
+		       *last = plans;
+	size_t room = STEP;
+
+	for (size_t n = first; n < end; room += room_for(last++), n++) {
+		const struct part *p = &l->parts.at[n];
+
+		*last = places_of(p) ? plan_part(l, p)
+				     : (struct stretch){ FIXED, .before = constants[n] };
+		if (last->kind == BY_ROW || l->pool.len > POOL_MAX)
+			return false;
+	}
+	/* No copy may overlap what it reads. */
+	memset(buf_room(&l->pool, STEP), 0, STEP);
+	l->pool.len += STEP;
+	for (uint32_t k = 0; k < classes->count && l->pool.len <= POOL_MAX; k++) {
+		char *start = buf_room(&l->pool, room), *to = start;
+		const char *pool = l->pool.at;
+		uint32_t entry = classes->entry[k];
+
+		for (const struct stretch *s = plans; s < last; s++)
+			to = s->kind == FIXED ? put_strip(to, pool, s->before)
+					      : put_coded(to, pool, s, entry);
+		strips[k] = (struct strip){ (uint32_t)l->pool.len, (uint32_t)(to - start) };
+		l->pool.len += strips[k].len;
+	}
+	return true;
+}
+
+static void repeat_strip(struct buf *pool, struct strip s)
+{
+	char *to = buf_room(pool, s.len);
+
+	memcpy(to, pool->at + s.at, s.len);
+	pool->len += s.len;
+}
+
+/* A value of a part that changes from class to class. */
+struct varying {
+	struct field *field;
+	struct value *value;
+};
+
+/* Parts [first, end), of which those with a `constants` text need no formatting. */
+static void add_by_class(struct line *l, size_t first, size_t end, const struct strip *constants)
+{
+	struct table *t = l->table;
+	struct value **values = arena_zero(&t->arena, end * sizeof(struct value *));
+	VEC(struct field *) fields = { 0 };
+	VEC(struct varying) varying = { 0 };
+
+	for (size_t n = first; n < end; n++) {
+		const struct part *p = &l->parts.at[n];
+
+		if (!places_of(p))
+			continue;
+		values[n] = ARENA_ARRAY(&t->arena, struct value, p->field_count);
+		for (size_t i = 0; i < p->field_count; i++) {
+			struct field *f = p->fields[i];
+
+			if (!f || f->place == PLACE_RECORD) {
+				values[n][i] = field_get(t, f, 0);
+				continue;
+			}
+			VEC_PUSH(&fields, f);
+			VEC_PUSH(&varying, (struct varying){ f, &values[n][i] });
+		}
+	}
+	struct classes classes = table_classes(t, fields.at, fields.len);
+	struct strip *strips = arena_zero(&t->arena, classes.count * sizeof(*strips));
+	bool pooled = classes.place == PLACE_ENTRY &&
+		      pool_entries(l, first, end, constants, &classes, strips);
+
+	for (uint32_t k = 0; !pooled && k < classes.count && l->pool.len <= POOL_MAX; k++) {
+		size_t start = l->pool.len;
+
+		VEC_EACH(v, &varying)
+			*v->value = class_get(t, &classes, v->field, k);
+		for (size_t n = first; n < end && l->pool.len <= POOL_MAX; n++) {
+			if (values[n])
+				l->parts.at[n].format(&l->pool, &l->parts.at[n], values[n]);
+			else
+				repeat_strip(&l->pool, constants[n]);
+		}
+		strips[k] = strip_since(l, start);
+	}
+	add_stretch(l, (struct stretch){ BY_SLOT, classes_of_rows(t, &classes), .strips = strips,
+					 .strip_count = classes.count });
+	VEC_FREE(&fields);
+	VEC_FREE(&varying);
+}
+
+/* Takes in the parts from `first` on that one stretch can hold, and returns the one after them. */
+static size_t plan_stretch(struct line *l, size_t first, const struct strip *constants)
+{
+	unsigned places = places_of(&l->parts.at[first]);
+	size_t end = first + 1;
+
+	if (places & 1U << PLACE_ROW) {
+		add_stretch(l, plan_part(l, &l->parts.at[first]));
+		return end;
+	}
+	for (size_t constant = constants[first].len; end < l->parts.len; end++) {
+		unsigned next = places_of(&l->parts.at[end]);
+
+		constant += constants[end].len;
+		if (next & 1U << PLACE_ROW || (next && places && next != places) ||
+		    (constant > SMALL_TEXT && (next || places)))
+			break;
+		places |= next;
+	}
+	if (places) {
+		add_by_class(l, first, end, constants);
+		return end;
+	}
+	struct strip all = { constants[first].at,
+			     constants[end - 1].at + constants[end - 1].len - constants[first].at };
+
+	add_stretch(l, (struct stretch){ FIXED, .before = all });
+	return end;
+}
+
+void line_finish(struct line *l)
+{
+	line_add_text(l, "\n");
+	if (l->options->row_by_row || l->table->rows <= FEW_ROWS)
+		return;
+	struct strip *constants = arena_zero(&l->table->arena, l->parts.len * sizeof(*constants));
+
+	for (size_t n = 0; n < l->parts.len; n++)
+		if (!places_of(&l->parts.at[n]))
+			constants[n] = pool_constant(l, &l->parts.at[n]);
+	for (size_t n = 0; n < l->parts.len;)
+		n = plan_stretch(l, n, constants);
+	if (l->pool.len > POOL_MAX)
+		l->stretches.len = 0;
+	memset(buf_room(&l->pool, STEP), 0, STEP);
+}
+
+void line_drain(const struct render_options *options, struct buf *out)
+{
+	if (out->len >= DRAIN_AT && options->drain)
+		options->drain(options->drain_arg, out);
+}
+
+/* Writes rows until it is time to drain, and returns the next. */
+static uint32_t write_some(struct line *l, uint32_t row, uint32_t end, struct buf *out)
+{
+	const struct stretch *first = l->stretches.at, *last = first + l->stretches.len;
+	const char *pool = l->pool.at;
+	size_t room = DRAIN_AT + l->longest + STEP, start = out->len;
+	char *to = buf_room(out, room), *full = to + DRAIN_AT;
+
+	for (; row < end && to < full; row++) {
+		for (const struct stretch *s = first; s < last; s++) {
+			if (s->kind == BY_SLOT) {
+				to = put_strip(to, pool, s->strips[s->slots[row]]);
+			} else if (s->kind < BY_ROW) {
+				to = put_coded(to, pool, s, row);
+			} else if (s->kind == FIXED) {
+				to = put_strip(to, pool, s->before);
+			} else {
+				out->len = (size_t)(to - out->at);
+				format_row(l, s->part, row, out);
+				to = buf_room(out, room);
+				full = out->at + start + DRAIN_AT;
+			}
+		}
+	}
+	out->len = (size_t)(to - out->at);
+	return row;
+}
+
+void line_write(struct line *l, uint32_t from, uint32_t to, struct buf *out)
+{
+	for (uint32_t row = from; row < to; line_drain(l->options, out)) {
+		if (l->stretches.len) {
+			row = write_some(l, row, to, out);
+			continue;
+		}
+		VEC_EACH(p, &l->parts)
+			format_row(l, p, row, out);
+		row++;
+	}
+}

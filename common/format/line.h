@@ -1,0 +1,52 @@
+/*
+ * Writes a line for each row of a table, from a list of parts. A part is formatted once for each
+ * entry, run or dictionary value that it depends on, and then copied. Private to stream/render.
+ */
+#ifndef FORMAT_LINE_H
+#define FORMAT_LINE_H
+#include "format/render.h"
+
+struct part;
+/* `values` has one for each of the part's fields. The text must depend on nothing else in a row. */
+typedef void part_format(struct buf *out, const struct part *p, const struct value *values);
+
+enum part_digits { DIGITS_NONE, DIGITS_DECIMAL, DIGITS_HEX };
+
+struct part {
+	part_format *format;
+	struct field **fields; /* a NULL one is absent */
+	size_t field_count;
+	const char *label; /* for `format` */
+	unsigned style;	   /* likewise */
+
+	/*
+	 * A promise by a part of one field: the text of an unsigned value up to `digits_max` is its
+	 * digits, with fixed text around them.
+	 */
+	enum part_digits digits;
+	uint64_t digits_max;
+};
+
+/* All zeros but `options` is empty. */
+struct line {
+	const struct render_options *options;
+	struct table *table;
+	VEC(struct part) parts;
+	VEC(struct stretch) stretches; /* none: go row by row */
+	struct buf pool;	       /* the text that stretches copy */
+	size_t longest;		       /* of a line, less what is formatted row by row */
+};
+
+void line_start(struct line *l, struct table *t);
+/* The part is valid until the next is added. */
+struct part *line_add(struct line *l, part_format *format, struct field *const *fields,
+		      size_t count);
+void line_add_text(struct line *l, const char *text);
+/* Adds the newline, and formats what can be shared. */
+void line_finish(struct line *l);
+void line_write(struct line *l, uint32_t from, uint32_t to, struct buf *out);
+void line_free(struct line *l);
+
+/* Hands `out` to the options' drain if enough has gathered. */
+void line_drain(const struct render_options *options, struct buf *out);
+#endif

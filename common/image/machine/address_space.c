@@ -1,0 +1,109 @@
+#include "image/machine/address_space.h"
+
+#include "base/bisect.h"
+
+void space_add(struct space *s, struct map map)
+{
+	map.reach = map.last;
+	if (s->maps.len) {
+		struct map before = s->maps.at[s->maps.len - 1];
+
+		s->unsorted |= before.first > map.first;
+		map.reach = MAX(before.reach, map.last);
+	}
+	/* There may be many spaces, so they grow by a quarter and not by doubling. */
+	if (s->maps.len == s->maps.cap) {
+		s->maps.cap += s->maps.cap / 4 + 4;
+		s->maps.at = xreallocarray(s->maps.at, s->maps.cap, sizeof(map));
+	}
+	s->maps.at[s->maps.len++] = map;
+}
+
+static int by_address(const void *pa, const void *pb)
+{
+	const struct map *a = pa, *b = pb;
+
+	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->order, b->order);
+}
+
+/* How many maps start at or below the address. */
+static size_t count_up_to(struct space *s, uint64_t address)
+{
+	if (s->unsorted) {
+		uint64_t reach = 0;
+
+		VEC_SORT(&s->maps, by_address);
+		VEC_EACH(map, &s->maps)
+			map->reach = reach = MAX(reach, map->last);
+		s->unsorted = false;
+	}
+	return VEC_BISECT(map, &s->maps, map->first <= address);
+}
+
+static struct moment moment_of(const struct map *map)
+{
+	return (struct moment){ map->time, map->order };
+}
+
+/* Whether the map is in the window, and would win over `best`, which may be NULL. */
+static bool beats(const struct map *map, const struct map *best, const struct window *w)
+{
+	struct moment made = moment_of(map);
+
+	if ((w->code_only && !map->exec) || moment_compare(made, w->after) < 0 ||
+	    moment_compare(made, w->before) > 0)
+		return false;
+	return !best || moment_compare(made, moment_of(best)) == (w->oldest_wins ? -1 : 1);
+}
+
+const struct map *space_pick(struct space *s, uint64_t address, const struct window *w,
+			     struct extent *e)
+{
+	size_t below = count_up_to(s, address);
+	const struct map *maps = s->maps.at, *best = NULL;
+
+	for (size_t i = below; i-- && maps[i].reach >= address;)
+		if (maps[i].last >= address && beats(&maps[i], best, w))
+			best = &maps[i];
+	if (best)
+		extent_split(e, address, best->first, best->last);
+	for (size_t i = below; i-- && maps[i].reach >= e->first;)
+		if (beats(&maps[i], best, w))
+			extent_split(e, address, maps[i].first, maps[i].last);
+	for (size_t i = below; i < s->maps.len && maps[i].first <= e->last; i++)
+		if (beats(&maps[i], best, w))
+			e->last = maps[i].first - 1;
+	return best;
+}
+
+void space_narrow_time(struct space *s, uint64_t time, struct extent *e)
+{
+	for (size_t i = count_up_to(s, e->last); i-- && s->maps.at[i].reach >= e->first;)
+		if (s->maps.at[i].last >= e->first)
+			extent_split_time(e, time, s->maps.at[i].time);
+}
+
+const struct map *space_at(struct space *s, uint64_t address, uint64_t time, struct extent *e)
+{
+	struct moment now = { time, UINT32_MAX };
+	const struct map *map = space_pick(s, address, &(struct window){ .before = now }, e);
+
+	if (!map)
+		map = space_pick(s, address,
+				 &(struct window){ now, MOMENT_LAST, .oldest_wins = true }, e);
+	space_narrow_time(s, time, e);
+	return map;
+}
+
+void space_each(struct space *s, uint64_t address, struct extent *e,
+		bool (*visit)(void *arg, const struct map *map), void *arg)
+{
+	size_t below = count_up_to(s, address);
+	const struct map *maps = s->maps.at;
+
+	if (below < s->maps.len)
+		e->last = MIN(e->last, maps[below].first - 1);
+	for (size_t i = below; i-- && maps[i].reach >= e->first;)
+		if (extent_split(e, address, maps[i].first, maps[i].last) && !visit(arg, &maps[i]))
+			return;
+}

@@ -1,0 +1,90 @@
+/* All the maps that ever lay in one address space, and which of them counts at a moment. */
+#ifndef IMAGE_MACHINE_ADDRESS_SPACE_H
+#define IMAGE_MACHINE_ADDRESS_SPACE_H
+#include "base/mem.h"
+
+/* A time, and the order of arrival for records that share it. */
+struct moment {
+	uint64_t time;
+	uint32_t order;
+};
+
+#define MOMENT_FIRST ((struct moment){ 0, 0 })
+#define MOMENT_LAST ((struct moment){ UINT64_MAX, UINT32_MAX })
+
+static inline int moment_compare(struct moment a, struct moment b)
+{
+	return a.time != b.time ? COMPARE(a.time, b.time) : COMPARE(a.order, b.order);
+}
+
+/* The addresses and times, all inclusive, for which an answer holds. Each step narrows it. */
+struct extent {
+	uint64_t first, last;
+	uint64_t from, until;
+};
+
+#define EXTENT_ALL ((struct extent){ 0, UINT64_MAX, 0, UINT64_MAX })
+
+/* Something changes at `when`: keeps the side of it that `time` is on. */
+static inline void extent_split_time(struct extent *e, uint64_t time, uint64_t when)
+{
+	if (when <= time)
+		e->from = MAX(e->from, when);
+	else
+		e->until = MIN(e->until, when - 1);
+}
+
+/*
+ * Keeps the side of each edge of [first, last] that `address` is on. Returns whether it is inside.
+ */
+static inline bool extent_split(struct extent *e, uint64_t address, uint64_t first, uint64_t last)
+{
+	if (address < first) {
+		e->last = MIN(e->last, first - 1);
+		return false;
+	}
+	if (address > last) {
+		e->first = MAX(e->first, last + 1);
+		return false;
+	}
+	e->first = MAX(e->first, first);
+	e->last = MIN(e->last, last);
+	return true;
+}
+
+struct map {
+	uint64_t first, last;
+	uint64_t off;	/* of `first` */
+	uint64_t reach; /* the highest `last` up to this map, once they are sorted */
+	uint64_t time;
+	uint32_t order;
+	uint32_t binary : 31, exec : 1;
+};
+
+/* All zeros is empty. */
+struct space {
+	VEC(struct map) maps;
+	bool unsorted;
+};
+
+/* The maps that take part in one step of a lookup: those made from `after` to `before`. */
+struct window {
+	struct moment after, before;
+	bool oldest_wins;
+	bool code_only;
+};
+
+void space_add(struct space *s, struct map map);
+
+/* The winning map at an address, or NULL. Valid until the next add. Narrows the addresses. */
+const struct map *space_pick(struct space *s, uint64_t address, const struct window *w,
+			     struct extent *e);
+/* Narrows the times to those between two changes at the extent's addresses. */
+void space_narrow_time(struct space *s, uint64_t time, struct extent *e);
+/* For a space without forks and execs: the newest map by then, else the first to come. */
+const struct map *space_at(struct space *s, uint64_t address, uint64_t time, struct extent *e);
+
+/* Visits the maps at an address until `visit` returns false. Narrows the addresses. */
+void space_each(struct space *s, uint64_t address, struct extent *e,
+		bool (*visit)(void *arg, const struct map *map), void *arg);
+#endif

@@ -1,0 +1,247 @@
+/* What lay at an address: the layers of a machine's memory, from the top down. */
+#include "image/machine/internal.h"
+#include "image/search/problems.h"
+
+#define KERNEL_HALF (UINT64_C(0xff) << 56)
+
+struct query {
+	struct machine *m;
+	int32_t pid, cpu;
+	uint64_t address, time;
+	struct extent extent;
+};
+
+static const struct map *look_in(struct query *q, struct space *space)
+{
+	return space->maps.len ? space_at(space, q->address, q->time, &q->extent) : NULL;
+}
+
+static const struct map *in_dumps(struct query *q)
+{
+	uint32_t own = keyset_find(&q->m->dump_cpus, &q->cpu, sizeof(q->cpu));
+	const struct map *map = own == KEYSET_NONE ? NULL : look_in(q, &q->m->cpu_dumps.at[own]);
+
+	return map ? map : look_in(q, &q->m->dumps);
+}
+
+static const struct map *in_recording(struct query *q, enum lookup lookup)
+{
+	struct machine *m = q->m;
+	const struct map *map = NULL;
+
+	if (!extent_split(&q->extent, q->address, KERNEL_HALF, UINT64_MAX))
+		map = processes_find(&m->processes, q->pid, q->address, q->time, lookup,
+				     &q->extent);
+	if (!map)
+		map = look_in(q, &m->modules);
+	return map ? map : look_in(q, &m->kernel);
+}
+
+static bool builds_differ(const struct known_binary *a, const struct known_binary *b)
+{
+	return a->binary.build_id && b->image.build_id &&
+	       !build_id_equal(a->binary.build_id, b->image.build_id);
+}
+
+static const struct map *find_map(struct query *q, enum lookup lookup)
+{
+	struct machine *m = q->m;
+	const struct map *given = look_in(q, &m->placed);
+
+	if (!m->has_recorded_maps) {
+		if (!given)
+			given = look_in(q, &m->unplaced);
+		return given ? given : in_dumps(q);
+	}
+	const struct map *recorded = in_dumps(q);
+
+	if (!recorded)
+		recorded = in_recording(q, lookup);
+	if (!given || !recorded)
+		return given ? given : recorded;
+	struct known_binary *placed = m->binaries.at[given->binary];
+
+	if (m->finder.any_build_id || !builds_differ(placed, m->binaries.at[recorded->binary]))
+		return given;
+	placed->overruled_by = m->binaries.at[recorded->binary];
+	return recorded;
+}
+
+/* kcore also holds what no map describes, and is all there is if the maps hide their addresses. */
+static const struct map *in_kcore(struct query *q)
+{
+	struct machine *m = q->m;
+
+	if (!m->is_kcore_mapped) {
+		uint32_t place = machine_binary_for(m, DSO_KCORE_NAME, NULL);
+
+		m->is_kcore_mapped = true;
+		VEC_EACH(s, &machine_searched(m, place)->image.code.segments)
+			if (s->file_size)
+				space_add(&m->kcore,
+					  (struct map){ .first = s->address,
+							.last = s->address + s->file_size - 1,
+							.off = s->off,
+							.binary = place });
+	}
+	return look_in(q, &m->kcore);
+}
+
+static uint64_t off_in(const struct map *map, uint64_t address)
+{
+	return map->off + (address - map->first);
+}
+
+/* Narrows the extent to the addresses that lie in [first, last] when `off` lies at the query's. */
+static void narrow_by_off(struct query *q, uint64_t off, uint64_t first, uint64_t last)
+{
+	struct extent *e = &q->extent;
+
+	e->first = q->address - MIN(q->address - e->first, off - first);
+	e->last = q->address + MIN(e->last - q->address, last - off);
+}
+
+static const struct finding_kind *problem_at(struct query *q, const struct map *map)
+{
+	struct known_binary *b = machine_searched(q->m, map->binary);
+	uint64_t off = off_in(map, q->address), first, last;
+
+	if (b->image.problem)
+		return b->image.problem;
+	if (is_misplaced(b))
+		return &IMAGE_BASE;
+	bool readable = image_has_code(&b->image, off, &first, &last);
+
+	narrow_by_off(q, off, first, last);
+	return readable ? NULL : &IMAGE_NO_CODE;
+}
+
+static const struct finding_kind *problem_of_nothing(const struct query *q)
+{
+	const struct machine *m = q->m;
+
+	if (!m->has_recorded_maps)
+		return m->dumps.maps.len || m->finder.given.len ? &UNMAPPED : &IMAGE_MISSING;
+	if (q->address < KERNEL_HALF)
+		return &UNMAPPED;
+	return m->is_kernel_hidden ? &KERNEL_HIDDEN : &KERNEL_MISSING;
+}
+
+/* `off` is that of the query's address. */
+static struct location answer(struct query *q, struct known_binary *b, uint64_t off,
+			      const struct finding_kind *problem)
+{
+	const struct extent *e = &q->extent;
+
+	if (b && !b->is_listed) {
+		b->is_listed = true;
+		b->binary.number = (uint32_t)q->m->listed.len;
+		VEC_PUSH(&q->m->listed, b);
+	}
+	return (struct location){
+		.first = e->first,
+		.last = e->last,
+		.from = e->from,
+		.until = e->until,
+		.binary = b ? &b->binary : NULL,
+		.off = off == UNKNOWN ? UNKNOWN : off - (q->address - e->first),
+		.problem = problem ? problem->code : NULL,
+	};
+}
+
+struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
+			       uint64_t time)
+{
+	struct query q = { m, pid, cpu, address, time, EXTENT_ALL };
+
+	pthread_mutex_lock(&m->lock);
+	const struct map *map = find_map(&q, LOOKUP_CODE), *in_core;
+	const struct finding_kind *problem = map ? problem_at(&q, map) : problem_of_nothing(&q);
+
+	if (problem && (!map || dso_in_kernel(m->binaries.at[map->binary]->image.kind)) &&
+	    (in_core = in_kcore(&q))) {
+		map = in_core;
+		problem = problem_at(&q, map);
+	}
+	struct location where = answer(&q, map ? m->binaries.at[map->binary] : NULL,
+				       map ? off_in(map, address) : UNKNOWN, problem);
+
+	pthread_mutex_unlock(&m->lock);
+	return where;
+}
+
+/*
+ * A map of a binary's code tells where all its segments are, even those that no map names or that
+ * are anonymous. Returns the `off` of the query's address if it lies in one, else UNKNOWN.
+ */
+static uint64_t off_by_segments(struct query *q, const struct map *code)
+{
+	const struct image *image = &machine_searched(q->m, code->binary)->image;
+	const segment_list *segments =
+		image->code.blob ? &image->code.segments : &image->debug_only.segments;
+	const struct segment *text = NULL;
+
+	VEC_EACH(s, segments)
+		if (!text && s->exec && s->off <= off_in(code, code->last) &&
+		    code->off < s->off + s->memory_size)
+			text = s;
+	if (!text || image->from_kcore)
+		return UNKNOWN;
+	uint64_t bias = code->first - code->off + text->off - text->address;
+
+	VEC_EACH(s, segments) {
+		uint64_t start = s->address + bias, zeros = start + s->file_size,
+			 last = start + s->memory_size - 1;
+
+		if (last < start || !extent_split(&q->extent, q->address, start, last))
+			continue;
+		if (s->file_size && extent_split(&q->extent, q->address, start, zeros - 1))
+			return s->off + (q->address - start);
+		return s->zeros_off + (q->address - zeros);
+	}
+	return UNKNOWN;
+}
+
+/*
+ * Tries the code at the address, else that on either side of it. Sets `*off` if one is the owner.
+ */
+static const struct map *owner_of_data(struct query *q, uint64_t *off)
+{
+	struct query around = { q->m, q->pid, -1, q->address, q->time, EXTENT_ALL };
+	const struct map *code = find_map(&around, LOOKUP_LIVE_CODE);
+	uint64_t sides[] = { around.extent.first - 1, around.extent.last + 1 };
+
+	extent_split(&q->extent, q->address, around.extent.first, around.extent.last);
+	*off = code ? off_by_segments(q, code) : UNKNOWN;
+	for (unsigned i = 0; i < COUNT_OF(sides) && *off == UNKNOWN; i++) {
+		around.address = sides[i];
+		around.extent.first = 0;
+		around.extent.last = UINT64_MAX;
+		if ((code = find_map(&around, LOOKUP_LIVE_CODE)))
+			*off = off_by_segments(q, code);
+	}
+	q->extent.from = MAX(q->extent.from, around.extent.from);
+	q->extent.until = MIN(q->extent.until, around.extent.until);
+	return *off == UNKNOWN ? NULL : code;
+}
+
+struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t address, uint64_t time)
+{
+	struct query q = { m, pid, -1, address, time, EXTENT_ALL };
+	uint64_t off;
+
+	pthread_mutex_lock(&m->lock);
+	const struct map *map = find_map(&q, LOOKUP_DATA), *owner = owner_of_data(&q, &off);
+	struct known_binary *b = map ? machine_searched(m, map->binary) : NULL;
+	bool is_anonymous = b && b->image.kind == DSO_ANONYMOUS;
+
+	if (owner &&
+	    (!b || is_anonymous || b->binary.dso == m->binaries.at[owner->binary]->binary.dso))
+		b = m->binaries.at[owner->binary];
+	else
+		off = b && !is_anonymous ? off_in(map, address) : UNKNOWN;
+	struct location where = answer(&q, b, off, b ? b->image.problem : &UNMAPPED);
+
+	pthread_mutex_unlock(&m->lock);
+	return where;
+}

@@ -1,0 +1,314 @@
+/* A machine's life, and what it learns. */
+#include "image/machine/internal.h"
+
+enum { MAPS_MAX = 1 << 22, RECORDS_MAX = 1 << 28 };
+
+static struct known_binary *add_binary(struct machine *m, const char *dso, const char *build_id)
+{
+	struct known_binary *b = xcalloc(1, sizeof(*b));
+
+	b->binary.dso = b->image.dso = finder_keep(&m->finder, dso);
+	b->binary.build_id = b->image.build_id = finder_keep(&m->finder, build_id);
+	VEC_PUSH(&m->binaries, b);
+	return b;
+}
+
+uint32_t machine_binary_for(struct machine *m, const char *dso, const char *build_id)
+{
+	const char *key[] = { finder_keep(&m->finder, dso), finder_keep(&m->finder, build_id) };
+	bool added;
+	uint32_t number = keyset_add(&m->binary_keys, (const void *)key, sizeof(key), &added);
+
+	if (added)
+		add_binary(m, dso, build_id);
+	return (uint32_t)m->finder.given.len + number;
+}
+
+struct known_binary *machine_searched(struct machine *m, uint32_t place)
+{
+	struct known_binary *b = m->binaries.at[place];
+	struct image *image = &b->image;
+
+	if (b->is_searched)
+		return b;
+	b->is_searched = true;
+	image_find(&m->finder, image);
+	m->has_missing |= image->problem != NULL;
+	if (image->code.blob)
+		b->binary.image = finder_keep(&m->finder, image->code.blob->image);
+	/* Later stages check the file against the row, and must accept what the user overruled. */
+	if (!image->build_id || image->wrong_build_id)
+		b->binary.build_id =
+			image->code.blob && !image->from_kcore
+				? finder_keep(
+					  &m->finder,
+					  elf_facts(&m->finder.blobs, image->code.blob)->build_id)
+				: NULL;
+	return b;
+}
+
+static void add_span(struct space *space, uint64_t first, uint64_t size, uint64_t off,
+		     uint32_t binary)
+{
+	if (size)
+		space_add(space, (struct map){ .first = first,
+					       .last = first + MIN(size - 1, UINT64_MAX - first),
+					       .off = off,
+					       .order = (uint32_t)space->maps.len,
+					       .binary = binary,
+					       .exec = true });
+}
+
+static void place_given(struct machine *m, const struct given_image *g)
+{
+	uint32_t place = (uint32_t)m->binaries.len;
+	bool is_placed = g->address != UNKNOWN;
+	/* A relative name marks a file that is taken as it is, and never searched for. */
+	struct known_binary *b = add_binary(
+		m,
+		*g->name == '/' && dso_kind(g->name) != DSO_MODULE ? path_base(g->name) : g->name,
+		NULL);
+
+	b->given = g;
+	b->image.hint = g->blob->image;
+	machine_searched(m, place);
+	const struct file_view *view = b->image.code.blob ? &b->image.code : &b->image.debug_only;
+
+	if (!view->segments.len) {
+		if (is_placed)
+			add_span(&m->placed, g->address, g->blob->size, 0, place);
+		return;
+	}
+	uint64_t bias = is_placed ? g->address - view->segments.at[0].address : 0;
+
+	if (!is_placed && b->image.kind == DSO_MODULE)
+		return;
+	VEC_EACH(s, &view->segments)
+		add_span(is_placed ? &m->placed : &m->unplaced, s->address + bias,
+			 b->image.code.blob ? s->file_size : s->memory_size, s->off, place);
+}
+
+struct machine *machine_new(const struct image_options *options, struct error *err)
+{
+	struct machine *m = xcalloc(1, sizeof(*m));
+
+	pthread_mutex_init(&m->lock, NULL);
+	m->decoded = UNKNOWN;
+	if (finder_init(&m->finder, options, err)) {
+		machine_free(m);
+		return NULL;
+	}
+	VEC_EACH(g, &m->finder.given)
+		place_given(m, g);
+	return m;
+}
+
+void machine_free(struct machine *m)
+{
+	if (!m)
+		return;
+	struct space *spaces[] = { &m->placed,	&m->unplaced, &m->dumps,
+				   &m->modules, &m->kernel,   &m->kcore };
+
+	for (unsigned i = 0; i < COUNT_OF(spaces); i++)
+		VEC_FREE(&spaces[i]->maps);
+	VEC_EACH(space, &m->cpu_dumps)
+		VEC_FREE(&space->maps);
+	VEC_EACH(b, &m->binaries) {
+		image_free(&(*b)->image);
+		free(*b);
+	}
+	VEC_FREE(&m->cpu_dumps);
+	VEC_FREE(&m->binaries);
+	VEC_FREE(&m->listed);
+	keyset_free(&m->dump_cpus);
+	keyset_free(&m->binary_keys);
+	processes_free(&m->processes);
+	threads_free(&m->threads);
+	finder_free(&m->finder);
+	pthread_mutex_destroy(&m->lock);
+	free(m);
+}
+
+void machine_set_arch(struct machine *m, const char *arch)
+{
+	/* "arm" and "armv8l" may be a 32-bit recorder on a 64-bit kernel. */
+	m->finder.only_32bit = arch && starts_with(arch, "armv") && arch[4] < '8';
+}
+
+void machine_set_sampled(struct machine *m)
+{
+	m->is_sampled = true;
+}
+
+static void learn_task(struct machine *m, const struct sideband_task *task, struct moment when,
+		       bool made_up)
+{
+	threads_task(&m->threads, task, when);
+	if (task->pid < 0)
+		return;
+	/*
+	 * For a process that ran already, the recorder makes up a fork and then lists all its maps.
+	 */
+	if (task->event == TASK_FORK && task->pid != task->ppid && task->ppid >= 0 && !made_up)
+		processes_fork(&m->processes, task->pid, task->ppid, when);
+	else if (task->event == TASK_EXEC && !made_up)
+		processes_exec(&m->processes, task->pid, when);
+}
+
+static void learn_dump(struct machine *m, int32_t cpu, struct map map)
+{
+	space_add(&m->dumps, map);
+	if (cpu < 0)
+		return;
+	uint32_t number = keyset_add(&m->dump_cpus, &cpu, sizeof(cpu), NULL);
+
+	if (number == m->cpu_dumps.len)
+		VEC_PUSH(&m->cpu_dumps, (struct space){ 0 });
+	space_add(&m->cpu_dumps.at[number], map);
+}
+
+static void learn_kernel_map(struct machine *m, const char *dso, enum dso_kind kind, struct map map)
+{
+	uint64_t base = finder_kernel_base(&m->finder, dso);
+
+	if (base == 0) {
+		m->is_kernel_hidden = true;
+	} else if (base <= map.last) {
+		map.first = MAX(map.first, base);
+		map.off = map.first - base;
+		space_add(kind == DSO_KERNEL ? &m->kernel : &m->modules, map);
+	}
+}
+
+static void learn_map(struct machine *m, const struct sideband_map *recorded, struct moment when)
+{
+	const char *dso = recorded->dso ? recorded->dso : "//anon";
+	const char *id = recorded->build_id && build_id_length(recorded->build_id)
+				 ? recorded->build_id
+				 : NULL;
+	enum dso_kind kind = dso_kind(dso);
+	bool in_kernel = recorded->pid < 0 && !recorded->dump && dso_in_kernel(kind);
+	struct map map = {
+		.first = recorded->start,
+		/* An end of 0 has wrapped: the map runs to the top. */
+		.last = recorded->end - 1,
+		.off = kind == DSO_ANONYMOUS	  ? recorded->start
+		       : recorded->off == UNKNOWN ? 0
+						  : recorded->off,
+		.time = when.time,
+		.order = when.order,
+		.exec = recorded->exec,
+	};
+
+	if (!in_kernel && (recorded->start == recorded->end || map.last < map.first))
+		return;
+	map.binary = machine_binary_for(m, dso, id);
+	m->has_recorded_maps |= !recorded->dump;
+	if (recorded->dump) {
+		learn_dump(m, recorded->cpu, map);
+	} else if (in_kernel) {
+		if (map.last < map.first)
+			map.last = UINT64_MAX;
+		learn_kernel_map(m, dso, kind, map);
+	} else if (recorded->pid < 0) {
+		space_add(&m->modules, map);
+	} else {
+		processes_map(&m->processes, recorded->pid, map);
+		threads_belongs(&m->threads, recorded->pid, recorded->pid);
+	}
+}
+
+static void search_again(struct machine *m)
+{
+	VEC_EACH(known, &m->binaries)
+		if ((*known)->image.problem && !(*known)->given) {
+			image_free(&(*known)->image);
+			(*known)->is_searched = false;
+		}
+	m->has_missing = false;
+	m->is_kcore_mapped = m->kcore.maps.len;
+}
+
+int machine_learn(struct machine *m, const struct sideband *s, struct error *err)
+{
+	if (++m->records > RECORDS_MAX)
+		return error_set(err, "the capture has more than %d context records", RECORDS_MAX);
+	if (s->kind == SIDEBAND_MAP && ++m->map_count > MAPS_MAX)
+		return error_set(err, "the capture has more than %d maps", MAPS_MAX);
+	if (finder_learn(&m->finder, s, err))
+		return -1;
+	/* A record without a time follows all that came before it in the file. */
+	struct moment when = { s->time == UNKNOWN ? m->latest_time : s->time, m->records };
+
+	m->latest_time = MAX(m->latest_time, when.time);
+	if (s->kind == SIDEBAND_TASK)
+		learn_task(m, &s->task, when, s->time == 0);
+	else if (s->kind == SIDEBAND_MAP)
+		learn_map(m, &s->map, when);
+	else if (s->kind == SIDEBAND_SWITCH)
+		threads_switch(&m->threads, &s->sched, when);
+	else if (m->has_missing)
+		search_again(m);
+	return 0;
+}
+
+struct machine_thread machine_thread(struct machine *m, int32_t tid, uint64_t time)
+{
+	pthread_mutex_lock(&m->lock);
+	struct machine_thread found = threads_find(&m->threads, tid, time);
+
+	pthread_mutex_unlock(&m->lock);
+	return found;
+}
+
+struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t time)
+{
+	pthread_mutex_lock(&m->lock);
+	struct machine_thread found = threads_running(&m->threads, cpu, time);
+
+	pthread_mutex_unlock(&m->lock);
+	return found;
+}
+
+size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off, void *to,
+		    size_t len)
+{
+	pthread_mutex_lock(&m->lock);
+	struct known_binary *b = m->listed.at[binary->number];
+	size_t got = image_read(&m->finder, &b->image, off, to, len);
+
+	b->was_read |= got > 0;
+	pthread_mutex_unlock(&m->lock);
+	return got;
+}
+
+int machine_status(struct machine *m, struct error *err)
+{
+	pthread_mutex_lock(&m->lock);
+	int status = blobs_status(&m->finder.blobs, err);
+
+	pthread_mutex_unlock(&m->lock);
+	return status;
+}
+
+const struct binary *machine_binary(struct machine *m, uint32_t number)
+{
+	pthread_mutex_lock(&m->lock);
+	const struct binary *binary = number < m->listed.len ? &m->listed.at[number]->binary : NULL;
+
+	pthread_mutex_unlock(&m->lock);
+	return binary;
+}
+
+const char *machine_binary_state(struct machine *m, const struct binary *binary)
+{
+	pthread_mutex_lock(&m->lock);
+	const struct image *image = &m->listed.at[binary->number]->image;
+	const char *state = image->problem  ? image->problem->code
+			    : binary->image ? "found"
+					    : "carried";
+
+	pthread_mutex_unlock(&m->lock);
+	return state;
+}

@@ -1,0 +1,89 @@
+/*
+ * The traced machine as a decoder sees it: which thread ran, and what lay at an address, at a time.
+ *
+ * The questions may come from several threads at once, but not during machine_learn. All strings
+ * and binaries last until the machine is freed, and equal strings have equal pointers.
+ * A time of UNKNOWN asks for the latest state. An answer holds for times in [from, until].
+ */
+#ifndef IMAGE_MACHINE_MACHINE_H
+#define IMAGE_MACHINE_MACHINE_H
+#include "base/error.h"
+#include "base/finding.h"
+#include "base/sideband.h"
+#include "image/options.h"
+
+struct machine;
+
+struct machine_thread {
+	int32_t pid, tid; /* -1 if unknown */
+	const char *comm;
+	uint64_t from, until;
+};
+
+/* A file that was mapped, found or not. One for each (dso, build ID). */
+struct binary {
+	uint32_t number;      /* from 0, with no holes */
+	const char *dso;      /* as recorded */
+	const char *build_id; /* the capture's, else that of the file found, else NULL */
+	const char *image;    /* on this host; NULL if nowhere, or if it came with the capture */
+};
+
+struct location {
+	uint64_t first, last; /* the addresses, inclusive, for which the rest holds */
+	uint64_t from, until;
+	const struct binary *binary; /* NULL if nothing is mapped there */
+	uint64_t off;		     /* of `first` in the binary; UNKNOWN if that cannot be told */
+	const char *problem;	     /* NULL if the code can be read, else a finding's code */
+};
+
+/* Fails if an option names something that cannot be used. */
+struct machine *machine_new(const struct image_options *options, struct error *err);
+void machine_free(struct machine *m);
+
+/* The capture's `arch`, if it has one: a 32-bit machine ran no 64-bit file. */
+void machine_set_arch(struct machine *m, const char *arch);
+/* Words the findings for samples, which need a file only for its names. */
+void machine_set_sampled(struct machine *m);
+int machine_learn(struct machine *m, const struct sideband *s, struct error *err);
+
+/* The process and name of a thread. */
+struct machine_thread machine_thread(struct machine *m, int32_t tid, uint64_t time);
+/* The thread that the switch records put on a CPU. */
+struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t time);
+
+/*
+ * What an instruction address meant. `pid` and `cpu` may be -1. Searches for the file at first
+ * need.
+ */
+struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
+			       uint64_t time);
+/* The same for a data address: any mapping counts, and the bss after a binary is that binary's. */
+struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t address,
+				    uint64_t time);
+
+/* Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. */
+size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off, void *to,
+		    size_t len);
+
+/*
+ * Counts `hits` times that a decoder could not read code at `address`, for machine_report.
+ * `where` is what machine_locate said; `el` is the exception level or -1; `offset` is in the
+ * capture.
+ */
+void machine_missed(struct machine *m, const struct location *where, uint64_t address, int el,
+		    uint64_t hits, uint64_t offset);
+
+/* Counts ranges that were decoded, so that the misses can be given as a share. Optional. */
+void machine_decoded(struct machine *m, uint64_t ranges);
+
+/* Raises the findings about code: the misses, and doubts about the files that were read. */
+void machine_report(struct machine *m, struct findings *findings);
+
+/* Fails if a file shrank, changed or could not be read while in use. Ask before ending well. */
+int machine_status(struct machine *m, struct error *err);
+
+/* The binaries that a locate has given, for listing. Returns NULL past the last. */
+const struct binary *machine_binary(struct machine *m, uint32_t number);
+/* "found", "carried" if it came with the capture, or the code of its problem. */
+const char *machine_binary_state(struct machine *m, const struct binary *binary);
+#endif

@@ -1,0 +1,221 @@
+#include "image/machine/processes.h"
+
+#include "base/bisect.h"
+
+/* The address space starts afresh: as a copy of the parent's at a fork, or empty at an exec. */
+struct restart {
+	struct moment when;
+	int32_t parent; /* -1 for an exec */
+};
+
+struct process {
+	struct space space;
+	VEC(struct restart) restarts;
+	bool unsorted;
+	uint64_t first_map_time;
+};
+
+void processes_free(struct processes *all)
+{
+	VEC_EACH(p, &all->list) {
+		VEC_FREE(&p->space.maps);
+		VEC_FREE(&p->restarts);
+	}
+	VEC_FREE(&all->list);
+	VEC_FREE(&all->pooled.maps);
+	keyset_free(&all->pids);
+}
+
+static struct process *process_made(struct processes *all, int32_t pid)
+{
+	uint32_t number = keyset_add(&all->pids, &pid, sizeof(pid), NULL);
+
+	if (number == all->list.len)
+		VEC_PUSH(&all->list, (struct process){ .first_map_time = UINT64_MAX });
+	return &all->list.at[number];
+}
+
+static void pool(struct processes *all, const struct process *p, struct map map)
+{
+	map.order = (uint32_t)(p - all->list.at);
+	space_add(&all->pooled, map);
+}
+
+void processes_map(struct processes *all, int32_t pid, struct map map)
+{
+	struct process *p = process_made(all, pid);
+
+	space_add(&p->space, map);
+	p->first_map_time = MIN(p->first_map_time, map.time);
+	if (all->is_pooled)
+		pool(all, p, map);
+}
+
+void processes_fork(struct processes *all, int32_t pid, int32_t parent, struct moment when)
+{
+	struct process *p = process_made(all, pid);
+
+	VEC_PUSH(&p->restarts, (struct restart){ when, parent });
+	p->unsorted = true;
+}
+
+void processes_exec(struct processes *all, int32_t pid, struct moment when)
+{
+	processes_fork(all, pid, -1, when);
+}
+
+static struct process *process_known(struct processes *all, int32_t pid)
+{
+	uint32_t number = pid < 0 ? KEYSET_NONE : keyset_find(&all->pids, &pid, sizeof(pid));
+
+	return number == KEYSET_NONE ? NULL : &all->list.at[number];
+}
+
+static int by_moment(const void *a, const void *b)
+{
+	return moment_compare(((const struct restart *)a)->when, ((const struct restart *)b)->when);
+}
+
+static size_t restarts_before(struct process *p, struct moment when)
+{
+	if (p->unsorted)
+		VEC_SORT(&p->restarts, by_moment);
+	p->unsorted = false;
+	return VEC_BISECT(r, &p->restarts, moment_compare(r->when, when) < 0);
+}
+
+struct question {
+	struct processes *all;
+	uint64_t address;
+	bool code_only;
+	struct extent *extent;
+};
+
+static const struct map *newest(const struct question *q, struct process *p, struct moment after,
+				struct moment before)
+{
+	return space_pick(&p->space, q->address,
+			  &(struct window){ after, before, false, q->code_only }, q->extent);
+}
+
+static const struct map *oldest(const struct question *q, struct process *p, struct moment after,
+				struct moment before)
+{
+	return space_pick(&p->space, q->address,
+			  &(struct window){ after, before, true, q->code_only }, q->extent);
+}
+
+/*
+ * Each step goes back in time, so the walk ends even if the records make a process its own
+ * ancestor.
+ */
+static const struct map *inherited(const struct question *q, const struct restart *fork)
+{
+	const struct map *map = NULL;
+
+	for (struct process *parent;
+	     !map && fork && (parent = process_known(q->all, fork->parent));) {
+		struct moment when = fork->when;
+		size_t count = restarts_before(parent, when);
+
+		fork = count ? &parent->restarts.at[count - 1] : NULL;
+		map = newest(q, parent, fork ? fork->when : MOMENT_FIRST, when);
+	}
+	return map;
+}
+
+/*
+ * Trace is stamped only now and then, or not at all, so code may seem to run on the wrong side of
+ * an exec or a fork. What an earlier owner of the pid had mapped is never meant.
+ */
+static const struct map *across_restarts(const struct question *q, struct process *p, size_t count)
+{
+	const struct restart *restarts = p->restarts.at;
+	const struct map *map = NULL;
+	size_t born = count;
+
+	while (born && restarts[born - 1].parent < 0)
+		born--;
+	if (born < count)
+		map = newest(q, p, born ? restarts[born - 1].when : MOMENT_FIRST,
+			     restarts[count - 1].when);
+	if (!map && born && born < count)
+		map = inherited(q, &restarts[born - 1]);
+	if (!map && count < p->restarts.len)
+		map = inherited(q, &restarts[count]);
+	if (!map && count < p->restarts.len)
+		map = oldest(q, p, restarts[count].when, MOMENT_LAST);
+	return map;
+}
+
+static const struct map *find_in(const struct question *q, struct process *p, uint64_t time,
+				 enum lookup lookup)
+{
+	struct moment now = { time, UINT32_MAX };
+	size_t count = restarts_before(p, now);
+
+	/* A child that seems to run before its fork is that child. */
+	if (!count && p->restarts.len && p->restarts.at[0].parent >= 0 &&
+	    p->restarts.at[0].when.time <= p->first_map_time)
+		count = 1;
+	const struct restart *latest = count ? &p->restarts.at[count - 1] : NULL;
+	struct moment began = latest ? latest->when : MOMENT_FIRST;
+	struct moment ends = count < p->restarts.len ? p->restarts.at[count].when : MOMENT_LAST;
+	const struct map *map = newest(q, p, began, now);
+
+	if (!map)
+		map = inherited(q, latest);
+	if (!map)
+		map = oldest(q, p, now, ends);
+	if (!map && lookup == LOOKUP_CODE)
+		map = across_restarts(q, p, count);
+	extent_split_time(q->extent, time, began.time);
+	if (count < p->restarts.len)
+		extent_split_time(q->extent, time, ends.time);
+	space_narrow_time(&p->space, time, q->extent);
+	return map;
+}
+
+struct poll {
+	bool code_only;
+	const struct map *map;
+	bool several_processes, several_meanings;
+};
+
+static bool count_vote(void *arg, const struct map *map)
+{
+	struct poll *poll = arg;
+
+	if (poll->code_only && !map->exec)
+		return true;
+	if (!poll->map)
+		poll->map = map;
+	poll->several_processes |= map->order != poll->map->order;
+	poll->several_meanings |= map->binary != poll->map->binary ||
+				  map->first - map->off != poll->map->first - poll->map->off;
+	return !poll->several_processes || !poll->several_meanings;
+}
+
+const struct map *processes_find(struct processes *all, int32_t pid, uint64_t address,
+				 uint64_t time, enum lookup lookup, struct extent *e)
+{
+	struct question q = { all, address, lookup != LOOKUP_DATA, e };
+	struct process *known = process_known(all, pid);
+	struct poll poll = { .code_only = q.code_only };
+
+	if (known)
+		return find_in(&q, known, time, lookup);
+	/* The idle task has no user space. */
+	if (pid == 0)
+		return NULL;
+	if (!all->is_pooled)
+		VEC_EACH(p, &all->list)
+			VEC_EACH(map, &p->space.maps)
+				pool(all, p, *map);
+	all->is_pooled = true;
+	space_each(&all->pooled, address, e, count_vote, &poll);
+	if (!poll.several_meanings)
+		return poll.map;
+	return poll.several_processes ? NULL
+				      : find_in(&q, &all->list.at[poll.map->order], time, lookup);
+}

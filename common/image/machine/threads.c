@@ -1,0 +1,178 @@
+#include "image/machine/threads.h"
+
+#include "base/bisect.h"
+
+/* From `when` on, the thread is in this process, and has this name or else that of `parent`. */
+struct naming {
+	struct moment when;
+	int32_t pid, parent;
+	const char *comm;
+};
+
+struct thread {
+	VEC(struct naming) namings;
+	int32_t hinted_pid;
+	bool unsorted;
+};
+
+/* There may be millions of these, so they hold no pid. */
+struct turn {
+	uint64_t time;
+	uint32_t order;
+	int32_t tid;
+};
+
+struct schedule {
+	VEC(struct turn) turns;
+	bool unsorted;
+};
+
+void threads_free(struct threads *all)
+{
+	VEC_EACH(t, &all->list)
+		VEC_FREE(&t->namings);
+	VEC_EACH(s, &all->schedules)
+		VEC_FREE(&s->turns);
+	VEC_FREE(&all->list);
+	VEC_FREE(&all->schedules);
+	keyset_free(&all->tids);
+	keyset_free(&all->cpus);
+	keyset_free(&all->names);
+}
+
+static struct thread *thread_made(struct threads *all, int32_t tid)
+{
+	uint32_t number = keyset_add(&all->tids, &tid, sizeof(tid), NULL);
+
+	if (number == all->list.len)
+		VEC_PUSH(&all->list, (struct thread){ .hinted_pid = -1 });
+	return &all->list.at[number];
+}
+
+void threads_belongs(struct threads *all, int32_t tid, int32_t pid)
+{
+	if (tid >= 0 && pid >= 0)
+		thread_made(all, tid)->hinted_pid = pid;
+}
+
+void threads_task(struct threads *all, const struct sideband_task *task, struct moment when)
+{
+	bool is_fork = task->event == TASK_FORK;
+
+	threads_belongs(all, task->tid, task->pid);
+	if (task->tid < 0 || task->event == TASK_EXIT)
+		return;
+	struct naming naming = { when, task->pid, is_fork ? task->ptid : -1,
+				 is_fork ? NULL : keyset_intern(&all->names, task->comm) };
+	struct thread *t = thread_made(all, task->tid);
+
+	VEC_PUSH(&t->namings, naming);
+	t->unsorted = true;
+}
+
+void threads_switch(struct threads *all, const struct sideband_switch *sched, struct moment when)
+{
+	uint32_t number = keyset_add(&all->cpus, &sched->cpu, sizeof(sched->cpu), NULL);
+
+	threads_belongs(all, sched->tid, sched->pid);
+	if (number == all->schedules.len)
+		VEC_PUSH(&all->schedules, (struct schedule){ 0 });
+	struct schedule *s = &all->schedules.at[number];
+	const struct turn *last = s->turns.len ? &s->turns.at[s->turns.len - 1] : NULL;
+
+	s->unsorted |= last && last->time > when.time;
+	if (last && last->time == when.time)
+		s->turns.len--;
+	VEC_PUSH(&s->turns, (struct turn){ when.time, when.order, sched->tid });
+}
+
+static int namings_by_moment(const void *a, const void *b)
+{
+	return moment_compare(((const struct naming *)a)->when, ((const struct naming *)b)->when);
+}
+
+static struct thread *thread_known(struct threads *all, int32_t tid)
+{
+	uint32_t number = keyset_find(&all->tids, &tid, sizeof(tid));
+	struct thread *t = number == KEYSET_NONE ? NULL : &all->list.at[number];
+
+	if (t && t->unsorted) {
+		VEC_SORT(&t->namings, namings_by_moment);
+		t->unsorted = false;
+	}
+	return t;
+}
+
+static size_t namings_before(const struct thread *t, struct moment when)
+{
+	return VEC_BISECT(naming, &t->namings, moment_compare(naming->when, when) < 0);
+}
+
+/* Each step goes back in time, so the walk ends. */
+static const char *name_of(struct threads *all, const struct naming *naming)
+{
+	while (!naming->comm) {
+		const struct thread *parent = thread_known(all, naming->parent);
+		size_t count = parent ? namings_before(parent, naming->when) : 0;
+
+		if (!count)
+			return NULL;
+		naming = &parent->namings.at[count - 1];
+	}
+	return naming->comm;
+}
+
+struct machine_thread threads_find(struct threads *all, int32_t tid, uint64_t time)
+{
+	struct machine_thread found = { .pid = -1, .tid = MAX(tid, -1), .until = UINT64_MAX };
+	const struct thread *t = tid < 0 ? NULL : thread_known(all, tid);
+
+	if (t && t->namings.len) {
+		/* Before its first record, a thread is what that record says. */
+		size_t count = namings_before(t, (struct moment){ time, UINT32_MAX });
+		size_t place = count ? count - 1 : 0;
+		const struct naming *naming = &t->namings.at[place];
+
+		found.pid = naming->pid;
+		found.comm = name_of(all, naming);
+		if (count)
+			found.from = naming->when.time;
+		if (count < t->namings.len)
+			found.until = t->namings.at[count].when.time - 1;
+	} else if (tid == 0) {
+		found.pid = 0;
+		found.comm = keyset_intern(&all->names, "swapper");
+	} else if (t) {
+		found.pid = t->hinted_pid;
+	}
+	return found;
+}
+
+static int turns_by_moment(const void *pa, const void *pb)
+{
+	const struct turn *a = pa, *b = pb;
+
+	return moment_compare((struct moment){ a->time, a->order },
+			      (struct moment){ b->time, b->order });
+}
+
+struct machine_thread threads_running(struct threads *all, int32_t cpu, uint64_t time)
+{
+	uint32_t number = keyset_find(&all->cpus, &cpu, sizeof(cpu));
+
+	if (number == KEYSET_NONE)
+		return threads_find(all, -1, time);
+	struct schedule *s = &all->schedules.at[number];
+
+	if (s->unsorted)
+		VEC_SORT(&s->turns, turns_by_moment);
+	s->unsorted = false;
+	size_t low = VEC_BISECT(turn, &s->turns, turn->time <= time);
+	struct machine_thread found = threads_find(all, low ? s->turns.at[low - 1].tid : -1, time);
+
+	if (low)
+		found.from = MAX(found.from, s->turns.at[low - 1].time);
+	if (low < s->turns.len)
+		found.until = MIN(found.until, s->turns.at[low].time - 1);
+	return found;
+}

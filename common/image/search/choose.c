@@ -1,0 +1,216 @@
+/* Chooses among the files that a search offers, and explains a miss. */
+#include "files/unpack.h"
+#include "image/search/kernel.h"
+#include "image/search/problems.h"
+
+#include <glob.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+struct choice {
+	struct finder *finder;
+	struct image *image;
+	bool accepts_any_id;
+	struct buf refusals;
+	VEC(const struct blob *) seen;
+};
+
+/* A NULL `problem` leaves the binary merely missing. */
+static bool PRINTF_LIKE(4) refuse(struct choice *c, const struct blob *b,
+				  const struct finding_kind *problem, const char *format, ...)
+{
+	char why[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(why, sizeof(why), format, args);
+	va_end(args);
+	buf_printf(&c->refusals, "%s %s. ", b->name, why);
+	if (problem && c->image->problem != &IMAGE_NO_CODE)
+		c->image->problem = problem;
+	return false;
+}
+
+static bool is_package(const char *dso)
+{
+	return path_ends_with(dso, ".apk") || path_ends_with(dso, ".jar") ||
+	       path_ends_with(dso, ".zip");
+}
+
+static bool is_traced_build(struct choice *c, struct blob *b, enum search_clue clue)
+{
+	const struct elf_facts *facts = elf_facts(&c->finder->blobs, b);
+	const char *wanted = c->image->build_id;
+	/*
+	 * That this host has a program of its own by that name says nothing about the user's files.
+	 */
+	const struct finding_kind *mismatch = clue == CLUE_HOST ? NULL : &IMAGE_MISMATCH;
+
+	if (c->image->kind == DSO_DUMP && !wanted)
+		return true;
+	if (!facts->is_elf) {
+		/* Android runs libraries straight from their package. */
+		if (!wanted && clue != CLUE_HOST && is_package(c->image->dso))
+			return true;
+		return refuse(c, b, mismatch, "is not an ELF file");
+	}
+	if (facts->machine != EM_AARCH64 && facts->machine != EM_ARM)
+		return refuse(c, b, mismatch, "is not for Arm (its ELF machine is %u)",
+			      facts->machine);
+	if (facts->machine == EM_AARCH64 && c->finder->only_32bit)
+		return refuse(c, b, mismatch, "is for AArch64, but the traced machine is 32-bit");
+	if (!wanted || (facts->build_id && build_id_equal(wanted, facts->build_id)))
+		return true;
+	if (c->accepts_any_id && clue != CLUE_HOST)
+		return c->image->wrong_build_id = true;
+	return refuse(c, b, &IMAGE_MISMATCH, "has %s%s, not %s",
+		      facts->build_id ? "build ID " : "no build ID",
+		      facts->build_id ? facts->build_id : "", wanted);
+}
+
+static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
+{
+	struct choice *c = arg;
+	struct image *image = c->image;
+	struct blobs *blobs = &c->finder->blobs;
+	struct file_view view;
+
+	VEC_EACH(seen, &c->seen)
+		if (*seen == b)
+			return false;
+	VEC_PUSH(&c->seen, b);
+	if (image->kind == DSO_MODULE && !elf_facts(blobs, b)->is_elf) {
+		struct blob *unpacked = unpack_bytes(blobs, b, 0, b->size);
+
+		b = unpacked ? unpacked : b;
+	}
+	if (!is_traced_build(c, b, clue))
+		return false;
+	if (!image_view(c->finder, image, b, &view))
+		return image->kind == DSO_MODULE
+			       ? refuse(c, b, &IMAGE_MISMATCH, "is not a kernel module")
+			       : refuse(c, b, NULL,
+					"has no symbol %s, by which the kernel is placed",
+					dso_kernel_symbol(image->dso));
+	const struct elf_facts *facts = elf_facts(blobs, b);
+
+	if (facts->debug_only || (image->kind == DSO_MODULE && facts->machine == EM_ARM)) {
+		file_view_free(&image->debug_only);
+		image->debug_only = view;
+		return refuse(
+			c, b, &IMAGE_NO_CODE,
+			facts->debug_only
+				? "is a debug-info file, without the code"
+				: "is a 32-bit module, whose code can only be taken from kcore");
+	}
+	image->code = view;
+	image->from_host = clue == CLUE_HOST;
+	return true;
+}
+
+static const struct finding_kind *missing(enum dso_kind kind)
+{
+	if (kind == DSO_DUMP)
+		return &DUMP_MISSING;
+	if (kind == DSO_VDSO)
+		return &VDSO_MISSING;
+	return dso_in_kernel(kind) ? &KERNEL_MISSING : &IMAGE_MISSING;
+}
+
+/* The user's word that a file is the kernel: it is named so, in whatever way. */
+static bool offer_given_kernels(struct choice *c)
+{
+	VEC_EACH(g, &c->finder->given)
+		if (strstr(path_base(g->name), "vmlinux") && offer_code(c, g->blob, CLUE_PATH))
+			return true;
+	return false;
+}
+
+/* The capture need not tell the kernel's release, so any will do that has the build ID. */
+static bool offer_installed_kernels(struct choice *c, const char *root)
+{
+	static const char *const patterns[] = {
+		"/boot/vmlinux-*",
+		"/usr/lib/debug/boot/vmlinux-*",
+		"/usr/lib/debug/lib/modules/*/vmlinux",
+		"/lib/modules/*/build/vmlinux",
+	};
+	struct blobs *blobs = &c->finder->blobs;
+	struct buf pattern = { 0 };
+	bool taken = false;
+
+	for (unsigned i = 0; root && c->image->build_id && i < COUNT_OF(patterns) && !taken; i++) {
+		glob_t matches = { 0 };
+
+		pattern.len = 0;
+		for (const char *at = root; *at; at++)
+			buf_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+		buf_puts(&pattern, patterns[i]);
+		glob(buf_string(&pattern), 0, NULL, &matches);
+		for (size_t k = 0; k < matches.gl_pathc && !taken; k++) {
+			struct blob *b = blob_on_host(blobs, matches.gl_pathv[k]);
+			const char *id = b ? elf_facts(blobs, b)->build_id : NULL;
+
+			taken = id && build_id_equal(id, c->image->build_id) &&
+				offer_code(c, b, CLUE_PATH);
+		}
+		globfree(&matches);
+	}
+	buf_free(&pattern);
+	return taken;
+}
+
+static bool search_kernel(struct choice *c, const struct search *s)
+{
+	return (!s->hint && offer_given_kernels(c)) || search_run(c->finder, s) ||
+	       offer_given_kernels(c) || offer_installed_kernels(c, c->finder->symfs) ||
+	       offer_installed_kernels(c, "");
+}
+
+void image_find_elf(struct finder *f, struct image *image)
+{
+	struct choice c = { .finder = f, .image = image };
+	struct buf tried = { 0 };
+	struct arena arena = { 0 };
+	struct search s;
+	bool found = false;
+
+	image->kind = dso_kind(image->dso);
+	image_describe(f, image, false, &arena, &s);
+	s.offer = offer_code;
+	s.arg = &c;
+	s.tried = &tried;
+	/* Even with --ignore-build-id, the right build comes first wherever it is. */
+	for (int pass = 0; pass <= f->any_build_id && !found; pass++) {
+		c.accepts_any_id = pass;
+		c.seen.len = c.refusals.len = tried.len = 0;
+		image->problem = missing(image->kind);
+		found = image->kind == DSO_KERNEL ? search_kernel(&c, &s) : search_run(f, &s);
+	}
+	if (found)
+		image->problem = NULL;
+	else if (tried.len)
+		image->explanation =
+			xasprintf("%sLooked in: %s.", buf_string(&c.refusals), buf_string(&tried));
+	else
+		image->explanation =
+			xasprintf("%sThere was no place to look.", buf_string(&c.refusals));
+	VEC_FREE(&c.seen);
+	buf_free(&c.refusals);
+	buf_free(&tried);
+	arena_free(&arena);
+}
+
+void image_find(struct finder *f, struct image *image)
+{
+	image->kind = dso_kind(image->dso);
+	if (dso_in_kernel(image->kind) && kernel_from_kcore(f, image))
+		return;
+	if (image->kind == DSO_ANONYMOUS || image->kind == DSO_KCORE) {
+		image->problem = image->kind == DSO_KCORE ? &KERNEL_MISSING : &JIT_CODE;
+		image->explanation = xstrdup(image->kind == DSO_KCORE ? "There is no kcore."
+								      : "No file holds it.");
+		return;
+	}
+	image_find_elf(f, image);
+}

@@ -1,0 +1,58 @@
+#include "image/search/dso.h"
+
+#include "image/search/file_index.h"
+
+static const char kernel_name[] = "[kernel.kallsyms]";
+
+static bool starts_with_any(const char *s, const char *const *prefixes)
+{
+	while (*prefixes && !starts_with(s, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+static bool is_module_file(const char *dso)
+{
+	return path_ends_with(dso, ".ko") || path_ends_with(dso, ".ko.xz") ||
+	       path_ends_with(dso, ".ko.zst") || path_ends_with(dso, ".ko.gz");
+}
+
+enum dso_kind dso_kind(const char *dso)
+{
+	static const char *const vdso[] = { "[vdso", "[sigpage]", "[vectors]", NULL };
+	static const char *const anonymous[] = {
+		"//anon",    "[anon",	       "[heap]",    "[stack",	   "[vvar",
+		"[uprobes]", "/anon_hugepage", "/dev/zero", "/dev/ashmem", "/memfd:",
+		"/SYSV",     "anon_inode:",    NULL,
+	};
+
+	if (starts_with(dso, kernel_name))
+		return DSO_KERNEL;
+	if (streq(dso, DSO_KCORE_NAME))
+		return DSO_KCORE;
+	if (starts_with_any(dso, vdso))
+		return DSO_VDSO;
+	if (!*dso || starts_with_any(dso, anonymous))
+		return DSO_ANONYMOUS;
+	/* A module whose file the recorder did not find is named [module]. */
+	if (is_module_file(dso) || (*dso == '[' && path_ends_with(dso, "]")))
+		return DSO_MODULE;
+	return *dso == '/' ? DSO_FILE : DSO_DUMP;
+}
+
+const char *dso_kernel_symbol(const char *dso)
+{
+	const char *suffix = dso + strlen(kernel_name);
+
+	return *suffix ? suffix : "_text";
+}
+
+char *dso_module_name(const char *dso)
+{
+	const char *base = *dso == '[' ? dso + 1 : path_base(dso);
+	char *name = xmemdup(base, strcspn(base, ".]"));
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}

@@ -1,0 +1,20 @@
+/* The files that describe a running kernel: kcore, kallsyms and the list of modules. */
+#ifndef IMAGE_SEARCH_KERNEL_H
+#define IMAGE_SEARCH_KERNEL_H
+#include "image/search/image.h"
+
+/* Takes the code of the kernel or a module from kcore, if there is one that holds it. */
+bool kernel_from_kcore(struct finder *f, struct image *image);
+
+/* Makes `off` count from this address, and drops what lies below it. */
+void kernel_rebase(struct file_view *view, uint64_t base);
+
+/*
+ * The text of the kallsyms that goes with the image, to be freed; or NULL. `*base` is the address
+ * in it at which `off` is 0.
+ */
+char *kernel_kallsyms(struct finder *f, const struct image *image, uint64_t *base);
+
+/* Links a module that was read from its file, against the kernel's symbols if they can be had. */
+void kernel_link_module(struct finder *f, struct image *module);
+#endif

@@ -1,0 +1,98 @@
+/* The names under which a binary and its debug files are looked for. */
+#include "image/search/image.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { PATHS_MAX = 12 };
+
+struct paths {
+	const char **at;
+	size_t len;
+	struct arena *arena;
+};
+
+static void PRINTF_LIKE(2) add_path(struct paths *p, const char *format, ...)
+{
+	char path[4096];
+	va_list args;
+
+	va_start(args, format);
+	int len = vsnprintf(path, sizeof(path), format, args);
+
+	va_end(args);
+	if (len > 0 && (size_t)len < sizeof(path) && p->len < PATHS_MAX)
+		p->at[p->len++] = arena_copy(p->arena, path, (size_t)len);
+}
+
+/* A module's path holds the release of the kernel, which distributions put in vmlinux's name. */
+static void add_kernel_paths(struct finder *f, struct paths *p)
+{
+	add_path(p, "/boot/vmlinux");
+	add_path(p, "/vmlinux");
+	for (uint32_t i = 0; i < keyset_count(&f->kernel.names); i++) {
+		const char *release = strstr(keyset_key(&f->kernel.names, i), "/lib/modules/");
+
+		if (!release)
+			continue;
+		release += strlen("/lib/modules/");
+		int len = (int)strcspn(release, "/");
+
+		add_path(p, "/boot/vmlinux-%.*s", len, release);
+		add_path(p, "/usr/lib/debug/boot/vmlinux-%.*s", len, release);
+		add_path(p, "/usr/lib/debug/lib/modules/%.*s/vmlinux", len, release);
+		add_path(p, "/lib/modules/%.*s/build/vmlinux", len, release);
+		break;
+	}
+}
+
+static void add_debug_paths(struct finder *f, const struct image *image, int len, struct paths *p)
+{
+	const char *dso = image->dso;
+	const char *link =
+		image->code.blob ? elf_facts(&f->blobs, image->code.blob)->debug_link : NULL;
+	int folder = (int)(path_base(dso) - dso);
+
+	if (link) {
+		add_path(p, "%.*s%s", folder, dso, link);
+		add_path(p, "%.*s.debug/%s", folder, dso, link);
+		add_path(p, "/usr/lib/debug%.*s%s", folder, dso, link);
+	}
+	add_path(p, "%.*s.debug", len, dso);
+	add_path(p, "/usr/lib/debug%.*s.debug", len, dso);
+	add_path(p, "/usr/lib/debug%.*s", len, dso);
+}
+
+void image_describe(struct finder *f, const struct image *image, bool debug_files,
+		    struct arena *arena, struct search *s)
+{
+	static const char *const code_names[] = { "/elf", "", ".debug", "/debug", NULL };
+	static const char *const vdso_names[] = { "/vdso", "", ".debug", NULL };
+	static const char deleted[] = " (deleted)";
+	struct paths p = { arena_zero(arena, (PATHS_MAX + 1) * sizeof(char *)), 0, arena };
+	const char *dso = image->dso, *suffix = strstr(path_base(dso), ".ko.");
+	int len =
+		(int)strnlen(dso, 4096) - (path_ends_with(dso, deleted) ? (int)strlen(deleted) : 0);
+
+	if (image->kind == DSO_KERNEL) {
+		add_kernel_paths(f, &p);
+	} else if (image->kind == DSO_MODULE && *dso == '[') {
+		add_path(&p, "%.*s.ko", len - 2, dso + 1);
+	} else {
+		add_path(&p, "%.*s", len, dso);
+		if (image->kind == DSO_MODULE && suffix) {
+			len = (int)(suffix - dso) + 3;
+			add_path(&p, "%.*s", len, dso);
+		}
+		if (debug_files)
+			add_debug_paths(f, image, len, &p);
+	}
+	*s = (struct search){
+		.build_id = image->build_id,
+		.paths = p.at,
+		.cached = image->kind == DSO_VDSO ? vdso_names : code_names,
+		.hint = image->hint,
+		.root = search_root_of(f, image->hint, image->kind == DSO_KERNEL ? p.at[0] : dso),
+		.only_if_exact = image->kind == DSO_DUMP && !debug_files && p.len,
+	};
+}

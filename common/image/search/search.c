@@ -1,0 +1,250 @@
+#include "image/search/search.h"
+
+#include "image/search/elffile.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static void PRINTF_LIKE(2) note_place(const struct search *s, const char *format, ...)
+{
+	char place[1024];
+	va_list args;
+
+	if (!s->tried)
+		return;
+	va_start(args, format);
+	vsnprintf(place, sizeof(place), format, args);
+	va_end(args);
+	buf_printf(s->tried, "%s%s", s->tried->len ? ", " : "", place);
+}
+
+static bool offer(const struct search *s, struct blob *b, enum search_clue clue)
+{
+	return b && s->offer(s->arg, b, clue);
+}
+
+static bool try_host(struct finder *f, const struct search *s, const char *folder, const char *path,
+		     enum search_clue clue)
+{
+	char *whole = xasprintf("%s%s%s", folder, *path == '/' ? "" : "/", path);
+	struct blob *b = blob_on_host(&f->blobs, whole);
+
+	if (b || errno == ENOENT || errno == ENOTDIR)
+		note_place(s, "%s", whole);
+	else
+		note_place(s, "%s (%s)", whole,
+			   errno == EINVAL ? "not a regular file" : strerror(errno));
+	free(whole);
+	return offer(s, b, clue);
+}
+
+/* A recorded path must not lead out of the folder that it is looked for in. */
+static bool stays_inside(const char *path)
+{
+	return !starts_with(path, "../") && !strstr(path, "/../");
+}
+
+static bool try_root(struct finder *f, const struct search *s, const char *root,
+		     enum search_clue clue)
+{
+	for (const char *const *path = s->paths; *path; path++)
+		if (stays_inside(*path) && (clue != CLUE_HOST || **path == '/') &&
+		    try_host(f, s, root, *path, clue))
+			return true;
+	return false;
+}
+
+static bool is_hex_id(const char *id)
+{
+	size_t len = id ? strlen(id) : 0;
+
+	return len > 2 && len <= (size_t)2 * BUILD_ID_BYTES_MAX &&
+	       strspn(id, "0123456789abcdef") == len;
+}
+
+/* The ID as it was recorded, then without its padding, then padded as old recorders file it. */
+static size_t id_spellings(const char *id, char spellings[3][2 * BUILD_ID_BYTES_MAX + 1])
+{
+	size_t count = 0, len = strlen(id), bare = build_id_length(id);
+	size_t lengths[] = { len, bare <= 16 ? 16 : bare <= 32 ? 32 : len, 40 };
+
+	for (unsigned i = 0; i < COUNT_OF(lengths); i++) {
+		if (i && lengths[i] == len)
+			continue;
+		memset(spellings[count], '0', lengths[i]);
+		memcpy(spellings[count], id, MIN(len, lengths[i]));
+		spellings[count++][lengths[i]] = '\0';
+	}
+	return count;
+}
+
+/* Each ending is a file in perf's folder for the ID, or a suffix as distributions use it. */
+static bool try_cache(struct finder *f, const struct search *s, const char *root,
+		      const char *folder)
+{
+	char ids[3][2 * BUILD_ID_BYTES_MAX + 1];
+	size_t count = is_hex_id(s->build_id) ? id_spellings(s->build_id, ids) : 0;
+	bool taken = false;
+
+	for (size_t i = 0; i < count && !taken; i++)
+		for (const char *const *ending = s->cached; *ending && !taken; ending++) {
+			char *path = xasprintf("%s%s/.build-id/%.2s/%s%s", root, folder, ids[i],
+					       ids[i] + 2, *ending);
+
+			if (!i && ending == s->cached)
+				note_place(s, "%s", path);
+			taken = offer(s, blob_on_host(&f->blobs, path), CLUE_PATH);
+			free(path);
+		}
+	return taken;
+}
+
+/* perf archive packs files as PATH/ID/elf, and leaves the cache's own names as links. */
+static bool try_packed_cache(const struct search *s, const struct shelf *shelf)
+{
+	char ids[3][2 * BUILD_ID_BYTES_MAX + 1];
+	size_t count = is_hex_id(s->build_id) ? id_spellings(s->build_id, ids) : 0;
+	bool taken = false;
+
+	for (size_t i = 0; i < count * 2 && !taken; i++)
+		for (const char *const *ending = s->cached; *ending && !taken; ending++) {
+			const char *id = ids[i / 2];
+			char *path = xasprintf("%.2s%s%s%s", id, i % 2 ? "/" : "", id + 2, *ending);
+
+			taken = streq(*ending, "/kallsyms") &&
+				offer(s, shelf_ending_in(shelf, path), CLUE_PATH);
+			free(path);
+		}
+	return taken;
+}
+
+static bool same_contents(struct blobs *blobs, struct blob *a, struct blob *b)
+{
+	const char *a_id = elf_facts(blobs, a)->build_id, *b_id = elf_facts(blobs, b)->build_id;
+
+	return a == b || (a_id && b_id && streq(a_id, b_id));
+}
+
+/* In a packed tree, a file that lies deep has a path of its own, and so is another file. */
+static bool may_be_flat(const struct shelf *shelf, bool is_tree, const char *name)
+{
+	return !is_tree || shelf->is_folder || strchr(name, '/') == strrchr(name, '/');
+}
+
+static bool try_base_name(struct finder *f, const struct search *s, const struct shelf *shelf,
+			  const char *path)
+{
+	const struct shelf_item *first = shelf_by_base(shelf, path), *i;
+	bool is_tree = shelf != &f->given_files;
+	struct blob *chosen = NULL;
+
+	for (i = first; i && !s->build_id; i = shelf_item(shelf, i->same_base)) {
+		if (!may_be_flat(shelf, is_tree, i->name))
+			continue;
+		if (chosen && !same_contents(&f->blobs, chosen, i->blob)) {
+			note_place(s,
+				   "%s and %s (which differ, and no build ID tells which is meant)",
+				   i->blob->name, chosen->name);
+			return false;
+		}
+		chosen = i->blob;
+	}
+	for (i = first; i; i = shelf_item(shelf, i->same_base))
+		if (may_be_flat(shelf, is_tree, i->name) &&
+		    offer(s, i->blob, is_tree ? CLUE_NAME : CLUE_PATH))
+			return true;
+	return false;
+}
+
+static bool try_shelf(struct finder *f, const struct search *s, struct shelf *shelf,
+		      const char *what)
+{
+	const char *const *path;
+	struct error err;
+
+	if (shelf_load(shelf, &f->blobs, &err))
+		blobs_fail(&f->blobs, &err);
+	if (shelf->path || shelf->items.len)
+		note_place(s, "%s", what);
+	if (!shelf->items.len)
+		return false;
+	for (const struct shelf_item *i = s->build_id ? shelf_by_id(shelf, &f->blobs, s->build_id)
+						      : NULL;
+	     i; i = shelf_item(shelf, i->same_id))
+		if (offer(s, i->blob, CLUE_PATH))
+			return true;
+	if (try_packed_cache(s, shelf))
+		return true;
+	for (path = s->paths; *path; path++)
+		if (offer(s, shelf_ending_in(shelf, *path), CLUE_PATH))
+			return true;
+	for (path = s->paths; *path; path++)
+		if (try_base_name(f, s, shelf, *path))
+			return true;
+	return false;
+}
+
+static bool try_hint(struct finder *f, const struct search *s)
+{
+	struct blob *b = blob_on_host(&f->blobs, s->hint);
+	bool is_itself = !b || s->only_if_exact || elf_facts(&f->blobs, b)->is_elf ||
+			 (*s->paths && streq(path_base(*s->paths), path_base(s->hint)));
+	struct shelf *archive = is_itself ? NULL : finder_archive(f, s->hint);
+
+	if (archive)
+		return try_shelf(f, s, archive, s->hint);
+	note_place(s, "%s", s->hint);
+	return offer(s, b, CLUE_PATH);
+}
+
+static bool try_exact(struct finder *f, const struct search *s)
+{
+	note_place(s, "the files that came with the capture");
+	return offer(s, shelf_named(&f->carried, *s->paths), CLUE_PATH) ||
+	       try_shelf(f, s, &f->given_files, "the --image files");
+}
+
+bool search_run(struct finder *f, const struct search *s)
+{
+	struct search quiet = *s;
+
+	quiet.tried = NULL;
+	if (s->hint && try_hint(f, s))
+		return true;
+	if (s->only_if_exact)
+		return try_exact(f, s);
+	if (try_shelf(f, s, &f->given_files, "the --image files") ||
+	    try_shelf(f, s, &f->carried, "the files that came with the capture"))
+		return true;
+	const char *roots[] = { f->symfs, s->root == f->symfs ? NULL : s->root };
+
+	for (unsigned i = 0; i < COUNT_OF(roots); i++)
+		if (roots[i] &&
+		    (try_root(f, s, roots[i], CLUE_PATH) || try_cache(f, &quiet, roots[i], "") ||
+		     try_cache(f, &quiet, roots[i], "/.debug") ||
+		     try_cache(f, &quiet, roots[i], "/usr/lib/debug")))
+			return true;
+	for (size_t i = 0; i < f->shelves.len; i++)
+		if (try_shelf(f, s, &f->shelves.at[i], f->shelves.at[i].path))
+			return true;
+	if ((f->cache && try_cache(f, s, f->cache, "")) ||
+	    try_cache(f, &quiet, "", "/usr/lib/debug"))
+		return true;
+	/*
+	 * Whoever gives a root says that this host's files are others, unless an ID proves it
+	 * wrong.
+	 */
+	return (s->build_id || (!f->has_symfs && !s->root)) && try_root(f, s, "", CLUE_HOST);
+}
+
+const char *search_root_of(struct finder *f, const char *image, const char *dso)
+{
+	if (!image || *dso != '/' || streq(image, dso) || !path_ends_with(image, dso))
+		return NULL;
+	char *root = xmemdup(image, strlen(image) - strlen(dso));
+	const char *kept = finder_keep(f, root);
+
+	free(root);
+	return kept;
+}

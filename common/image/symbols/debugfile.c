@@ -1,0 +1,148 @@
+/* Finds the files that hold a program's symbols and DWARF, when its own has been stripped. */
+#include "files/unpack.h"
+#include "image/symbols/internal.h"
+
+struct hunt {
+	struct program *program;
+	const struct elf_facts *own;
+	const char *build_id;
+};
+
+/* The CRC-32 of .gnu_debuglink. */
+static uint32_t crc_of(struct blobs *blobs, const struct blob *b)
+{
+	uint32_t table[256], crc = UINT32_MAX;
+	uint8_t block[16384];
+
+	for (uint32_t i = 0; i < COUNT_OF(table); i++) {
+		table[i] = i;
+		for (int bit = 0; bit < 8; bit++)
+			table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
+	}
+	for (uint64_t off = 0, got; (got = blob_read(blobs, b, off, block, sizeof(block)));
+	     off += got)
+		for (size_t i = 0; i < got; i++)
+			crc = table[(crc ^ block[i]) & 0xff] ^ crc >> 8;
+	return ~crc;
+}
+
+static bool take_parts(struct program *p, struct blob *b)
+{
+	const struct elf_facts *facts = elf_facts(&p->set->finder.blobs, b);
+
+	if (!p->symbol_file && facts->has_symtab)
+		p->symbol_file = b;
+	if (!p->dwarf_file && facts->has_dwarf)
+		p->dwarf_file = b;
+	return p->symbol_file && p->dwarf_file;
+}
+
+static bool offer_debug_file(void *arg, struct blob *b, enum search_clue clue)
+{
+	const struct hunt *h = arg;
+	struct blobs *blobs = &h->program->set->finder.blobs;
+	const struct elf_facts *facts = elf_facts(blobs, b);
+
+	(void)clue;
+	if (facts->machine != h->own->machine || b == h->program->layout->blob)
+		return false;
+	if (h->build_id ? !facts->build_id || !build_id_equal(facts->build_id, h->build_id)
+			: !h->own->debug_link || crc_of(blobs, b) != h->own->debug_crc)
+		return false;
+	return take_parts(h->program, b);
+}
+
+/* A debug link is looked for beside the file that was found, wherever that is. */
+static bool try_beside(struct hunt *h, const struct blob *file)
+{
+	static const char *const folders[] = { "", ".debug/" };
+	bool done = false;
+
+	if (!h->own->debug_link || file->spool_offset != UNKNOWN)
+		return false;
+	for (unsigned i = 0; i < COUNT_OF(folders) && !done; i++) {
+		char *path = xasprintf("%.*s%s%s", (int)(path_base(file->name) - file->name),
+				       file->name, folders[i], h->own->debug_link);
+		struct blob *b = blob_on_host(&h->program->set->finder.blobs, path);
+
+		done = b && offer_debug_file(h, b, CLUE_NAME);
+		free(path);
+	}
+	return done;
+}
+
+/* Android and Fedora keep the symbols that they strip in a compressed ELF file inside the file. */
+static struct blob *mini_debug_info(struct blobs *blobs, const struct blob *b)
+{
+	struct elf_file file = elf_file_open(blobs, b);
+	struct elf_section s;
+	bool found = file.elf && elf_section_named(file.elf, ".gnu_debugdata", &s);
+
+	elf_file_close(&file);
+	return found ? unpack_bytes(blobs, b, s.header.sh_offset, s.header.sh_size) : NULL;
+}
+
+void program_find_debug_files(struct program *p)
+{
+	struct finder *f = &p->set->finder;
+	struct blob *file = p->layout->blob, *mini;
+	const struct image *image = p->image.from_kcore ? &p->beside_kcore : &p->image;
+
+	if (p->has_debug_files)
+		return;
+	p->has_debug_files = true;
+	if (!file || (p->image.from_kcore && p->layout == &p->image.code) || take_parts(p, file))
+		return;
+	struct hunt h = { p, elf_facts(&f->blobs, file), elf_facts(&f->blobs, file)->build_id };
+	struct arena arena = { 0 };
+	struct search s;
+
+	if (!h.own->is_elf || try_beside(&h, file))
+		return;
+	image_describe(f, image, true, &arena, &s);
+	s.build_id = h.build_id;
+	s.offer = offer_debug_file;
+	s.arg = &h;
+	if (h.build_id || h.own->debug_link)
+		search_run(f, &s);
+	arena_free(&arena);
+	if (!p->symbol_file && (mini = mini_debug_info(&f->blobs, file)))
+		take_parts(p, mini);
+}
+
+struct shared_hunt {
+	struct blobs *blobs;
+	const char *build_id;
+	struct blob *found;
+};
+
+static bool offer_shared(void *arg, struct blob *b, enum search_clue clue)
+{
+	struct shared_hunt *h = arg;
+	const char *id = elf_facts(h->blobs, b)->build_id;
+
+	(void)clue;
+	h->found = id && build_id_equal(id, h->build_id) ? b : NULL;
+	return h->found;
+}
+
+struct blob *program_find_shared_dwarf(struct program *p, const char *path, const char *build_id)
+{
+	struct finder *f = &p->set->finder;
+	struct shared_hunt h = { &f->blobs, build_id, NULL };
+	const char *from = p->dwarf_file->name;
+	char *beside = xasprintf("%.*s%s", (int)(path_base(from) - from), from, path);
+	const struct search s = {
+		.build_id = build_id,
+		.paths = (const char *const[]){ path, NULL },
+		.cached = (const char *const[]){ ".debug", NULL },
+		.hint = *path != '/' && p->dwarf_file->spool_offset == UNKNOWN ? beside : NULL,
+		.root = search_root_of(f, p->image.hint, p->image.dso),
+		.offer = offer_shared,
+		.arg = &h,
+	};
+
+	search_run(f, &s);
+	free(beside);
+	return h.found;
+}

@@ -1,0 +1,214 @@
+#include "image/symbols/dwarf_units.h"
+
+#include "base/bisect.h"
+#include "base/cursor.h"
+#include "base/text.h"
+
+#include <dwarf.h>
+
+enum { NESTING_MAX = 256 };
+
+/* A linker that drops a function leaves its DWARF behind, at address 0 or 1. */
+static bool add_ranges(const struct units *units, Dwarf_Die *die, size_t number, pc_ranges *to)
+{
+	size_t before = to->len;
+	Dwarf_Addr base, low, high;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;)
+		if (low < high && (low > 1 || units->zero_is_code))
+			VEC_PUSH(to,
+				 (struct pc_range){ .low = low, .high = high, .number = number });
+	return to->len > before;
+}
+
+static int by_low(const void *pa, const void *pb)
+{
+	const struct pc_range *a = pa, *b = pb;
+
+	/* Where a linker kept one of several copies, the first is found. */
+	return a->low != b->low ? COMPARE(a->low, b->low) : COMPARE(b->number, a->number);
+}
+
+static void sort_ranges(pc_ranges *ranges)
+{
+	uint64_t reach = 0;
+
+	VEC_SORT(ranges, by_low);
+	VEC_EACH(r, ranges)
+		r->reach = reach = MAX(reach, r->high);
+}
+
+static const struct pc_range *find_range(const pc_ranges *ranges, uint64_t address)
+{
+	size_t low = VEC_BISECT(range, ranges, range->low <= address);
+
+	while (low-- && ranges->at[low].reach > address)
+		if (ranges->at[low].high > address)
+			return &ranges->at[low];
+	return NULL;
+}
+
+/*
+ * Takes the link to the DWARF that dwz moved out, and hides it: libdw would open that path itself,
+ * whatever lies there. Returns the path, to be freed, or NULL.
+ */
+static char *take_shared_link(Elf *elf, struct buf *build_id)
+{
+	char *path = NULL;
+
+	for (struct elf_section s = { 0 }; elf_section_next(elf, &s);) {
+		if (!strstr(s.name, "gnu_debugaltlink"))
+			continue;
+		const Elf_Data *data = elf_section_data(&s);
+
+		if (data && !path) {
+			struct cursor c = cursor_over(data->d_buf, data->d_size);
+
+			path = xstrdup(cursor_string(&c));
+			text_add_hex(build_id, c.at, MIN(c.left, BUILD_ID_BYTES_MAX));
+		}
+		s.header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(s.scn, &s.header);
+	}
+	return path;
+}
+
+/* libdw reads all its sections at once, so the file is not needed afterwards. */
+static Dwarf *open_dwarf(struct blobs *blobs, struct blob *b, struct elf_file *file, char **link,
+			 struct buf *link_id)
+{
+	bool is_module = elf_facts(blobs, b)->type == ET_REL;
+
+	*file = elf_file_open(blobs, b);
+	if (!file->elf)
+		return NULL;
+	if (is_module)
+		module_relocate_dwarf(file->elf);
+	*link = take_shared_link(file->elf, link_id);
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	elf_file_detach(file);
+	blob_descriptor(blobs, b);
+	return dwarf;
+}
+
+static void close_units(struct program *p)
+{
+	struct units *units = p->units;
+
+	VEC_EACH(unit, &units->list) {
+		VEC_FREE(&unit->functions);
+		VEC_FREE(&unit->function_ranges);
+	}
+	VEC_FREE(&units->list);
+	VEC_FREE(&units->ranges);
+	dwarf_end(units->dwarf);
+	dwarf_end(units->shared);
+	elf_file_close(&units->file);
+	elf_file_close(&units->shared_file);
+	free(units);
+	p->units = NULL;
+}
+
+static bool starts_with_function(struct program *p)
+{
+	uint64_t off = program_offset(p, 0);
+
+	if (off == UNKNOWN)
+		return false;
+	program_load_symbols(p);
+	return symtab_find(&p->functions, off);
+}
+
+static void open_units(struct program *p)
+{
+	struct blobs *blobs = &p->set->finder.blobs;
+	struct units *units = p->units = xcalloc(1, sizeof(*units));
+	char *link = NULL, *link_of_shared = NULL;
+	struct buf id = { 0 };
+	struct blob *shared;
+	Dwarf_Off at = 0, next;
+	size_t header;
+	Dwarf_Die die;
+
+	units->zero_is_code = starts_with_function(p);
+	units->dwarf = open_dwarf(blobs, p->dwarf_file, &units->file, &link, &id);
+	if (units->dwarf && link && id.len &&
+	    (shared = program_find_shared_dwarf(p, link, buf_string(&id))))
+		units->shared =
+			open_dwarf(blobs, shared, &units->shared_file, &link_of_shared, &id);
+	if (units->shared)
+		dwarf_setalt(units->dwarf, units->shared);
+	free(link);
+	free(link_of_shared);
+	buf_free(&id);
+	/* Not every compiler writes .debug_aranges, so the units are asked. */
+	for (; units->dwarf && !dwarf_nextcu(units->dwarf, at, &next, &header, NULL, NULL, NULL) &&
+	       next > at;
+	     at = next)
+		if (dwarf_offdie(units->dwarf, at + header, &die) &&
+		    add_ranges(units, &die, units->list.len, &units->ranges))
+			VEC_PUSH(&units->list, (struct compile_unit){ .die = die });
+	sort_ranges(&units->ranges);
+	p->lacks_units = !units->list.len;
+	if (p->lacks_units)
+		close_units(p);
+}
+
+struct units *units_of(struct program *p)
+{
+	struct program **recent = p->set->with_units;
+	unsigned place = 0;
+
+	program_find_debug_files(p);
+	if (!p->dwarf_file || p->lacks_units)
+		return NULL;
+	if (!p->units)
+		open_units(p);
+	if (!p->units)
+		return NULL;
+	p->set->close_units = close_units;
+	while (place < DWARF_OPEN_MAX - 1 && recent[place] != p)
+		place++;
+	if (recent[place] && recent[place] != p)
+		close_units(recent[place]);
+	memmove((void *)(recent + 1), (const void *)recent, place * sizeof(struct program *));
+	recent[0] = p;
+	return p->units;
+}
+
+struct compile_unit *units_find(struct units *units, uint64_t address)
+{
+	const struct pc_range *range = find_range(&units->ranges, address);
+
+	return range ? &units->list.at[range->number] : NULL;
+}
+
+static void index_functions(const struct units *units, struct compile_unit *unit, Dwarf_Die *parent,
+			    unsigned depth)
+{
+	Dwarf_Die die;
+
+	for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram &&
+		    add_ranges(units, &die, unit->functions.len, &unit->function_ranges))
+			VEC_PUSH(&unit->functions, die);
+		if (depth < NESTING_MAX && tag != DW_TAG_inlined_subroutine &&
+		    tag != DW_TAG_enumeration_type)
+			index_functions(units, unit, &die, depth + 1);
+	}
+}
+
+Dwarf_Die *units_function(const struct units *units, struct compile_unit *unit, uint64_t address)
+{
+	if (!unit->is_indexed) {
+		index_functions(units, unit, &unit->die, 0);
+		sort_ranges(&unit->function_ranges);
+		unit->is_indexed = true;
+	}
+	const struct pc_range *range = find_range(&unit->function_ranges, address);
+
+	return range ? &unit->functions.at[range->number] : NULL;
+}

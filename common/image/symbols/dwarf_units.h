@@ -1,0 +1,38 @@
+/* A program's DWARF through libdw: which compilation unit and function hold an address. */
+#ifndef IMAGE_SYMBOLS_DWARF_UNITS_H
+#define IMAGE_SYMBOLS_DWARF_UNITS_H
+#include "image/symbols/internal.h"
+
+#include <elfutils/libdw.h>
+
+/* The addresses from `low` up to `high` belong to item `number` of some list. */
+struct pc_range {
+	uint64_t low, high;
+	uint64_t reach; /* the greatest `high` up to here */
+	size_t number;
+};
+
+typedef VEC(struct pc_range) pc_ranges;
+
+struct compile_unit {
+	Dwarf_Die die;
+	bool is_indexed;
+	VEC(Dwarf_Die) functions;
+	pc_ranges function_ranges;
+};
+
+struct units {
+	struct elf_file file, shared_file;
+	Dwarf *dwarf, *shared;
+	bool zero_is_code;
+	VEC(struct compile_unit) list;
+	pc_ranges ranges;
+};
+
+/* NULL if the program has no DWARF. Valid until another program's are asked for. */
+struct units *units_of(struct program *p);
+
+/* Both give NULL if there is none. */
+struct compile_unit *units_find(struct units *units, uint64_t address);
+Dwarf_Die *units_function(const struct units *units, struct compile_unit *unit, uint64_t address);
+#endif

@@ -1,0 +1,125 @@
+/*
+ * A binary as the stages after a decoder see it: code, symbols and source lines, by the `off` of
+ * rows. See armtrace-images(7). Not for use by several threads at once.
+ *
+ * Programs, symbols and all strings last until programs_free. An "address" is one of the ELF file,
+ * before any load bias. `off` is a file offset, except in the kernel and its modules.
+ */
+#ifndef IMAGE_SYMBOLS_PROGRAM_H
+#define IMAGE_SYMBOLS_PROGRAM_H
+#include "base/error.h"
+#include "base/finding.h"
+#include "base/sideband.h"
+#include "image/options.h"
+#include "image/segment.h"
+
+struct programs;
+struct program;
+
+/* Fails if an option names something that cannot be used. */
+struct programs *programs_new(const struct image_options *options, struct error *err);
+void programs_free(struct programs *set);
+
+/* Give it the `memory` and `map` records; it ignores the other kinds. */
+int programs_learn(void *programs, const struct sideband *s, struct error *err);
+/* A new section starts. Programs that are open stay valid, but open them again for its rows. */
+void programs_next_capture(struct programs *set);
+
+/*
+ * The program of a row. Never NULL: if no file is found, its questions have no answers.
+ * `build_id` and `image` may be NULL. `pid` may be -1, and counts only for generated code, which a
+ * perf map file names. Asking again costs a hash lookup.
+ */
+struct program *programs_open(struct programs *set, const char *dso, const char *build_id,
+			      const char *image, int32_t pid);
+/* Whether the pid matters for this `dso`. */
+bool program_is_generated(const char *dso);
+
+/* Raises a finding for each program that was opened and has no usable file, once. */
+void programs_report(struct programs *set, struct findings *findings);
+/* Fails if a file shrank, changed or could not be read while in use. Ask before ending well. */
+int programs_status(struct programs *set, struct error *err);
+
+struct program_info {
+	uint32_t number;      /* from 0, with no holes */
+	const char *dso;      /* as recorded */
+	const char *build_id; /* the row's, else that of the file, else NULL */
+	const char *path;     /* of the file, for messages; NULL if none was found */
+	const char *problem;  /* NULL if the code can be read, else the finding's code */
+	bool is_64bit;
+	bool has_relocations;		/* for its code: linked with --emit-relocs */
+	const struct segment *segments; /* PT_LOAD, in the file's order; none for plain bytes */
+	size_t segment_count;
+};
+
+const struct program_info *program_info(const struct program *p);
+
+/* Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. */
+size_t program_read(struct program *p, uint64_t off, void *to, size_t len);
+/* Both give UNKNOWN outside the segments. */
+uint64_t program_address(const struct program *p, uint64_t off);
+uint64_t program_offset(const struct program *p, uint64_t address);
+
+struct symbol {
+	const char *name; /* demangled; a stub is "puts@plt" */
+	const char *raw;
+	uint64_t off, address; /* without the Thumb bit */
+	uint64_t size;	       /* if the file gives none, up to the next symbol */
+	bool is_plt;
+	bool is_thumb;
+	bool encloses; /* another symbol starts inside it */
+};
+
+/* The symbol that covers `off`, or NULL. One symbol always has one pointer. */
+const struct symbol *program_function(struct program *p, uint64_t off);
+const struct symbol *program_data(struct program *p, uint64_t off);
+/* All functions by rising `off`, one name for each place. Returns NULL past the last. */
+const struct symbol *program_function_number(struct program *p, size_t number);
+
+/* What the mapping symbols of a 32-bit file say lies at `off`. Such files mix data with code. */
+enum program_content { CONTENT_OTHER, CONTENT_A32, CONTENT_T32 };
+enum program_content program_content(struct program *p, uint64_t off);
+
+/* Whether it has a file, but nothing names the functions that it does not export. */
+bool program_is_stripped(struct program *p);
+
+/* Within a set, equal strings have equal pointers. */
+struct source_frame {
+	const char *function; /* demangled, or NULL */
+	const char *file;     /* with the compiler's folder before it, or NULL */
+	uint32_t line;	      /* 0 if unknown */
+};
+
+enum { PROGRAM_FRAMES_MAX = 64 };
+
+/*
+ * Where the code at `off` came from, innermost first: all frames but the last were inlined, and
+ * each frame after the first has the place of that call. Returns how many, 0 if nothing is known.
+ * `frames` has room for PROGRAM_FRAMES_MAX. This takes microseconds: keep what you need again.
+ */
+size_t program_frames(struct program *p, uint64_t off, struct source_frame *frames);
+/* The first of those frames without its function, which is quicker. */
+struct source_frame program_line(struct program *p, uint64_t off);
+/* The place where the function at `off` is declared. */
+struct source_frame program_declaration(struct program *p, uint64_t off);
+
+/* A row of the line table. `size` is 0 if the next row has the same address. */
+struct line_row {
+	uint64_t off, size;
+	const char *file;
+	uint32_t line; /* never 0 */
+	bool is_statement;
+};
+
+bool program_has_lines(struct program *p);
+/* Visits every row that lies in the code, unit by unit. `visit` may ask about this program only. */
+void program_each_line(struct program *p, void (*visit)(void *arg, const struct line_row *row),
+		       void *arg);
+
+/*
+ * The text of a line of one of the program's source files, or NULL. Valid until the next call.
+ * `folder` is searched first, and may be NULL.
+ */
+const char *program_source_text(struct program *p, const char *folder, const char *file,
+				uint32_t line);
+#endif

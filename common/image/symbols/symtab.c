@@ -1,0 +1,100 @@
+#include "image/symbols/symtab.h"
+
+#include "base/bisect.h"
+#include "image/symbols/demangle.h"
+
+void symtab_free(struct symtab *t)
+{
+	VEC_FREE(&t->entries);
+	arena_free(&t->names);
+}
+
+void symtab_add(struct symtab *t, struct symtab_entry entry, const char *name, size_t len)
+{
+	entry.symbol.raw = arena_copy(&t->names, name, len);
+	VEC_PUSH(&t->entries, entry);
+}
+
+int symtab_by_merit(const void *pa, const void *pb)
+{
+	const struct symtab_entry *ea = pa, *eb = pb;
+	const struct symbol *a = &ea->symbol, *b = &eb->symbol;
+
+	if (a->off != b->off)
+		return COMPARE(a->off, b->off);
+	if (!a->size != !b->size)
+		return a->size ? -1 : 1;
+	size_t a_marks = strspn(a->raw, "_"), b_marks = strspn(b->raw, "_");
+
+	if (a_marks != b_marks)
+		return COMPARE(a_marks, b_marks);
+	if (ea->rank != eb->rank)
+		return COMPARE(eb->rank, ea->rank);
+	size_t a_len = strlen(a->raw), b_len = strlen(b->raw);
+
+	return a_len != b_len ? COMPARE(a_len, b_len) : strcmp(a->raw, b->raw);
+}
+
+static bool covers(const struct symtab_entry *e, uint64_t off)
+{
+	return off - e->symbol.off < e->symbol.size;
+}
+
+/* The innermost of entry `from` - 1 and those around it that covers `off`, + 1. */
+static uint32_t enclosing(const struct symtab *t, size_t from, uint64_t off)
+{
+	while (from && !covers(&t->entries.at[from - 1], off))
+		from = t->entries.at[from - 1].around;
+	return (uint32_t)from;
+}
+
+void symtab_sort(struct symtab *t)
+{
+	struct symtab_entry *entries = t->entries.at;
+	size_t kept = 0, count = t->entries.len;
+
+	VEC_SORT(&t->entries, symtab_by_merit);
+	for (size_t i = 0, next; i < count; i = next) {
+		struct symtab_entry e = entries[i];
+
+		for (next = i + 1; next < count && entries[next].symbol.off == e.symbol.off;)
+			next++;
+		e.around = enclosing(t, kept, e.symbol.off);
+		/* A label inside a function does not start another. */
+		if (!e.symbol.size && !e.around) {
+			uint64_t end =
+				next < count ? MIN(e.limit, entries[next].symbol.off) : e.limit;
+
+			e.symbol.size = end > e.symbol.off ? end - e.symbol.off : 0;
+		}
+		if (!e.symbol.size)
+			continue;
+		if (e.around)
+			entries[e.around - 1].symbol.encloses = true;
+		entries[kept++] = e;
+	}
+	t->entries.len = kept;
+}
+
+const struct symbol *symtab_number(struct symtab *t, size_t number)
+{
+	if (number >= t->entries.len)
+		return NULL;
+	struct symbol *s = &t->entries.at[number].symbol;
+
+	if (!s->name) {
+		char name[DEMANGLED_MAX];
+
+		s->name =
+			demangle(s->raw, name) ? arena_copy(&t->names, name, strlen(name)) : s->raw;
+	}
+	return s;
+}
+
+const struct symbol *symtab_find(struct symtab *t, uint64_t off)
+{
+	size_t low = VEC_BISECT(entry, &t->entries, entry->symbol.off <= off);
+
+	low = enclosing(t, low, off);
+	return low ? symtab_number(t, low - 1) : NULL;
+}

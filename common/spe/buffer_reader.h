@@ -1,0 +1,50 @@
+/* The records of one buffer, read from its fragments a batch at a time. */
+#ifndef SPE_BUFFER_READER_H
+#define SPE_BUFFER_READER_H
+#include "capture/capture.h"
+#include "spe/rows.h"
+
+#include <sys/types.h>
+
+/* A fragment that waits its turn. */
+struct stretch {
+	struct fragment fragment;
+	uint64_t unsynced; /* the bytes before its first whole record */
+};
+
+/* Where a lane works. Lanes that take turns by whole fragments can share one. */
+struct desk {
+	uint8_t *bytes;
+	struct spe_record *records;
+	size_t byte_room, record_room;
+};
+
+struct lane {
+	uint32_t buffer;
+	struct spe_origin origin;
+	struct spe_scanner scanner;
+	const struct clock *clock;
+
+	VEC(struct stretch) queue;
+	size_t next;	     /* in the queue */
+	uint64_t fetched;    /* of that stretch, after its unsynced bytes */
+	struct cursor ahead; /* fetched, but not scanned */
+	uint64_t known_end;  /* the position at which the last announced snapshot ended */
+
+	uint64_t bytes, unsynced, rows;
+	uint64_t first_time,
+		last_time; /* the least and the greatest, if the first is not UNKNOWN */
+};
+
+struct desk desk_new(size_t byte_room, size_t record_room);
+void desk_free(struct desk *desk);
+
+/* Queues a fragment. If it may begin inside a record, finds the first whole one. */
+int lane_add(struct lane *lane, const struct fragment *f, bool may_be_cut, struct error *err);
+/* Whether the first records of the newest fragment have timestamps: 1, 0, or -1. */
+int lane_is_timed(const struct lane *lane, struct error *err);
+
+/* Puts the next records on the desk. Returns how many, 0 when the queue is empty, or -1. */
+ssize_t lane_read(struct lane *lane, const struct desk *desk, struct error *err);
+void lane_free(struct lane *lane);
+#endif

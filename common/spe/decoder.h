@@ -1,0 +1,56 @@
+/* What the parts of spe-decode share. */
+#ifndef SPE_DECODER_H
+#define SPE_DECODER_H
+#include "spe/buffer_reader.h"
+#include "stream/writer.h"
+
+enum { DESK_BYTES = 64 << 10, DESK_RECORDS = 64 };
+
+/* A --core option. */
+struct named_core {
+	int32_t cpu; /* -1: all */
+	const struct spe_core *core;
+};
+
+struct settings {
+	bool packets, raw, unordered, summary;
+	uint64_t shard, shards; /* K from 1, and N; 0 without --shard */
+	VEC(struct named_core) cores;
+	struct image_options images;
+};
+
+/* The work on one capture. */
+struct decoder {
+	const struct settings *settings;
+	struct writer *out;
+	const struct capture_info *info;
+	struct machine *machine;
+	struct spe_layouts *layouts;
+	struct spe_rows *rows;
+
+	struct keyset lane_keys;
+	VEC(struct lane *) lanes;
+	struct desk desk;
+	bool merging; /* fragments wait in their lanes until the capture ends */
+	VEC(uint64_t) shard_bytes;
+
+	uint64_t stretches, packets;
+	struct spe_count collisions, truncations, partials; /* of stretches */
+	struct spe_count backwards, bad_packets;
+};
+
+/* The core of a CPU. For -1, the core of all, if they are alike. NULL if it is not known. */
+const struct spe_core *core_of_cpu(const struct decoder *d, int32_t cpu);
+/* A unit's MIDR, or UNKNOWN. */
+uint64_t midr_of_unit(const struct capture_unit *unit);
+
+/* Makes rows of all that waits in the lanes, of which there is at least one, in time order. */
+int merge_lanes(struct decoder *d, struct error *err);
+
+/* Writes a `packet` row for each packet of the fragment. */
+int list_packets(struct decoder *d, const struct fragment *f, const struct spe_core *core,
+		 struct error *err);
+
+/* Raises the findings about the capture, once all rows are flushed. */
+void diagnose(const struct decoder *d, struct findings *findings);
+#endif

@@ -1,0 +1,146 @@
+/* One time order over all buffers. Each is in order by itself, so a batch of each is enough. */
+#include "spe/decoder.h"
+#include "tool/messages.h"
+
+enum { BYTES_IN_ALL = 16 << 20, BYTES_LEAST = 512, ROWS_BETWEEN_CHECKS = 65536 };
+
+struct runner {
+	struct lane *lane;
+	struct desk desk;
+	const struct spe_record *next, *end; /* equal when the lane has no more */
+};
+
+/* A tournament in which each node keeps the loser. The smaller time wins, then the smaller rank. */
+struct entrant {
+	uint64_t time;
+	uint64_t rank; /* the runner's number, with DONE once it has no more */
+};
+
+#define DONE (UINT64_C(1) << 32)
+
+static bool beats(struct entrant a, struct entrant b)
+{
+	return (a.time < b.time) | ((a.time == b.time) & (a.rank < b.rank));
+}
+
+/* Who wins is a toss-up, so this is written without branches. */
+static inline struct entrant replay(struct entrant *losers, size_t leaf, struct entrant winner)
+{
+	for (size_t node = leaf / 2; node; node /= 2) {
+		struct entrant other = losers[node];
+		uint64_t swap = -(uint64_t)beats(other, winner);
+		uint64_t time = (other.time ^ winner.time) & swap;
+		uint64_t rank = (other.rank ^ winner.rank) & swap;
+
+		losers[node] = (struct entrant){ other.time ^ time, other.rank ^ rank };
+		winner = (struct entrant){ winner.time ^ time, winner.rank ^ rank };
+	}
+	return winner;
+}
+
+/* Moves the entrant on to its runner's next record. One with no timestamp keeps its place. */
+static inline int advance(struct decoder *d, struct runner *runner, struct entrant *entrant,
+			  struct error *err)
+{
+	if (UNLIKELY(runner->next == runner->end)) {
+		ssize_t count = lane_read(runner->lane, &runner->desk, err);
+
+		if (count <= 0) {
+			*entrant = (struct entrant){ UINT64_MAX, entrant->rank | DONE };
+			return (int)count;
+		}
+		runner->next = runner->desk.records;
+		runner->end = runner->next + count;
+	}
+	const struct spe_record *r = runner->next;
+	uint64_t time = r->time == UNKNOWN ? r->wide[SPE_TS] : r->time;
+
+	if (UNLIKELY(!spe_has(r->has, SPE_TS)))
+		return 0;
+	if (UNLIKELY(time < entrant->time))
+		spe_count_add(&d->backwards, 1, r->offset);
+	entrant->time = time;
+	return 0;
+}
+
+/* `nodes` has room for the leaves too. Leaves the overall winner at place 0. */
+static int first_round(struct decoder *d, struct runner *runners, size_t count,
+		       struct entrant *nodes, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		nodes[count + i] = (struct entrant){ 0, i };
+		if (advance(d, &runners[i], &nodes[count + i], err))
+			return -1;
+	}
+	for (size_t node = count - 1; node; node--)
+		nodes[node] = nodes[2 * node + beats(nodes[2 * node + 1], nodes[2 * node])];
+	nodes[0] = nodes[1];
+	for (size_t node = 1; node < count; node++)
+		nodes[node] = nodes[2 * node + beats(nodes[2 * node], nodes[2 * node + 1])];
+	return 0;
+}
+
+static int check_in(const struct decoder *d, struct error *err)
+{
+	uint64_t done = 0, total = 0;
+
+	VEC_EACH(lane, &d->lanes) {
+		const struct spe_tally *tally = &(*lane)->scanner.tally;
+
+		done += tally->decoded + tally->skipped + tally->padding;
+		total += (*lane)->bytes;
+	}
+	tool_progress(d->info->path, done, total);
+	return writer_status(d->out, err);
+}
+
+static int race(struct decoder *d, struct runner *runners, size_t count, struct entrant *nodes,
+		struct error *err)
+{
+	if (first_round(d, runners, count, nodes, err))
+		return -1;
+	struct entrant winner = nodes[0];
+
+	for (uint64_t rows = 1; winner.rank < DONE; rows++) {
+		struct runner *runner = &runners[winner.rank];
+		size_t leaf = count + winner.rank;
+
+		spe_rows_add(d->rows, &runner->lane->origin, runner->next++, 1, UNKNOWN);
+		if (advance(d, runner, &winner, err))
+			return -1;
+		winner = replay(nodes, leaf, winner);
+		if (rows % ROWS_BETWEEN_CHECKS == 0 && check_in(d, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int by_buffer(const void *pa, const void *pb)
+{
+	const struct lane *a = ((const struct runner *)pa)->lane;
+	const struct lane *b = ((const struct runner *)pb)->lane;
+
+	return a->buffer != b->buffer ? COMPARE(a->buffer, b->buffer)
+				      : COMPARE(a->origin.number, b->origin.number);
+}
+
+int merge_lanes(struct decoder *d, struct error *err)
+{
+	size_t count = d->lanes.len;
+	size_t room = MAX(BYTES_LEAST, MIN(DESK_BYTES, BYTES_IN_ALL / count));
+	struct runner *runners = xcalloc(count, sizeof(*runners));
+	struct entrant *nodes = xcalloc(2 * count, sizeof(*nodes));
+
+	for (size_t i = 0; i < count; i++) {
+		runners[i].lane = d->lanes.at[i];
+		runners[i].desk = desk_new(room, MIN(DESK_RECORDS, room / 128));
+	}
+	qsort(runners, count, sizeof(*runners), by_buffer);
+	int status = race(d, runners, count, nodes, err);
+
+	for (size_t i = 0; i < count; i++)
+		desk_free(&runners[i].desk);
+	free(runners);
+	free(nodes);
+	return status;
+}

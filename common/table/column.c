@@ -1,0 +1,271 @@
+#include "table/column.h"
+
+#include "base/hash.h"
+#include "stream/msgpack_util.h"
+#include "table/table.h"
+
+#include <assert.h>
+
+static struct value *copy_values(struct arena *a, const struct value *values, uint32_t count)
+{
+	struct value *copy = ARENA_ARRAY(a, struct value, count);
+
+	if (count)
+		memcpy(copy, values, count * sizeof(*copy));
+	return copy;
+}
+
+static struct column plain_column(struct arena *a, const struct value *values, uint32_t count)
+{
+	return (struct column){ .count = count,
+				.dict = copy_values(a, values, count),
+				.dict_len = count };
+}
+
+static struct column constant_column(struct arena *a, struct value v, uint32_t count)
+{
+	static uint8_t zeros[TABLE_ROWS_MAX];
+
+	return (struct column){ .count = count,
+				.width = 1,
+				.data = zeros,
+				.dict = copy_values(a, &v, 1),
+				.dict_len = 1 };
+}
+
+bool column_can_hold(struct value v)
+{
+	enum { DICT_DEPTH = 4 }; /* the record, $cols, the column and its dict */
+	struct error ignored;
+	unsigned depth;
+
+	return v.kind != VALUE_NESTED ||
+	       (!object_check((const uint8_t *)v.s, v.len, &depth, &ignored) &&
+		depth <= STREAM_DEPTH_MAX - DICT_DEPTH);
+}
+
+bool column_is_constant(const struct column *c)
+{
+	return c->count == 1 || (c->count && c->dict && c->dict_len == 1 && !c->has_nil);
+}
+
+/* A macro, so that each width gets a loop that the compiler can vectorise. */
+#define STORE_CODES(type) \
+	do { \
+		type *restrict codes = data; \
+		if (c.has_nil) \
+			for (size_t i = 0; i < count; i++) \
+				codes[i] = (type)((values[i] - least) | \
+						  (present[i] ? 0 : UINT64_MAX)); \
+		else \
+			for (size_t i = 0; i < count; i++) \
+				codes[i] = (type)(values[i] - least); \
+	} while (0)
+
+/* Every code is taken, so none is left to mean absent. */
+static struct column spelled_out(struct arena *a, const uint64_t *values, const uint8_t *present,
+				 uint32_t count)
+{
+	struct value *all = ARENA_ARRAY(a, struct value, count);
+
+	for (size_t i = 0; i < count; i++)
+		all[i] = present[i] ? value_uint(values[i]) : value_absent();
+	return (struct column){ .count = count, .dict = all, .dict_len = count };
+}
+
+WIDE_LOOPS static struct column pack_uints(struct arena *a, const uint64_t *values,
+					   const uint8_t *present, uint32_t count)
+{
+	uint64_t least = UINT64_MAX, most = 0;
+	struct column c = { .count = count };
+
+	c.has_nil = present && count && memchr(present, 0, count);
+	if (c.has_nil) {
+		for (size_t i = 0; i < count; i++) {
+			uint64_t keep = -(uint64_t)(present[i] != 0);
+
+			least = MIN(least, values[i] | ~keep);
+			most = MAX(most, values[i] & keep);
+		}
+	} else {
+		for (size_t i = 0; i < count; i++) {
+			least = MIN(least, values[i]);
+			most = MAX(most, values[i]);
+		}
+	}
+	if (least > most)
+		return constant_column(a, value_absent(), count);
+	if (least == most && !c.has_nil)
+		return constant_column(a, value_uint(least), count);
+	if (most - least == UINT64_MAX && c.has_nil)
+		return spelled_out(a, values, present, count);
+
+	uint64_t top = most - least + c.has_nil;
+
+	c.width = top <= UINT8_MAX ? 1 : top <= UINT16_MAX ? 2 : top <= UINT32_MAX ? 4 : 8;
+	c.nil = UINT64_MAX >> (64 - 8 * c.width);
+	/*
+	 * A base saves nothing at full width, and readers would have to check each code against it.
+	 */
+	if (c.width == 8 && most != UINT64_MAX)
+		least = 0;
+	c.base = least;
+	void *data = arena_alloc(a, (size_t)count * c.width);
+
+	if (c.width == 1)
+		STORE_CODES(uint8_t);
+	else if (c.width == 2)
+		STORE_CODES(uint16_t);
+	else if (c.width == 4)
+		STORE_CODES(uint32_t);
+	else
+		STORE_CODES(uint64_t);
+	c.data = data;
+	return c;
+}
+
+struct column column_of_uints(struct arena *a, const uint64_t *values, const uint8_t *present,
+			      uint32_t count)
+{
+	return pack_uints(a, values, present, count);
+}
+
+struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t count,
+			      const struct value *dict, uint32_t dict_len)
+{
+	struct column c = { .count = count,
+			    .width = dict_len <= 256 ? 1 : 2,
+			    .dict_len = dict_len };
+
+	assert(dict_len <= TABLE_ROWS_MAX);
+	if (!count)
+		return plain_column(a, NULL, 0);
+	if (!memcmp(codes, codes + 1, (count - 1) * sizeof(*codes)))
+		return constant_column(a, dict[codes[0]], count);
+
+	uint8_t *restrict data = arena_alloc(a, (size_t)count * c.width);
+
+	if (c.width == 2)
+		memcpy(data, codes, count * sizeof(*codes));
+	else
+		for (size_t i = 0; i < count; i++)
+			data[i] = (uint8_t)codes[i];
+	c.data = data;
+	c.dict = copy_values(a, dict, dict_len);
+	return c;
+}
+
+/* Frees both arrays. */
+static struct column pack_dictionary(struct arena *a, uint16_t *codes, uint32_t count,
+				     struct value *dict, uint32_t dict_len)
+{
+	struct column c = dict_len == count ? plain_column(a, dict, count)
+					    : column_of_codes(a, codes, count, dict, dict_len);
+
+	free(codes);
+	free(dict);
+	return c;
+}
+
+static struct column dictionary_column(struct arena *a, const struct value *values, uint32_t count)
+{
+	size_t slot_count = 2;
+
+	while (slot_count < 2 * (size_t)count)
+		slot_count *= 2;
+	uint32_t *slots = xcalloc(slot_count, sizeof(*slots)); /* code + 1 */
+	uint16_t *codes = xreallocarray(NULL, count, sizeof(*codes));
+	struct value *dict = xreallocarray(NULL, count, sizeof(*dict));
+	uint32_t distinct = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i && value_same(values[i], values[i - 1])) {
+			codes[i] = codes[i - 1];
+			continue;
+		}
+		size_t at = value_hash(values[i]) & (slot_count - 1);
+
+		while (slots[at] && !value_same(dict[slots[at] - 1], values[i]))
+			at = (at + 1) & (slot_count - 1);
+		if (!slots[at]) {
+			dict[distinct++] = values[i];
+			slots[at] = distinct;
+		}
+		codes[i] = (uint16_t)(slots[at] - 1);
+	}
+	free(slots);
+	return pack_dictionary(a, codes, count, dict, distinct);
+}
+
+struct column column_of_values(struct arena *a, const struct value *values, uint32_t count)
+{
+	assert(count <= TABLE_ROWS_MAX);
+	if (count <= 1)
+		return plain_column(a, values, count);
+	for (size_t i = 0; i < count; i++)
+		if (values[i].kind != VALUE_UINT && values[i].kind != VALUE_ABSENT)
+			return dictionary_column(a, values, count);
+
+	uint64_t *numbers = xreallocarray(NULL, count, sizeof(*numbers));
+	uint8_t *present = xmalloc(count);
+
+	for (size_t i = 0; i < count; i++) {
+		present[i] = values[i].kind == VALUE_UINT;
+		numbers[i] = value_uint_or(values[i], 0);
+	}
+	struct column c = column_of_uints(a, numbers, present, count);
+
+	free(numbers);
+	free(present);
+	return c;
+}
+
+static struct column pick_from_dictionary(struct arena *a, const struct column *from,
+					  const uint32_t *slots, uint32_t count)
+{
+	/* The last place stands for `nil`. Each holds the new code + 1. */
+	uint32_t *renumbered = xcalloc((size_t)from->dict_len + 1, sizeof(*renumbered));
+	uint16_t *codes = xreallocarray(NULL, count, sizeof(*codes));
+	struct value *dict = xreallocarray(NULL, count, sizeof(*dict));
+	uint32_t used = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t code = column_code(from, slots[i]);
+
+		if (from->has_nil && code == from->nil)
+			code = from->dict_len;
+		if (!renumbered[code]) {
+			dict[used++] = column_get(from, slots[i]);
+			renumbered[code] = used;
+		}
+		codes[i] = (uint16_t)(renumbered[code] - 1);
+	}
+	free(renumbered);
+	return pack_dictionary(a, codes, count, dict, used);
+}
+
+#define PICK_CODES(size) \
+	for (size_t i = 0; i < count; i++) \
+	memcpy(data + i * (size), from->data + (size_t)slots[i] * (size), size)
+
+struct column column_pick(struct arena *a, const struct column *from, const uint32_t *slots,
+			  uint32_t count)
+{
+	struct column c = *from;
+
+	if (from->dict)
+		return pick_from_dictionary(a, from, slots, count);
+	uint8_t *data = arena_alloc(a, (size_t)count * c.width);
+
+	if (c.width == 1)
+		PICK_CODES(1);
+	else if (c.width == 2)
+		PICK_CODES(2);
+	else if (c.width == 4)
+		PICK_CODES(4);
+	else
+		PICK_CODES(8);
+	c.count = count;
+	c.data = data;
+	return c;
+}

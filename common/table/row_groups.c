@@ -1,0 +1,154 @@
+#include "table/row_groups.h"
+
+/* Runs shorter than this on average are not worth telling from single rows. */
+enum { SHORTEST_USEFUL_RUN = 2 };
+
+/* Numbers the entries from 0, and returns whether rows use them all, as they mostly do. */
+WIDE_LOOPS static bool all_used(const uint32_t *weights, uint32_t *entry, uint32_t entries)
+{
+	uint32_t least = UINT32_MAX;
+
+	for (uint32_t e = 0; e < entries; e++) {
+		entry[e] = e;
+		least = MIN(least, weights[e]);
+	}
+	return least;
+}
+
+static struct classes by_entry(struct table *t)
+{
+	const uint32_t *weights = table_entry_weights(t);
+	uint32_t *entry = ARENA_ARRAY(&t->arena, uint32_t, t->entries);
+
+	if (all_used(weights, entry, t->entries))
+		return (struct classes){
+			.place = PLACE_ENTRY, .count = t->entries, .weight = weights, .entry = entry
+		};
+	uint32_t *weight = ARENA_ARRAY(&t->arena, uint32_t, t->entries);
+	uint32_t count = 0;
+
+	for (uint32_t e = 0, entries = t->entries; e < entries; e++) {
+		entry[count] = e;
+		weight[count] = weights[e];
+		count += weights[e] != 0;
+	}
+	return (struct classes){
+		.place = PLACE_ENTRY, .count = count, .weight = weight, .entry = entry
+	};
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* The stretches of rows in which no run ends. */
+static struct classes by_span(struct table *t, struct field *const *fields, size_t count,
+			      size_t runs)
+{
+	uint32_t *row = ARENA_ARRAY(&t->arena, uint32_t, runs);
+	uint32_t *weight = ARENA_ARRAY(&t->arena, uint32_t, runs);
+	uint32_t starts = 0, spans = 0;
+	bool sorted = true;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!fields[i] || fields[i]->place != PLACE_RUN)
+			continue;
+		sorted = !starts;
+		for (uint32_t slot = 0, at = 0; slot < fields[i]->column.count && at < t->rows;
+		     slot++) {
+			row[starts++] = at;
+			at += fields[i]->runs[slot];
+		}
+	}
+	if (!sorted)
+		qsort(row, starts, sizeof(*row), by_number);
+	for (uint32_t i = 0; i < starts; i++)
+		if (!spans || row[i] != row[spans - 1])
+			row[spans++] = row[i];
+	for (uint32_t i = 0; i < spans; i++)
+		weight[i] = (i + 1 < spans ? row[i + 1] : t->rows) - row[i];
+	return (struct classes){ .place = PLACE_RUN, .count = spans, .weight = weight, .row = row };
+}
+
+static struct classes by_span_and_entry(struct table *t, struct classes spans)
+{
+	const uint16_t *index = table_index(t);
+	uint32_t *newest = arena_zero(&t->arena, t->entries * sizeof(*newest)); /* class + 1 */
+	uint32_t *entry = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
+	uint32_t *weight = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
+	uint32_t *first = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
+	uint16_t *of_row = ARENA_ARRAY(&t->arena, uint16_t, t->rows);
+	uint32_t count = 0;
+
+	for (uint32_t span = 0; span < spans.count; span++) {
+		uint32_t before = count, end = spans.row[span] + spans.weight[span];
+
+		for (uint32_t row = spans.row[span]; row < end; row++) {
+			uint32_t *class = &newest[index[row]];
+
+			if (*class <= before) {
+				entry[count] = index[row];
+				first[count] = row;
+				weight[count] = 0;
+				*class = ++count;
+			}
+			weight[*class - 1]++;
+			of_row[row] = (uint16_t)(*class - 1);
+		}
+	}
+	return (struct classes){ PLACE_RUN, count, weight, entry, first, of_row };
+}
+
+struct classes table_classes(struct table *t, struct field *const *fields, size_t count)
+{
+	const struct classes rows = { .place = PLACE_ROW, .count = t->rows };
+	bool entries = false;
+	size_t runs = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct field *f = fields[i];
+
+		if (!f)
+			continue;
+		if (f->place == PLACE_ROW ||
+		    (f->place == PLACE_RUN && f->column.count * SHORTEST_USEFUL_RUN > t->rows))
+			return rows;
+		entries |= f->place == PLACE_ENTRY;
+		runs += f->place == PLACE_RUN ? f->column.count : 0;
+	}
+	if (!t->rows)
+		return rows;
+	if (runs) {
+		struct classes spans = by_span(t, fields, count, runs);
+
+		return entries ? by_span_and_entry(t, spans) : spans;
+	}
+	if (entries)
+		return by_entry(t);
+	return (struct classes){ .place = PLACE_RECORD, .count = 1, .weight = &t->rows };
+}
+
+const uint16_t *classes_of_rows(struct table *t, struct classes *c)
+{
+	if (c->of_row)
+		return c->of_row;
+	if (c->place == PLACE_ENTRY && c->count == t->entries)
+		return c->of_row = table_index(t);
+	uint16_t *of_row = ARENA_ARRAY(&t->arena, uint16_t, t->rows), *to = of_row;
+
+	if (c->place == PLACE_ENTRY) {
+		uint16_t *of_entry = ARENA_ARRAY(&t->arena, uint16_t, t->entries);
+		const uint16_t *index = table_index(t);
+
+		for (uint32_t k = 0; k < c->count; k++)
+			of_entry[c->entry[k]] = (uint16_t)k;
+		for (uint32_t row = 0; row < t->rows; row++)
+			of_row[row] = of_entry[index[row]];
+		return c->of_row = of_row;
+	}
+	for (uint32_t k = 0; k < c->count; k++)
+		for (uint32_t n = class_weight(c, k); n; n--)
+			*to++ = (uint16_t)k;
+	return c->of_row = of_row;
+}

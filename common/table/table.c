@@ -1,0 +1,309 @@
+#include "table/table.h"
+
+#include <assert.h>
+
+struct table *table_new(void)
+{
+	struct table *t = xcalloc(1, sizeof(*t));
+
+	table_reset(t, "", 0);
+	return t;
+}
+
+void table_free(struct table *t)
+{
+	if (t)
+		arena_free(&t->arena);
+	free(t);
+}
+
+void table_reset(struct table *t, const char *type, uint32_t rows)
+{
+	assert(rows <= TABLE_ROWS_MAX);
+	arena_reset(&t->arena);
+	t->type = type;
+	t->rows = rows;
+	t->entries = t->field_count = 0;
+	t->index = (struct column){ 0 };
+	t->index_cache = NULL;
+	t->weight_cache = NULL;
+	table_set(t, "type", value_string(type));
+}
+
+struct field *table_field(struct table *t, const char *name)
+{
+	for (unsigned i = 0; i < t->field_count; i++)
+		if (t->fields[i].name[0] == name[0] && streq(t->fields[i].name, name))
+			return &t->fields[i];
+	return NULL;
+}
+
+const uint16_t *table_index(struct table *t)
+{
+	if (t->index_cache)
+		return t->index_cache;
+	uint16_t *restrict index = ARENA_ARRAY(&t->arena, uint16_t, t->rows);
+	const uint8_t *codes = t->index.data;
+	size_t rows = t->index.count;
+
+	if (t->index.width == 2)
+		memcpy(index, codes, rows * sizeof(*index));
+	else
+		for (size_t i = 0; i < rows; i++)
+			index[i] = codes[i];
+	return t->index_cache = index;
+}
+
+static void count_word(uint64_t word, uint32_t times, uint32_t *weights)
+{
+	for (int byte = 0; times && byte < 8; byte++, word >>= 8)
+		weights[word & 0xff] += times;
+}
+
+/* So few entries mean loops, in which the same eight come again and again: count those as one. */
+static void count_bytes(const uint8_t *codes, size_t count, uint32_t *weights)
+{
+	enum { SLOT_BITS = 9 };
+	uint64_t words[1 << SLOT_BITS] = { 0 };
+	uint32_t times[1 << SLOT_BITS] = { 0 };
+	size_t i = 0;
+
+	for (; i + 8 <= count; i += 8) {
+		uint64_t word = load64(codes + i);
+		size_t slot = word * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS);
+
+		if (UNLIKELY(words[slot] != word)) {
+			count_word(words[slot], times[slot], weights);
+			words[slot] = word;
+			times[slot] = 0;
+		}
+		times[slot]++;
+	}
+	for (; i < count; i++)
+		weights[codes[i]]++;
+	for (size_t slot = 0; slot < COUNT_OF(words); slot++)
+		count_word(words[slot], times[slot], weights);
+}
+
+const uint32_t *table_entry_weights(struct table *t)
+{
+	if (t->weight_cache)
+		return t->weight_cache;
+	uint32_t *weights = arena_zero(&t->arena, t->entries * sizeof(*weights));
+	const uint8_t *codes = t->index.data;
+	size_t rows = t->index.count;
+
+	if (t->index.width == 1)
+		count_bytes(codes, rows, weights);
+	else
+		for (size_t i = 0; i < rows; i++)
+			weights[load16(codes + 2 * i)]++;
+	return t->weight_cache = weights;
+}
+
+const uint16_t *field_slots(struct table *t, struct field *f)
+{
+	if (f->slot_cache)
+		return f->slot_cache;
+	if (f->place == PLACE_ENTRY)
+		return f->slot_cache = table_index(t);
+	uint16_t *slots = ARENA_ARRAY(&t->arena, uint16_t, t->rows), *to = slots;
+
+	for (uint32_t slot = 0; slot < f->column.count; slot++) {
+		uint32_t run = f->place == PLACE_RUN   ? f->runs[slot]
+			       : f->place == PLACE_ROW ? 1
+						       : t->rows;
+
+		while (run--)
+			*to++ = (uint16_t)slot;
+	}
+	return f->slot_cache = slots;
+}
+
+struct value table_get(struct table *t, const char *name, uint32_t row)
+{
+	return field_get(t, table_field(t, name), row);
+}
+
+const char *table_get_string(struct table *t, const char *name, uint32_t row)
+{
+	return value_to_string(table_get(t, name, row), &t->arena);
+}
+
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (streq(name, names[i]))
+			return true;
+	return false;
+}
+
+enum hint hint_of_name(const char *name)
+{
+	static const char *const hex[] = { "start", "end",    "last",	     "pc",  "va",
+					   "pa",    "target", "prev_target", "off", "event_bits" };
+
+	if (is_among(name, hex, COUNT_OF(hex)))
+		return HINT_HEX;
+	return streq(name, "time") ? HINT_TIME : HINT_DEC;
+}
+
+enum hint field_hint(const struct field *f)
+{
+	return f->hint ? f->hint : hint_of_name(f->name);
+}
+
+const char *hint_word(enum hint hint)
+{
+	return hint == HINT_HEX ? "hex" : hint == HINT_TIME ? "time" : "dec";
+}
+
+enum hint hint_from_word(struct value word)
+{
+	for (enum hint hint = HINT_DEC; hint <= HINT_TIME; hint++)
+		if (value_is(word, hint_word(hint)))
+			return hint;
+	return HINT_NONE;
+}
+
+bool type_is_context(const char *type)
+{
+	static const char *const context[] = { "capture", "unit",   "hwid",   "task",
+					       "map",	  "switch", "memory", "finding" };
+
+	return is_among(type, context, COUNT_OF(context));
+}
+
+static struct field *put(struct table *t, struct field field)
+{
+	struct field *f = table_field(t, field.name);
+
+	if (!f) {
+		t->field_count = MIN(t->field_count + 1, COUNT_OF(t->fields));
+		f = &t->fields[t->field_count - 1];
+	}
+	*f = field;
+	t->frame = NULL;
+	return f;
+}
+
+struct field *table_set(struct table *t, const char *name, struct value v)
+{
+	return put(t, (struct field){ .name = name, .column = column_of_values(&t->arena, &v, 1) });
+}
+
+struct field *table_add(struct table *t, const char *name, enum place place, struct column column)
+{
+	if (column_is_constant(&column))
+		return table_set(t, name, column_get(&column, 0));
+	assert(column.count == (place == PLACE_ENTRY ? t->entries : t->rows));
+	return put(t, (struct field){ .name = name, .place = place, .column = column });
+}
+
+struct field *table_add_values(struct table *t, const char *name, enum place place,
+			       const struct value *values)
+{
+	uint32_t count = place == PLACE_ENTRY ? t->entries : place == PLACE_ROW ? t->rows : 1;
+
+	return table_add(t, name, place, column_of_values(&t->arena, values, count));
+}
+
+struct field *table_add_runs(struct table *t, const char *name, struct column column,
+			     const uint32_t *runs)
+{
+	if (column_is_constant(&column))
+		return table_set(t, name, column_get(&column, 0));
+	return put(t, (struct field){
+			      .name = name, .place = PLACE_RUN, .column = column, .runs = runs });
+}
+
+void table_set_index(struct table *t, const uint16_t *index, uint32_t entries)
+{
+	size_t rows = t->rows;
+	unsigned width = entries <= 256 ? 1 : 2;
+	uint8_t *restrict codes = arena_alloc(&t->arena, rows * width);
+
+	assert(entries <= TABLE_ROWS_MAX);
+	if (width == 2)
+		memcpy(codes, index, rows * width);
+	else
+		for (size_t i = 0; i < rows; i++)
+			codes[i] = (uint8_t)index[i];
+	t->index = (struct column){ .count = t->rows, .width = width, .data = codes };
+	t->entries = entries;
+	t->index_cache = NULL;
+	t->weight_cache = NULL;
+	t->frame = NULL;
+}
+
+void table_remove(struct table *t, const char *name)
+{
+	struct field *f = table_field(t, name);
+
+	if (!f)
+		return;
+	t->field_count--;
+	memmove(f, f + 1, (size_t)(t->fields + t->field_count - f) * sizeof(*f));
+	t->frame = NULL;
+}
+
+/* Gives `to` its index, and returns the entry of `from` behind each of its entries. */
+static const uint32_t *select_entries(struct table *to, struct table *from, const uint32_t *rows)
+{
+	uint32_t *renumbered = arena_zero(&to->arena, from->entries * sizeof(*renumbered));
+	uint32_t *kept = ARENA_ARRAY(&to->arena, uint32_t, MIN(from->entries, to->rows));
+	uint16_t *index = ARENA_ARRAY(&to->arena, uint16_t, to->rows);
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < to->rows; i++) {
+		uint32_t entry = (uint32_t)column_code(&from->index, rows[i]);
+
+		if (!renumbered[entry]) {
+			kept[count++] = entry;
+			renumbered[entry] = count;
+		}
+		index[i] = (uint16_t)(renumbered[entry] - 1);
+	}
+	table_set_index(to, index, count);
+	return kept;
+}
+
+static struct field *select_runs(struct table *to, struct table *from, struct field *f,
+				 const uint32_t *rows)
+{
+	const uint16_t *slot_of = field_slots(from, f);
+	uint32_t *slots = ARENA_ARRAY(&to->arena, uint32_t, to->rows);
+	uint32_t *runs = ARENA_ARRAY(&to->arena, uint32_t, to->rows);
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < to->rows; i++) {
+		if (!count || slots[count - 1] != slot_of[rows[i]]) {
+			slots[count] = slot_of[rows[i]];
+			runs[count++] = 0;
+		}
+		runs[count - 1]++;
+	}
+	return table_add_runs(to, f->name, column_pick(&to->arena, &f->column, slots, count), runs);
+}
+
+void table_select(struct table *to, struct table *from, const uint32_t *rows, uint32_t count)
+{
+	table_reset(to, from->type, count);
+	const uint32_t *entries = from->entries ? select_entries(to, from, rows) : NULL;
+
+	for (unsigned i = 1; i < from->field_count; i++) {
+		struct field *f = &from->fields[i], *copy;
+
+		if (f->place == PLACE_RECORD)
+			copy = table_set(to, f->name, column_get(&f->column, 0));
+		else if (f->place == PLACE_RUN)
+			copy = select_runs(to, from, f, rows);
+		else if (f->place == PLACE_ROW)
+			copy = table_add(to, f->name, f->place,
+					 column_pick(&to->arena, &f->column, rows, count));
+		else
+			copy = table_add(to, f->name, f->place,
+					 column_pick(&to->arena, &f->column, entries, to->entries));
+		copy->hint = f->hint;
+	}
+}

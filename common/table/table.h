@@ -1,0 +1,122 @@
+/*
+ * A record in memory: rows of one type. A plain record is a table of one row.
+ *
+ * A field keeps its values in slots, and its place says how a row finds its slot. Work that is
+ * done once for each slot, or once for each class (table/row_groups.h), is what makes a tool fast.
+ */
+#ifndef TABLE_TABLE_H
+#define TABLE_TABLE_H
+#include "table/column.h"
+
+#define STREAM_VERSION 1
+
+enum {
+	STREAM_RECORD_MAX = 16 << 20, /* bytes */
+	STREAM_DEPTH_MAX = 16,
+	TABLE_FIELDS_MAX = 256,
+	TABLE_ROWS_MAX = 65536, /* also entries, codes and the values of a dictionary */
+};
+
+enum place {
+	PLACE_RECORD, /* one slot for all rows */
+	PLACE_ENTRY,  /* a slot for each entry; the index gives each row's */
+	PLACE_RUN,    /* a slot for each run of rows */
+	PLACE_ROW,    /* a slot for each row */
+};
+
+enum hint { HINT_NONE, HINT_DEC, HINT_HEX, HINT_TIME };
+
+struct field {
+	const char *name;
+	enum place place;
+	enum hint hint; /* as the record states it; see field_hint */
+	struct column column;
+	const uint32_t *runs;	    /* for PLACE_RUN: the rows in each slot, which may be 0 */
+	const uint16_t *slot_cache; /* of field_slots */
+};
+
+struct table {
+	const char *type;
+	uint32_t rows;
+	uint32_t entries;    /* an entry that no row uses is not a row, and must not show */
+	struct column index; /* plain codes of width 1 or 2, if there are entries */
+	unsigned field_count;
+	struct field
+		fields[TABLE_FIELDS_MAX + 1]; /* the first is `type`; the last takes any excess */
+	struct arena arena; /* lasts until the next reset, so it is good for scratch too */
+
+	const uint8_t *frame; /* as it was read, until the table is changed */
+	size_t frame_len;
+	const uint16_t *index_cache;
+	const uint32_t *weight_cache;
+};
+
+struct table *table_new(void);
+void table_free(struct table *t);
+/* Empties the table and its arena. `type` is not copied. */
+void table_reset(struct table *t, const char *type, uint32_t rows);
+
+/* Reading */
+
+/* NULL if the record has no such field. */
+struct field *table_field(struct table *t, const char *name);
+/* The entry of each row. */
+const uint16_t *table_index(struct table *t);
+/* How many rows use each entry. */
+const uint32_t *table_entry_weights(struct table *t);
+/* The slot of each row, for a field in any place. */
+const uint16_t *field_slots(struct table *t, struct field *f);
+
+/* A NULL field is absent in every row. */
+static inline struct value field_get(struct table *t, struct field *f, uint32_t row)
+{
+	if (!f)
+		return value_absent();
+	if (f->place == PLACE_RECORD)
+		return column_get(&f->column, 0);
+	if (f->place == PLACE_ROW)
+		return column_get(&f->column, row);
+	return column_get(&f->column, (f->slot_cache ? f->slot_cache : field_slots(t, f))[row]);
+}
+
+/* These look the name up each time: for context records, not for hot loops. */
+struct value table_get(struct table *t, const char *name, uint32_t row);
+/* A C string in the table's arena, or NULL. */
+const char *table_get_string(struct table *t, const char *name, uint32_t row);
+
+/* The hint that a name has when the record states none. Never HINT_NONE. */
+enum hint hint_of_name(const char *name);
+/* How the field prints. Never HINT_NONE. */
+enum hint field_hint(const struct field *f);
+/* "dec", "hex" or "time", and back. An unknown word gives HINT_NONE. */
+const char *hint_word(enum hint hint);
+enum hint hint_from_word(struct value word);
+
+/* Whether rows of this type describe the capture, as opposed to being data. */
+bool type_is_context(const char *type);
+
+/*
+ * Changing. Each call replaces any field of that name, and returns the new one, for the caller to
+ * give it a hint. Names and the bytes of values are not copied: they must last until the table is
+ * written. A column that is constant moves into the record.
+ */
+
+struct field *table_set(struct table *t, const char *name, struct value v);
+/* `place` is PLACE_ENTRY or PLACE_ROW, and the column has that many values. */
+struct field *table_add(struct table *t, const char *name, enum place place, struct column column);
+struct field *table_add_values(struct table *t, const char *name, enum place place,
+			       const struct value *values);
+/* `runs` has a count for each value of the column, adds up to the rows, and is not copied. */
+struct field *table_add_runs(struct table *t, const char *name, struct column column,
+			     const uint32_t *runs);
+/* Gives the table its entries; `index` has one for each row, and is copied. */
+void table_set_index(struct table *t, const uint16_t *index, uint32_t entries);
+/* Moves the fields after it, so pointers to them go stale. */
+void table_remove(struct table *t, const char *name);
+
+/*
+ * Makes `to` hold these rows of `from`, in this order, and only the entries that they use.
+ * It borrows names and bytes from `from`.
+ */
+void table_select(struct table *to, struct table *from, const uint32_t *rows, uint32_t count);
+#endif

@@ -1,0 +1,30 @@
+/* How a tool speaks on stderr. For cmd/, and for the loops that stand in for a tool's main. */
+#ifndef TOOL_MESSAGES_H
+#define TOOL_MESSAGES_H
+#include "base/error.h"
+
+enum { EXIT_USAGE = 2 };
+
+/* Set by --strict, which every tool takes: any loss is a failure. */
+extern bool tool_strict;
+
+const char *tool_name(void);
+
+/* Prints after the tool's name. The text is made printable, so it may hold names from a capture. */
+void tool_warn(const char *format, ...) PRINTF_LIKE(1);
+/* The same without the name, for the further lines of one message. */
+void tool_note(const char *format, ...) PRINTF_LIKE(1);
+/* Prints the error and returns EXIT_FAILURE. */
+int tool_fail(const struct error *err);
+/* Prints the complaint, points at --help, and exits with EXIT_USAGE. */
+_Noreturn void tool_usage_error(const char *format, ...) PRINTF_LIKE(1);
+
+/*
+ * Shows how many bytes of `what` are done, if stderr is a terminal and the work has taken a second.
+ * `total` may be UNKNOWN. The line goes away before any message, and at exit.
+ */
+void tool_progress(const char *what, uint64_t done, uint64_t total);
+
+/* Seconds on a clock that never steps. */
+double tool_seconds(void);
+#endif
