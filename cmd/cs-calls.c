@@ -15,7 +15,7 @@ struct run {
 	bool inlines, absolute, partial, merge;
 
 	struct programs *programs;
-	struct sink *sink;
+	struct call_sink *sink;
 	bool has_flow, has_insns;
 	const char *other_input; /* what the user should do about rows that are not flow */
 
@@ -25,9 +25,9 @@ struct run {
 	uint64_t too_deep;
 
 	/* Of the capture in hand. */
-	struct blocks blocks;
-	struct lanes lanes;
-	struct intake *intake;
+	struct call_blocks blocks;
+	struct cpu_queues queues;
+	struct flow_input *input;
 	struct value capture;
 };
 
@@ -54,9 +54,9 @@ static void begin_capture(void *arg)
 	struct run *run = arg;
 
 	programs_next_capture(run->programs);
-	blocks_init(&run->blocks, run->programs, run->inlines);
-	run->intake = intake_new(&run->blocks, &run->lanes,
-				 run->format != FORMAT_FOLDED && run->clock == CLOCK_IS_AUTO);
+	call_blocks_init(&run->blocks, run->programs, run->inlines);
+	run->input = flow_input_new(&run->blocks, &run->queues,
+				    run->format != FORMAT_FOLDED && run->clock == CLOCK_IS_AUTO);
 	run->capture = value_absent();
 }
 
@@ -99,10 +99,10 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 		if (run->capture.kind == VALUE_ABSENT)
 			run->capture = value_copy(table_get(t, "capture", 0), &run->blocks.arena);
 		run->has_flow = true;
-		intake_table(run->intake, t);
-		if (!run->lanes.spool.failed)
+		flow_input_table(run->input, t);
+		if (!run->queues.spool.failed)
 			return FILTER_DROP;
-		*err = run->lanes.spool.failure;
+		*err = run->queues.spool.failure;
 		return FILTER_FAIL;
 	}
 	if (context_each_code(t, programs_learn, run->programs, err))
@@ -138,13 +138,13 @@ static void report(struct run *run, struct writer *out)
 	if (!run->partial)
 		report_print(&findings, NULL, NULL);
 	if (out)
-		report_write(out, &findings);
+		findings_write(out, &findings);
 	findings_free(&findings);
 
 	programs_report(run->programs, &findings);
 	report_print(&findings, NULL, NULL);
 	if (out)
-		report_write(out, &findings);
+		findings_write(out, &findings);
 	findings_free(&findings);
 	keyset_clear(&run->reasons);
 	run->restarts.len = 0;
@@ -166,12 +166,12 @@ static int end_capture(void *arg, struct writer *out, bool failed, struct error 
 	int status = 0;
 
 	(void)failed;
-	intake_close(run->intake);
+	flow_input_close(run->input);
 	VEC_EACH(block, &run->blocks.all)
 		run->has_insns |= block_has_insns(block);
 	if (run->format == FORMAT_CALLS)
 		calls_direct(run->sink, out, run->capture);
-	replay(&run->lanes, &stacks, run->sink);
+	replay(&run->queues, &stacks, run->sink);
 	VEC_EACH(r, &stacks.restarts)
 		count_restarts(run, r->reason, r->count);
 	run->too_deep += stacks.too_deep;
@@ -179,13 +179,13 @@ static int end_capture(void *arg, struct writer *out, bool failed, struct error 
 		calls_flush(run->sink);
 		status = conclude(run, out, err);
 	}
-	if (run->lanes.spool.failed) {
-		*err = run->lanes.spool.failure;
+	if (run->queues.spool.failed) {
+		*err = run->queues.spool.failure;
 		status = -1;
 	}
 	stacks_free(&stacks);
-	lanes_free(&run->lanes);
-	blocks_free(&run->blocks);
+	cpu_queues_free(&run->queues);
+	call_blocks_free(&run->blocks);
 	return status;
 }
 

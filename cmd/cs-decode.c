@@ -18,11 +18,11 @@ struct options {
 
 struct decode {
 	struct options options;
-	struct jobs *jobs;
+	struct scheduler *jobs;
 	uint64_t captures;
 
 	/* Of the capture in hand, if `setting.machine` is there. */
-	struct setting setting;
+	struct decode_config config;
 	struct sources sources;
 	struct findings findings;
 	char *name;
@@ -31,9 +31,9 @@ struct decode {
 
 static int open_capture(struct decode *d, struct writer *out, struct error *err)
 {
-	if (d->setting.machine)
+	if (d->config.machine)
 		return 0;
-	d->setting = (struct setting){
+	d->config = (struct decode_config){
 		.serial = ++d->captures,
 		.machine = machine_new(&d->options.images, err),
 		.packets = d->options.packets,
@@ -41,8 +41,8 @@ static int open_capture(struct decode *d, struct writer *out, struct error *err)
 		.opencsd = d->options.engine == 1,
 	};
 	d->shard = false;
-	jobs_start(d->jobs, &d->setting, &d->sources, out);
-	return d->setting.machine ? 0 : -1;
+	scheduler_start(d->jobs, &d->config, &d->sources, out);
+	return d->config.machine ? 0 : -1;
 }
 
 static void read_capture(struct decode *d, struct table *t, uint32_t row)
@@ -52,11 +52,11 @@ static void read_capture(struct decode *d, struct table *t, uint32_t row)
 	struct value format = table_get(t, "format", row);
 
 	free(d->name);
-	d->setting.capture = d->name = name ? xstrdup(name) : NULL;
-	d->setting.clock = context_clock(t, row);
-	d->setting.from_linux = !value_is(format, "snapshot") && !value_is(format, "raw");
+	d->config.capture = d->name = name ? xstrdup(name) : NULL;
+	d->config.clock = context_clock(t, row);
+	d->config.from_linux = !value_is(format, "snapshot") && !value_is(format, "raw");
 	d->shard = table_get(t, "shard", row).kind != VALUE_ABSENT;
-	machine_set_arch(d->setting.machine, arch);
+	machine_set_arch(d->config.machine, arch);
 }
 
 static int read_context(struct decode *d, struct table *t, uint32_t row, struct error *err)
@@ -68,12 +68,12 @@ static int read_context(struct decode *d, struct table *t, uint32_t row, struct 
 	/* Ticks are on the kernel's clock only if every unit's are. */
 	if (streq(t->type, "unit") && !d->options.trust_time &&
 	    value_uint_or(table_get(t, "ts_source", row), 0) != 1)
-		d->setting.clock.known = false;
+		d->config.clock.known = false;
 	if (!context_is_sideband(t->type) || d->options.packets)
 		return 0;
 	return context_read(t, row, &sideband, err)
 		       ? -1
-		       : machine_learn(d->setting.machine, &sideband, err);
+		       : machine_learn(d->config.machine, &sideband, err);
 }
 
 static int read_chunk(struct decode *d, struct table *t, uint32_t row, struct error *err)
@@ -82,7 +82,7 @@ static int read_chunk(struct decode *d, struct table *t, uint32_t row, struct er
 		return error_set(
 			err,
 			"the chunks do not say which trace unit wrote them: put cs-idmap before cs-decode");
-	return jobs_add(d->jobs, t, row, err);
+	return scheduler_add(d->jobs, t, row, err);
 }
 
 static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
@@ -95,9 +95,9 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 		return FILTER_FAIL;
 	/* Workers read the machine and write the output, so all else waits for them. */
 	if (!chunks)
-		jobs_drain(d->jobs);
+		scheduler_drain(d->jobs);
 	if (streq(t->type, "finding"))
-		report_read(&d->findings, t);
+		findings_read(&d->findings, t);
 	d->saw_chunk |= chunks;
 	d->saw_flow |= streq(t->type, "flow") || streq(t->type, "spe");
 	for (uint32_t row = 0; row < t->rows && (chunks || type_is_context(t->type)); row++)
@@ -111,11 +111,11 @@ static int conclude(struct decode *d, struct writer *out, bool failed, struct er
 	/* The user should know of a file that was taken from this host on trust. */
 	static const char *const notes[] = { "image-host", NULL };
 
-	sources_report(&d->sources, &d->setting, d->shard || failed, &d->findings);
-	machine_report(d->setting.machine, &d->findings);
+	sources_report(&d->sources, &d->config, d->shard || failed, &d->findings);
+	machine_report(d->config.machine, &d->findings);
 	if (d->options.summary) {
-		sources_summarise(&d->sources, &d->setting, out);
-		report_write(out, &d->findings);
+		sources_summarise(&d->sources, &d->config, out);
+		findings_write(out, &d->findings);
 		return 0;
 	}
 	if (!failed)
@@ -127,7 +127,7 @@ static int conclude(struct decode *d, struct writer *out, bool failed, struct er
 	if (told && told->severity < SEVERITY_STOP)
 		told = findings_find(&d->findings, "unfinished");
 	report_print(&d->findings, notes, told);
-	report_write(out, &d->findings);
+	findings_write(out, &d->findings);
 	return 0;
 }
 
@@ -136,17 +136,18 @@ static int close_capture(void *arg, struct writer *out, bool failed, struct erro
 	struct decode *d = arg;
 	struct error second;
 
-	if (!d->setting.machine)
+	if (!d->config.machine)
 		return 0;
-	int status = jobs_finish(d->jobs, err) || machine_status(d->setting.machine, err) ? -1 : 0;
+	int status =
+		scheduler_finish(d->jobs, err) || machine_status(d->config.machine, err) ? -1 : 0;
 
 	if (!status && d->saw_flow && !d->saw_chunk)
 		status = error_set(
 			err,
 			"the input is decoded already: cs-decode goes after cs-split | cs-idmap");
 	status |= conclude(d, out, failed || status, status ? &second : err);
-	machine_free(d->setting.machine);
-	d->setting.machine = NULL;
+	machine_free(d->config.machine);
+	d->config.machine = NULL;
 	d->saw_chunk = d->saw_flow = false;
 	sources_free(&d->sources);
 	findings_free(&d->findings);
@@ -156,7 +157,7 @@ static int close_capture(void *arg, struct writer *out, bool failed, struct erro
 static void stall(void *arg, struct writer *out)
 {
 	(void)out;
-	jobs_drain(((struct decode *)arg)->jobs);
+	scheduler_drain(((struct decode *)arg)->jobs);
 }
 
 /* The other stages of the pipeline need a CPU too. */
@@ -191,10 +192,10 @@ int main(int argc, char **argv)
 		opt_parse(argc, argv, opts, "[file ...]",
 			  "Decode CoreSight chunks into the ranges of instructions that ran.");
 
-	d.jobs = jobs_new(o->workers ? o->workers : default_workers());
+	d.jobs = scheduler_new(o->workers ? o->workers : default_workers());
 	int status = filter_run(files, &filter, &d);
 
-	jobs_free(d.jobs);
+	scheduler_free(d.jobs);
 	free(d.name);
 	return status;
 }

@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 struct run {
-	struct binder_options options;
+	struct unit_matcher_options options;
 	struct table *chunk;
-	struct binder *binder;
+	struct unit_matcher *matcher;
 	struct findings findings;
 };
 
@@ -23,7 +23,7 @@ static void begin_section(void *arg)
 {
 	struct run *run = arg;
 
-	run->binder = binder_new(&run->options);
+	run->matcher = unit_matcher_new(&run->options);
 }
 
 static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
@@ -37,14 +37,14 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 				 "goes between cs-split and cs-decode",
 				 t->type);
 	if (!streq(t->type, "chunk"))
-		return binder_learn(run->binder, t, &run->findings, err) ? FILTER_FAIL
-									 : FILTER_PASS;
+		return unit_matcher_learn(run->matcher, t, &run->findings, err) ? FILTER_FAIL
+										: FILTER_PASS;
 	/* After a refusal no ID can be trusted. */
 	if (run->findings.list.len)
 		return FILTER_DROP;
 	for (uint32_t row = 0; row < t->rows; row++) {
 		table_select(run->chunk, t, &row, 1);
-		binder_bind(run->binder, run->chunk);
+		unit_matcher_bind(run->matcher, run->chunk);
 		writer_table(out, run->chunk);
 	}
 	return FILTER_DROP;
@@ -55,18 +55,18 @@ static int end_section(void *arg, struct writer *out, bool failed, struct error 
 	struct run *run = arg;
 
 	(void)failed;
-	binder_report(run->binder, &run->findings);
-	report_write(out, &run->findings);
+	unit_matcher_report(run->matcher, &run->findings);
+	findings_write(out, &run->findings);
 	const struct finding *worst = findings_worst(&run->findings);
 	bool fatal = worst && worst->severity >= (tool_strict ? SEVERITY_LOSS : SEVERITY_STOP);
-	int status = fatal ? report_as_error(worst, err) : 0;
+	int status = fatal ? finding_to_error(worst, err) : 0;
 
 	findings_free(&run->findings);
-	binder_free(run->binder);
+	unit_matcher_free(run->matcher);
 	return status;
 }
 
-static void add_unit(struct binder_options *options, const char *text, struct arena *arena)
+static void add_unit(struct unit_matcher_options *options, const char *text, struct arena *arena)
 {
 	struct trace_unit *unit = ARENA_ARRAY(arena, struct trace_unit, 1);
 
@@ -80,7 +80,7 @@ static void add_unit(struct binder_options *options, const char *text, struct ar
 	*place = unit;
 }
 
-static void add_cpu(struct binder_options *options, const char *text, struct arena *arena)
+static void add_cpu(struct unit_matcher_options *options, const char *text, struct arena *arena)
 {
 	const char *colon = strchr(text, ':');
 	uint64_t id, cpu;

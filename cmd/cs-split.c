@@ -77,12 +77,12 @@ static int on_end(void *arg, struct findings *findings, const struct error *fail
 	run->began = false;
 	splitter_free(run->splitter);
 	run->splitter = NULL;
-	report_write(run->out, findings);
+	findings_write(run->out, findings);
 
 	const struct finding *worst = findings_worst(findings);
 
 	if (!failure && worst && worst->severity >= (tool_strict ? SEVERITY_LOSS : SEVERITY_STOP)) {
-		report_as_error(worst, err);
+		finding_to_error(worst, err);
 		failure = err;
 	}
 	if (failure && run->failed)

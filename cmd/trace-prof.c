@@ -15,7 +15,7 @@ struct prof {
 	struct image_options images;
 	bool partial, merge;
 	struct profile profile;
-	struct flow *flow; /* of the section at hand */
+	struct profile_flow *flow; /* of the section at hand */
 };
 
 /* Whether the recorder was given an address filter, or the strobing preset. */
@@ -48,7 +48,7 @@ static int count_rows(struct prof *prof, struct table *t, struct error *err)
 	bool flow = streq(t->type, "flow"), spe = streq(t->type, "spe");
 
 	if (streq(t->type, "profile"))
-		return prof->merge ? partial_read(&prof->profile, t, err)
+		return prof->merge ? profile_read_rows(&prof->profile, t, err)
 				   : error_set(err, "the input is a partial profile: give --merge");
 	if (streq(t->type, "insn") || streq(t->type, "call") || streq(t->type, "packet"))
 		return error_set(err,
@@ -59,7 +59,7 @@ static int count_rows(struct prof *prof, struct table *t, struct error *err)
 		return error_set(err, "--merge reads partial profiles: put trace-prof --partial "
 				      "before this stage");
 	if (flow)
-		flow_add(prof->flow, t);
+		profile_flow_add(prof->flow, t);
 	if (spe)
 		samples_add(&prof->profile, t);
 	return 0;
@@ -89,7 +89,7 @@ static void begin_section(void *arg)
 
 	programs_next_capture(prof->profile.programs);
 	prof->profile.section++;
-	prof->flow = flow_new(&prof->profile);
+	prof->flow = profile_flow_new(&prof->profile);
 }
 
 static int end_section(void *arg, struct writer *out, bool failed, struct error *err)
@@ -98,9 +98,9 @@ static int end_section(void *arg, struct writer *out, bool failed, struct error 
 	struct profile *p = &prof->profile;
 
 	(void)err;
-	flow_finish(prof->flow);
+	profile_flow_finish(prof->flow);
 	if (prof->partial) {
-		partial_write(p, out);
+		profile_write_rows(p, out);
 		return 0;
 	}
 	/* Files that came with this capture can be opened only now. */
@@ -116,7 +116,7 @@ static int finish(void *arg, struct writer *out, bool failed, struct error *err)
 
 	(void)out;
 	if (!failed)
-		return conclude(&prof->profile, &prof->request, err);
+		return write_profiles(&prof->profile, &prof->request, err);
 	tool_warn("no profile is written, as the input failed");
 	return 0;
 }

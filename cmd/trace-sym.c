@@ -26,7 +26,7 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 	if (context_each_code(t, programs_learn, run->annotator.programs, err))
 		return FILTER_FAIL;
 	if (streq(t->type, "finding")) {
-		report_read(&run->heard, t);
+		findings_read(&run->heard, t);
 	} else if (!type_is_context(t->type)) {
 		run->saw_data = true;
 		run->saw_packets |= streq(t->type, "packet");
@@ -74,7 +74,7 @@ static void report_missing(struct run *run, struct writer *out)
 		VEC_PUSH(&codes, f->code);
 	}
 	VEC_PUSH(&codes, NULL);
-	report_write(out, &notes);
+	findings_write(out, &notes);
 	writer_flush(out);
 	report_print(&notes, codes.at, NULL);
 	VEC_FREE(&codes);

@@ -76,9 +76,9 @@ static int hold_rest(struct window *w, struct lane *lane, struct table *t, struc
 int window_table(struct window *w, struct table *t, const uint8_t *matches, struct writer *out,
 		 struct error *err)
 {
-	struct classes c = expr_classes(t, w->per.at, w->per.len);
+	struct row_groups c = expr_classes(t, w->per.at, w->per.len);
 	struct expr_parts parts = expr_parts(&w->groups, &w->per, t, &c, NULL);
-	const uint16_t *class_of = c.count > 1 ? classes_of_rows(t, &c) : NULL;
+	const uint16_t *class_of = c.count > 1 ? row_groups_of_rows(t, &c) : NULL;
 
 	while (w->lanes.len < keyset_count(&w->groups.set))
 		VEC_PUSH(&w->lanes, (struct lane){ 0 });

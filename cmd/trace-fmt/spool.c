@@ -45,10 +45,10 @@ void spool_free(struct spool *s)
 
 static bool has_value(struct table *t, struct field *f)
 {
-	struct classes classes = table_classes(t, &f, 1);
+	struct row_groups groups = table_row_groups(t, &f, 1);
 
-	for (uint32_t k = 0; k < classes.count; k++)
-		if (class_get(t, &classes, f, k).kind != VALUE_ABSENT)
+	for (uint32_t k = 0; k < groups.count; k++)
+		if (group_get(t, &groups, f, k).kind != VALUE_ABSENT)
 			return true;
 	return false;
 }

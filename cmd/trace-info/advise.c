@@ -34,7 +34,7 @@ static void grow_pages(struct command *c, bool aux)
 	free(value);
 }
 
-static void raise_period(struct command *c, const struct dossier *d)
+static void raise_period(struct command *c, const struct capture_summary *d)
 {
 	uint64_t period = value_uint_or(record_get(&d->capture, "period"), 0);
 	char value[sizeof("18446744073709551615")];
@@ -77,7 +77,7 @@ static void open_up(struct command *c)
 }
 
 /* Whether a finding of this code is at least this bad. */
-static bool has(const struct dossier *d, const char *code, enum severity least)
+static bool has(const struct capture_summary *d, const char *code, enum severity least)
 {
 	VEC_EACH(f, &d->findings.list)
 		if (streq(f->code, code) && f->severity >= least)
@@ -85,12 +85,12 @@ static bool has(const struct dossier *d, const char *code, enum severity least)
 	return false;
 }
 
-static bool found(const struct dossier *d, const char *code)
+static bool found(const struct capture_summary *d, const char *code)
 {
 	return has(d, code, SEVERITY_NOTE);
 }
 
-static void mend_coresight(struct command *c, const struct dossier *d)
+static void advise_coresight(struct command *c, const struct capture_summary *d)
 {
 	if (found(d, "overflow")) {
 		command_drop_terms(c, "cycacc");
@@ -110,7 +110,7 @@ static void mend_coresight(struct command *c, const struct dossier *d)
 		command_set_term(c, "timestamp");
 }
 
-static void mend_spe(struct command *c, const struct dossier *d)
+static void advise_spe(struct command *c, const struct capture_summary *d)
 {
 	if (found(d, "spe-collision"))
 		raise_period(c, d);
@@ -126,7 +126,7 @@ static void mend_spe(struct command *c, const struct dossier *d)
 		command_set(c, (struct option_name){ "-d", "--data" }, NULL);
 }
 
-static bool buffer_was_small(const struct dossier *d)
+static bool buffer_was_small(const struct capture_summary *d)
 {
 	bool wraps_by_design = value_is_set(record_get(&d->capture, "snapshot_mode"));
 
@@ -134,7 +134,7 @@ static bool buffer_was_small(const struct dossier *d)
 	       (found(d, "buffer-wrap") && !wraps_by_design);
 }
 
-static void mend_perf(struct command *c, const struct dossier *d)
+static void advise_perf(struct command *c, const struct capture_summary *d)
 {
 	if (found(d, "empty-trace"))
 		open_up(c);
@@ -142,13 +142,13 @@ static void mend_perf(struct command *c, const struct dossier *d)
 		grow_pages(c, false);
 	if (buffer_was_small(d))
 		grow_pages(c, true);
-	mend_coresight(c, d);
-	mend_spe(c, d);
+	advise_coresight(c, d);
+	advise_spe(c, d);
 	if (found(d, "kernel-hidden") || found(d, "spe-no-context") || found(d, "spe-no-pa"))
 		command_prefix(c, "sudo");
 }
 
-static void mend_simpleperf(struct command *c, const struct dossier *d)
+static void advise_simpleperf(struct command *c, const struct capture_summary *d)
 {
 	const struct option_name size = { NULL, "--aux-buffer-size" };
 	const char *old = command_get(c, size);
@@ -176,7 +176,7 @@ static void ask_for_trace(struct command *c, bool simpleperf)
 		grow_pages(c, true);
 }
 
-static void start_afresh(struct dossier *d)
+static void start_afresh(struct capture_summary *d)
 {
 	bool spe = value_is(record_get(&d->capture, "trace"), "spe");
 	const char *words[] = { "perf", "record", "-e", spe ? "arm_spe//" : "cs_etm//u",
@@ -187,7 +187,7 @@ static void start_afresh(struct dossier *d)
 		VEC_PUSH(&d->advised, words[i]);
 }
 
-void advise(struct dossier *d)
+void advise(struct capture_summary *d)
 {
 	struct command c = { &d->advised, &d->arena, false };
 	struct value format = record_get(&d->capture, "format");
@@ -195,7 +195,7 @@ void advise(struct dossier *d)
 	/* A probe made these. */
 	if (value_is(format, "raw") || value_is(format, "snapshot"))
 		return;
-	dossier_command(d, &d->advised);
+	capture_summary_command(d, &d->advised);
 	VEC_EACH(word, &d->advised)
 		d->advised_from_recorded |= streq(*word, "record");
 	if (!d->advised_from_recorded)
@@ -203,9 +203,9 @@ void advise(struct dossier *d)
 	if (found(d, "no-trace")) {
 		ask_for_trace(&c, value_is(format, "simpleperf") && d->advised_from_recorded);
 	} else if (value_is(format, "simpleperf") && d->advised_from_recorded) {
-		mend_simpleperf(&c, d);
+		advise_simpleperf(&c, d);
 	} else if (!value_is(format, "simpleperf")) {
-		mend_perf(&c, d);
+		advise_perf(&c, d);
 	}
 	if (!c.changed)
 		d->advised.len = 0;

@@ -24,7 +24,7 @@ static void copy_rows(record_list *list, struct table *t, struct arena *arena)
 		VEC_PUSH(list, copy_row(t, row, arena));
 }
 
-static void add_sources(struct dossier *d, struct table *t)
+static void add_sources(struct capture_summary *d, struct table *t)
 {
 	for (uint32_t row = 0; row < t->rows; row++) {
 		struct record source = copy_row(t, row, &d->arena);
@@ -40,7 +40,7 @@ static void add_sources(struct dossier *d, struct table *t)
 	}
 }
 
-void dossier_add(struct dossier *d, struct table *t)
+void capture_summary_add(struct capture_summary *d, struct table *t)
 {
 	if (streq(t->type, "unit"))
 		copy_rows(&d->units, t, &d->arena);
@@ -49,12 +49,12 @@ void dossier_add(struct dossier *d, struct table *t)
 	else if (streq(t->type, "binary"))
 		copy_rows(&d->binaries, t, &d->arena);
 	else if (streq(t->type, "finding"))
-		report_read(&d->findings, t);
+		findings_read(&d->findings, t);
 	else if (streq(t->type, "capture") && t->rows)
 		d->capture = copy_row(t, 0, &d->arena);
 }
 
-void dossier_free(struct dossier *d)
+void capture_summary_free(struct capture_summary *d)
 {
 	VEC_FREE(&d->units);
 	VEC_FREE(&d->sources);
@@ -62,7 +62,7 @@ void dossier_free(struct dossier *d)
 	VEC_FREE(&d->advised);
 	findings_free(&d->findings);
 	arena_free(&d->arena);
-	*d = (struct dossier){ 0 };
+	*d = (struct capture_summary){ 0 };
 }
 
 struct value record_get(const struct record *r, const char *name)
@@ -80,7 +80,7 @@ const char *record_string(const struct record *r, const char *name)
 	return value_is_text(v) ? v.s : NULL;
 }
 
-void dossier_command(struct dossier *d, word_list *words)
+void capture_summary_command(struct capture_summary *d, word_list *words)
 {
 	struct value_items items = value_unnest(record_get(&d->capture, "command"), &d->arena);
 
@@ -89,7 +89,7 @@ void dossier_command(struct dossier *d, word_list *words)
 			VEC_PUSH(words, value_to_string(items.at[i], &d->arena));
 }
 
-bool dossier_span(const struct dossier *d, uint64_t *first, uint64_t *last)
+bool capture_summary_span(const struct capture_summary *d, uint64_t *first, uint64_t *last)
 {
 	*first = UNKNOWN;
 	*last = 0;
@@ -100,7 +100,7 @@ bool dossier_span(const struct dossier *d, uint64_t *first, uint64_t *last)
 	return *first <= *last;
 }
 
-uint64_t dossier_total(const struct dossier *d, const char *name)
+uint64_t capture_summary_total(const struct capture_summary *d, const char *name)
 {
 	uint64_t total = 0;
 

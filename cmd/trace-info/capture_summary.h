@@ -20,7 +20,7 @@ typedef VEC(struct record) record_list;
 typedef VEC(const char *) word_list;
 
 /* All zeros is empty. */
-struct dossier {
+struct capture_summary {
 	const char *path;
 	struct record capture;
 	record_list units, sources, binaries;
@@ -33,24 +33,24 @@ struct dossier {
 };
 
 /* Keeps the rows if they are of a type that matters here. */
-void dossier_add(struct dossier *d, struct table *t);
-void dossier_free(struct dossier *d);
+void capture_summary_add(struct capture_summary *d, struct table *t);
+void capture_summary_free(struct capture_summary *d);
 
 struct value record_get(const struct record *r, const char *name);
 /* NULL unless the field is text. */
 const char *record_string(const struct record *r, const char *name);
 
 /* Appends the words of the recorded command line. */
-void dossier_command(struct dossier *d, word_list *words);
+void capture_summary_command(struct capture_summary *d, word_list *words);
 /* The times of the first and the last row. False if no row has one. */
-bool dossier_span(const struct dossier *d, uint64_t *first, uint64_t *last);
+bool capture_summary_span(const struct capture_summary *d, uint64_t *first, uint64_t *last);
 /* A field of the sources, added up. */
-uint64_t dossier_total(const struct dossier *d, const char *name);
+uint64_t capture_summary_total(const struct capture_summary *d, const char *name);
 
 /* Fills in `advised`. */
-void advise(struct dossier *d);
+void advise(struct capture_summary *d);
 
 /* Without `all`, long lists are cut to fit a screen. */
-void show_text(struct buf *out, struct dossier *d, bool all);
-void show_json(struct buf *out, const struct dossier *d);
+void show_text(struct buf *out, struct capture_summary *d, bool all);
+void show_json(struct buf *out, const struct capture_summary *d);
 #endif

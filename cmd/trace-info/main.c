@@ -94,10 +94,10 @@ static void plan(struct pipeline *p, enum capture_trace kind, const char *raw_op
 }
 
 /* The report has the details, but a failure must also be told where scripts look for one. */
-static void judge(struct run *run, struct dossier *d)
+static void judge(struct run *run, struct capture_summary *d)
 {
 	const struct finding *worst = findings_worst(&d->findings);
-	bool nothing = d->sources.len && !dossier_total(d, "rows");
+	bool nothing = d->sources.len && !capture_summary_total(d, "rows");
 	enum severity fatal = tool_strict ? SEVERITY_LOSS : SEVERITY_STOP;
 	struct error err;
 
@@ -113,7 +113,7 @@ static void judge(struct run *run, struct dossier *d)
 	fail(run, &err);
 }
 
-static void present(struct run *run, struct dossier *d)
+static void present(struct run *run, struct capture_summary *d)
 {
 	struct buf out = { 0 };
 	struct error err;
@@ -135,7 +135,7 @@ static void present(struct run *run, struct dossier *d)
 	judge(run, d);
 }
 
-static void close_dossier(struct run *run, struct dossier *d)
+static void close_dossier(struct run *run, struct capture_summary *d)
 {
 	size_t section = run->sections++;
 
@@ -145,11 +145,12 @@ static void close_dossier(struct run *run, struct dossier *d)
 	}
 	if (run->second == (section >= run->refused.len || run->refused.at[section]))
 		present(run, d);
-	dossier_free(d);
+	capture_summary_free(d);
 }
 
 /* Presents each capture that ends well. If the stream fails, `d` holds the rest. */
-static int read_stream(struct run *run, struct input *in, struct dossier *d, struct error *err)
+static int read_stream(struct run *run, struct input *in, struct capture_summary *d,
+		       struct error *err)
 {
 	struct reader reader = { .in = in };
 	struct table *t = table_new();
@@ -157,7 +158,7 @@ static int read_stream(struct run *run, struct input *in, struct dossier *d, str
 
 	while ((event = reader_next(&reader, t, err)) > READ_DONE) {
 		if (event == READ_TABLE)
-			dossier_add(d, t);
+			capture_summary_add(d, t);
 		else if (event == READ_END)
 			close_dossier(run, d);
 	}
@@ -169,14 +170,14 @@ static void examine_as(struct run *run, enum capture_trace kind)
 {
 	char *framed = settings.raw && *settings.raw ? xasprintf("--raw=%s", settings.raw) : NULL;
 	struct pipeline pipeline = { 0 };
-	struct dossier dossier = { 0 };
+	struct capture_summary summary = { 0 };
 	struct error err, outside;
 
 	plan(&pipeline, kind, framed ? framed : settings.raw ? "--raw" : NULL, run->subject->path);
 	subject_rewind(run->subject);
 	run->sections = 0;
 	bool failed = pipeline_start(&pipeline, STDIN_FILENO, &err) ||
-		      read_stream(run, pipeline.output, &dossier, &err);
+		      read_stream(run, pipeline.output, &summary, &err);
 	int status = pipeline_finish(&pipeline, &outside);
 
 	free(framed);
@@ -186,10 +187,10 @@ static void examine_as(struct run *run, enum capture_trace kind)
 	} else if (status || failed) {
 		bool for_the_other = !status && strstr(err.text, "other-trace");
 
-		dossier.failure = status ? outside.text : for_the_other ? NULL : err.text;
-		close_dossier(run, &dossier);
+		summary.failure = status ? outside.text : for_the_other ? NULL : err.text;
+		close_dossier(run, &summary);
 	}
-	dossier_free(&dossier);
+	capture_summary_free(&summary);
 }
 
 static int kind_of(const char *path, enum capture_trace *kind, struct error *err)

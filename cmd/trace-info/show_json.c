@@ -83,7 +83,7 @@ static void add_advised(struct buf *out, const word_list *words)
 	buf_putc(out, ']');
 }
 
-void show_json(struct buf *out, const struct dossier *d)
+void show_json(struct buf *out, const struct capture_summary *d)
 {
 	uint64_t first, last;
 
@@ -91,7 +91,7 @@ void show_json(struct buf *out, const struct dossier *d)
 	add_string(out, "path", d->path);
 	add_key(out, "capture");
 	add_record(out, &d->capture);
-	if (dossier_span(d, &first, &last)) {
+	if (capture_summary_span(d, &first, &last)) {
 		add_member(out, "first_time", value_uint(first), HINT_TIME);
 		add_member(out, "last_time", value_uint(last), HINT_TIME);
 	}

@@ -22,7 +22,7 @@ static void add_if_known(struct buf *text, const char *before, const char *s)
 {
 	if (!s)
 		return;
-	page_comma(text);
+	layout_comma(text);
 	buf_printf(text, "%s%s", before, s);
 }
 
@@ -33,12 +33,12 @@ static void add_if_set(struct buf *text, const struct record *r, const char *nam
 		add_if_known(text, "", words);
 }
 
-static bool is_spe(const struct dossier *d)
+static bool is_spe(const struct capture_summary *d)
 {
 	return value_is(record_get(&d->capture, "trace"), "spe");
 }
 
-static void describe_format(struct buf *text, const struct dossier *d)
+static void describe_format(struct buf *text, const struct capture_summary *d)
 {
 	const struct record *c = &d->capture;
 
@@ -50,7 +50,7 @@ static void describe_format(struct buf *text, const struct dossier *d)
 	add_if_known(text, "recorded by ", record_string(c, "recorder"));
 }
 
-static void describe_options(struct buf *text, const struct dossier *d)
+static void describe_options(struct buf *text, const struct capture_summary *d)
 {
 	static const struct term coresight[] = {
 		{ "branch_broadcast", 1 << 8 },
@@ -73,7 +73,7 @@ static void describe_options(struct buf *text, const struct dossier *d)
 	for (const struct term *t = is_spe(d) ? spe : coresight; t->name; t++)
 		add_if_known(text, "", number_of(c, "config") & t->bit ? t->name : NULL);
 	if (is_spe(d) && number_of(c, "period")) {
-		page_comma(text);
+		layout_comma(text);
 		buf_printf(text, "period %" PRIu64, number_of(c, "period"));
 	}
 	if (!is_spe(d) && number_of(c, "config2") >> 32)
@@ -83,7 +83,7 @@ static void describe_options(struct buf *text, const struct dossier *d)
 	add_if_set(text, c, "data_maps", "data mappings");
 }
 
-static void describe_filters(struct buf *text, const struct dossier *d,
+static void describe_filters(struct buf *text, const struct capture_summary *d,
 			     const struct command *command)
 {
 	const struct record *c = &d->capture;
@@ -117,9 +117,9 @@ static void describe_model(struct buf *text, const struct record *unit, bool all
 	for (const struct member *m = unit->members; m < unit->members + unit->count; m++) {
 		if (!is_register(m) || (!all && !streq(m->name, "MIDR")))
 			continue;
-		page_comma(text);
+		layout_comma(text);
 		buf_printf(text, "%s=", m->name);
-		page_value(text, m->value, HINT_HEX);
+		layout_value(text, m->value, HINT_HEX);
 	}
 }
 
@@ -188,32 +188,32 @@ static void show_units(struct buf *out, struct buf *text, const record_list *uni
 		if (!all && model == UNIT_LINES) {
 			buf_printf(text, "and %zu more models, which --all lists",
 				   keyset_count(&names) - model);
-			page_line(out, "", text);
+			layout_line(out, "", text);
 			break;
 		}
 		buf_puts(text, keyset_key(&names, model));
 		add_members(text, units, models, model, all);
-		page_line(out, model ? "" : "units", text);
+		layout_line(out, model ? "" : "units", text);
 	}
 	keyset_free(&names);
 	free(models);
 }
 
-void show_setup(struct buf *out, struct dossier *d, bool all)
+void show_setup(struct buf *out, struct capture_summary *d, bool all)
 {
 	word_list words = { 0 };
 	struct buf text = { 0 };
 
-	dossier_command(d, &words);
+	capture_summary_command(d, &words);
 	describe_format(&text, d);
-	page_line(out, "format", &text);
-	page_command(&text, &words);
-	page_line(out, "command", &text);
+	layout_line(out, "format", &text);
+	layout_command(&text, &words);
+	layout_line(out, "command", &text);
 	show_units(out, &text, &d->units, all);
 	describe_options(&text, d);
-	page_line(out, "options", &text);
+	layout_line(out, "options", &text);
 	describe_filters(&text, d, &(struct command){ .words = &words });
-	page_line(out, "filters", &text);
+	layout_line(out, "filters", &text);
 	buf_free(&text);
 	VEC_FREE(&words);
 }

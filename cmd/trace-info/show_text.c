@@ -25,17 +25,17 @@ static const struct heading {
 	{ "insns", "insns", HINT_DEC, true, false },
 };
 
-static void show_span(struct buf *out, struct buf *text, const struct dossier *d)
+static void show_span(struct buf *out, struct buf *text, const struct capture_summary *d)
 {
 	uint64_t first, last;
 
-	if (dossier_span(d, &first, &last))
+	if (capture_summary_span(d, &first, &last))
 		buf_printf(text, "%" PRIu64 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64 " (%.9f s)",
 			   first / BILLION, first % BILLION, last / BILLION, last % BILLION,
 			   (double)(last - first) / 1e9);
 	else if (d->sources.len)
 		buf_puts(text, "not known");
-	page_line(out, "time", text);
+	layout_line(out, "time", text);
 }
 
 static int by_field(const struct record *a, const struct record *b, const char *name)
@@ -79,19 +79,19 @@ static int worst_source_first(const void *a, const void *b)
 /*
  * Appends the cell in a line of the table: 0 is the titles, and past the sources come the totals.
  */
-static void add_cell(struct buf *text, const struct dossier *d, const struct heading *h,
+static void add_cell(struct buf *text, const struct capture_summary *d, const struct heading *h,
 		     size_t line)
 {
 	if (!line)
 		buf_puts(text, h->title);
 	else if (line <= d->sources.len)
-		page_value(text, record_get(&d->sources.at[line - 1], h->field), h->hint);
+		layout_value(text, record_get(&d->sources.at[line - 1], h->field), h->hint);
 	else if (h->adds_up)
-		buf_printf(text, "%" PRIu64, dossier_total(d, h->field));
+		buf_printf(text, "%" PRIu64, capture_summary_total(d, h->field));
 }
 
 /* 0 for a column that is left out. */
-static int width_of(struct buf *cell, const struct dossier *d, const struct heading *h)
+static int width_of(struct buf *cell, const struct capture_summary *d, const struct heading *h)
 {
 	bool used = h->always;
 	size_t width = 0;
@@ -106,7 +106,7 @@ static int width_of(struct buf *cell, const struct dossier *d, const struct head
 	return (int)width;
 }
 
-static void show_sources(struct buf *out, struct buf *text, struct dossier *d, bool all)
+static void show_sources(struct buf *out, struct buf *text, struct capture_summary *d, bool all)
 {
 	size_t lines = d->sources.len, count = lines - d->has_framing;
 	size_t shown = all ? count : MIN(count, SOURCE_LINES);
@@ -120,7 +120,7 @@ static void show_sources(struct buf *out, struct buf *text, struct dossier *d, b
 	for (size_t line = 0; line <= lines + (lines > 1); line++) {
 		if (line == shown + 1 && shown < count) {
 			buf_printf(text, "and %zu more, which --all lists", count - shown);
-			page_line(out, "", text);
+			layout_line(out, "", text);
 			line = count + 1;
 		}
 		for (size_t i = 0; i < COUNT_OF(headings); i++) {
@@ -130,7 +130,7 @@ static void show_sources(struct buf *out, struct buf *text, struct dossier *d, b
 				buf_printf(text, "%s%*s", text->len ? " " : "", widths[i],
 					   buf_string(&cell));
 		}
-		page_line(out, !line ? "sources" : line > lines ? "in all" : "", text);
+		layout_line(out, !line ? "sources" : line > lines ? "in all" : "", text);
 	}
 	buf_free(&cell);
 }
@@ -155,7 +155,7 @@ static void describe_binary(struct buf *text, const struct record *binary)
 {
 	const char *image = record_string(binary, "image"), *id = record_string(binary, "build_id");
 
-	page_value(text, record_get(binary, "dso"), HINT_DEC);
+	layout_value(text, record_get(binary, "dso"), HINT_DEC);
 	buf_printf(text, " (%" PRIu64 " rows%s%s): ", value_uint_or(record_get(binary, "rows"), 0),
 		   id ? ", build ID " : "", id ? id : "");
 	if (image && is_at_hand(binary))
@@ -163,10 +163,10 @@ static void describe_binary(struct buf *text, const struct record *binary)
 	else if (value_is(record_get(binary, "state"), "carried"))
 		buf_puts(text, "came with the capture");
 	else
-		page_value(text, record_get(binary, "state"), HINT_DEC);
+		layout_value(text, record_get(binary, "state"), HINT_DEC);
 }
 
-static void show_binaries(struct buf *out, struct buf *text, struct dossier *d, bool all)
+static void show_binaries(struct buf *out, struct buf *text, struct capture_summary *d, bool all)
 {
 	size_t count = d->binaries.len, shown = all ? count : MIN(count, BINARY_LINES), found = 0;
 
@@ -174,14 +174,14 @@ static void show_binaries(struct buf *out, struct buf *text, struct dossier *d, 
 	VEC_EACH(binary, &d->binaries)
 		found += is_at_hand(binary);
 	buf_printf(text, "%zu needed, %zu found", count, found);
-	page_line(out, "binaries", text);
+	layout_line(out, "binaries", text);
 	for (size_t i = 0; i < shown; i++) {
 		describe_binary(text, &d->binaries.at[i]);
-		page_line(out, "", text);
+		layout_line(out, "", text);
 	}
 	if (shown < count)
 		buf_printf(text, "and %zu more, which --all lists", count - shown);
-	page_line(out, "", text);
+	layout_line(out, "", text);
 }
 
 static void show_finding(struct buf *out, struct buf *text, const struct finding *f, bool with_text,
@@ -192,16 +192,16 @@ static void show_finding(struct buf *out, struct buf *text, const struct finding
 		buf_printf(text, ", first at byte %" PRIu64, f->offset);
 	if (f->source)
 		buf_printf(text, ", %s", f->source);
-	page_line(out, severity_name(f->severity), text);
+	layout_line(out, severity_name(f->severity), text);
 	if (with_text)
 		buf_puts(text, f->text);
-	page_line(out, "", text);
+	layout_line(out, "", text);
 	if (with_advice && f->advice)
 		buf_puts(text, f->advice);
-	page_line(out, "", text);
+	layout_line(out, "", text);
 }
 
-static bool is_a_finding(const struct dossier *d)
+static bool is_a_finding(const struct capture_summary *d)
 {
 	VEC_EACH(f, &d->findings.list)
 		if (strstr(d->failure, f->text))
@@ -209,7 +209,8 @@ static bool is_a_finding(const struct dossier *d)
 	return false;
 }
 
-static void show_findings(struct buf *out, struct buf *text, const struct dossier *d, bool all)
+static void show_findings(struct buf *out, struct buf *text, const struct capture_summary *d,
+			  bool all)
 {
 	size_t *seen = xcalloc(d->findings.list.len, sizeof(*seen)), hidden = 0;
 	struct keyset codes = { 0 };
@@ -224,24 +225,24 @@ static void show_findings(struct buf *out, struct buf *text, const struct dossie
 	}
 	if (hidden)
 		buf_printf(text, "and %zu more with the same codes, which --all lists", hidden);
-	page_line(out, "", text);
+	layout_line(out, "", text);
 	if (!d->findings.list.len && !d->failure)
 		buf_puts(text, "none");
-	page_line(out, "findings", text);
+	layout_line(out, "findings", text);
 	if (d->failure && !is_a_finding(d))
 		buf_puts(text, d->failure);
-	page_line(out, "error", text);
+	layout_line(out, "error", text);
 	keyset_free(&codes);
 	free(seen);
 }
 
-void show_text(struct buf *out, struct dossier *d, bool all)
+void show_text(struct buf *out, struct capture_summary *d, bool all)
 {
 	const char *name = record_string(&d->capture, "name");
 	struct buf text = { 0 };
 
 	buf_printf(&text, "%s%s%s", d->path, name ? ": " : "", name ? name : "");
-	page_line(out, "capture", &text);
+	layout_line(out, "capture", &text);
 	if (d->capture.count)
 		show_setup(out, d, all);
 	show_span(out, &text, d);
@@ -250,9 +251,9 @@ void show_text(struct buf *out, struct dossier *d, bool all)
 	if (d->binaries.len)
 		show_binaries(out, &text, d, all);
 	show_findings(out, &text, d, all);
-	page_command(&text, &d->advised);
+	layout_command(&text, &d->advised);
 	if (d->advised.len && !d->advised_from_recorded)
 		buf_puts(&text, "  # an example: the recorded command is not known");
-	page_line(out, "record", &text);
+	layout_line(out, "record", &text);
 	buf_free(&text);
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-void page_line(struct buf *out, const char *label, struct buf *text)
+void layout_line(struct buf *out, const char *label, struct buf *text)
 {
 	if (!text->len)
 		return;
@@ -12,13 +12,13 @@ void page_line(struct buf *out, const char *label, struct buf *text)
 	text->len = 0;
 }
 
-void page_comma(struct buf *text)
+void layout_comma(struct buf *text)
 {
 	if (text->len)
 		buf_puts(text, ", ");
 }
 
-void page_value(struct buf *text, struct value v, enum hint hint)
+void layout_value(struct buf *text, struct value v, enum hint hint)
 {
 	if (value_is_text(v))
 		buf_add(text, v.s, v.len);
@@ -47,7 +47,7 @@ static void add_word(struct buf *text, const char *word)
 	buf_putc(text, '\'');
 }
 
-void page_command(struct buf *text, const word_list *words)
+void layout_command(struct buf *text, const word_list *words)
 {
 	VEC_EACH(word, words) {
 		if (word > words->at)

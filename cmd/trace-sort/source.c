@@ -35,7 +35,7 @@ static const struct value *keys_of(struct table *t, const struct expr_list *keys
 {
 	struct value *all =
 		ARENA_ARRAY(copies ? copies : &t->arena, struct value, t->rows * keys->len);
-	struct classes rows = expr_row_classes(t);
+	struct row_groups rows = expr_row_classes(t);
 
 	for (size_t i = 0; i < keys->len; i++) {
 		struct expr_column column = expr_column(keys->at[i], t, &rows);

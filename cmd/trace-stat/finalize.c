@@ -81,12 +81,12 @@ static void add_histogram_keys(struct result *r, struct query *q)
 }
 
 /* The least value that at least this part of the items' rows do not exceed. */
-static const struct tally_item *percentile(const struct tally_item *item,
-					   const struct tally_item *end, uint64_t rank)
+static const struct value_count *percentile(const struct value_count *item,
+					    const struct value_count *end, uint64_t rank)
 {
 	wide_uint rows = 0;
 
-	for (const struct tally_item *i = item; i < end; i++)
+	for (const struct value_count *i = item; i < end; i++)
 		rows += i->count;
 	for (wide_uint seen = item->count; seen * RANK_ALL < rows * rank; seen += item->count)
 		item++;
@@ -95,21 +95,23 @@ static const struct tally_item *percentile(const struct tally_item *item,
 
 static void read_tally(struct aggregate a, struct value *values, uint32_t groups)
 {
-	struct tally *tally = &a.measure->tally;
+	struct value_counts *value_counts = &a.measure->value_counts;
 
-	tally_sort(tally);
+	value_counts_sort(value_counts);
 	if (a.kind == AGGREGATE_DISTINCT)
 		for (uint32_t group = 0; group < groups; group++)
 			values[group] = value_uint(0);
-	for (size_t start = 0, end = 0; start < tally->used; start = end) {
-		const struct tally_item *first = &tally->items[start];
+	for (size_t start = 0, end = 0; start < value_counts->used; start = end) {
+		const struct value_count *first = &value_counts->items[start];
 
-		while (end < tally->used && tally->items[end].group == first->group)
+		while (end < value_counts->used && value_counts->items[end].group == first->group)
 			end++;
 		values[first->group] =
 			a.kind == AGGREGATE_DISTINCT
 				? value_uint(end - start)
-				: tally_value(tally, percentile(first, tally->items + end, a.rank));
+				: value_counts_value(
+					  value_counts,
+					  percentile(first, value_counts->items + end, a.rank));
 	}
 }
 

@@ -50,12 +50,12 @@ static inline void add_code(struct code_sum *s, uint32_t code, uint32_t rows, ui
 }
 
 WIDE_LOOPS static void add_codes(struct code_sum *sums, const uint32_t *codes, uint32_t nil,
-				 const struct classes *c, const uint32_t *of_class)
+				 const struct row_groups *c, const uint32_t *of_class)
 {
 	const uint32_t *weight = c->weight;
 
-	for (size_t k = 0, classes = c->count; k < classes; k += EXPR_BLOCK) {
-		if (weight && expr_block_is_one_part(of_class, k, classes)) {
+	for (size_t k = 0, groups = c->count; k < groups; k += EXPR_BLOCK) {
+		if (weight && expr_block_is_one_part(of_class, k, groups)) {
 			struct code_sum s = sums[of_class[k]];
 
 			for (size_t i = 0; i < EXPR_BLOCK; i++)
@@ -63,13 +63,13 @@ WIDE_LOOPS static void add_codes(struct code_sum *sums, const uint32_t *codes, u
 			sums[of_class[k]] = s;
 			continue;
 		}
-		for (size_t i = k; i < MIN(k + EXPR_BLOCK, classes); i++)
+		for (size_t i = k; i < MIN(k + EXPR_BLOCK, groups); i++)
 			add_code(&sums[of_class[i]], codes[i], weight ? weight[i] : 1, nil);
 	}
 }
 
 /* The usual sum, straight from the codes. */
-static void sum_codes(struct measure *m, struct table *t, const struct classes *c,
+static void sum_codes(struct measure *m, struct table *t, const struct row_groups *c,
 		      const struct expr_parts *parts, struct field *f)
 {
 	struct code_sum *sums = arena_zero(&t->arena, parts->count * sizeof(*sums));
@@ -104,14 +104,14 @@ static void add(struct measure *m, uint32_t group, struct value v, uint32_t rows
 			m->met_text = true;
 		break;
 	case MEASURE_VALUES:
-		tally_add(&m->tally, group, v, rows);
+		value_counts_add(&m->value_counts, group, v, rows);
 		break;
 	default:
 		measure_extreme(m, group, v);
 	}
 }
 
-void measure_table(struct measure *m, struct table *t, const struct classes *c,
+void measure_table(struct measure *m, struct table *t, const struct row_groups *c,
 		   const struct expr_parts *parts)
 {
 	if (!m->argument) {
@@ -134,7 +134,7 @@ void measure_table(struct measure *m, struct table *t, const struct classes *c,
 
 		if (v.kind == VALUE_ABSENT)
 			continue;
-		add(m, parts->group[parts->of_class[k]], v, class_weight(c, k));
+		add(m, parts->group[parts->of_class[k]], v, group_weight(c, k));
 		any = true;
 	}
 	if (any)
@@ -150,6 +150,6 @@ void measure_free(struct measure *m)
 	VEC_FREE(&m->counts);
 	VEC_FREE(&m->sums);
 	VEC_FREE(&m->extremes);
-	tally_free(&m->tally);
+	value_counts_free(&m->value_counts);
 	free(m->name);
 }

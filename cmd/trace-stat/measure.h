@@ -20,12 +20,12 @@ struct measure {
 	VEC(uint64_t) counts;
 	VEC(struct sum) sums;
 	VEC(struct value) extremes; /* which own their bytes */
-	struct tally tally;
+	struct value_counts value_counts;
 };
 
 /* Makes room for this many groups. */
 void measure_reserve(struct measure *m, size_t groups);
-void measure_table(struct measure *m, struct table *t, const struct classes *c,
+void measure_table(struct measure *m, struct table *t, const struct row_groups *c,
 		   const struct expr_parts *parts);
 /* Offers a present value to a minimum or maximum. */
 void measure_extreme(struct measure *m, uint32_t group, struct value v);

@@ -66,19 +66,20 @@ static struct value state_of(const struct measure *m, uint32_t group, struct buf
 static void write_tally(struct query *q, struct value asked, struct measure *m, struct writer *out)
 {
 	struct value *pairs = xcalloc(TALLY_ITEMS_MAX, 2 * sizeof(*pairs));
-	const struct tally *tally = &m->tally;
+	const struct value_counts *value_counts = &m->value_counts;
 	struct arena arena = { 0 };
 
-	tally_sort(&m->tally);
-	for (size_t i = 0; i < tally->used;) {
-		uint32_t group = tally->items[i].group;
+	value_counts_sort(&m->value_counts);
+	for (size_t i = 0; i < value_counts->used;) {
+		uint32_t group = value_counts->items[i].group;
 		size_t count = 0, bytes = 0;
 
-		for (; i < tally->used && tally->items[i].group == group &&
+		for (; i < value_counts->used && value_counts->items[i].group == group &&
 		       count < TALLY_ITEMS_MAX && bytes < TALLY_BYTES_MAX;
 		     i++, count++) {
-			pairs[2 * count] = tally_value(tally, &tally->items[i]);
-			pairs[2 * count + 1] = value_uint(tally->items[i].count);
+			pairs[2 * count] =
+				value_counts_value(value_counts, &value_counts->items[i]);
+			pairs[2 * count + 1] = value_uint(value_counts->items[i].count);
 			bytes += pairs[2 * count].len;
 		}
 		start_row(q, asked, group, out);
@@ -183,7 +184,7 @@ static bool merge_tally(struct measure *m, uint32_t group, struct value state, s
 		if (pair[0].kind == VALUE_ABSENT || !times || times > UINT64_MAX - m->merged)
 			return false;
 		m->merged += times;
-		tally_add(&m->tally, group, pair[0], times);
+		value_counts_add(&m->value_counts, group, pair[0], times);
 	}
 	return true;
 }

@@ -269,7 +269,7 @@ uint32_t query_group(struct query *q, const struct value *keys)
 
 void query_add_table(struct query *q, struct table *t)
 {
-	struct classes c = expr_classes(t, q->over_rows.at, q->over_rows.len);
+	struct row_groups c = expr_classes(t, q->over_rows.at, q->over_rows.len);
 	struct expr_parts parts = expr_parts(&q->groups, &q->keys, t, &c, q->key_hints);
 
 	reserve(q);

@@ -2,10 +2,10 @@
 
 #include "expr/math.h"
 
-static struct tally_item *place_for(const struct tally *t, const struct tally_item *wanted)
+static struct value_count *place_for(const struct value_counts *t, const struct value_count *wanted)
 {
 	for (size_t i = hash_u64(wanted->code ^ hash_u64(wanted->group));; i++) {
-		struct tally_item *item = &t->items[i & (t->size - 1)];
+		struct value_count *item = &t->items[i & (t->size - 1)];
 
 		if (!item->count || (item->code == wanted->code && item->group == wanted->group &&
 				     item->kind == wanted->kind))
@@ -13,9 +13,9 @@ static struct tally_item *place_for(const struct tally *t, const struct tally_it
 	}
 }
 
-static void grow(struct tally *t)
+static void grow(struct value_counts *t)
 {
-	struct tally_item *old = t->items;
+	struct value_count *old = t->items;
 	size_t old_size = t->size;
 
 	t->size = t->size ? 2 * t->size : 64;
@@ -26,14 +26,14 @@ static void grow(struct tally *t)
 	free(old);
 }
 
-void tally_add(struct tally *t, uint32_t group, struct value v, uint64_t times)
+void value_counts_add(struct value_counts *t, uint32_t group, struct value v, uint64_t times)
 {
 	uint64_t code = value_has_bytes(v) ? keyset_add(&t->texts, v.s, v.len, NULL) : v.u;
-	struct tally_item wanted = { code, 0, group, v.kind };
+	struct value_count wanted = { code, 0, group, v.kind };
 
 	if (t->used >= t->size - t->size / 4)
 		grow(t);
-	struct tally_item *item = place_for(t, &wanted);
+	struct value_count *item = place_for(t, &wanted);
 
 	if (!item->count) {
 		*item = wanted;
@@ -42,7 +42,7 @@ void tally_add(struct tally *t, uint32_t group, struct value v, uint64_t times)
 	item->count += times;
 }
 
-struct value tally_value(const struct tally *t, const struct tally_item *item)
+struct value value_counts_value(const struct value_counts *t, const struct value_count *item)
 {
 	struct value v = { .kind = item->kind, .u = item->code };
 
@@ -53,16 +53,16 @@ struct value tally_value(const struct tally *t, const struct tally_item *item)
 	return v;
 }
 
-static int compare_items(const void *left, const void *right, void *tally)
+static int compare_items(const void *left, const void *right, void *value_counts)
 {
-	const struct tally_item *a = left, *b = right;
+	const struct value_count *a = left, *b = right;
 
 	if (a->group != b->group)
 		return COMPARE(a->group, b->group);
-	return expr_order(tally_value(tally, a), tally_value(tally, b));
+	return expr_order(value_counts_value(value_counts, a), value_counts_value(value_counts, b));
 }
 
-void tally_sort(struct tally *t)
+void value_counts_sort(struct value_counts *t)
 {
 	size_t kept = 0;
 
@@ -76,7 +76,7 @@ void tally_sort(struct tally *t)
 	qsort_r(t->items, kept, sizeof(*t->items), compare_items, t);
 }
 
-void tally_free(struct tally *t)
+void value_counts_free(struct value_counts *t)
 {
 	free(t->items);
 	keyset_free(&t->texts);

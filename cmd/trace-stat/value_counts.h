@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "table/value.h"
 
-struct tally_item {
+struct value_count {
 	uint64_t code; /* the value's bits, or its number in `texts` */
 	uint64_t count;
 	uint32_t group;
@@ -12,16 +12,16 @@ struct tally_item {
 };
 
 /* All zeros is empty. */
-struct tally {
-	struct tally_item *items; /* a hash table, until it is sorted */
+struct value_counts {
+	struct value_count *items; /* a hash table, until it is sorted */
 	size_t size, used;
 	struct keyset texts;
 };
 
 /* `v` must be present, and `times` not 0. */
-void tally_add(struct tally *t, uint32_t group, struct value v, uint64_t times);
+void value_counts_add(struct value_counts *t, uint32_t group, struct value v, uint64_t times);
 /* Leaves the `used` items in order of group and then value. Nothing can be added after it. */
-void tally_sort(struct tally *t);
-struct value tally_value(const struct tally *t, const struct tally_item *item);
-void tally_free(struct tally *t);
+void value_counts_sort(struct value_counts *t);
+struct value value_counts_value(const struct value_counts *t, const struct value_count *item);
+void value_counts_free(struct value_counts *t);
 #endif

@@ -36,7 +36,7 @@ static uint64_t is_thumb(void *unused, struct value isa)
 
 void rows_open(struct rows *r, struct table *t, struct keyset *strings)
 {
-	static const struct scalars_wish wishes[ROW_FIELDS] = {
+	static const struct column_request requests[ROW_FIELDS] = {
 		[START] = { "start", NULL },
 		[END] = { "end", NULL },
 		[INSNS] = { "insns", NULL },
@@ -46,16 +46,16 @@ void rows_open(struct rows *r, struct table *t, struct keyset *strings)
 		[KIND] = { "kind", kind_named },
 		[BRANCH] = { "branch", branch_named },
 		[ISA] = { "isa", is_thumb },
-		[DSO] = { "dso", scalar_of_text },
-		[BUILD_ID] = { "build_id", scalar_of_text },
-		[IMAGE] = { "image", scalar_of_text },
+		[DSO] = { "dso", column_convert_text },
+		[BUILD_ID] = { "build_id", column_convert_text },
+		[IMAGE] = { "image", column_convert_text },
 	};
 
-	r->classes = scalars_open(r->of, t, wishes, ROW_FIELDS, strings);
+	r->groups = column_reader_open(r->of, t, requests, ROW_FIELDS, strings);
 }
 
 /* Any row but a range with known ends. */
-static struct row rare_row(const struct scalars *of, uint32_t k)
+static struct row rare_row(const struct column_reader *of, uint32_t k)
 {
 	uint64_t kind = of[KIND].at[k], insns = of[INSNS].at[k];
 	struct row row = rows_blank(BLOCK_IGNORED);
@@ -73,10 +73,10 @@ static struct row rare_row(const struct scalars *of, uint32_t k)
 void rows_read(struct rows *r, uint32_t first, uint32_t count, struct row *restrict rows,
 	       uint64_t *restrict next)
 {
-	const struct scalars *of = r->of;
+	const struct column_reader *of = r->of;
 
 	for (int field = 0; field < ROW_FIELDS; field++)
-		scalars_read(&r->of[field], &r->classes, first, count);
+		column_reader_read(&r->of[field], &r->groups, first, count);
 	for (uint32_t k = 0; k < count; k++) {
 		if (UNLIKELY(of[KIND].at[k] != BLOCK_PLAIN || of[START].at[k] == UNKNOWN ||
 			     of[END].at[k] == UNKNOWN)) {

@@ -39,11 +39,11 @@ static inline struct row rows_blank(enum block_kind kind)
 			     KEYSET_NONE, KEYSET_NONE, (uint16_t)kind, 0 };
 }
 
-enum { ROW_FIELDS = 12, ROWS_AT_ONCE = SCALARS_AT_ONCE };
+enum { ROW_FIELDS = 12, ROWS_AT_ONCE = COLUMN_READER_BATCH };
 
 struct rows {
-	struct classes classes;
-	struct scalars of[ROW_FIELDS];
+	struct row_groups groups;
+	struct column_reader of[ROW_FIELDS];
 };
 
 void rows_open(struct rows *r, struct table *t, struct keyset *strings);

@@ -238,7 +238,7 @@ static int read_class(struct expander *x, struct class *class, uint32_t row, str
 	return 0;
 }
 
-static struct classes find_classes(struct expander *x)
+static struct row_groups find_classes(struct expander *x)
 {
 	struct table *t = x->from;
 	struct field *fields[READ_FIELDS + TABLE_FIELDS_MAX + 1];
@@ -249,20 +249,20 @@ static struct classes find_classes(struct expander *x)
 	for (struct field *f = t->fields; f < t->fields + t->field_count; f++)
 		if (f->place == PLACE_ENTRY || fate_of(f) == FATE_LAST)
 			fields[count++] = f;
-	return table_classes(t, fields, count);
+	return table_row_groups(t, fields, count);
 }
 
 int expand_table(struct expander *x, struct table *t, struct writer *out, struct error *err)
 {
 	x->from = t;
 	x->out = out;
-	struct classes found = find_classes(x);
-	const uint16_t *class_of_row = classes_of_rows(t, &found);
-	struct class *classes = arena_zero(&t->arena, found.count * sizeof(*classes));
+	struct row_groups found = find_classes(x);
+	const uint16_t *class_of_row = row_groups_of_rows(t, &found);
+	struct class *groups = arena_zero(&t->arena, found.count * sizeof(*groups));
 	int status = 0;
 
 	for (uint32_t row = 0; row < t->rows; row++) {
-		struct class *class = &classes[class_of_row[row]];
+		struct class *class = &groups[class_of_row[row]];
 
 		if (!class->is_read && (status = read_class(x, class, row, err)))
 			break;

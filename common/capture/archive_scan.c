@@ -37,7 +37,7 @@ struct start {
 	bool packed;
 };
 
-static int read_start(const struct capture_store *file, struct start *start, struct error *err)
+static int read_start(const struct store *file, struct start *start, struct error *err)
 {
 	start->len = MIN(file->size, SNIFF_BYTES);
 	if (store_read(file, 0, start->bytes, start->len, err))
@@ -58,18 +58,18 @@ static int read_start(const struct capture_store *file, struct start *start, str
 	return n < 0 ? -1 : 0;
 }
 
-static void add_capture(struct contents *c, const char *path, bool snapshot, bool packed)
+static void add_capture(struct archive_scan *c, const char *path, bool snapshot, bool packed)
 {
 	size_t folder = folder_length(path, strlen(path));
 	bool is_folder = folder && (snapshot || streq(path + folder, "data"));
 
 	VEC_PUSH(&c->captures,
-		 (struct contents_capture){
+		 (struct archive_scan_capture){
 			 path, is_folder ? arena_copy(&c->arena, path, folder - 1) : path, snapshot,
 			 packed });
 }
 
-static int unpack_inner(struct tree *tree, const char *path, const struct capture_store *file,
+static int unpack_inner(struct tree *tree, const char *path, const struct store *file,
 			bool has_own_folder, struct error *err)
 {
 	struct input *in = store_to_input(file, path, err);
@@ -85,13 +85,13 @@ static int unpack_inner(struct tree *tree, const char *path, const struct captur
 	return failed ? -1 : 0;
 }
 
-int contents_list(struct contents *c, struct tree *tree, struct error *err)
+int archive_scan_list(struct archive_scan *c, struct tree *tree, struct error *err)
 {
 	size_t outer = tree->members.len, inner_archives = 0;
 
 	for (uint32_t i = 0; i < tree->members.len; i++) {
 		const char *path = keyset_key(&tree->paths, i), *name = base_name(path);
-		struct capture_store file;
+		struct store file;
 		struct start start;
 
 		if (tree_open_member(tree, path, &file))
@@ -125,15 +125,15 @@ int contents_list(struct contents *c, struct tree *tree, struct error *err)
 	return 0;
 }
 
-void contents_free(struct contents *c)
+void archive_scan_free(struct archive_scan *c)
 {
 	VEC_FREE(&c->captures);
 	VEC_FREE(&c->code);
 	arena_free(&c->arena);
 }
 
-void contents_accompany(const struct contents *c, const struct contents_capture *capture,
-			struct reading *r)
+void archive_scan_accompany(const struct archive_scan *c,
+			    const struct archive_scan_capture *capture, struct capture_reader *r)
 {
 	const char *place = capture->path;
 	size_t own = folder_length(place, strlen(place));

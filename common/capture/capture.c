@@ -20,42 +20,43 @@ struct run {
 	struct error first;
 };
 
-static struct reading start(const struct run *run, const char *path)
+static struct capture_reader start(const struct run *run, const char *path)
 {
-	return (struct reading){ run->options, run->handler, run->arg,
-				 .info = { .path = path, .name = run->several ? path : NULL } };
+	return (struct capture_reader){ run->options, run->handler, run->arg,
+					.info = { .path = path,
+						  .name = run->several ? path : NULL } };
 }
 
-static void finish(struct run *run, struct reading *r, int status, struct error *err)
+static void finish(struct run *run, struct capture_reader *r, int status, struct error *err)
 {
-	if (reading_end(r, status, err) && !run->failed) {
+	if (capture_reader_end(r, status, err) && !run->failed) {
 		run->failed = true;
 		run->first = *err;
 	}
 }
 
-static int not_a_capture(struct reading *r, const char *text, struct error *err)
+static int not_a_capture(struct capture_reader *r, const char *text, struct error *err)
 {
-	return reading_stop(
+	return capture_reader_stop(
 		findings_raise(&r->findings, &NOT_A_CAPTURE, NULL, 1, UNKNOWN, "%s", text), err);
 }
 
-static int load(struct reading *r, struct input *in, struct error *err)
+static int load(struct capture_reader *r, struct input *in, struct error *err)
 {
-	if (store_of_input(&r->file, in, r->options->kind_only ? READING_KIND_BYTES : UINT64_MAX,
+	if (store_of_input(&r->file, in, r->options->kind_only ? CAPTURE_KIND_BYTES : UINT64_MAX,
 			   err))
 		return -1;
 	if (input_damage(in))
-		reading_cut(r, r->file.size, input_damage(in));
+		capture_reader_cut(r, r->file.size, input_damage(in));
 	return 0;
 }
 
-static int read_bare(struct reading *r, struct input *in, struct error *err)
+static int read_bare(struct capture_reader *r, struct input *in, struct error *err)
 {
 	r->info.format = "raw";
 	r->info.trace = r->options->wanted == CAPTURE_SPE ? CAPTURE_SPE : CAPTURE_CORESIGHT;
 	r->info.buffer_count = 1;
-	if (load(r, in, err) || reading_begin(r, err))
+	if (load(r, in, err) || capture_reader_begin(r, err))
 		return -1;
 	struct fragment f = { .cpu = -1,
 			      .tid = -1,
@@ -67,8 +68,8 @@ static int read_bare(struct reading *r, struct input *in, struct error *err)
 	if (r->options->kind_only)
 		return 0;
 	if (f.size)
-		return reading_fragment(r, &f, err);
-	return reading_stop(
+		return capture_reader_fragment(r, &f, err);
+	return capture_reader_stop(
 		findings_raise(&r->findings,
 			       &(struct finding_kind){ EMPTY_TRACE.code, SEVERITY_STOP, NULL },
 			       NULL, 1, UNKNOWN, "The buffer has no bytes."),
@@ -85,7 +86,7 @@ static ssize_t peek_start(struct input *in, const uint8_t **bytes, struct error 
 	return input_peek(in, SNIFF_BYTES, bytes, err);
 }
 
-static int read_input(struct reading *r, struct input *in, struct error *err)
+static int read_input(struct capture_reader *r, struct input *in, struct error *err)
 {
 	const uint8_t *bytes;
 	ssize_t have = peek_start(in, &bytes, err);
@@ -100,7 +101,7 @@ static int read_input(struct reading *r, struct input *in, struct error *err)
 	if (r->options->raw)
 		return read_bare(r, in, err);
 	if (!is_perf && have < SNIFF_BYTES && input_damage(in)) {
-		reading_cut(r, (uint64_t)have, input_damage(in));
+		capture_reader_cut(r, (uint64_t)have, input_damage(in));
 		return 0;
 	}
 	if (!is_perf)
@@ -111,10 +112,10 @@ static int read_input(struct reading *r, struct input *in, struct error *err)
 	return load(r, in, err) ? -1 : perfdata_read_file(r, err);
 }
 
-static int read_member(struct reading *r, const struct contents_capture *capture, struct input **in,
-		       struct error *err)
+static int read_member(struct capture_reader *r, const struct archive_scan_capture *capture,
+		       struct input **in, struct error *err)
 {
-	struct capture_store member = { 0 };
+	struct store member = { 0 };
 
 	if (capture->snapshot)
 		return snapshot_read(r, capture->path, err);
@@ -129,22 +130,22 @@ static int read_member(struct reading *r, const struct contents_capture *capture
 }
 
 static void read_members(struct run *run, const char *archive, struct tree *tree,
-			 const struct contents *contents, const char *damage)
+			 const struct archive_scan *scan, const char *damage)
 {
-	VEC_EACH(capture, &contents->captures) {
-		bool alone = contents->captures.len == 1;
+	VEC_EACH(capture, &scan->captures) {
+		bool alone = scan->captures.len == 1;
 		char *path = alone ? xstrdup(archive) : xasprintf("%s/%s", archive, capture->name);
-		struct reading r = start(run, path);
+		struct capture_reader r = start(run, path);
 		struct input *in = NULL;
 		struct error err;
 
 		if (!alone && !run->several)
 			r.info.name = capture->name;
 		r.tree = tree;
-		contents_accompany(contents, capture, &r);
+		archive_scan_accompany(scan, capture, &r);
 		/* What is missing may be code that any of them needs, but once is enough. */
-		if (damage && capture == contents->captures.at + contents->captures.len - 1)
-			reading_cut(&r, UNKNOWN, damage);
+		if (damage && capture == scan->captures.at + scan->captures.len - 1)
+			capture_reader_cut(&r, UNKNOWN, damage);
 		finish(run, &r, read_member(&r, capture, &in, &err), &err);
 		input_close(in);
 		free(path);
@@ -156,20 +157,20 @@ static void read_members(struct run *run, const char *archive, struct tree *tree
 static void read_archive(struct run *run, struct input *in, const uint8_t *bytes, size_t len)
 {
 	const char *otherwise = sniff_explain(bytes, len);
-	struct reading r = start(run, input_name(in));
-	struct contents contents = { 0 };
+	struct capture_reader r = start(run, input_name(in));
+	struct archive_scan scan = { 0 };
 	struct tree tree = { .spool.expansion = input_expansion(in) };
 	struct error err, damage;
 	enum archive_result result = archive_unpack(&tree, "", in, &damage);
 
 	if (result == ARCHIVE_FAILED) {
 		finish(run, &r, -1, &damage);
-	} else if (contents_list(&contents, &tree, &err)) {
+	} else if (archive_scan_list(&scan, &tree, &err)) {
 		finish(run, &r, -1, &err);
-	} else if (contents.captures.len) {
-		read_members(run, input_name(in), &tree, &contents, result ? damage.text : NULL);
+	} else if (scan.captures.len) {
+		read_members(run, input_name(in), &tree, &scan, result ? damage.text : NULL);
 	} else if (result && (tree.members.len || !strstr(damage.text, "Unrecognized"))) {
-		reading_cut(&r, UNKNOWN, damage.text);
+		capture_reader_cut(&r, UNKNOWN, damage.text);
 		finish(run, &r, 0, &err);
 	} else {
 		not_a_capture(
@@ -181,17 +182,17 @@ static void read_archive(struct run *run, struct input *in, const uint8_t *bytes
 			&err);
 		finish(run, &r, -1, &err);
 	}
-	contents_free(&contents);
+	archive_scan_free(&scan);
 	tree_free(&tree);
 }
 
 /* `perf record --kcore` writes a folder, which holds the capture as `data`. */
-static int read_kcore_folder(struct reading *r, const char *name, struct input **in,
+static int read_kcore_folder(struct capture_reader *r, const char *name, struct input **in,
 			     struct error *err)
 {
 	static const char *const kernel[] = { "kcore_dir/kcore", "kcore_dir/kallsyms",
 					      "kcore_dir/modules" };
-	struct capture_store file = { 0 };
+	struct store file = { 0 };
 
 	if (tree_open(r->tree, name, &file, err))
 		return -1;
@@ -209,7 +210,7 @@ static void read_folder(struct run *run, const char *path, const char *folder, c
 {
 	static const char *const entries[] = { "snapshot.ini", "Snapshot.ini", "SNAPSHOT.INI",
 					       "data.zst", "data" };
-	struct reading r = start(run, path);
+	struct capture_reader r = start(run, path);
 	struct tree tree = { 0 };
 	struct input *in = NULL;
 	struct error err;
@@ -260,7 +261,7 @@ static bool try_folder(struct run *run, const char *path)
 static void read_path(struct run *run, const char *path)
 {
 	bool standard = !path || streq(path, "-");
-	struct reading r = start(run, standard ? "standard input" : path);
+	struct capture_reader r = start(run, standard ? "standard input" : path);
 	const uint8_t *bytes;
 	struct error err;
 

@@ -94,7 +94,7 @@ struct fragment {
 	uint64_t size;
 	const char *lost; /* a finding's code if bytes after these are not in the capture */
 
-	const struct capture_store *store; /* where fragment_read finds the bytes */
+	const struct store *store; /* where fragment_read finds the bytes */
 	uint64_t store_offset;
 };
 

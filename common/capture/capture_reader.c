@@ -22,30 +22,30 @@ const struct finding_kind UNFINISHED = {
 };
 static const struct finding_kind OTHER_TOOL = { "other-trace", SEVERITY_STOP, NULL };
 
-const char *reading_string(struct reading *r, const char *s)
+const char *capture_reader_string(struct capture_reader *r, const char *s)
 {
 	return arena_copy(&r->arena, s, strlen(s));
 }
 
-int reading_stop(const struct finding *f, struct error *err)
+int capture_reader_stop(const struct finding *f, struct error *err)
 {
-	return report_as_error(f, err);
+	return finding_to_error(f, err);
 }
 
-void reading_cut(struct reading *r, uint64_t offset, const char *what)
+void capture_reader_cut(struct capture_reader *r, uint64_t offset, const char *what)
 {
 	findings_raise(&r->findings, &UNFINISHED, NULL, 0, offset, "%s.", what)->count = 1;
 	r->cut = true;
 }
 
-int reading_sideband(struct reading *r, const struct sideband *s, struct error *err)
+int capture_reader_sideband(struct capture_reader *r, const struct sideband *s, struct error *err)
 {
 	return r->handler->sideband ? r->handler->sideband(r->arg, s, err) : 0;
 }
 
-static int send_companion(struct reading *r, const struct companion *c, struct error *err)
+static int send_companion(struct capture_reader *r, const struct companion *c, struct error *err)
 {
-	struct capture_store file = { 0 };
+	struct store file = { 0 };
 
 	if (tree_open(r->tree, c->path, &file, err) < 0)
 		return -1;
@@ -59,19 +59,19 @@ static int send_companion(struct reading *r, const struct companion *c, struct e
 		if (store_read(&file, s.memory.off, piece, s.memory.len, err))
 			failed = error_prefix(err, "%s", c->path);
 		else
-			failed = reading_sideband(r, &s, err);
+			failed = capture_reader_sideband(r, &s, err);
 	}
 	free(piece);
 	store_close(&file);
 	return failed ? -1 : 0;
 }
 
-int reading_begin(struct reading *r, struct error *err)
+int capture_reader_begin(struct capture_reader *r, struct error *err)
 {
 	enum capture_trace wanted = r->options->wanted;
 
 	if (wanted != CAPTURE_ANY && wanted != r->info.trace)
-		return reading_stop(
+		return capture_reader_stop(
 			findings_raise(&r->findings, &OTHER_TOOL, NULL, 1, UNKNOWN, "%s",
 				       wanted == CAPTURE_SPE
 					       ? "This is CoreSight trace, not SPE. Read it with "
@@ -92,7 +92,7 @@ int reading_begin(struct reading *r, struct error *err)
 	return 0;
 }
 
-int reading_fragment(struct reading *r, struct fragment *f, struct error *err)
+int capture_reader_fragment(struct capture_reader *r, struct fragment *f, struct error *err)
 {
 	f->number = r->fragments++;
 	if (r->handler->fragment && r->handler->fragment(r->arg, f, err))
@@ -112,13 +112,13 @@ static bool names_first(const char *text, const char *path)
 	return starts_with(text, path) && strchr(": /", text[strlen(path)]);
 }
 
-int reading_end(struct reading *r, int status, struct error *err)
+int capture_reader_end(struct capture_reader *r, int status, struct error *err)
 {
 	struct error late;
 
 	r->info.payload_bytes = MAX(r->info.payload_bytes, r->bytes);
 	if (!status && r->cut && !r->options->kind_only)
-		status = reading_stop(findings_find(&r->findings, UNFINISHED.code), err);
+		status = capture_reader_stop(findings_find(&r->findings, UNFINISHED.code), err);
 	if (status && !names_first(err->text, r->info.path))
 		error_prefix(err, "%s", r->info.path);
 	if (r->handler->end && r->handler->end(r->arg, &r->findings, status ? err : NULL, &late) &&

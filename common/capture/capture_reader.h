@@ -10,7 +10,7 @@ struct companion {
 	const char *name; /* relative to the capture */
 };
 
-struct reading {
+struct capture_reader {
 	const struct capture_options *options;
 	const struct capture_handler *handler;
 	void *arg;
@@ -21,8 +21,8 @@ struct reading {
 	VEC(struct companion) companions;
 	struct findings findings;
 	struct arena arena;
-	struct capture_store file;  /* the capture, unless it is live or a snapshot */
-	struct capture_store spool; /* trace that lies in no file in one plain piece */
+	struct store file;  /* the capture, unless it is live or a snapshot */
+	struct store spool; /* trace that lies in no file in one plain piece */
 
 	bool begun;
 	bool cut; /* the `unfinished` finding is a failure, once the rest is out */
@@ -31,24 +31,24 @@ struct reading {
 };
 
 /* With kind_only, how much of a stream is looked at. */
-enum { READING_KIND_BYTES = 16 << 20 };
+enum { CAPTURE_KIND_BYTES = 16 << 20 };
 
 /* Refuses the wrong kind of trace, hands over the info, and then the companions. */
-int reading_begin(struct reading *r, struct error *err);
-int reading_sideband(struct reading *r, const struct sideband *s, struct error *err);
+int capture_reader_begin(struct capture_reader *r, struct error *err);
+int capture_reader_sideband(struct capture_reader *r, const struct sideband *s, struct error *err);
 /* Numbers the fragment. */
-int reading_fragment(struct reading *r, struct fragment *f, struct error *err);
+int capture_reader_fragment(struct capture_reader *r, struct fragment *f, struct error *err);
 
 /* Makes a finding that was just raised the error. Returns -1. */
-int reading_stop(const struct finding *f, struct error *err);
+int capture_reader_stop(const struct finding *f, struct error *err);
 /* Raises `unfinished` for input that is shorter than it should be. */
-void reading_cut(struct reading *r, uint64_t offset, const char *what);
+void capture_reader_cut(struct capture_reader *r, uint64_t offset, const char *what);
 
-const char *reading_string(struct reading *r, const char *s);
+const char *capture_reader_string(struct capture_reader *r, const char *s);
 
 extern const struct finding_kind NOT_A_CAPTURE, NEWER_FORMAT, EMPTY_TRACE, PAYLOAD_ABSENT,
 	UNFINISHED;
 
 /* Calls the handler's `end`, and frees all. Returns the capture's result, given its reader's. */
-int reading_end(struct reading *r, int status, struct error *err);
+int capture_reader_end(struct capture_reader *r, int status, struct error *err);
 #endif

@@ -2,7 +2,7 @@
 
 enum { FLAG_TRUNCATED = 0x1, FLAG_COLLISION = 0x8, FLAG_RAW = 0x100, FRAME_BYTES = 16 };
 
-static void read_losses(struct piece *p, uint64_t flags, bool wrapped)
+static void read_losses(struct chunk_part *p, uint64_t flags, bool wrapped)
 {
 	const char *cause = flags & FLAG_TRUNCATED ? "buffer-full" : NULL;
 
@@ -15,11 +15,11 @@ static void read_losses(struct piece *p, uint64_t flags, bool wrapped)
 		p->lost_before = !cause && wrapped ? "buffer-wrap" : cause;
 }
 
-struct piece piece_from_row(struct table *t, uint32_t row, struct arena *arena)
+struct chunk_part chunk_part_from_row(struct table *t, uint32_t row, struct arena *arena)
 {
 	struct value data = table_get(t, "data", row), layout = table_get(t, "layout", row);
 	struct value lost = table_get(t, "lost", row);
-	struct piece p = {
+	struct chunk_part p = {
 		.unit = unit_from_row(t, row),
 		.fragment = value_uint_or(table_get(t, "fragment", row), UNKNOWN),
 		.cpu = value_to_id(table_get(t, "cpu", row)),
@@ -37,7 +37,7 @@ struct piece piece_from_row(struct table *t, uint32_t row, struct arena *arena)
 		p.lost_before = NULL;
 		p.lost_after = value_is(lost, "unfinished") ? "unfinished" : "payload-absent";
 	}
-	p.data = ARENA_ARRAY(arena, uint8_t, PIECE_CARRY_MAX + p.len) + PIECE_CARRY_MAX;
+	p.data = ARENA_ARRAY(arena, uint8_t, CHUNK_PART_CARRY_MAX + p.len) + CHUNK_PART_CARRY_MAX;
 	if (p.len)
 		memcpy(p.data, data.s, p.len);
 	if (value_is_text(layout))
@@ -45,7 +45,7 @@ struct piece piece_from_row(struct table *t, uint32_t row, struct arena *arena)
 	return p;
 }
 
-const uint8_t *piece_prepend(const struct piece *p, struct carry *carry)
+const uint8_t *chunk_part_prepend(const struct chunk_part *p, struct carry *carry)
 {
 	const uint8_t *start = memcpy(p->data - carry->len, carry->bytes, carry->len);
 
@@ -53,7 +53,7 @@ const uint8_t *piece_prepend(const struct piece *p, struct carry *carry)
 	return start;
 }
 
-void piece_carry(const struct piece *p, const uint8_t *from, struct carry *carry)
+void chunk_part_carry(const struct chunk_part *p, const uint8_t *from, struct carry *carry)
 {
 	carry->len = (uint8_t)(p->data + p->len - from);
 	memcpy(carry->bytes, from, carry->len);
@@ -73,7 +73,8 @@ static uint64_t read_leb128(struct cursor *c)
 	return value;
 }
 
-uint64_t piece_offset(const struct piece *p, struct piece_locator *locator, const uint8_t *byte)
+uint64_t chunk_part_offset(const struct chunk_part *p, struct chunk_part_locator *locator,
+			   const uint8_t *byte)
 {
 	if (p->offset == UNKNOWN)
 		return UNKNOWN;
@@ -82,7 +83,7 @@ uint64_t piece_offset(const struct piece *p, struct piece_locator *locator, cons
 	size_t position = byte > p->data ? (size_t)(byte - p->data) : 0;
 
 	if (position < locator->data_done)
-		*locator = (struct piece_locator){ 0 };
+		*locator = (struct chunk_part_locator){ 0 };
 	struct cursor c = p->layout;
 
 	cursor_take(&c, locator->layout_done);

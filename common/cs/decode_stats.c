@@ -1,13 +1,13 @@
 #include "cs/decode_stats.h"
 
-const char *trouble_code(enum trouble trouble)
+const char *loss_code(enum loss_kind loss)
 {
-	static const char *const codes[TROUBLES] = { "overflow",	  "bad-packet",
-						     "late-sync",	  "no-sync",
-						     "unsupported-trace", "decoder-crash",
-						     "time-stuck" };
+	static const char *const codes[LOSS_KINDS] = { "overflow",	    "bad-packet",
+						       "late-sync",	    "no-sync",
+						       "unsupported-trace", "decoder-crash",
+						       "time-stuck" };
 
-	return codes[trouble];
+	return codes[loss];
 }
 
 void occurrences_add(struct occurrences *to, uint64_t count, uint64_t first)
@@ -22,7 +22,7 @@ static void add_all(struct occurrences *to, struct occurrences more)
 	occurrences_add(to, more.count, more.first);
 }
 
-void tally_add(struct tally *to, const struct tally *more)
+void decode_stats_add(struct decode_stats *to, const struct decode_stats *more)
 {
 	to->bytes += more->bytes;
 	to->unsynced += more->unsynced;
@@ -38,23 +38,23 @@ void tally_add(struct tally *to, const struct tally *more)
 		to->first_time = more->first_time;
 	to->last_time = MAX(to->last_time, more->last_time);
 	to->thread_in_trace |= more->thread_in_trace;
-	for (size_t i = 0; i < TROUBLES; i++)
-		add_all(&to->troubles[i], more->troubles[i]);
+	for (size_t i = 0; i < LOSS_KINDS; i++)
+		add_all(&to->losses_by_kind[i], more->losses_by_kind[i]);
 }
 
-static struct binary_use *use_numbered(struct code_tally *c, size_t number)
+static struct binary_use *use_numbered(struct code_stats *c, size_t number)
 {
 	while (c->uses.len <= number)
 		VEC_PUSH(&c->uses, (struct binary_use){ 0 });
 	return &c->uses.at[number];
 }
 
-struct binary_use *code_tally_use(struct code_tally *c, const struct binary *binary)
+struct binary_use *code_stats_use(struct code_stats *c, const struct binary *binary)
 {
 	return use_numbered(c, binary->number);
 }
 
-void code_tally_miss(struct code_tally *c, const struct region *where, int el, uint64_t address,
+void code_stats_miss(struct code_stats *c, const struct region *where, int el, uint64_t address,
 		     uint64_t offset)
 {
 	const uint64_t key[] = { where->first, (uintptr_t)where->binary, (uintptr_t)where->problem,
@@ -83,7 +83,7 @@ static void tell_machine(struct machine *machine, const struct miss *miss)
 		machine_missed(machine, &where, miss->highest, miss->el, 1, miss->hits.first);
 }
 
-void code_tally_settle(struct code_tally *c, struct code_tally *total, struct machine *machine)
+void code_stats_settle(struct code_stats *c, struct code_stats *total, struct machine *machine)
 {
 	for (size_t number = 0; number < c->uses.len; number++) {
 		struct binary_use *to = use_numbered(total, number), *use = &c->uses.at[number];
@@ -95,10 +95,10 @@ void code_tally_settle(struct code_tally *c, struct code_tally *total, struct ma
 	}
 	VEC_EACH(miss, &c->misses)
 		tell_machine(machine, miss);
-	code_tally_free(c);
+	code_stats_free(c);
 }
 
-void code_tally_free(struct code_tally *c)
+void code_stats_free(struct code_stats *c)
 {
 	VEC_FREE(&c->uses);
 	VEC_FREE(&c->misses);

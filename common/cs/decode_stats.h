@@ -3,15 +3,15 @@
 #define CS_DECODE_STATS_H
 #include "cs/flow/code_view.h"
 
-enum trouble {
-	TROUBLE_OVERFLOW,
-	TROUBLE_BAD_PACKET,
-	TROUBLE_LATE_SYNC,
-	TROUBLE_NO_SYNC,
-	TROUBLE_UNSUPPORTED,
-	TROUBLE_CRASH,
-	TROUBLE_TIME_STUCK,
-	TROUBLES,
+enum loss_kind {
+	LOSS_OVERFLOW,
+	LOSS_BAD_PACKET,
+	LOSS_LATE_SYNC,
+	LOSS_NO_SYNC,
+	LOSS_UNSUPPORTED,
+	LOSS_CRASH,
+	LOSS_TIME_STUCK,
+	LOSS_KINDS,
 };
 
 struct occurrences {
@@ -20,7 +20,7 @@ struct occurrences {
 };
 
 /* All zeros is empty. The bytes that are not accounted for here were decoded. */
-struct tally {
+struct decode_stats {
 	uint64_t bytes, unsynced, skipped, padding;
 	uint64_t syncs, timestamps;
 	uint64_t rows;	 /* of every kind */
@@ -29,7 +29,7 @@ struct tally {
 	uint64_t insns;	 /* only for a summary */
 	uint64_t first_time, last_time; /* 0 if there is none */
 	bool thread_in_trace;
-	struct occurrences troubles[TROUBLES]; /* by capture offset */
+	struct occurrences losses_by_kind[LOSS_KINDS]; /* by capture offset */
 };
 
 struct binary_use {
@@ -46,22 +46,22 @@ struct miss {
 };
 
 /* All zeros is empty. */
-struct code_tally {
+struct code_stats {
 	VEC(struct binary_use) uses; /* by the binary's number */
 	VEC(struct miss) misses;
 	struct keyset miss_keys;
 };
 
 /* The finding's code. */
-const char *trouble_code(enum trouble trouble);
+const char *loss_code(enum loss_kind loss);
 
 void occurrences_add(struct occurrences *to, uint64_t count, uint64_t first);
-void tally_add(struct tally *to, const struct tally *more);
+void decode_stats_add(struct decode_stats *to, const struct decode_stats *more);
 
-struct binary_use *code_tally_use(struct code_tally *c, const struct binary *binary);
-void code_tally_miss(struct code_tally *c, const struct region *where, int el, uint64_t address,
+struct binary_use *code_stats_use(struct code_stats *c, const struct binary *binary);
+void code_stats_miss(struct code_stats *c, const struct region *where, int el, uint64_t address,
 		     uint64_t offset);
 /* Adds the uses to `total`, tells the machine of the misses, and empties `c`. */
-void code_tally_settle(struct code_tally *c, struct code_tally *total, struct machine *machine);
-void code_tally_free(struct code_tally *c);
+void code_stats_settle(struct code_stats *c, struct code_stats *total, struct machine *machine);
+void code_stats_free(struct code_stats *c);
 #endif

@@ -63,14 +63,14 @@ void chunk_state_free(struct chunk_state *state)
 	state->opencsd = NULL;
 }
 
-void decoder_open(struct decoder *d, const struct setting *setting,
+void decoder_open(struct decoder *d, const struct decode_config *config,
 		  const struct decoder_output *output)
 {
-	d->flow.setting = setting;
+	d->flow.config = config;
 	d->flow.code = output->code;
 	d->output = *output;
 	d->failed = false;
-	if (setting->packets)
+	if (config->packets)
 		d->packets = writer_to_memory(output->frames);
 }
 
@@ -86,97 +86,97 @@ int decoder_close(struct decoder *d, struct error *err)
 	return d->failed ? -1 : 0;
 }
 
-static bool uses_opencsd(const struct setting *setting, const struct unit *u)
+static bool uses_opencsd(const struct decode_config *config, const struct unit *u)
 {
 	if (unit_is_etm4(u))
-		return setting->opencsd;
+		return config->opencsd;
 	return u->protocol != PROTOCOL_ITM && u->protocol != PROTOCOL_UNKNOWN;
 }
 
-bool decoder_can_guess(const struct setting *setting, const struct unit *unit)
+bool decoder_can_guess(const struct decode_config *config, const struct unit *unit)
 {
-	return unit_is_etm4(unit) && !unit->trcidr8 && !setting->opencsd && !setting->packets;
+	return unit_is_etm4(unit) && !unit->trcidr8 && !config->opencsd && !config->packets;
 }
 
-size_t decoder_tail(const struct piece *piece)
+size_t decoder_tail(const struct chunk_part *part)
 {
-	const uint8_t *end = piece->data + piece->len;
+	const uint8_t *end = part->data + part->len;
 	bool found = false;
 
-	for (size_t back = TAIL_STEP; piece->len > TAIL_LEAST; back *= 2) {
+	for (size_t back = TAIL_STEP; part->len > TAIL_LEAST; back *= 2) {
 		const uint8_t *async =
-			etm4_find_async(end - MIN(back, piece->len), end - TAIL_LEAST, &found);
+			etm4_find_async(end - MIN(back, part->len), end - TAIL_LEAST, &found);
 
 		if (found)
 			return (size_t)(end - async);
-		if (back >= MIN(piece->len, TAIL_MOST))
+		if (back >= MIN(part->len, TAIL_MOST))
 			break;
 	}
 	return 0;
 }
 
-static const uint8_t *list(struct decoder *d, const struct piece *piece, struct chunk_state *state,
-			   struct tally *tally, const uint8_t *p)
+static const uint8_t *list(struct decoder *d, const struct chunk_part *part,
+			   struct chunk_state *state, struct decode_stats *stats, const uint8_t *p)
 {
-	struct listing l = {
-		.out = d->packets, .setting = d->flow.setting, .piece = piece, .tally = tally
+	struct packet_rows l = {
+		.out = d->packets, .config = d->flow.config, .part = part, .stats = stats
 	};
 
-	tally->bytes += piece->len;
-	if (uses_opencsd(l.setting, &piece->unit))
+	stats->bytes += part->len;
+	if (uses_opencsd(l.config, &part->unit))
 		d->failed = d->failed || opencsd_list(&state->opencsd, &l, &d->error);
-	else if (unit_is_etm4(&piece->unit))
-		return listing_etm4(&l, &state->listing, p);
-	else if (piece->unit.protocol == PROTOCOL_ITM)
-		return listing_itm(&l, &state->listing, p);
-	return piece->data + piece->len;
+	else if (unit_is_etm4(&part->unit))
+		return packet_rows_etm4(&l, &state->listing, p);
+	else if (part->unit.protocol == PROTOCOL_ITM)
+		return packet_rows_itm(&l, &state->listing, p);
+	return part->data + part->len;
 }
 
-static const uint8_t *run_engine(struct decoder *d, const struct piece *piece,
+static const uint8_t *run_engine(struct decoder *d, const struct chunk_part *part,
 				 struct chunk_state *state, const uint8_t *p)
 {
 	struct flow *f = &d->flow;
-	const struct unit *u = &piece->unit;
+	const struct unit *u = &part->unit;
 
 	if (u->protocol == PROTOCOL_UNKNOWN) {
 		flow_start(f);
-		if (piece->first && piece->len)
+		if (part->first && part->len)
 			flow_gap(f, "unknown-id", UNKNOWN);
-	} else if (unit_unsupported(u, f->setting->opencsd)) {
-		f->tally->skipped += piece->len;
-		if (piece->first)
-			flow_trouble(f, TROUBLE_UNSUPPORTED);
-	} else if (uses_opencsd(f->setting, u)) {
+	} else if (unit_unsupported(u, f->config->opencsd)) {
+		f->stats->skipped += part->len;
+		if (part->first)
+			flow_loss(f, LOSS_UNSUPPORTED);
+	} else if (uses_opencsd(f->config, u)) {
 		d->failed = d->failed || opencsd_decode(&state->opencsd, f, &d->error);
 	} else {
 		return unit_is_etm4(u) ? etm4_decode(&d->etm4, &state->etm4, p)
 				       : itm_decode(f, &state->itm, p);
 	}
-	return piece->data + piece->len;
+	return part->data + part->len;
 }
 
-void decoder_piece(struct decoder *d, const struct piece *piece, struct chunk_state *state,
-		   struct tally *tally)
+void decoder_piece(struct decoder *d, const struct chunk_part *part, struct chunk_state *state,
+		   struct decode_stats *stats)
 {
-	const uint8_t *p = piece_prepend(piece, &state->carry);
+	const uint8_t *p = chunk_part_prepend(part, &state->carry);
 
-	if (piece->first && uses_opencsd(d->flow.setting, &piece->unit)) {
+	if (part->first && uses_opencsd(d->flow.config, &part->unit)) {
 		state->opencsd = d->idle_child;
 		d->idle_child = NULL;
 	}
 	if (d->packets) {
-		p = list(d, piece, state, tally, p);
+		p = list(d, part, state, stats, p);
 		d->output.drain(d->output.arg);
 	} else {
-		flow_resume(&d->flow, piece, &state->flow, tally);
-		p = run_engine(d, piece, state, p);
+		flow_resume(&d->flow, part, &state->flow, stats);
+		p = run_engine(d, part, state, p);
 		flow_suspend(&d->flow);
 	}
-	piece_carry(piece, p, &state->carry);
-	if (piece->last && !d->idle_child) {
+	chunk_part_carry(part, p, &state->carry);
+	if (part->last && !d->idle_child) {
 		d->idle_child = state->opencsd;
 		state->opencsd = NULL;
 	}
-	if (piece->last)
+	if (part->last)
 		chunk_state_free(state);
 }

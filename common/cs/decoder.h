@@ -11,7 +11,7 @@ struct chunk_state {
 	struct flow_state flow;
 	struct etm4_state etm4;
 	struct itm_parser itm;
-	struct listing_state listing;
+	struct packet_rows_state listing;
 	struct opencsd_link *opencsd;
 };
 
@@ -25,7 +25,7 @@ struct decoder_output {
 	/* May empty `frames`. Returns where a table can go at once, or NULL for it to join them. */
 	struct writer *(*drain)(void *arg);
 	void *arg;
-	struct code_tally *code;
+	struct code_stats *code;
 };
 
 struct decoder;
@@ -34,19 +34,19 @@ struct decoder *decoder_new(void);
 void decoder_free(struct decoder *d);
 
 /* Around a run of pieces, whose rows share tables. */
-void decoder_open(struct decoder *d, const struct setting *setting,
+void decoder_open(struct decoder *d, const struct decode_config *config,
 		  const struct decoder_output *output);
 int decoder_close(struct decoder *d, struct error *err);
 
-void decoder_piece(struct decoder *d, const struct piece *piece, struct chunk_state *state,
-		   struct tally *tally);
+void decoder_piece(struct decoder *d, const struct chunk_part *part, struct chunk_state *state,
+		   struct decode_stats *stats);
 
 /* Whether the state of such a chunk lies wholly in its struct, so that it can be guessed. */
-bool decoder_can_guess(const struct setting *setting, const struct unit *unit);
+bool decoder_can_guess(const struct decode_config *config, const struct unit *unit);
 
 /*
  * The end of a piece, from a sync on: enough for another worker to guess the state after it.
  * Returns how many bytes that is, or 0 if there is no such sync.
  */
-size_t decoder_tail(const struct piece *piece);
+size_t decoder_tail(const struct chunk_part *part);
 #endif

@@ -2,36 +2,36 @@
 
 enum { UNSYNCED_BYTES_IN_ROW = 16 };
 
-static void count(struct listing *l, const struct listed_packet *k, uint64_t offset)
+static void count(struct packet_rows *l, const struct listed_packet *k, uint64_t offset)
 {
-	struct tally *tally = l->tally;
+	struct decode_stats *stats = l->stats;
 
-	tally->rows++;
+	stats->rows++;
 	if (!k->error) {
-		tally->syncs += strstr(k->name, "ASYNC") || streq(k->name, "A_SYNC");
+		stats->syncs += strstr(k->name, "ASYNC") || streq(k->name, "A_SYNC");
 		return;
 	}
-	tally->asides++;
-	tally->losses++;
+	stats->asides++;
+	stats->losses++;
 	if (streq(k->error, "not-synced"))
-		tally->unsynced += k->len;
+		stats->unsynced += k->len;
 	else
-		tally->skipped += k->len;
+		stats->skipped += k->len;
 	if (!streq(k->error, "not-synced") && !streq(k->error, "incomplete"))
-		occurrences_add(&tally->troubles[TROUBLE_BAD_PACKET], 1, offset);
+		occurrences_add(&stats->losses_by_kind[LOSS_BAD_PACKET], 1, offset);
 }
 
-void listing_add(struct listing *l, const struct listed_packet *k)
+void packet_rows_add(struct packet_rows *l, const struct listed_packet *k)
 {
-	uint64_t offset = piece_offset(l->piece, &l->locator, k->at);
+	uint64_t offset = chunk_part_offset(l->part, &l->locator, k->at);
 
 	count(l, k, offset);
-	if (l->setting->summary)
+	if (l->config->summary)
 		return;
 	writer_row(l->out, "packet");
-	writer_set(l->out, "capture", value_string(l->setting->capture));
-	writer_set(l->out, "cpu", value_id(l->piece->cpu));
-	writer_set(l->out, "id", value_id(l->piece->id));
+	writer_set(l->out, "capture", value_string(l->config->capture));
+	writer_set(l->out, "cpu", value_id(l->part->cpu));
+	writer_set(l->out, "id", value_id(l->part->id));
 	writer_set(l->out, "offset", value_known(offset));
 	writer_set(l->out, "bytes", value_bin(k->bytes, k->len));
 	writer_set(l->out, "name", value_string(k->name));
@@ -40,27 +40,28 @@ void listing_add(struct listing *l, const struct listed_packet *k)
 }
 
 /* `details` is empty, or starts with a space. */
-static void add(struct listing *l, const uint8_t *p, size_t len, const char *name,
+static void add(struct packet_rows *l, const uint8_t *p, size_t len, const char *name,
 		const char *details, const char *error)
 {
-	listing_add(l, &(struct listed_packet){ p, p, len, name, *details ? details + 1 : NULL,
-						error });
+	packet_rows_add(l, &(struct listed_packet){ p, p, len, name, *details ? details + 1 : NULL,
+						    error });
 }
 
-static const uint8_t *finish(struct listing *l, const uint8_t *p, const char *name,
+static const uint8_t *finish(struct packet_rows *l, const uint8_t *p, const char *name,
 			     const char *error)
 {
-	const uint8_t *end = l->piece->data + l->piece->len;
+	const uint8_t *end = l->part->data + l->part->len;
 
-	if (!l->piece->last || p == end)
+	if (!l->part->last || p == end)
 		return p;
 	add(l, p, (size_t)(end - p), name, "", error);
 	return end;
 }
 
-const uint8_t *listing_etm4(struct listing *l, struct listing_state *state, const uint8_t *p)
+const uint8_t *packet_rows_etm4(struct packet_rows *l, struct packet_rows_state *state,
+				const uint8_t *p)
 {
-	const uint8_t *end = l->piece->data + l->piece->len;
+	const uint8_t *end = l->part->data + l->part->len;
 	struct buf text = { 0 };
 	struct etm4_packet k;
 
@@ -74,22 +75,23 @@ const uint8_t *listing_etm4(struct listing *l, struct listing_state *state, cons
 	}
 	if (!state->synced)
 		return finish(l, p, "I_NOT_SYNC", "not-synced");
-	for (; etm4_parse(&state->etm4, &l->piece->unit, p, end, &k); p += k.len) {
+	for (; etm4_parse(&state->etm4, &l->part->unit, p, end, &k); p += k.len) {
 		text.len = 0;
-		etm4_describe(&k, &l->piece->unit, &text);
+		etm4_describe(&k, &l->part->unit, &text);
 		add(l, p, k.len, etm4_name(&k), buf_string(&text), k.error);
 	}
 	buf_free(&text);
 	return finish(l, p, "I_INCOMPLETE_EOT", "incomplete");
 }
 
-const uint8_t *listing_itm(struct listing *l, struct listing_state *state, const uint8_t *p)
+const uint8_t *packet_rows_itm(struct packet_rows *l, struct packet_rows_state *state,
+			       const uint8_t *p)
 {
 	static const char *const errors[] = { "not-synced", "reserved", "bad-sequence" };
 	struct buf text = { 0 };
 	struct itm_packet k;
 
-	for (; itm_parse(&state->itm, p, l->piece->data + l->piece->len, &k); p += k.len) {
+	for (; itm_parse(&state->itm, p, l->part->data + l->part->len, &k); p += k.len) {
 		text.len = 0;
 		itm_describe(&k, &text);
 		add(l, p, k.len, itm_name(&k), buf_string(&text),

@@ -6,19 +6,19 @@
 #include "stream/writer.h"
 
 /* All zeros is the start. */
-struct listing_state {
+struct packet_rows_state {
 	bool synced;
 	struct etm4_parser etm4;
 	struct itm_parser itm;
 };
 
 /* Start each piece with all zeros but the first four. */
-struct listing {
+struct packet_rows {
 	struct writer *out;
-	const struct setting *setting;
-	const struct piece *piece;
-	struct tally *tally;
-	struct piece_locator locator;
+	const struct decode_config *config;
+	const struct chunk_part *part;
+	struct decode_stats *stats;
+	struct chunk_part_locator locator;
 };
 
 struct listed_packet {
@@ -30,9 +30,11 @@ struct listed_packet {
 		*error; /* NULL for a valid packet; "not-synced", "incomplete", or why it is bad */
 };
 
-void listing_add(struct listing *l, const struct listed_packet *k);
+void packet_rows_add(struct packet_rows *l, const struct listed_packet *k);
 
 /* These list from `p` to the end of the piece, and return where the unfinished packet starts. */
-const uint8_t *listing_etm4(struct listing *l, struct listing_state *state, const uint8_t *p);
-const uint8_t *listing_itm(struct listing *l, struct listing_state *state, const uint8_t *p);
+const uint8_t *packet_rows_etm4(struct packet_rows *l, struct packet_rows_state *state,
+				const uint8_t *p);
+const uint8_t *packet_rows_itm(struct packet_rows *l, struct packet_rows_state *state,
+			       const uint8_t *p);
 #endif

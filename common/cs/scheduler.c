@@ -15,57 +15,57 @@ enum {
 };
 
 /* A chunk that came in several pieces. */
-struct track {
+struct open_chunk {
 	struct chunk_state state; /* after its newest finished piece: only the turn may touch it */
 
 	/* The rest is the main thread's. */
 	uint64_t buffer;
 	struct source *source;
-	struct piece newest; /* its bytes are gone, but for `tail` */
+	struct chunk_part newest; /* its bytes are gone, but for `tail` */
 	struct buf tail;
 	uint64_t job_number; /* the newest job that has a piece of it */
 	size_t job_strand;
 };
 
 /* The pieces of one track within one job. */
-struct strand {
-	struct track *track;
+struct chunk_run {
+	struct open_chunk *track;
 	bool continues, ends;
-	struct piece tail; /* of the piece before, if there is one to guess from */
+	struct chunk_part tail; /* of the piece before, if there is one to guess from */
 	struct chunk_state guess, state;
 };
 
 struct task {
-	struct piece piece;
+	struct chunk_part part;
 	struct source *source;
 	ptrdiff_t strand; /* -1 for a whole chunk */
-	struct tally tally;
+	struct decode_stats stats;
 };
 
 struct job {
-	struct jobs *jobs;
+	struct scheduler *jobs;
 	struct arena arena;
 	size_t bytes;
 	VEC(struct task) tasks;
-	VEC(struct strand) strands;
+	VEC(struct chunk_run) strands;
 
 	struct buf frames;
-	struct code_tally code;
+	struct code_stats code;
 	bool guessed, has_turn, wrong, failed;
 	struct error error;
 };
 
-struct jobs {
+struct scheduler {
 	struct pool *pool;
 	struct decoder **decoders;
 	unsigned workers;
-	const struct setting *setting;
+	const struct decode_config *config;
 	struct sources *sources;
 	struct writer *out;
 
 	struct job *filling;
 	uint64_t job_number;
-	VEC(struct track *) open;
+	VEC(struct open_chunk *) open;
 	struct job **ring; /* jobs keep their buffers, and are used again in turn */
 	size_t ring_size;
 
@@ -102,18 +102,18 @@ static struct writer *send_frames(void *arg)
 	return job->wrong ? NULL : job->jobs->out;
 }
 
-static void guess(struct job *job, struct decoder *d, struct strand *strand)
+static void guess(struct job *job, struct decoder *d, struct chunk_run *strand)
 {
-	struct setting quiet = *job->jobs->setting;
-	struct code_tally code = { 0 };
-	struct tally tally = { 0 };
+	struct decode_config quiet = *job->jobs->config;
+	struct code_stats code = { 0 };
+	struct decode_stats stats = { 0 };
 	struct error err;
 
 	quiet.summary = true;
 	decoder_open(d, &quiet, &(struct decoder_output){ .code = &code });
-	decoder_piece(d, &strand->tail, &strand->guess, &tally);
+	decoder_piece(d, &strand->tail, &strand->guess, &stats);
 	decoder_close(d, &err);
-	code_tally_free(&code);
+	code_stats_free(&code);
 }
 
 static void decode(struct job *job, struct decoder *d)
@@ -123,19 +123,19 @@ static void decode(struct job *job, struct decoder *d)
 	VEC_EACH(strand, &job->strands)
 		strand->state =
 			strand->continues && !job->guessed ? strand->track->state : strand->guess;
-	decoder_open(d, job->jobs->setting, &output);
+	decoder_open(d, job->jobs->config, &output);
 	VEC_EACH(task, &job->tasks) {
 		struct chunk_state whole = { 0 };
 
-		task->tally = (struct tally){ 0 };
-		decoder_piece(d, &task->piece,
+		task->stats = (struct decode_stats){ 0 };
+		decoder_piece(d, &task->part,
 			      task->strand < 0 ? &whole : &job->strands.at[task->strand].state,
-			      &task->tally);
+			      &task->stats);
 	}
 	job->failed = decoder_close(d, &job->error);
 }
 
-static struct decoder *decoder_of(struct jobs *j, unsigned worker)
+static struct decoder *decoder_of(struct scheduler *j, unsigned worker)
 {
 	if (!j->decoders[worker])
 		j->decoders[worker] = decoder_new();
@@ -161,7 +161,7 @@ static void run_job(void *arg, unsigned worker)
 	decode(job, d);
 }
 
-static void free_track(struct track *track)
+static void free_track(struct open_chunk *track)
 {
 	buf_free(&track->tail);
 	free(track);
@@ -170,14 +170,14 @@ static void free_track(struct track *track)
 static void finish_job(void *arg, unsigned worker)
 {
 	struct job *job = arg;
-	struct jobs *j = job->jobs;
+	struct scheduler *j = job->jobs;
 
 	take_turn(job);
 
 	if (job->wrong) {
 		VEC_EACH(strand, &job->strands)
 			chunk_state_free(&strand->state);
-		code_tally_free(&job->code);
+		code_stats_free(&job->code);
 		job->frames.len = 0;
 		job->guessed = job->wrong = false;
 		decode(job, decoder_of(j, worker));
@@ -186,9 +186,9 @@ static void finish_job(void *arg, unsigned worker)
 	if (job->failed && !j->failed)
 		j->error = job->error;
 	j->failed |= job->failed;
-	code_tally_settle(&job->code, &j->sources->code, j->setting->machine);
+	code_stats_settle(&job->code, &j->sources->code, j->config->machine);
 	VEC_EACH(task, &job->tasks)
-		tally_add(&task->source->tally, &task->tally);
+		decode_stats_add(&task->source->stats, &task->stats);
 	VEC_EACH(strand, &job->strands) {
 		strand->track->state = strand->state;
 		if (strand->ends)
@@ -198,9 +198,9 @@ static void finish_job(void *arg, unsigned worker)
 
 /* The main thread's side */
 
-struct jobs *jobs_new(unsigned workers)
+struct scheduler *scheduler_new(unsigned workers)
 {
-	struct jobs *j = xcalloc(1, sizeof(*j));
+	struct scheduler *j = xcalloc(1, sizeof(*j));
 
 	j->workers = workers;
 	j->decoders = xcalloc(workers, sizeof(struct decoder *));
@@ -210,7 +210,7 @@ struct jobs *jobs_new(unsigned workers)
 	return j;
 }
 
-void jobs_free(struct jobs *j)
+void scheduler_free(struct scheduler *j)
 {
 	pool_free(j->pool);
 	for (unsigned i = 0; i < j->workers; i++)
@@ -228,15 +228,15 @@ void jobs_free(struct jobs *j)
 	free(j);
 }
 
-void jobs_start(struct jobs *j, const struct setting *setting, struct sources *sources,
-		struct writer *out)
+void scheduler_start(struct scheduler *j, const struct decode_config *config,
+		     struct sources *sources, struct writer *out)
 {
-	j->setting = setting;
+	j->config = config;
 	j->sources = sources;
 	j->out = out;
 }
 
-static struct job *job_in_hand(struct jobs *j)
+static struct job *job_in_hand(struct scheduler *j)
 {
 	if (j->filling)
 		return j->filling;
@@ -253,17 +253,18 @@ static struct job *job_in_hand(struct jobs *j)
 	return job;
 }
 
-static void submit(struct jobs *j)
+static void submit(struct scheduler *j)
 {
 	if (j->filling)
 		pool_submit(j->pool, j->filling);
 	j->filling = NULL;
 }
 
-static struct piece with_bytes(struct job *job, struct piece like, const struct buf *bytes)
+static struct chunk_part with_bytes(struct job *job, struct chunk_part like,
+				    const struct buf *bytes)
 {
-	like.data =
-		ARENA_ARRAY(&job->arena, uint8_t, PIECE_CARRY_MAX + bytes->len) + PIECE_CARRY_MAX;
+	like.data = ARENA_ARRAY(&job->arena, uint8_t, CHUNK_PART_CARRY_MAX + bytes->len) +
+		    CHUNK_PART_CARRY_MAX;
 	like.len = bytes->len;
 	like.layout = (struct cursor){ 0 };
 	if (bytes->len)
@@ -271,112 +272,113 @@ static struct piece with_bytes(struct job *job, struct piece like, const struct 
 	return like;
 }
 
-static ptrdiff_t join_strand(struct jobs *j, struct track *track, const struct piece *piece)
+static ptrdiff_t join_strand(struct scheduler *j, struct open_chunk *track,
+			     const struct chunk_part *part)
 {
 	struct job *job = j->filling;
 
-	if (piece->first || track->job_number != j->job_number) {
+	if (part->first || track->job_number != j->job_number) {
 		track->job_number = j->job_number;
 		track->job_strand = job->strands.len;
-		VEC_PUSH(&job->strands,
-			 (struct strand){ .track = track,
-					  .continues = !piece->first,
-					  .tail = with_bytes(job, track->newest, &track->tail) });
+		VEC_PUSH(&job->strands, (struct chunk_run){ .track = track,
+							    .continues = !part->first,
+							    .tail = with_bytes(job, track->newest,
+									       &track->tail) });
 	}
-	job->strands.at[track->job_strand].ends = piece->last;
-	track->newest = *piece;
+	job->strands.at[track->job_strand].ends = part->last;
+	track->newest = *part;
 	track->newest.first = true;
 	track->tail.len = 0;
-	if (j->workers > 1 && !piece->last && decoder_can_guess(j->setting, &piece->unit)) {
-		size_t len = decoder_tail(piece);
+	if (j->workers > 1 && !part->last && decoder_can_guess(j->config, &part->unit)) {
+		size_t len = decoder_tail(part);
 
-		buf_add(&track->tail, piece->data + piece->len - len, len);
+		buf_add(&track->tail, part->data + part->len - len, len);
 	}
 	return (ptrdiff_t)track->job_strand;
 }
 
 /* Returns its place among the open chunks, or their count. */
-static size_t find_track(const struct jobs *j, const struct piece *piece, uint64_t buffer)
+static size_t find_track(const struct scheduler *j, const struct chunk_part *part, uint64_t buffer)
 {
 	size_t i = 0;
 
 	for (; i < j->open.len; i++) {
-		const struct track *t = j->open.at[i];
+		const struct open_chunk *t = j->open.at[i];
 
-		if (t->newest.id == piece->id && t->newest.fragment == piece->fragment &&
+		if (t->newest.id == part->id && t->newest.fragment == part->fragment &&
 		    t->buffer == buffer)
 			break;
 	}
 	return i;
 }
 
-static size_t job_bytes(const struct jobs *j)
+static size_t job_bytes(const struct scheduler *j)
 {
-	if (j->setting->packets)
+	if (j->config->packets)
 		return LISTING_JOB_BYTES;
 	return j->workers == 1 ? LONE_JOB_BYTES : JOB_BYTES;
 }
 
-static void add_task(struct jobs *j, struct task task, size_t place)
+static void add_task(struct scheduler *j, struct task task, size_t place)
 {
 	if (place < j->open.len) {
 		j->open.at[place]->source = task.source;
-		task.strand = join_strand(j, j->open.at[place], &task.piece);
+		task.strand = join_strand(j, j->open.at[place], &task.part);
 	}
-	if (place < j->open.len && task.piece.last)
+	if (place < j->open.len && task.part.last)
 		j->open.at[place] = j->open.at[--j->open.len];
-	j->filling->bytes += task.piece.len;
+	j->filling->bytes += task.part.len;
 	VEC_PUSH(&j->filling->tasks, task);
 	if (j->filling->bytes >= job_bytes(j) || j->filling->tasks.len == JOB_PIECES)
 		submit(j);
 }
 
-int jobs_add(struct jobs *j, struct table *t, uint32_t row, struct error *err)
+int scheduler_add(struct scheduler *j, struct table *t, uint32_t row, struct error *err)
 {
-	struct task task = { .piece = piece_from_row(t, row, &job_in_hand(j)->arena),
+	struct task task = { .part = chunk_part_from_row(t, row, &job_in_hand(j)->arena),
 			     .strand = -1 };
 	uint64_t buffer = value_uint_or(table_get(t, "buffer", row), UNKNOWN);
-	size_t place = find_track(j, &task.piece, buffer);
+	size_t place = find_track(j, &task.part, buffer);
 
-	task.piece.first = place == j->open.len;
-	if (!task.piece.first)
-		task.piece.unit = j->open.at[place]->newest.unit;
-	if (task.piece.first && !task.piece.last) {
+	task.part.first = place == j->open.len;
+	if (!task.part.first)
+		task.part.unit = j->open.at[place]->newest.unit;
+	if (task.part.first && !task.part.last) {
 		if (place == OPEN_CHUNKS_MAX)
 			return error_set(
 				err,
 				"more than %d chunks wait for their last piece: was one filtered out?",
 				OPEN_CHUNKS_MAX);
-		VEC_PUSH(&j->open, xcalloc(1, sizeof(struct track)));
+		VEC_PUSH(&j->open, xcalloc(1, sizeof(struct open_chunk)));
 		j->open.at[place]->buffer = buffer;
 	}
-	task.source = sources_find(j->sources, &task.piece, table_get(t, "sink", row));
+	task.source = sources_find(j->sources, &task.part, table_get(t, "sink", row));
 	add_task(j, task, place);
 	return 0;
 }
 
-void jobs_drain(struct jobs *j)
+void scheduler_drain(struct scheduler *j)
 {
 	submit(j);
 	pool_drain(j->pool);
 }
 
-int jobs_finish(struct jobs *j, struct error *err)
+int scheduler_finish(struct scheduler *j, struct error *err)
 {
 	bool cut = j->open.len;
 
 	/* An empty last piece brings out the rows that each holds back. */
 	while (j->open.len) {
-		const struct track *track = j->open.at[0];
-		struct task task = { .piece = with_bytes(job_in_hand(j), track->newest,
-							 &(struct buf){ 0 }),
+		const struct open_chunk *track = j->open.at[0];
+		struct task task = { .part = with_bytes(job_in_hand(j), track->newest,
+							&(struct buf){ 0 }),
 				     .source = track->source };
 
-		task.piece.first = false;
-		task.piece.last = true;
+		task.part.first = false;
+		task.part.last = true;
 		add_task(j, task, 0);
 	}
-	jobs_drain(j);
+	scheduler_drain(j);
 	if (j->failed)
 		*err = j->error;
 	else if (cut)

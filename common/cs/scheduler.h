@@ -11,24 +11,25 @@
 #include "cs/decoder.h"
 #include "cs/sources.h"
 
-struct jobs;
+struct scheduler;
 
-struct jobs *jobs_new(unsigned workers);
-void jobs_free(struct jobs *j);
+struct scheduler *scheduler_new(unsigned workers);
+void scheduler_free(struct scheduler *j);
 
 /*
- * Starts a capture. The three stay in use until jobs_finish; only a drained pool lets go of them.
+ * Starts a capture. The three stay in use until scheduler_finish; only a drained pool lets go of
+ * them.
  */
-void jobs_start(struct jobs *j, const struct setting *setting, struct sources *sources,
-		struct writer *out);
+void scheduler_start(struct scheduler *j, const struct decode_config *config,
+		     struct sources *sources, struct writer *out);
 
 /* Takes a row of a `chunk` table. */
-int jobs_add(struct jobs *j, struct table *t, uint32_t row, struct error *err);
+int scheduler_add(struct scheduler *j, struct table *t, uint32_t row, struct error *err);
 
 /* Waits until the rows of all chunks so far are written. */
-void jobs_drain(struct jobs *j);
+void scheduler_drain(struct scheduler *j);
 
 /* The same, at the end of a capture. Fails if a worker did, or if a chunk lacks its last piece. */
-int jobs_finish(struct jobs *j, struct error *err);
+int scheduler_finish(struct scheduler *j, struct error *err);
 
 #endif

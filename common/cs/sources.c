@@ -1,18 +1,17 @@
 #include "cs/sources.h"
 
-struct source *sources_find(struct sources *s, const struct piece *piece, struct value sink)
+struct source *sources_find(struct sources *s, const struct chunk_part *part, struct value sink)
 {
-	const uint64_t key[] = { (uint64_t)piece->cpu, (uint64_t)piece->id, piece->unit.protocol,
+	const uint64_t key[] = { (uint64_t)part->cpu, (uint64_t)part->id, part->unit.protocol,
 				 value_hash(sink) };
 	uint32_t number = keyset_add(&s->keys, key, sizeof(key), NULL);
 
 	if (number == s->list.len) {
 		struct source *source = ARENA_ARRAY(&s->arena, struct source, 1);
 
-		*source =
-			(struct source){ piece->cpu,  piece->id,       value_copy(sink, &s->arena),
-					 piece->unit, piece->tid >= 0, number,
-					 { 0 } };
+		*source = (struct source){ part->cpu,  part->id,       value_copy(sink, &s->arena),
+					   part->unit, part->tid >= 0, number,
+					   { 0 } };
 		VEC_PUSH(&s->list, source);
 	}
 	return s->list.at[number];
@@ -23,27 +22,27 @@ void sources_free(struct sources *s)
 	VEC_FREE(&s->list);
 	keyset_free(&s->keys);
 	arena_free(&s->arena);
-	code_tally_free(&s->code);
+	code_stats_free(&s->code);
 }
 
 bool sources_gave_nothing(const struct sources *s)
 {
-	struct tally all = { 0 };
+	struct decode_stats all = { 0 };
 
 	VEC_EACH(source, &s->list)
-		tally_add(&all, &(*source)->tally);
+		decode_stats_add(&all, &(*source)->stats);
 	return all.bytes && all.rows == all.asides && (all.losses || !all.rows);
 }
 
-static void write_source(const struct source *source, const struct setting *setting,
+static void write_source(const struct source *source, const struct decode_config *config,
 			 struct writer *out)
 {
-	const struct tally *t = &source->tally;
+	const struct decode_stats *t = &source->stats;
 	uint64_t unclaimed = source->unit.protocol == PROTOCOL_UNKNOWN ? t->bytes : 0;
 	uint64_t rest = t->unsynced + t->skipped + t->padding + unclaimed;
 
 	writer_row(out, "source");
-	writer_set(out, "capture", value_string(setting->capture));
+	writer_set(out, "capture", value_string(config->capture));
 	writer_set(out, "cpu", value_id(source->cpu));
 	writer_set(out, "id", value_id(source->id));
 	writer_set(out, "sink", source->sink);
@@ -86,27 +85,27 @@ static int by_ranges_and_name(const void *pa, const void *pb)
 				      : strcmp(a->binary->dso, b->binary->dso);
 }
 
-void sources_summarise(struct sources *s, const struct setting *setting, struct writer *out)
+void sources_summarise(struct sources *s, const struct decode_config *config, struct writer *out)
 {
 	VEC(struct needed) needed = { 0 };
 	const struct binary *binary;
 
 	VEC_SORT(&s->list, by_cpu_and_id);
 	VEC_EACH(source, &s->list)
-		if ((*source)->tally.bytes)
-			write_source(*source, setting, out);
-	for (uint32_t number = 0; (binary = machine_binary(setting->machine, number)); number++)
+		if ((*source)->stats.bytes)
+			write_source(*source, config, out);
+	for (uint32_t number = 0; (binary = machine_binary(config->machine, number)); number++)
 		VEC_PUSH(&needed,
-			 (struct needed){ binary, code_tally_use(&s->code, binary)->ranges });
+			 (struct needed){ binary, code_stats_use(&s->code, binary)->ranges });
 	VEC_SORT(&needed, by_ranges_and_name);
 	VEC_EACH(n, &needed) {
 		writer_row(out, "binary");
-		writer_set(out, "capture", value_string(setting->capture));
+		writer_set(out, "capture", value_string(config->capture));
 		writer_set(out, "dso", value_string(n->binary->dso));
 		writer_set(out, "build_id", value_string(n->binary->build_id));
 		writer_set(out, "image", value_string(n->binary->image));
 		writer_set(out, "state",
-			   value_string(machine_binary_state(setting->machine, n->binary)));
+			   value_string(machine_binary_state(config->machine, n->binary)));
 		writer_set(out, "rows", value_uint(n->ranges));
 	}
 	VEC_FREE(&needed);

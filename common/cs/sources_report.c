@@ -52,7 +52,7 @@ enum { LEAST_ERRORS_FOR_WRONG_CONFIG = 3 };
 
 struct report {
 	struct findings *findings;
-	const struct setting *setting;
+	const struct decode_config *config;
 	bool hopeless; /* nothing usable came out of the whole capture */
 };
 
@@ -66,10 +66,10 @@ static void name_source(const struct source *s, char *name, size_t size)
 		snprintf(name, size, s->id >= 0 ? "ID 0x%x" : "the trace", (unsigned)s->id);
 }
 
-static void report_sync(const struct report *r, const struct tally *t, const char *name)
+static void report_sync(const struct report *r, const struct decode_stats *t, const char *name)
 {
-	struct occurrences none = t->troubles[TROUBLE_NO_SYNC],
-			   late = t->troubles[TROUBLE_LATE_SYNC];
+	struct occurrences none = t->losses_by_kind[LOSS_NO_SYNC],
+			   late = t->losses_by_kind[LOSS_LATE_SYNC];
 
 	if (!t->syncs && t->unsynced)
 		findings_raise(r->findings, &no_sync, name, MAX(none.count, 1),
@@ -92,10 +92,10 @@ static void report_sync(const struct report *r, const struct tally *t, const cha
 
 static void report_bad_packets(const struct report *r, const struct source *s, const char *name)
 {
-	const struct tally *t = &s->tally;
-	struct occurrences bad = t->troubles[TROUBLE_BAD_PACKET];
+	const struct decode_stats *t = &s->stats;
+	struct occurrences bad = t->losses_by_kind[LOSS_BAD_PACKET];
 	bool blank = unit_is_etm4(&s->unit) && (!s->unit.trcidr0 || !s->unit.trcidr2);
-	bool rife = unit_traces_instructions(&s->unit) && !r->setting->packets &&
+	bool rife = unit_traces_instructions(&s->unit) && !r->config->packets &&
 		    bad.count >= LEAST_ERRORS_FOR_WRONG_CONFIG && bad.count > t->syncs / 2;
 	struct buf registers = { 0 };
 
@@ -120,31 +120,31 @@ static void report_bad_packets(const struct report *r, const struct source *s, c
 
 static void report_source(const struct report *r, const struct source *s)
 {
-	const struct occurrences *troubles = s->tally.troubles, *o;
-	const char *unsupported = unit_unsupported(&s->unit, r->setting->opencsd);
+	const struct occurrences *losses_by_kind = s->stats.losses_by_kind, *o;
+	const char *unsupported = unit_unsupported(&s->unit, r->config->opencsd);
 	char name[64];
 
 	name_source(s, name, sizeof(name));
-	report_sync(r, &s->tally, name);
+	report_sync(r, &s->stats, name);
 	report_bad_packets(r, s, name);
-	if ((o = &troubles[TROUBLE_OVERFLOW])->count)
+	if ((o = &losses_by_kind[LOSS_OVERFLOW])->count)
 		findings_raise(r->findings, &overflow, name, o->count, o->first,
 			       "The trace unit of %s outran its sink, and dropped trace.", name);
-	if ((o = &troubles[TROUBLE_UNSUPPORTED])->count)
+	if ((o = &losses_by_kind[LOSS_UNSUPPORTED])->count)
 		findings_raise(r->findings, &unsupported_trace, name, o->count, o->first,
 			       "%s cannot be decoded: it was recorded with %s.", name,
 			       unsupported ? unsupported : "options that OpenCSD refuses");
-	if ((o = &troubles[TROUBLE_CRASH])->count)
+	if ((o = &losses_by_kind[LOSS_CRASH])->count)
 		findings_raise(
 			r->findings, &decoder_crash, name, o->count, o->first,
 			"OpenCSD crashed or stalled on %s. Decoding went on at the next sync point.",
 			name);
 }
 
-static void report_time(const struct report *r, const struct tally *all, size_t sources)
+static void report_time(const struct report *r, const struct decode_stats *all, size_t sources)
 {
-	const struct occurrences *stuck = &all->troubles[TROUBLE_TIME_STUCK];
-	bool from_linux = r->setting->from_linux;
+	const struct occurrences *stuck = &all->losses_by_kind[LOSS_TIME_STUCK];
+	bool from_linux = r->config->from_linux;
 
 	/*
 	 * One source is in order without times, and a debugger's capture has no kernel clock to
@@ -160,7 +160,7 @@ static void report_time(const struct report *r, const struct tally *all, size_t 
 			       "%" PRIu64 " of %" PRIu64
 			       " timestamps are 0 or go backwards; their rows have no time.",
 			       stuck->count, all->timestamps);
-	if (all->timestamps > stuck->count && !r->setting->clock.known)
+	if (all->timestamps > stuck->count && !r->config->clock.known)
 		findings_raise(
 			r->findings, &time_foreign, NULL, 1, UNKNOWN,
 			"The timestamps cannot be compared with kernel time: rows have ts, in ticks, and no time.")
@@ -169,23 +169,23 @@ static void report_time(const struct report *r, const struct tally *all, size_t 
 
 static void report_threads_and_time(const struct report *r, const struct sources *s)
 {
-	struct tally all = { 0 };
+	struct decode_stats all = { 0 };
 	size_t sources = 0;
 	bool per_cpu = false;
 
 	VEC_EACH(each, &s->list) {
 		const struct source *source = *each;
 
-		if (!unit_traces_instructions(&source->unit) || !source->tally.syncs)
+		if (!unit_traces_instructions(&source->unit) || !source->stats.syncs)
 			continue;
-		tally_add(&all, &source->tally);
+		decode_stats_add(&all, &source->stats);
 		per_cpu |= !source->per_thread;
 		sources++;
 	}
-	if (!sources || r->setting->packets)
+	if (!sources || r->config->packets)
 		return;
 	report_time(r, &all, sources);
-	if (r->setting->from_linux && per_cpu && !all.thread_in_trace)
+	if (r->config->from_linux && per_cpu && !all.thread_in_trace)
 		findings_raise(
 			r->findings, &no_context, NULL, 1, UNKNOWN,
 			"The trace does not say which thread ran, %s.",
@@ -223,16 +223,16 @@ static void report_binary(const struct report *r, const struct binary *binary,
 	buf_free(&text);
 }
 
-void sources_report(struct sources *s, const struct setting *setting, bool partial,
+void sources_report(struct sources *s, const struct decode_config *config, bool partial,
 		    struct findings *findings)
 {
-	const struct report r = { findings, setting, !partial && sources_gave_nothing(s) };
+	const struct report r = { findings, config, !partial && sources_gave_nothing(s) };
 
 	VEC_EACH(source, &s->list)
 		if ((*source)->unit.protocol != PROTOCOL_UNKNOWN)
 			report_source(&r, *source);
 	report_threads_and_time(&r, s);
 	for (uint32_t number = 0; number < s->code.uses.len; number++)
-		report_binary(&r, machine_binary(setting->machine, number),
+		report_binary(&r, machine_binary(config->machine, number),
 			      &s->code.uses.at[number]);
 }

@@ -47,7 +47,7 @@ struct splitter {
 	uint64_t misframed_offset;
 };
 
-static void write_chunk(struct splitter *s, const struct deformat_piece *piece, bool last_of_all)
+static void write_chunk(struct splitter *s, const struct deformat_piece *part, bool last_of_all)
 {
 	const struct fragment *f = s->fragment;
 	struct table *t = s->table;
@@ -55,11 +55,11 @@ static void write_chunk(struct splitter *s, const struct deformat_piece *piece, 
 	table_reset(t, "chunk", 1);
 	table_set(t, "buffer", value_uint(f->buffer));
 	table_set(t, "fragment", value_uint(f->number));
-	if (piece->layout)
-		table_set(t, "id", value_uint(piece->id));
-	table_set(t, "offset", value_known(piece->offset));
+	if (part->layout)
+		table_set(t, "id", value_uint(part->id));
+	table_set(t, "offset", value_known(part->offset));
 	table_set(t, "flags", value_uint(s->flags))->hint = HINT_HEX;
-	table_set(t, "more", value_bool(piece->more));
+	table_set(t, "more", value_bool(part->more));
 	const struct {
 		const char *name;
 		struct value value;
@@ -68,31 +68,31 @@ static void write_chunk(struct splitter *s, const struct deformat_piece *piece, 
 		{ "tid", value_id(f->tid) },
 		{ "last_cpu", value_id(f->last_cpu) },
 		{ "time", value_known(f->time) },
-		{ "wrapped", piece->wrapped ? value_bool(true) : value_absent() },
+		{ "wrapped", part->wrapped ? value_bool(true) : value_absent() },
 		{ "lost", value_string(last_of_all ? f->lost : NULL) },
 		{ "capture", value_string(s->info->name) },
 		{ "layout",
-		  piece->layout ? value_bin(piece->layout, piece->layout_len) : value_absent() },
+		  part->layout ? value_bin(part->layout, part->layout_len) : value_absent() },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(optional); i++)
 		if (optional[i].value.kind != VALUE_ABSENT)
 			table_set(t, optional[i].name, optional[i].value);
-	table_set(t, "data", value_bin(piece->data ? piece->data : s->block, piece->len));
+	table_set(t, "data", value_bin(part->data ? part->data : s->block, part->len));
 	writer_table(s->out, t);
 	s->pieces++;
 }
 
-static void take_piece(void *arg, const struct deformat_piece *piece)
+static void take_piece(void *arg, const struct deformat_piece *part)
 {
 	struct splitter *s = arg;
 
-	s->id_bytes[piece->id] += piece->len;
-	for (size_t i = 0; i < piece->len && !s->has_trace; i++)
-		s->has_trace = piece->data[i] && (piece->layout || piece->data[i] != ETE_IGNORE);
+	s->id_bytes[part->id] += part->len;
+	for (size_t i = 0; i < part->len && !s->has_trace; i++)
+		s->has_trace = part->data[i] && (part->layout || part->data[i] != ETE_IGNORE);
 	if (!s->any_synced)
-		s->any_synced = framing_count_raw_syncs(piece->data, piece->len);
-	write_chunk(s, piece, false);
+		s->any_synced = framing_count_raw_syncs(part->data, part->len);
+	write_chunk(s, part, false);
 }
 
 struct splitter *splitter_new(struct writer *out, const struct splitter_options *options,

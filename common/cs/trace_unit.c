@@ -56,18 +56,18 @@ static struct trace_unit unit_of_core(const struct core *core, struct arena *are
 	return unit;
 }
 
-static void apply_setting(struct trace_unit *unit, char *setting)
+static void apply_setting(struct trace_unit *unit, char *config)
 {
-	char *text = strchr(setting, '=');
+	char *text = strchr(config, '=');
 	const char *family = streq(unit->protocol, "ete") || streq(unit->protocol, "etm4") ? "TRC"
 			     : streq(unit->protocol, "ptm")				   ? "ETM"
 							    : unit->protocol;
 	uint64_t value;
 
 	if (!text)
-		tool_usage_error("--unit: '%s' is not REG=VALUE", setting);
+		tool_usage_error("--unit: '%s' is not REG=VALUE", config);
 	*text++ = 0;
-	if (!strcasecmp(setting, "profile")) {
+	if (!strcasecmp(config, "profile")) {
 		if (!*text || text[1] || !strchr("ARM", toupper((unsigned char)*text)))
 			tool_usage_error("--unit: a profile is A, R or M, not '%s'", text);
 		*text = (char)toupper((unsigned char)*text);
@@ -76,14 +76,14 @@ static void apply_setting(struct trace_unit *unit, char *setting)
 	}
 	if (!text_to_u64(text, &value) || value > UINT32_MAX)
 		tool_usage_error("--unit: %s needs a decimal or 0x number of 32 bits, not '%s'",
-				 setting, text);
+				 config, text);
 	for (size_t i = 0; i < COUNT_OF(option_registers); i++)
-		if (!strcasecmp(setting, option_registers[i]) && !strncasecmp(setting, family, 3)) {
+		if (!strcasecmp(config, option_registers[i]) && !strncasecmp(config, family, 3)) {
 			set_register(unit, option_registers[i], value);
 			return;
 		}
 	tool_usage_error("--unit: %s has no register '%s' that bears on decoding", unit->protocol,
-			 setting);
+			 config);
 }
 
 struct trace_unit trace_unit_from_option(const char *text, struct arena *arena)

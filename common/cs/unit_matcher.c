@@ -33,12 +33,12 @@ static const struct finding_kind OTHER_SOURCE = {
 	"cs-decode --packets lists them, and the chunks of cs-split hold their bytes."
 };
 
-struct tally {
+struct decode_stats {
 	uint64_t bytes, ids, first;
 };
 
-struct binder {
-	const struct binder_options *options;
+struct unit_matcher {
+	const struct unit_matcher_options *options;
 	struct idmap *map;
 	struct arena arena;
 	VEC(struct trace_unit) units;
@@ -48,7 +48,7 @@ struct binder {
 	bool by_buffer, sharded, saw_frames, any_bound;
 	int32_t highest_cpu;
 
-	struct tally unknown[UNFRAMED + 1], reused[UNFRAMED + 1], other[UNFRAMED + 1];
+	struct decode_stats unknown[UNFRAMED + 1], reused[UNFRAMED + 1], other[UNFRAMED + 1];
 };
 
 struct binding {
@@ -58,16 +58,16 @@ struct binding {
 	bool ambiguous;
 };
 
-struct binder *binder_new(const struct binder_options *options)
+struct unit_matcher *unit_matcher_new(const struct unit_matcher_options *options)
 {
-	struct binder *b = xcalloc(1, sizeof(*b));
+	struct unit_matcher *b = xcalloc(1, sizeof(*b));
 
 	b->options = options;
 	b->map = idmap_new(options->layout);
 	return b;
 }
 
-void binder_free(struct binder *b)
+void unit_matcher_free(struct unit_matcher *b)
 {
 	if (!b)
 		return;
@@ -80,7 +80,7 @@ void binder_free(struct binder *b)
 }
 
 /* A buffer of -1 makes `n` a CPU; an `n` of UNFRAMED stands for the buffer's first unit. */
-static const struct trace_unit *unit_at(const struct binder *b, int32_t buffer, int32_t n)
+static const struct trace_unit *unit_at(const struct unit_matcher *b, int32_t buffer, int32_t n)
 {
 	const int32_t key[] = { buffer, n };
 	uint32_t place = keyset_find(&b->places, key, sizeof(key));
@@ -88,7 +88,7 @@ static const struct trace_unit *unit_at(const struct binder *b, int32_t buffer, 
 	return place == KEYSET_NONE ? NULL : &b->units.at[b->unit_at.at[place]];
 }
 
-static void place_last_unit(struct binder *b, int32_t buffer, int32_t n)
+static void place_last_unit(struct unit_matcher *b, int32_t buffer, int32_t n)
 {
 	const int32_t key[] = { buffer, n };
 
@@ -96,7 +96,7 @@ static void place_last_unit(struct binder *b, int32_t buffer, int32_t n)
 		VEC_PUSH(&b->unit_at, (uint32_t)b->units.len - 1);
 }
 
-static int learn_unit(struct binder *b, struct table *t, uint32_t row, struct error *err)
+static int learn_unit(struct unit_matcher *b, struct table *t, uint32_t row, struct error *err)
 {
 	if (b->units.len == UNITS_MAX)
 		return error_set(err,
@@ -119,8 +119,8 @@ static int learn_unit(struct binder *b, struct table *t, uint32_t row, struct er
 	return 0;
 }
 
-static int learn_hw_id(struct binder *b, struct table *t, uint32_t row, struct findings *findings,
-		       struct error *err)
+static int learn_hw_id(struct unit_matcher *b, struct table *t, uint32_t row,
+		       struct findings *findings, struct error *err)
 {
 	uint64_t value = value_uint_or(table_get(t, "value", row), 0);
 	uint64_t offset = value_uint_or(table_get(t, "offset", row), UNKNOWN);
@@ -136,7 +136,8 @@ static int learn_hw_id(struct binder *b, struct table *t, uint32_t row, struct f
 	return 0;
 }
 
-int binder_learn(struct binder *b, struct table *t, struct findings *findings, struct error *err)
+int unit_matcher_learn(struct unit_matcher *b, struct table *t, struct findings *findings,
+		       struct error *err)
 {
 	bool unit = streq(t->type, "unit"), hw_id = streq(t->type, "hwid");
 
@@ -150,7 +151,8 @@ int binder_learn(struct binder *b, struct table *t, struct findings *findings, s
 	return 0;
 }
 
-static void choose_among(const struct binder *b, struct idmap_owners owners, struct binding *found)
+static void choose_among(const struct unit_matcher *b, struct idmap_owners owners,
+			 struct binding *found)
 {
 	found->ambiguous = owners.count > 1;
 	found->cpu = owners.count == 1 ? owners.cpus[0] : -1;
@@ -164,7 +166,7 @@ static void choose_among(const struct binder *b, struct idmap_owners owners, str
 }
 
 /* Trace with no frames and no CPU can still be decoded if it does not matter which wrote it. */
-static void choose_any(const struct binder *b, struct binding *found)
+static void choose_any(const struct unit_matcher *b, struct binding *found)
 {
 	found->unit = b->units.len ? b->units.at : NULL;
 	found->cpu = b->units.len == 1 ? found->unit->cpu : -1;
@@ -173,7 +175,7 @@ static void choose_any(const struct binder *b, struct binding *found)
 			found->unit = NULL;
 }
 
-static struct binding from_capture(struct binder *b, struct table *chunk, int32_t id)
+static struct binding from_capture(struct unit_matcher *b, struct table *chunk, int32_t id)
 {
 	int32_t near = value_to_id(table_get(chunk, "buffer_cpu", 0));
 	int32_t buffer = value_to_id(table_get(chunk, "buffer", 0));
@@ -204,7 +206,7 @@ static struct binding from_capture(struct binder *b, struct table *chunk, int32_
 }
 
 /* A bare buffer with no frames has no ID, so a lone --unit ID:NAME gives it one. */
-static int32_t lone_option_id(const struct binder_options *options)
+static int32_t lone_option_id(const struct unit_matcher_options *options)
 {
 	int32_t lone = -1;
 
@@ -214,9 +216,9 @@ static int32_t lone_option_id(const struct binder_options *options)
 	return options->other_unit ? -1 : MAX(lone, -1);
 }
 
-static void apply_options(const struct binder *b, struct binding *found, bool framed)
+static void apply_options(const struct unit_matcher *b, struct binding *found, bool framed)
 {
-	const struct binder_options *options = b->options;
+	const struct unit_matcher_options *options = b->options;
 
 	if (found->id < 0 && !b->units.len)
 		found->id = lone_option_id(options);
@@ -235,18 +237,18 @@ static void apply_options(const struct binder *b, struct binding *found, bool fr
 		found->unit = options->other_unit;
 }
 
-static void count(struct tally *tally, struct table *chunk)
+static void count(struct decode_stats *stats, struct table *chunk)
 {
 	struct value data = table_get(chunk, "data", 0);
 
 	if (!value_is_text(data) || !data.len)
 		return;
-	if (!tally->bytes)
-		tally->first = value_uint_or(table_get(chunk, "offset", 0), UNKNOWN);
-	tally->bytes += data.len;
+	if (!stats->bytes)
+		stats->first = value_uint_or(table_get(chunk, "offset", 0), UNKNOWN);
+	stats->bytes += data.len;
 }
 
-void binder_bind(struct binder *b, struct table *chunk)
+void unit_matcher_bind(struct unit_matcher *b, struct table *chunk)
 {
 	bool again = table_get(chunk, "protocol", 0).kind != VALUE_ABSENT;
 	bool framed = !again || table_get(chunk, "layout", 0).kind != VALUE_ABSENT;
@@ -285,9 +287,9 @@ void binder_bind(struct binder *b, struct table *chunk)
 }
 
 /* Lists the IDs with their bytes, and gives the sum. */
-static struct tally describe(const struct tally *of_id, struct buf *text)
+static struct decode_stats describe(const struct decode_stats *of_id, struct buf *text)
 {
-	struct tally sum = { .first = UNKNOWN };
+	struct decode_stats sum = { .first = UNKNOWN };
 
 	text->len = 0;
 	for (unsigned id = 0; id <= UNFRAMED; id++) {
@@ -308,7 +310,7 @@ static struct tally describe(const struct tally *of_id, struct buf *text)
 	return sum;
 }
 
-static void list_expected(struct binder *b, struct buf *text)
+static void list_expected(struct unit_matcher *b, struct buf *text)
 {
 	unsigned shown = 0;
 
@@ -325,9 +327,9 @@ static void list_expected(struct binder *b, struct buf *text)
 		buf_printf(text, " and %u more", shown - IDS_SHOWN);
 }
 
-static void report_unknown(struct binder *b, struct findings *findings, struct buf *text)
+static void report_unknown(struct unit_matcher *b, struct findings *findings, struct buf *text)
 {
-	struct tally sum = describe(b->unknown, text);
+	struct decode_stats sum = describe(b->unknown, text);
 	bool stale = b->by_buffer && (b->any_bound || b->sharded);
 
 	if (!sum.bytes)
@@ -345,10 +347,10 @@ static void report_unknown(struct binder *b, struct findings *findings, struct b
 		f->severity = SEVERITY_STOP;
 }
 
-void binder_report(struct binder *b, struct findings *findings)
+void unit_matcher_report(struct unit_matcher *b, struct findings *findings)
 {
 	struct buf text = { 0 };
-	struct tally sum;
+	struct decode_stats sum;
 
 	idmap_report(b->map, findings);
 	report_unknown(b, findings, &text);

@@ -6,20 +6,21 @@
 #include "cs/frames/deformat.h"
 #include "cs/idmap.h"
 
-struct binder_options {
+struct unit_matcher_options {
 	enum idmap_layout layout;
 	const struct trace_unit *unit_of_id[DEFORMAT_IDS], *other_unit; /* from --unit, or NULL */
 	int32_t cpu_of_id[DEFORMAT_IDS];				/* from --cpu, or -1 */
 };
 
-struct binder;
+struct unit_matcher;
 
-struct binder *binder_new(const struct binder_options *options);
-void binder_free(struct binder *b);
+struct unit_matcher *unit_matcher_new(const struct unit_matcher_options *options);
+void unit_matcher_free(struct unit_matcher *b);
 
 /* Takes in `capture`, `unit` and `hwid` records. */
-int binder_learn(struct binder *b, struct table *t, struct findings *findings, struct error *err);
+int unit_matcher_learn(struct unit_matcher *b, struct table *t, struct findings *findings,
+		       struct error *err);
 /* Adds the fields to a table of one chunk. */
-void binder_bind(struct binder *b, struct table *chunk);
-void binder_report(struct binder *b, struct findings *findings);
+void unit_matcher_bind(struct unit_matcher *b, struct table *chunk);
+void unit_matcher_report(struct unit_matcher *b, struct findings *findings);
 #endif

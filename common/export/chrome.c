@@ -19,7 +19,7 @@ struct numbering {
 };
 
 struct timeline {
-	struct sink sink;
+	struct call_sink sink;
 	struct output out;
 	bool absolute, has_events;
 	unsigned units; /* a bit for each clock that was used */
@@ -102,8 +102,8 @@ static void close_event(struct timeline *tl, const char *category, struct moment
 	buf_add(text, decimals, sizeof(decimals));
 }
 
-static void enter(struct sink *s, const struct thread *t, const struct scope *scope,
-		  const struct block *at, enum via via)
+static void enter(struct call_sink *s, const struct call_thread *t, const struct scope *scope,
+		  const struct call_block *at, enum via via)
 {
 	struct timeline *tl = (struct timeline *)s;
 	struct track *track = &tl->tracks[t->number];
@@ -114,7 +114,7 @@ static void enter(struct sink *s, const struct thread *t, const struct scope *sc
 	close_event(tl, via_name(via), t->now);
 }
 
-static void leave(struct sink *s, const struct thread *t, enum until until)
+static void leave(struct call_sink *s, const struct call_thread *t, enum until until)
 {
 	struct timeline *tl = (struct timeline *)s;
 	struct track *track = &tl->tracks[t->number];
@@ -123,7 +123,7 @@ static void leave(struct sink *s, const struct thread *t, enum until until)
 	close_event(tl, until_name(until), t->now);
 }
 
-static void restart(struct sink *s, const struct thread *t, const char *reason)
+static void restart(struct call_sink *s, const struct call_thread *t, const char *reason)
 {
 	struct timeline *tl = (struct timeline *)s;
 
@@ -139,7 +139,7 @@ static void write_name(struct timeline *tl, const char *what, const struct track
 	buf_printf(&tl->out.text, ",\"args\":{\"name\":%s}}", quoted(tl, name));
 }
 
-static void rename_thread(struct sink *s, const struct thread *t)
+static void rename_thread(struct call_sink *s, const struct call_thread *t)
 {
 	struct timeline *tl = (struct timeline *)s;
 	struct track *track = &tl->tracks[t->number];
@@ -167,30 +167,30 @@ static void free_tracks(struct timeline *tl)
 	free(tl->tracks);
 }
 
-static void begin(struct sink *s, const struct outlook *outlook)
+static void begin(struct call_sink *s, const struct replay_info *info)
 {
 	struct timeline *tl = (struct timeline *)s;
 
 	free_tracks(tl);
-	tl->tracks = xcalloc(outlook->threads, sizeof(*tl->tracks));
-	tl->track_count = outlook->threads;
-	tl->origin = tl->absolute ? 0 : outlook->first_time;
-	tl->units |= outlook->threads ? 1U << outlook->unit : 0;
+	tl->tracks = xcalloc(info->threads, sizeof(*tl->tracks));
+	tl->track_count = info->threads;
+	tl->origin = tl->absolute ? 0 : info->first_time;
+	tl->units |= info->threads ? 1U << info->unit : 0;
 	tl->captures++;
 	tl->scope_names.len = 0;
 }
 
-struct sink *timeline_new(bool absolute)
+struct call_sink *timeline_new(bool absolute)
 {
 	struct timeline *tl = xcalloc(1, sizeof(*tl));
 
-	tl->sink = (struct sink){ begin, enter, leave, rename_thread, restart };
+	tl->sink = (struct call_sink){ begin, enter, leave, rename_thread, restart };
 	tl->absolute = absolute;
 	buf_puts(&tl->out.text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 	return &tl->sink;
 }
 
-int timeline_close(struct sink *s, struct error *err)
+int timeline_close(struct call_sink *s, struct error *err)
 {
 	struct timeline *tl = (struct timeline *)s;
 	const char *separator = "";

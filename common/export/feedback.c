@@ -40,11 +40,11 @@ static uint64_t rebase(const struct feedback *f, uint64_t off)
 	return OUTSIDE;
 }
 
-static const tally_list *ranges_of(const struct feedback *f)
+static const edge_counts *ranges_of(const struct feedback *f)
 {
-	const tally_list *blocks = &f->binary->tallies[TALLY_BLOCK];
+	const edge_counts *blocks = &f->binary->counts[COUNT_BLOCK];
 
-	return f->unjoined && blocks->len ? blocks : &f->binary->tallies[TALLY_RANGE];
+	return f->unjoined && blocks->len ? blocks : &f->binary->counts[COUNT_RANGE];
 }
 
 static void add_pair(struct lines *lines, uint64_t from, const char *between, uint64_t to,
@@ -94,14 +94,14 @@ size_t feedback_autofdo(const struct feedback *f, struct buf *out)
 	add_ranges(f, &lines);
 	size_t count = put_section(&lines, out);
 
-	VEC_EACH(s, &f->binary->tallies[TALLY_SAMPLE]) {
+	VEC_EACH(s, &f->binary->counts[COUNT_SAMPLE]) {
 		if (rebase(f, s->from) == OUTSIDE)
 			continue;
 		buf_printf(&lines.text, "%" PRIx64 ":%" PRIu64 "\n", rebase(f, s->from), s->count);
 		lines.count++;
 	}
 	count += put_section(&lines, out);
-	VEC_EACH(e, &f->binary->tallies[TALLY_EDGE]) {
+	VEC_EACH(e, &f->binary->counts[COUNT_EDGE]) {
 		uint64_t from = rebase(f, e->from), to = rebase(f, e->to);
 
 		if (from != OUTSIDE)
@@ -120,14 +120,14 @@ size_t feedback_llvm(const struct feedback *f, struct buf *out)
 	add_ranges(f, &lines);
 	/* The format has no single addresses, but a range may be one instruction. */
 	if (!lines.count)
-		VEC_EACH(s, &f->binary->tallies[TALLY_SAMPLE])
+		VEC_EACH(s, &f->binary->counts[COUNT_SAMPLE])
 			if (rebase(f, s->from) != OUTSIDE)
 				add_pair(&lines, rebase(f, s->from), "-", rebase(f, s->from),
 					 s->count);
 	size_t count = put_section(&lines, out);
 
 	/* A call from another binary is all that gives an exported function its entry count. */
-	VEC_EACH(e, &f->binary->tallies[TALLY_EDGE]) {
+	VEC_EACH(e, &f->binary->counts[COUNT_EDGE]) {
 		uint64_t from = rebase(f, e->from), to = rebase(f, e->to);
 
 		if (to != OUTSIDE)
@@ -149,7 +149,7 @@ size_t feedback_bolt(const struct feedback *f, struct buf *out)
 {
 	size_t count = 0;
 
-	VEC_EACH(e, &f->binary->tallies[TALLY_EDGE]) {
+	VEC_EACH(e, &f->binary->counts[COUNT_EDGE]) {
 		uint64_t from = rebase(f, e->from), to = rebase(f, e->to);
 
 		if (from == OUTSIDE && to == OUTSIDE)
@@ -158,7 +158,7 @@ size_t feedback_bolt(const struct feedback *f, struct buf *out)
 		put_bolt_place(out, from);
 		put_bolt_place(out, to);
 		buf_printf(out, " %" PRIu64 " %" PRIu64 "\n", e->count,
-			   tally_count(&f->binary->tallies[TALLY_MISPREDICT], e->from, e->to));
+			   edge_counts_get(&f->binary->counts[COUNT_MISPREDICT], e->from, e->to));
 		count++;
 	}
 	VEC_EACH(r, ranges_of(f)) {

@@ -10,25 +10,25 @@ struct position {
 };
 
 struct folded {
-	struct sink sink;
+	struct call_sink sink;
 	enum folded_root root;
-	struct tree tree;
+	struct stack_tree tree;
 	struct position *positions; /* of each thread */
 	VEC(uint32_t) scope_names;  /* in the tree, from 1; 0 until it is needed */
 	VEC(uint32_t) path;
 };
 
-static void begin(struct sink *s, const struct outlook *outlook)
+static void begin(struct call_sink *s, const struct replay_info *info)
 {
 	struct folded *f = (struct folded *)s;
 
 	free(f->positions);
-	f->positions = xcalloc(outlook->threads, sizeof(*f->positions));
+	f->positions = xcalloc(info->threads, sizeof(*f->positions));
 	f->scope_names.len = 0;
 }
 
 /* Gives the stack in hand what has run since it last changed. */
-static struct position *settle(struct folded *f, const struct thread *t)
+static struct position *settle(struct folded *f, const struct call_thread *t)
 {
 	struct position *position = &f->positions[t->number];
 
@@ -44,22 +44,22 @@ static uint32_t name_of(struct folded *f, const struct scope *scope)
 	uint32_t *name = &f->scope_names.at[scope->number];
 
 	if (!*name)
-		*name = tree_name(&f->tree, scope->name, strlen(scope->name)) + 1;
+		*name = stack_tree_name(&f->tree, scope->name, strlen(scope->name)) + 1;
 	return *name - 1;
 }
 
-static void enter(struct sink *s, const struct thread *t, const struct scope *scope,
-		  const struct block *at, enum via via)
+static void enter(struct call_sink *s, const struct call_thread *t, const struct scope *scope,
+		  const struct call_block *at, enum via via)
 {
 	struct folded *f = (struct folded *)s;
 	struct position *position = settle(f, t);
 
 	(void)at;
 	(void)via;
-	position->node = tree_child(&f->tree, position->node, name_of(f, scope));
+	position->node = stack_tree_child(&f->tree, position->node, name_of(f, scope));
 }
 
-static void leave(struct sink *s, const struct thread *t, enum until until)
+static void leave(struct call_sink *s, const struct call_thread *t, enum until until)
 {
 	struct folded *f = (struct folded *)s;
 	struct position *position = settle(f, t);
@@ -68,7 +68,7 @@ static void leave(struct sink *s, const struct thread *t, enum until until)
 	position->node = f->tree.nodes.at[position->node].parent;
 }
 
-static uint32_t root_of(struct folded *f, const struct thread *t)
+static uint32_t root_of(struct folded *f, const struct call_thread *t)
 {
 	struct buf name = { 0 };
 	uint32_t root = 0;
@@ -80,13 +80,13 @@ static uint32_t root_of(struct folded *f, const struct thread *t)
 	else if (f->root == ROOT_THREAD && t->cpu >= 0)
 		buf_printf(&name, "%scpu%d", name.len ? "-" : "", t->cpu);
 	if (name.len)
-		root = tree_child(&f->tree, 0, tree_name(&f->tree, name.at, name.len));
+		root = stack_tree_child(&f->tree, 0, stack_tree_name(&f->tree, name.at, name.len));
 	buf_free(&name);
 	return root;
 }
 
 /* Carries the open frames over to the new root. */
-static void rename_thread(struct sink *s, const struct thread *t)
+static void rename_thread(struct call_sink *s, const struct call_thread *t)
 {
 	struct folded *f = (struct folded *)s;
 	struct position *position = settle(f, t);
@@ -96,29 +96,30 @@ static void rename_thread(struct sink *s, const struct thread *t)
 		VEC_PUSH(&f->path, f->tree.nodes.at[node].name);
 	position->node = position->root = root_of(f, t);
 	while (f->path.len)
-		position->node = tree_child(&f->tree, position->node, f->path.at[--f->path.len]);
+		position->node =
+			stack_tree_child(&f->tree, position->node, f->path.at[--f->path.len]);
 }
 
-struct sink *folded_new(enum folded_root root)
+struct call_sink *folded_new(enum folded_root root)
 {
 	struct folded *f = xcalloc(1, sizeof(*f));
 
-	f->sink = (struct sink){ begin, enter, leave, rename_thread, NULL };
+	f->sink = (struct call_sink){ begin, enter, leave, rename_thread, NULL };
 	f->root = root;
-	tree_init(&f->tree);
+	stack_tree_init(&f->tree);
 	return &f->sink;
 }
 
-static uint32_t merged_name(struct tree *tree, const char *name, size_t len)
+static uint32_t merged_name(struct stack_tree *tree, const char *name, size_t len)
 {
 	uint32_t known = keyset_find(&tree->names, name, len);
 
-	return known != KEYSET_NONE ? known : tree_name(tree, name, len);
+	return known != KEYSET_NONE ? known : stack_tree_name(tree, name, len);
 }
 
-int folded_merge(struct sink *s, struct table *t, struct error *err)
+int folded_merge(struct call_sink *s, struct table *t, struct error *err)
 {
-	struct tree *tree = &((struct folded *)s)->tree;
+	struct stack_tree *tree = &((struct folded *)s)->tree;
 	struct field *stacks = table_field(t, "stack"), *counts = table_field(t, "insns");
 
 	for (uint32_t row = 0; row < t->rows; row++) {
@@ -131,7 +132,7 @@ int folded_merge(struct sink *s, struct table *t, struct error *err)
 			const char *name = stack.s + at, *end = memchr(name, ';', stack.len - at);
 
 			len = end ? (size_t)(end - name) : stack.len - at;
-			node = tree_child(tree, node, merged_name(tree, name, len));
+			node = stack_tree_child(tree, node, merged_name(tree, name, len));
 		}
 		tree->nodes.at[node].count += count.u;
 	}
@@ -156,16 +157,16 @@ static void write_row(void *out, const char *stack, size_t len, uint64_t count)
 	writer_set(out, "insns", value_uint(count));
 }
 
-int folded_close(struct sink *s, struct writer *out, struct error *err)
+int folded_close(struct call_sink *s, struct writer *out, struct error *err)
 {
 	struct folded *f = (struct folded *)s;
 	struct output text = { 0 };
 
 	if (out)
-		tree_each(&f->tree, write_row, out);
+		stack_tree_each(&f->tree, write_row, out);
 	else
-		tree_each(&f->tree, write_line, &text);
-	tree_free(&f->tree);
+		stack_tree_each(&f->tree, write_line, &text);
+	stack_tree_free(&f->tree);
 	VEC_FREE(&f->scope_names);
 	VEC_FREE(&f->path);
 	free(f->positions);

@@ -43,7 +43,7 @@ static void find_levels(struct cover *c)
 	uint64_t count = 0;
 
 	VEC_PUSH(&c->levels, (struct level){ 0, 0 });
-	VEC_EACH(block, &c->binary->tallies[TALLY_BLOCK]) {
+	VEC_EACH(block, &c->binary->counts[COUNT_BLOCK]) {
 		VEC_PUSH(&c->levels, (struct level){ block->from, block->count });
 		VEC_PUSH(&c->levels, (struct level){ block->to + 1, -block->count });
 	}
@@ -72,7 +72,7 @@ static void mark_branch(struct cover *c, const struct line_row *row, uint64_t of
 {
 	VEC_PUSH(&c->marks,
 		 (struct mark){ row->file, MARK_BRANCH, row->line, off, NULL, most_runs(c, off, 0),
-				tally_count(&c->binary->tallies[TALLY_NOT_TAKEN], off, 0) });
+				edge_counts_get(&c->binary->counts[COUNT_NOT_TAKEN], off, 0) });
 }
 
 /* Whether an IT instruction makes this one conditional. It must see each instruction in turn. */
@@ -99,10 +99,10 @@ static enum isa isa_at(struct program *program, uint64_t off)
 
 static void mark_branches(struct cover *c, const struct line_row *row)
 {
-	const tally_list *met = &c->binary->tallies[TALLY_NOT_TAKEN];
+	const edge_counts *met = &c->binary->counts[COUNT_NOT_TAKEN];
 
 	/* These are all that is known of a 32-bit file without mapping symbols. */
-	for (size_t i = tally_search(met, row->off, 0);
+	for (size_t i = edge_counts_search(met, row->off, 0);
 	     i < met->len && met->at[i].from - row->off < row->size; i++)
 		mark_branch(c, row, met->at[i].from);
 	for (uint64_t off = row->off, size; off - row->off < row->size; off += size) {
@@ -141,12 +141,12 @@ static void mark_line(void *arg, const struct line_row *row)
 /* A loop that goes back to the first instruction does not enter the function again. */
 static uint64_t entries_of(const struct cover *c, const struct symbol *function)
 {
-	const tally_list *edges = &c->binary->tallies[TALLY_LOOP];
+	const edge_counts *edges = &c->binary->counts[COUNT_LOOP];
 	uint64_t count = most_runs(c, function->off, 0);
 
-	for (size_t i = tally_search(edges, function->off, 0);
+	for (size_t i = edge_counts_search(edges, function->off, 0);
 	     i < edges->len && edges->at[i].from - function->off < function->size; i++) {
-		const struct tally *e = &edges->at[i];
+		const struct edge_count *e = &edges->at[i];
 
 		/* The trace may have begun inside the loop, and then it was entered once. */
 		if (e->to == function->off && count)

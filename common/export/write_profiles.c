@@ -85,8 +85,8 @@ static int stop(struct job *job, const struct finding_kind *kind, const char *te
 		struct error *err)
 {
 	list_binaries(job->profile);
-	return report_as_error(findings_raise(&job->findings, kind, NULL, 1, UNKNOWN, "%s", text),
-			       err);
+	return finding_to_error(findings_raise(&job->findings, kind, NULL, 1, UNKNOWN, "%s", text),
+				err);
 }
 
 /* Why the binary can have no profile of this format, or NULL. */
@@ -94,13 +94,13 @@ static const char *obstacle_for(const struct request *r, const struct binary_pro
 {
 	const struct program_info *info = program_info(b->program);
 
-	if (r->format == FORMAT_LCOV && !b->tallies[TALLY_BLOCK].len)
+	if (r->format == FORMAT_LCOV && !b->counts[COUNT_BLOCK].len)
 		return "coverage needs instruction trace, and SPE has only samples";
 	if ((r->format == FORMAT_LCOV || r->base != BASE_FILE) && !info->segment_count)
 		return "this profile needs the binary's ELF file";
 	if (r->format == FORMAT_LCOV && !program_has_lines(b->program))
 		return "coverage needs a line table";
-	if (r->format == FORMAT_BOLT && !b->tallies[TALLY_EDGE].len && !b->tallies[TALLY_RANGE].len)
+	if (r->format == FORMAT_BOLT && !b->counts[COUNT_EDGE].len && !b->counts[COUNT_RANGE].len)
 		return "BOLT needs taken branches: record SPE with branch_filter=1";
 	return NULL;
 }
@@ -180,7 +180,7 @@ static int choose_binaries(struct job *job, struct error *err)
 		if (!request_wants(r, b))
 			continue;
 		job->wanted++;
-		if (b->tallies[TALLY_BLOCK].len && b->tallies[TALLY_SAMPLE].len)
+		if (b->counts[COUNT_BLOCK].len && b->counts[COUNT_SAMPLE].len)
 			return error_set(err,
 					 "%s has both traced and sampled rows, whose counts cannot "
 					 "be added: make a profile of each",
@@ -249,7 +249,7 @@ static int make_profiles(struct job *job, struct error *err)
 	return write_outputs(job, err);
 }
 
-int conclude(struct profile *p, const struct request *r, struct error *err)
+int write_profiles(struct profile *p, const struct request *r, struct error *err)
 {
 	struct job job = { .profile = p, .request = r };
 

@@ -16,5 +16,5 @@ struct request {
 bool request_wants(const struct request *r, const struct binary_profile *b);
 
 /* Writes the profiles and prints the findings. The binaries that are wanted must be open. */
-int conclude(struct profile *p, const struct request *r, struct error *err);
+int write_profiles(struct profile *p, const struct request *r, struct error *err);
 #endif

@@ -45,18 +45,18 @@ void expr_groups_free(struct expr_groups *g)
 
 /* Splits the parts further, by which of the column's values a class has. */
 static void refine(struct expr_parts *parts, const struct expr_column *by, struct table *t,
-		   uint32_t classes)
+		   uint32_t groups)
 {
-	uint64_t most = MIN((uint64_t)parts->count * by->count, classes), size = 2;
+	uint64_t most = MIN((uint64_t)parts->count * by->count, groups), size = 2;
 
 	while (size < 2 * most)
 		size *= 2;
 	struct {
 		uint32_t before, pick, after_plus_one;
 	} *seen = arena_zero(&t->arena, size * sizeof(*seen));
-	uint32_t *of_class = ARENA_ARRAY(&t->arena, uint32_t, classes), count = 0;
+	uint32_t *of_class = ARENA_ARRAY(&t->arena, uint32_t, groups), count = 0;
 
-	for (uint32_t k = 0; k < classes; k++) {
+	for (uint32_t k = 0; k < groups; k++) {
 		uint32_t before = parts->of_class[k], pick = by->pick[k];
 		uint64_t i = hash_u64((uint64_t)before << 32 | pick) & (size - 1);
 
@@ -74,37 +74,37 @@ static void refine(struct expr_parts *parts, const struct expr_column *by, struc
 }
 
 static struct expr_parts divide(const struct expr_column *columns, size_t count, struct table *t,
-				uint32_t classes)
+				uint32_t groups)
 {
 	struct expr_parts parts = { .count = 1 };
 
 	for (size_t i = 0; i < count; i++) {
 		if (columns[i].pick || columns[i].count == 1)
 			continue;
-		uint32_t *each_its_own = ARENA_ARRAY(&t->arena, uint32_t, classes);
+		uint32_t *each_its_own = ARENA_ARRAY(&t->arena, uint32_t, groups);
 
-		for (uint32_t k = 0; k < classes; k++)
+		for (uint32_t k = 0; k < groups; k++)
 			each_its_own[k] = k;
-		return (struct expr_parts){ .count = classes, .of_class = each_its_own };
+		return (struct expr_parts){ .count = groups, .of_class = each_its_own };
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (columns[i].count > 1 && parts.count > 1)
-			refine(&parts, &columns[i], t, classes);
+			refine(&parts, &columns[i], t, groups);
 		else if (columns[i].count > 1)
 			parts = (struct expr_parts){ .count = columns[i].count,
 						     .of_class = columns[i].pick };
 	}
 	if (!parts.of_class)
-		parts.of_class = arena_zero(&t->arena, classes * sizeof(uint32_t));
+		parts.of_class = arena_zero(&t->arena, groups * sizeof(uint32_t));
 	return parts;
 }
 
 /* Counts the rows of each part, and notes one of its classes. */
-WIDE_LOOPS static void weigh(const uint32_t *of_class, const uint32_t *weight, size_t classes,
+WIDE_LOOPS static void weigh(const uint32_t *of_class, const uint32_t *weight, size_t groups,
 			     uint32_t *rows, uint32_t *sample)
 {
-	for (size_t k = 0; k < classes; k += EXPR_BLOCK) {
-		if (expr_block_is_one_part(of_class, k, classes)) {
+	for (size_t k = 0; k < groups; k += EXPR_BLOCK) {
+		if (expr_block_is_one_part(of_class, k, groups)) {
 			uint32_t sum = weight ? 0 : EXPR_BLOCK;
 
 			for (size_t i = 0; weight && i < EXPR_BLOCK; i++)
@@ -113,7 +113,7 @@ WIDE_LOOPS static void weigh(const uint32_t *of_class, const uint32_t *weight, s
 			sample[of_class[k]] = (uint32_t)k;
 			continue;
 		}
-		for (size_t i = k; i < MIN(k + EXPR_BLOCK, classes); i++) {
+		for (size_t i = k; i < MIN(k + EXPR_BLOCK, groups); i++) {
 			rows[of_class[i]] += weight ? weight[i] : 1;
 			sample[of_class[i]] = (uint32_t)i;
 		}
@@ -121,7 +121,7 @@ WIDE_LOOPS static void weigh(const uint32_t *of_class, const uint32_t *weight, s
 }
 
 struct expr_parts expr_parts(struct expr_groups *g, const struct expr_list *keys, struct table *t,
-			     const struct classes *c, enum hint *hints)
+			     const struct row_groups *c, enum hint *hints)
 {
 	struct expr_column *columns = ARENA_ARRAY(&t->arena, struct expr_column, keys->len);
 	struct value *values = ARENA_ARRAY(&t->arena, struct value, keys->len);

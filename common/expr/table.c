@@ -64,7 +64,7 @@ static inline struct value result_of(struct binding *b)
 	return b->expr ? expr_eval(b->expr, b->values) : b->values[0];
 }
 
-struct classes expr_classes(struct table *t, struct expr *const *exprs, size_t count)
+struct row_groups expr_classes(struct table *t, struct expr *const *exprs, size_t count)
 {
 	struct field *fields[TABLE_FIELDS_MAX + 1];
 	bool listed[TABLE_FIELDS_MAX + 1] = { false };
@@ -79,12 +79,12 @@ struct classes expr_classes(struct table *t, struct expr *const *exprs, size_t c
 			listed[b.varying[v] - t->fields] = true;
 		}
 	}
-	return table_classes(t, fields, used);
+	return table_row_groups(t, fields, used);
 }
 
-struct classes expr_row_classes(const struct table *t)
+struct row_groups expr_row_classes(const struct table *t)
 {
-	return (struct classes){ .place = PLACE_ROW, .count = t->rows };
+	return (struct row_groups){ .place = PLACE_ROW, .count = t->rows };
 }
 
 static const uint32_t *widen(struct table *t, const uint16_t *narrow, uint32_t count)
@@ -97,7 +97,7 @@ static const uint32_t *widen(struct table *t, const uint16_t *narrow, uint32_t c
 }
 
 /* The field's slot in each class, or NULL if class k has slot k. */
-static const uint32_t *slots_of(struct table *t, const struct classes *c, struct field *f)
+static const uint32_t *slots_of(struct table *t, const struct row_groups *c, struct field *f)
 {
 	if (f->place == PLACE_ENTRY && c->entry)
 		return c->place == PLACE_ENTRY && c->count == t->entries ? NULL : c->entry;
@@ -129,7 +129,7 @@ static inline void read_codes(uint32_t *restrict codes, struct column column, un
 			codes[k] = (uint32_t)column_code(&column, k);
 }
 
-WIDE_LOOPS static uint32_t *codes_of(struct table *t, const struct classes *c, struct field *f)
+WIDE_LOOPS static uint32_t *codes_of(struct table *t, const struct row_groups *c, struct field *f)
 {
 	const uint32_t *slots = slots_of(t, c, f);
 	uint32_t *codes = ARENA_ARRAY(&t->arena, uint32_t, c->count);
@@ -145,7 +145,7 @@ WIDE_LOOPS static uint32_t *codes_of(struct table *t, const struct classes *c, s
 	return codes;
 }
 
-const uint32_t *expr_field_codes(struct table *t, const struct classes *c, struct field *f)
+const uint32_t *expr_field_codes(struct table *t, const struct row_groups *c, struct field *f)
 {
 	return codes_of(t, c, f);
 }
@@ -160,7 +160,8 @@ static uint32_t code_range(const struct column *column)
 	return column->width == 1 ? BYTE_CODES : UINT32_MAX;
 }
 
-static struct expr_column for_each_code(struct binding *b, struct table *t, const struct classes *c)
+static struct expr_column for_each_code(struct binding *b, struct table *t,
+					const struct row_groups *c)
 {
 	const struct column *column = &b->varying[0]->column;
 	uint32_t range = code_range(column), *codes = codes_of(t, c, b->varying[0]);
@@ -198,7 +199,7 @@ static struct expr_column for_each(struct binding *b, struct table *t, uint32_t 
 }
 
 static struct expr_column for_each_class(struct binding *b, struct table *t,
-					 const struct classes *c)
+					 const struct row_groups *c)
 {
 	const uint32_t *slots[EXPR_INPUTS_MAX] = { NULL };
 
@@ -221,18 +222,18 @@ static struct expr_column for_each_class(struct binding *b, struct table *t,
 	return for_each(b, t, c->count, slots);
 }
 
-struct expr_column expr_column(struct expr *e, struct table *t, const struct classes *c)
+struct expr_column expr_column(struct expr *e, struct table *t, const struct row_groups *c)
 {
 	struct binding b;
 
 	bind(&b, e, t);
 	if (c->place != PLACE_ROW || b.varying_count < 2)
 		return for_each_class(&b, t, c);
-	struct classes own = table_classes(t, b.varying, b.varying_count);
+	struct row_groups own = table_row_groups(t, b.varying, b.varying_count);
 	struct expr_column column = for_each_class(&b, t, &own);
 
 	if (own.place != PLACE_ROW)
-		column.pick = widen(t, classes_of_rows(t, &own), t->rows);
+		column.pick = widen(t, row_groups_of_rows(t, &own), t->rows);
 	return column;
 }
 
@@ -269,7 +270,7 @@ static uint8_t *test_each_side(struct expr *e, struct table *t)
 
 uint8_t *expr_test_rows(struct expr *e, struct table *t)
 {
-	struct classes c = expr_classes(t, &e, 1);
+	struct row_groups c = expr_classes(t, &e, 1);
 
 	if (c.place == PLACE_ROW && (e->root->op == EXPR_AND || e->root->op == EXPR_OR) &&
 	    e->root->height <= SPLIT_HEIGHT_MAX && !expr_field(e, t))
@@ -291,7 +292,7 @@ uint8_t *expr_test_rows(struct expr *e, struct table *t)
 
 	if (!trues || trues == c.count)
 		return memset(of_row, trues != 0, rows);
-	const uint16_t *class_of = classes_of_rows(t, &c);
+	const uint16_t *class_of = row_groups_of_rows(t, &c);
 
 	for (uint32_t row = 0; row < rows; row++)
 		of_row[row] = of_class[class_of[row]];

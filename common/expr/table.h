@@ -22,18 +22,18 @@ static inline struct value expr_column_get(const struct expr_column *c, uint32_t
 }
 
 /* Classes whose rows agree on all these expressions. */
-struct classes expr_classes(struct table *t, struct expr *const *exprs, size_t count);
+struct row_groups expr_classes(struct table *t, struct expr *const *exprs, size_t count);
 /* Classes in which class k is row k. */
-struct classes expr_row_classes(const struct table *t);
+struct row_groups expr_row_classes(const struct table *t);
 /* The classes must have been made for this expression, or be rows. */
-struct expr_column expr_column(struct expr *e, struct table *t, const struct classes *c);
+struct expr_column expr_column(struct expr *e, struct table *t, const struct row_groups *c);
 /* For each row, 1 if the expression is true and else 0. */
 uint8_t *expr_test_rows(struct expr *e, struct table *t);
 
 /* The field, if the expression is just the name of one that the table has. */
 struct field *expr_field(const struct expr *e, struct table *t);
 /* The code in each class of a field whose codes are at most 4 bytes wide. */
-const uint32_t *expr_field_codes(struct table *t, const struct classes *c, struct field *f);
+const uint32_t *expr_field_codes(struct table *t, const struct row_groups *c, struct field *f);
 
 /* Numbers the distinct lists of values that keys take. All zeros is empty. */
 struct expr_groups {
@@ -61,11 +61,11 @@ enum { EXPR_BLOCK = 64 };
  * Whether a whole block of classes from k on is of one part. Most are where a key seldom changes,
  * and their sum can then be made in vector registers.
  */
-static inline bool expr_block_is_one_part(const uint32_t *of_class, size_t k, size_t classes)
+static inline bool expr_block_is_one_part(const uint32_t *of_class, size_t k, size_t groups)
 {
 	uint32_t differences = 0;
 
-	if (classes - k < EXPR_BLOCK)
+	if (groups - k < EXPR_BLOCK)
 		return false;
 	for (size_t i = 0; i < EXPR_BLOCK; i++)
 		differences |= of_class[k + i] ^ of_class[k];
@@ -74,5 +74,5 @@ static inline bool expr_block_is_one_part(const uint32_t *of_class, size_t k, si
 
 /* If `hints` is given, the hint of each key that had a value is merged into it. */
 struct expr_parts expr_parts(struct expr_groups *g, const struct expr_list *keys, struct table *t,
-			     const struct classes *c, enum hint *hints);
+			     const struct row_groups *c, enum hint *hints);
 #endif

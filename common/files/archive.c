@@ -57,7 +57,7 @@ static int count_unpacked(struct unpacker *u, uint64_t bytes)
 /* Without a path the bytes are only counted: stepping over them would unpack them too. */
 static enum archive_result add_file(struct unpacker *u, const char *path)
 {
-	struct capture_store *spool = &u->tree->spool;
+	struct store *spool = &u->tree->spool;
 	uint64_t at = spool->size;
 	la_ssize_t n;
 

@@ -9,8 +9,7 @@
 
 enum { COPY_BYTES = 256 << 10, HOLE_BYTES_MIN = 16 << 10 };
 
-int store_read(const struct capture_store *s, uint64_t from, void *to, size_t len,
-	       struct error *err)
+int store_read(const struct store *s, uint64_t from, void *to, size_t len, struct error *err)
 {
 	ssize_t n = file_read_at(s->fd, to, len, s->base + from);
 
@@ -27,7 +26,7 @@ static bool is_worth_a_hole(const char *bytes, size_t len)
 	return len >= HOLE_BYTES_MIN && !*bytes && !memcmp(bytes, bytes + 1, len - 1);
 }
 
-int store_append(struct capture_store *s, const void *bytes, size_t len, struct error *err)
+int store_append(struct store *s, const void *bytes, size_t len, struct error *err)
 {
 	if (!s->owned) {
 		s->fd = file_temporary(err);
@@ -45,7 +44,7 @@ int store_append(struct capture_store *s, const void *bytes, size_t len, struct 
 	return 0;
 }
 
-int store_append_input(struct capture_store *s, struct input *in, uint64_t most, struct error *err)
+int store_append_input(struct store *s, struct input *in, uint64_t most, struct error *err)
 {
 	char *block = xmalloc(MIN(most, COPY_BYTES));
 	ssize_t n = 0;
@@ -60,8 +59,8 @@ int store_append_input(struct capture_store *s, struct input *in, uint64_t most,
 	return (int)n;
 }
 
-int store_append_part(struct capture_store *s, const struct capture_store *source, uint64_t from,
-		      uint64_t len, struct error *err)
+int store_append_part(struct store *s, const struct store *source, uint64_t from, uint64_t len,
+		      struct error *err)
 {
 	char *block = xmalloc(MIN(len, COPY_BYTES));
 	bool failed = false;
@@ -76,7 +75,7 @@ int store_append_part(struct capture_store *s, const struct capture_store *sourc
 	return failed ? -1 : 0;
 }
 
-void store_forget(struct capture_store *s, uint64_t from, uint64_t len)
+void store_forget(struct store *s, uint64_t from, uint64_t len)
 {
 	/* A file system that cannot do this only keeps the space until the end. */
 	if (s->owned && len)
@@ -84,20 +83,20 @@ void store_forget(struct capture_store *s, uint64_t from, uint64_t len)
 			  (off_t)len);
 }
 
-int store_of_input(struct capture_store *s, struct input *in, uint64_t most, struct error *err)
+int store_of_input(struct store *s, struct input *in, uint64_t most, struct error *err)
 {
 	uint64_t size;
 	int fd = input_seekable(in, &size);
 
 	if (fd >= 0)
-		*s = (struct capture_store){ .fd = fd, .size = size };
+		*s = (struct store){ .fd = fd, .size = size };
 	s->expansion = input_expansion(in);
 	return fd < 0 ? store_append_input(s, in, most, err) : 0;
 }
 
-struct input *store_to_input(const struct capture_store *s, const char *name, struct error *err)
+struct input *store_to_input(const struct store *s, const char *name, struct error *err)
 {
-	struct capture_store copy = { 0 };
+	struct store copy = { 0 };
 
 	/* An input reads to the end of its file, so it needs one of its own. */
 	if (store_append(&copy, "", 0, err) || store_append_part(&copy, s, 0, s->size, err)) {
@@ -110,9 +109,9 @@ struct input *store_to_input(const struct capture_store *s, const char *name, st
 	return in;
 }
 
-int store_inflate(struct capture_store *s, const char *name, struct error *err)
+int store_inflate(struct store *s, const char *name, struct error *err)
 {
-	struct capture_store plain = { .expansion = s->expansion };
+	struct store plain = { .expansion = s->expansion };
 	uint8_t magic[4] = { 0 };
 
 	if (store_read(s, 0, magic, MIN(s->size, sizeof(magic)), err))
@@ -133,9 +132,9 @@ int store_inflate(struct capture_store *s, const char *name, struct error *err)
 	return failed ? -1 : 0;
 }
 
-void store_close(struct capture_store *s)
+void store_close(struct store *s)
 {
 	if (s->owned)
 		close(s->fd);
-	*s = (struct capture_store){ 0 };
+	*s = (struct store){ 0 };
 }

@@ -76,7 +76,7 @@ static const struct tree_member *first_member(const struct tree *t, const char *
 	return NULL;
 }
 
-int tree_open_member(const struct tree *t, const char *path, struct capture_store *file)
+int tree_open_member(const struct tree *t, const char *path, struct store *file)
 {
 	char *followed = NULL;
 	size_t len;
@@ -93,8 +93,8 @@ int tree_open_member(const struct tree *t, const char *path, struct capture_stor
 	bool found = member && !member->link;
 
 	if (found)
-		*file = (struct capture_store){ t->spool.fd, false, member->at, member->size,
-						t->spool.expansion };
+		*file = (struct store){ t->spool.fd, false, member->at, member->size,
+					t->spool.expansion };
 	free(followed);
 	return !found;
 }
@@ -106,7 +106,7 @@ bool tree_contains(const struct tree *t, const char *real)
 	return starts_with(real, t->folder) && (!real[len] || real[len] == '/' || len == 1);
 }
 
-static int open_exactly(const struct tree *t, const char *path, struct capture_store *file,
+static int open_exactly(const struct tree *t, const char *path, struct store *file,
 			struct error *err)
 {
 	if (!t->folder)
@@ -123,7 +123,7 @@ static int open_exactly(const struct tree *t, const char *path, struct capture_s
 		status = error_set(err, "%s leads outside the capture's folder; copy the file in",
 				   path);
 	else if ((fd = file_open_regular(real, &size)) >= 0)
-		*file = (struct capture_store){ fd, true, 0, size, NULL };
+		*file = (struct store){ fd, true, 0, size, NULL };
 	else if (errno == EINVAL || errno == EISDIR)
 		status = error_set(err, "%s is not a regular file", path);
 	else
@@ -133,8 +133,8 @@ static int open_exactly(const struct tree *t, const char *path, struct capture_s
 	return status;
 }
 
-static int open_either(const struct tree *t, const char *path, struct capture_store *file,
-		       bool *packed, struct error *err)
+static int open_either(const struct tree *t, const char *path, struct store *file, bool *packed,
+		       struct error *err)
 {
 	int status = open_exactly(t, path, file, err);
 
@@ -148,7 +148,7 @@ static int open_either(const struct tree *t, const char *path, struct capture_st
 	return status;
 }
 
-int tree_open(const struct tree *t, const char *path, struct capture_store *file, struct error *err)
+int tree_open(const struct tree *t, const char *path, struct store *file, struct error *err)
 {
 	bool packed;
 	int status = open_either(t, path, file, &packed, err);
@@ -158,7 +158,7 @@ int tree_open(const struct tree *t, const char *path, struct capture_store *file
 
 bool tree_has(const struct tree *t, const char *path)
 {
-	struct capture_store file = { 0 };
+	struct store file = { 0 };
 	struct error ignored;
 	bool packed;
 	int status = open_either(t, path, &file, &packed, &ignored);

@@ -16,7 +16,7 @@ struct tree_member {
 /* All zeros is an archive with no members. */
 struct tree {
 	char *folder; /* with its links resolved */
-	struct capture_store spool;
+	struct store spool;
 	struct keyset paths; /* of the members, in the archive's order */
 	VEC(struct tree_member) members;
 	struct arena links;
@@ -37,8 +37,7 @@ char *tree_join(const char *from, const char *path);
  * PATH.zst stands in for a PATH that is absent. Returns 1 if there is neither, and -1 if the file
  * cannot be used.
  */
-int tree_open(const struct tree *t, const char *path, struct capture_store *file,
-	      struct error *err);
+int tree_open(const struct tree *t, const char *path, struct store *file, struct error *err);
 bool tree_has(const struct tree *t, const char *path);
 /* Whether a path with its links resolved is the tree's folder, or lies in it. */
 bool tree_contains(const struct tree *t, const char *real);
@@ -48,5 +47,5 @@ bool tree_contains(const struct tree *t, const char *real);
  */
 int tree_respell(const struct tree *t, char *path, size_t from, struct error *err);
 /* Exactly this member of an archive, which needs no closing. Returns 1 if there is none. */
-int tree_open_member(const struct tree *t, const char *path, struct capture_store *file);
+int tree_open_member(const struct tree *t, const char *path, struct store *file);
 #endif

@@ -11,31 +11,31 @@ enum {
 	FEW_ROWS = 4,
 };
 
-struct strip {
+struct text_ref {
 	uint32_t at, len; /* in the pool */
 };
 
 /* Neighbouring parts that are written in one step. */
-struct stretch {
+struct line_segment {
 	enum { BY_SLOT, BY_CODE, BY_DECIMAL, BY_HEX, BY_ROW, FIXED } kind;
 	const uint16_t *slots;
-	const struct strip *strips; /* of each slot, or each code */
+	const struct text_ref *strips; /* of each slot, or each code */
 	size_t strip_count;
 	struct column column;
-	struct strip before, after, absent; /* `before` is all of a FIXED one */
+	struct text_ref before, after, absent; /* `before` is all of a FIXED one */
 	const struct part *part;
 };
 
 void line_start(struct line *l, struct table *t)
 {
 	l->table = t;
-	l->parts.len = l->stretches.len = l->pool.len = l->longest = 0;
+	l->parts.len = l->segments.len = l->pool.len = l->longest = 0;
 }
 
 void line_free(struct line *l)
 {
 	VEC_FREE(&l->parts);
-	VEC_FREE(&l->stretches);
+	VEC_FREE(&l->segments);
 	buf_free(&l->pool);
 }
 
@@ -82,12 +82,12 @@ static unsigned places_of(const struct part *p)
 }
 
 /* The text that the pool has gained since `start`. */
-static struct strip strip_since(const struct line *l, size_t start)
+static struct text_ref strip_since(const struct line *l, size_t start)
 {
-	return (struct strip){ (uint32_t)start, (uint32_t)(l->pool.len - start) };
+	return (struct text_ref){ (uint32_t)start, (uint32_t)(l->pool.len - start) };
 }
 
-static struct strip pool_constant(struct line *l, const struct part *p)
+static struct text_ref pool_constant(struct line *l, const struct part *p)
 {
 	size_t start = l->pool.len;
 
@@ -96,7 +96,7 @@ static struct strip pool_constant(struct line *l, const struct part *p)
 	return strip_since(l, start);
 }
 
-static struct strip pool_value(struct line *l, const struct part *p, struct value v)
+static struct text_ref pool_value(struct line *l, const struct part *p, struct value v)
 {
 	size_t start = l->pool.len;
 
@@ -105,7 +105,7 @@ static struct strip pool_value(struct line *l, const struct part *p, struct valu
 	return strip_since(l, start);
 }
 
-static inline char *put_strip(char *to, const char *pool, struct strip s)
+static inline char *put_strip(char *to, const char *pool, struct text_ref s)
 {
 	memcpy(to, pool + s.at, STEP);
 	for (uint32_t done = STEP; UNLIKELY(done < s.len); done += STEP)
@@ -113,8 +113,8 @@ static inline char *put_strip(char *to, const char *pool, struct strip s)
 	return to + s.len;
 }
 
-__attribute__((always_inline)) static inline char *put_coded(char *to, const char *pool,
-							     const struct stretch *s, uint32_t slot)
+__attribute__((always_inline)) static inline char *
+put_coded(char *to, const char *pool, const struct line_segment *s, uint32_t slot)
 {
 	uint64_t code = column_code(&s->column, slot);
 
@@ -129,7 +129,7 @@ __attribute__((always_inline)) static inline char *put_coded(char *to, const cha
 }
 
 /* The most that writing it may touch. */
-static size_t room_for(const struct stretch *s)
+static size_t room_for(const struct line_segment *s)
 {
 	size_t longest = 0;
 
@@ -138,10 +138,10 @@ static size_t room_for(const struct stretch *s)
 	return longest + s->before.len + s->after.len + s->absent.len + NUMBER_ROOM;
 }
 
-static void add_stretch(struct line *l, struct stretch s)
+static void add_stretch(struct line *l, struct line_segment s)
 {
 	l->longest += room_for(&s);
-	VEC_PUSH(&l->stretches, s);
+	VEC_PUSH(&l->segments, s);
 }
 
 static uint64_t largest_code(const struct column *c)
@@ -154,34 +154,34 @@ static uint64_t largest_code(const struct column *c)
 	return largest;
 }
 
-static struct stretch by_code(struct line *l, const struct part *p, uint32_t codes)
+static struct line_segment by_code(struct line *l, const struct part *p, uint32_t codes)
 {
 	const struct column *c = &p->fields[0]->column;
-	struct strip *strips = ARENA_ARRAY(&l->table->arena, struct strip, codes);
+	struct text_ref *strips = ARENA_ARRAY(&l->table->arena, struct text_ref, codes);
 
 	for (uint32_t code = 0; code < codes; code++)
 		strips[code] =
 			pool_value(l, p, c->dict ? c->dict[code] : value_uint(c->base + code));
-	return (struct stretch){ BY_CODE, .strips = strips, .strip_count = codes, .column = *c,
-				 .absent = pool_value(l, p, value_absent()) };
+	return (struct line_segment){ BY_CODE, .strips = strips, .strip_count = codes, .column = *c,
+				      .absent = pool_value(l, p, value_absent()) };
 }
 
 /* The text around the digits is read off the text of a zero, which is its last '0'. */
-static struct stretch by_digits(struct line *l, const struct part *p)
+static struct line_segment by_digits(struct line *l, const struct part *p)
 {
-	struct strip zero = pool_value(l, p, value_uint(0));
+	struct text_ref zero = pool_value(l, p, value_uint(0));
 	uint32_t digit = zero.len;
 
 	while (digit && l->pool.at[zero.at + --digit] != '0')
 		;
-	return (struct stretch){ p->digits == DIGITS_HEX ? BY_HEX : BY_DECIMAL,
-				 .column = p->fields[0]->column, .before = { zero.at, digit },
-				 .after = { zero.at + digit + 1, zero.len - digit - 1 },
-				 .absent = pool_value(l, p, value_absent()) };
+	return (struct line_segment){ p->digits == DIGITS_HEX ? BY_HEX : BY_DECIMAL,
+				      .column = p->fields[0]->column, .before = { zero.at, digit },
+				      .after = { zero.at + digit + 1, zero.len - digit - 1 },
+				      .absent = pool_value(l, p, value_absent()) };
 }
 
 /* The quickest way to write a part from the slots of its column. */
-static struct stretch plan_part(struct line *l, const struct part *p)
+static struct line_segment plan_part(struct line *l, const struct part *p)
 {
 	const struct column *c = p->field_count == 1 ? &p->fields[0]->column : NULL;
 	bool packed = c && c->width;
@@ -192,46 +192,47 @@ static struct stretch plan_part(struct line *l, const struct part *p)
 	if (packed && !c->dict && p->digits &&
 	    (p->digits_max == UINT64_MAX || c->base + largest_code(c) <= p->digits_max))
 		return by_digits(l, p);
-	return (struct stretch){ BY_ROW, .part = p };
+	return (struct line_segment){ BY_ROW, .part = p };
 }
 
 /*
  * A large program has an entry for every other row, so these too are written straight from their
  * codes. Returns false if one of the parts cannot be.
  */
-static bool pool_entries(struct line *l, size_t first, size_t end, const struct strip *constants,
-			 const struct classes *classes, struct strip *strips)
+static bool pool_entries(struct line *l, size_t first, size_t end, const struct text_ref *constants,
+			 const struct row_groups *groups, struct text_ref *strips)
 {
-	struct stretch *plans = ARENA_ARRAY(&l->table->arena, struct stretch, end - first),
-		       *last = plans;
+	struct line_segment *plans =
+				    ARENA_ARRAY(&l->table->arena, struct line_segment, end - first),
+			    *last = plans;
 	size_t room = STEP;
 
 	for (size_t n = first; n < end; room += room_for(last++), n++) {
 		const struct part *p = &l->parts.at[n];
 
 		*last = places_of(p) ? plan_part(l, p)
-				     : (struct stretch){ FIXED, .before = constants[n] };
+				     : (struct line_segment){ FIXED, .before = constants[n] };
 		if (last->kind == BY_ROW || l->pool.len > POOL_MAX)
 			return false;
 	}
 	/* No copy may overlap what it reads. */
 	memset(buf_room(&l->pool, STEP), 0, STEP);
 	l->pool.len += STEP;
-	for (uint32_t k = 0; k < classes->count && l->pool.len <= POOL_MAX; k++) {
+	for (uint32_t k = 0; k < groups->count && l->pool.len <= POOL_MAX; k++) {
 		char *start = buf_room(&l->pool, room), *to = start;
 		const char *pool = l->pool.at;
-		uint32_t entry = classes->entry[k];
+		uint32_t entry = groups->entry[k];
 
-		for (const struct stretch *s = plans; s < last; s++)
+		for (const struct line_segment *s = plans; s < last; s++)
 			to = s->kind == FIXED ? put_strip(to, pool, s->before)
 					      : put_coded(to, pool, s, entry);
-		strips[k] = (struct strip){ (uint32_t)l->pool.len, (uint32_t)(to - start) };
+		strips[k] = (struct text_ref){ (uint32_t)l->pool.len, (uint32_t)(to - start) };
 		l->pool.len += strips[k].len;
 	}
 	return true;
 }
 
-static void repeat_strip(struct buf *pool, struct strip s)
+static void repeat_strip(struct buf *pool, struct text_ref s)
 {
 	char *to = buf_room(pool, s.len);
 
@@ -246,7 +247,7 @@ struct varying {
 };
 
 /* Parts [first, end), of which those with a `constants` text need no formatting. */
-static void add_by_class(struct line *l, size_t first, size_t end, const struct strip *constants)
+static void add_by_class(struct line *l, size_t first, size_t end, const struct text_ref *constants)
 {
 	struct table *t = l->table;
 	struct value **values = arena_zero(&t->arena, end * sizeof(struct value *));
@@ -270,16 +271,16 @@ static void add_by_class(struct line *l, size_t first, size_t end, const struct 
 			VEC_PUSH(&varying, (struct varying){ f, &values[n][i] });
 		}
 	}
-	struct classes classes = table_classes(t, fields.at, fields.len);
-	struct strip *strips = arena_zero(&t->arena, classes.count * sizeof(*strips));
-	bool pooled = classes.place == PLACE_ENTRY &&
-		      pool_entries(l, first, end, constants, &classes, strips);
+	struct row_groups groups = table_row_groups(t, fields.at, fields.len);
+	struct text_ref *strips = arena_zero(&t->arena, groups.count * sizeof(*strips));
+	bool pooled = groups.place == PLACE_ENTRY &&
+		      pool_entries(l, first, end, constants, &groups, strips);
 
-	for (uint32_t k = 0; !pooled && k < classes.count && l->pool.len <= POOL_MAX; k++) {
+	for (uint32_t k = 0; !pooled && k < groups.count && l->pool.len <= POOL_MAX; k++) {
 		size_t start = l->pool.len;
 
 		VEC_EACH(v, &varying)
-			*v->value = class_get(t, &classes, v->field, k);
+			*v->value = group_get(t, &groups, v->field, k);
 		for (size_t n = first; n < end && l->pool.len <= POOL_MAX; n++) {
 			if (values[n])
 				l->parts.at[n].format(&l->pool, &l->parts.at[n], values[n]);
@@ -288,14 +289,14 @@ static void add_by_class(struct line *l, size_t first, size_t end, const struct 
 		}
 		strips[k] = strip_since(l, start);
 	}
-	add_stretch(l, (struct stretch){ BY_SLOT, classes_of_rows(t, &classes), .strips = strips,
-					 .strip_count = classes.count });
+	add_stretch(l, (struct line_segment){ BY_SLOT, row_groups_of_rows(t, &groups),
+					      .strips = strips, .strip_count = groups.count });
 	VEC_FREE(&fields);
 	VEC_FREE(&varying);
 }
 
 /* Takes in the parts from `first` on that one stretch can hold, and returns the one after them. */
-static size_t plan_stretch(struct line *l, size_t first, const struct strip *constants)
+static size_t plan_stretch(struct line *l, size_t first, const struct text_ref *constants)
 {
 	unsigned places = places_of(&l->parts.at[first]);
 	size_t end = first + 1;
@@ -317,10 +318,11 @@ static size_t plan_stretch(struct line *l, size_t first, const struct strip *con
 		add_by_class(l, first, end, constants);
 		return end;
 	}
-	struct strip all = { constants[first].at,
-			     constants[end - 1].at + constants[end - 1].len - constants[first].at };
+	struct text_ref all = { constants[first].at, constants[end - 1].at +
+							     constants[end - 1].len -
+							     constants[first].at };
 
-	add_stretch(l, (struct stretch){ FIXED, .before = all });
+	add_stretch(l, (struct line_segment){ FIXED, .before = all });
 	return end;
 }
 
@@ -329,7 +331,8 @@ void line_finish(struct line *l)
 	line_add_text(l, "\n");
 	if (l->options->row_by_row || l->table->rows <= FEW_ROWS)
 		return;
-	struct strip *constants = arena_zero(&l->table->arena, l->parts.len * sizeof(*constants));
+	struct text_ref *constants =
+		arena_zero(&l->table->arena, l->parts.len * sizeof(*constants));
 
 	for (size_t n = 0; n < l->parts.len; n++)
 		if (!places_of(&l->parts.at[n]))
@@ -337,7 +340,7 @@ void line_finish(struct line *l)
 	for (size_t n = 0; n < l->parts.len;)
 		n = plan_stretch(l, n, constants);
 	if (l->pool.len > POOL_MAX)
-		l->stretches.len = 0;
+		l->segments.len = 0;
 	memset(buf_room(&l->pool, STEP), 0, STEP);
 }
 
@@ -350,13 +353,13 @@ void line_drain(const struct render_options *options, struct buf *out)
 /* Writes rows until it is time to drain, and returns the next. */
 static uint32_t write_some(struct line *l, uint32_t row, uint32_t end, struct buf *out)
 {
-	const struct stretch *first = l->stretches.at, *last = first + l->stretches.len;
+	const struct line_segment *first = l->segments.at, *last = first + l->segments.len;
 	const char *pool = l->pool.at;
 	size_t room = DRAIN_AT + l->longest + STEP, start = out->len;
 	char *to = buf_room(out, room), *full = to + DRAIN_AT;
 
 	for (; row < end && to < full; row++) {
-		for (const struct stretch *s = first; s < last; s++) {
+		for (const struct line_segment *s = first; s < last; s++) {
 			if (s->kind == BY_SLOT) {
 				to = put_strip(to, pool, s->strips[s->slots[row]]);
 			} else if (s->kind < BY_ROW) {
@@ -378,7 +381,7 @@ static uint32_t write_some(struct line *l, uint32_t row, uint32_t end, struct bu
 void line_write(struct line *l, uint32_t from, uint32_t to, struct buf *out)
 {
 	for (uint32_t row = from; row < to; line_drain(l->options, out)) {
-		if (l->stretches.len) {
+		if (l->segments.len) {
 			row = write_some(l, row, to, out);
 			continue;
 		}

@@ -32,9 +32,9 @@ struct line {
 	const struct render_options *options;
 	struct table *table;
 	VEC(struct part) parts;
-	VEC(struct stretch) stretches; /* none: go row by row */
-	struct buf pool;	       /* the text that stretches copy */
-	size_t longest;		       /* of a line, less what is formatted row by row */
+	VEC(struct line_segment) segments; /* none: go row by row */
+	struct buf pool;		   /* the text that stretches copy */
+	size_t longest;			   /* of a line, less what is formatted row by row */
 };
 
 void line_start(struct line *l, struct table *t);

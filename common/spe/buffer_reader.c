@@ -1,21 +1,22 @@
 #include "spe/buffer_reader.h"
 
-struct desk desk_new(size_t byte_room, size_t record_room)
+struct scratch scratch_new(size_t byte_room, size_t record_room)
 {
-	return (struct desk){ xmalloc(byte_room),
-			      xreallocarray(NULL, record_room, sizeof(struct spe_record)),
-			      byte_room, record_room };
+	return (struct scratch){ xmalloc(byte_room),
+				 xreallocarray(NULL, record_room, sizeof(struct spe_record)),
+				 byte_room, record_room };
 }
 
-void desk_free(struct desk *desk)
+void scratch_free(struct scratch *scratch)
 {
-	free(desk->bytes);
-	free(desk->records);
+	free(scratch->bytes);
+	free(scratch->records);
 }
 
-int lane_add(struct lane *lane, const struct fragment *f, bool may_be_cut, struct error *err)
+int buffer_reader_add(struct buffer_reader *reader, const struct fragment *f, bool may_be_cut,
+		      struct error *err)
 {
-	struct stretch stretch = { *f, 0 };
+	struct queued_fragment stretch = { *f, 0 };
 
 	if (may_be_cut) {
 		uint8_t head[SPE_SYNC_BYTES] = { 0 };
@@ -25,15 +26,15 @@ int lane_add(struct lane *lane, const struct fragment *f, bool may_be_cut, struc
 			return -1;
 		stretch.unsynced = spe_first_record(head, len);
 	}
-	lane->bytes += f->size;
-	lane->unsynced += stretch.unsynced;
-	VEC_PUSH(&lane->queue, stretch);
+	reader->bytes += f->size;
+	reader->unsynced += stretch.unsynced;
+	VEC_PUSH(&reader->queue, stretch);
 	return 0;
 }
 
-int lane_is_timed(const struct lane *lane, struct error *err)
+int buffer_reader_is_timed(const struct buffer_reader *reader, struct error *err)
 {
-	const struct stretch *s = &lane->queue.at[lane->queue.len - 1];
+	const struct queued_fragment *s = &reader->queue.at[reader->queue.len - 1];
 	uint8_t head[SPE_SYNC_BYTES];
 	struct cursor c = cursor_over(head, MIN(s->fragment.size - s->unsynced, sizeof(head)));
 	struct spe_scanner scanner = { 0 };
@@ -49,10 +50,10 @@ int lane_is_timed(const struct lane *lane, struct error *err)
 	return count > 0;
 }
 
-static void set_times(struct lane *lane, struct spe_record *records, size_t count)
+static void set_times(struct buffer_reader *reader, struct spe_record *records, size_t count)
 {
-	const struct clock clock = *lane->clock;
-	uint64_t first = lane->first_time, last = lane->last_time;
+	const struct clock clock = *reader->clock;
+	uint64_t first = reader->first_time, last = reader->last_time;
 
 	for (struct spe_record *r = records; r < records + count; r++) {
 		if (!clock.known || !spe_has(r->has, SPE_TS)) {
@@ -63,61 +64,62 @@ static void set_times(struct lane *lane, struct spe_record *records, size_t coun
 		first = MIN(first, r->time);
 		last = MAX(last, r->time);
 	}
-	lane->first_time = first;
-	lane->last_time = last;
-	lane->rows += count;
+	reader->first_time = first;
+	reader->last_time = last;
+	reader->rows += count;
 }
 
 /* Keeps the start of a packet that the last read cut in two. */
-static int fetch(struct lane *lane, const struct stretch *s, const struct desk *desk,
-		 struct error *err)
+static int fetch(struct buffer_reader *reader, const struct queued_fragment *s,
+		 const struct scratch *scratch, struct error *err)
 {
-	uint64_t from = s->unsynced + lane->fetched;
-	size_t kept = lane->ahead.left;
-	size_t len = MIN(s->fragment.size - from, desk->byte_room - kept);
+	uint64_t from = s->unsynced + reader->fetched;
+	size_t kept = reader->ahead.left;
+	size_t len = MIN(s->fragment.size - from, scratch->byte_room - kept);
 
 	if (kept)
-		memmove(desk->bytes, lane->ahead.at, kept);
-	if (fragment_read(&s->fragment, from, desk->bytes + kept, len, err))
+		memmove(scratch->bytes, reader->ahead.at, kept);
+	if (fragment_read(&s->fragment, from, scratch->bytes + kept, len, err))
 		return -1;
-	lane->fetched += len;
-	lane->ahead = cursor_over(desk->bytes, kept + len);
+	reader->fetched += len;
+	reader->ahead = cursor_over(scratch->bytes, kept + len);
 	return 0;
 }
 
-static uint64_t offset_ahead(const struct lane *lane, const struct stretch *s)
+static uint64_t offset_ahead(const struct buffer_reader *reader, const struct queued_fragment *s)
 {
-	return s->fragment.offset + s->unsynced + lane->fetched - lane->ahead.left;
+	return s->fragment.offset + s->unsynced + reader->fetched - reader->ahead.left;
 }
 
-ssize_t lane_read(struct lane *lane, const struct desk *desk, struct error *err)
+ssize_t buffer_reader_read(struct buffer_reader *reader, const struct scratch *scratch,
+			   struct error *err)
 {
-	while (lane->next < lane->queue.len) {
-		const struct stretch *s = &lane->queue.at[lane->next];
-		size_t count = spe_scan(&lane->scanner, &lane->ahead, offset_ahead(lane, s),
-					desk->records, desk->record_room);
+	while (reader->next < reader->queue.len) {
+		const struct queued_fragment *s = &reader->queue.at[reader->next];
+		size_t count = spe_scan(&reader->scanner, &reader->ahead, offset_ahead(reader, s),
+					scratch->records, scratch->record_room);
 
 		if (count) {
-			set_times(lane, desk->records, count);
+			set_times(reader, scratch->records, count);
 			return (ssize_t)count;
 		}
-		if (s->unsynced + lane->fetched < s->fragment.size) {
-			if (fetch(lane, s, desk, err))
+		if (s->unsynced + reader->fetched < s->fragment.size) {
+			if (fetch(reader, s, scratch, err))
 				return -1;
 			continue;
 		}
 		/* Joined to the next stretch, a stump would make a plausible sample. */
-		spe_scan_end(&lane->scanner, lane->ahead.left, offset_ahead(lane, s));
-		lane->ahead.left = lane->fetched = 0;
-		lane->next++;
+		spe_scan_end(&reader->scanner, reader->ahead.left, offset_ahead(reader, s));
+		reader->ahead.left = reader->fetched = 0;
+		reader->next++;
 	}
-	lane->next = lane->queue.len = 0;
+	reader->next = reader->queue.len = 0;
 	return 0;
 }
 
-void lane_free(struct lane *lane)
+void buffer_reader_free(struct buffer_reader *reader)
 {
-	spe_scanner_free(&lane->scanner);
-	VEC_FREE(&lane->queue);
-	free(lane);
+	spe_scanner_free(&reader->scanner);
+	VEC_FREE(&reader->queue);
+	free(reader);
 }

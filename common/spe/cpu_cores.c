@@ -9,11 +9,11 @@ uint64_t midr_of_unit(const struct capture_unit *unit)
 	return UNKNOWN;
 }
 
-static const struct spe_core *named_core(const struct settings *settings, int32_t cpu)
+static const struct spe_core *named_core(const struct spe_options *options, int32_t cpu)
 {
 	const struct spe_core *own = NULL, *general = NULL;
 
-	VEC_EACH(named, &settings->cores) {
+	VEC_EACH(named, &options->cores) {
 		if (named->cpu < 0)
 			general = named->core;
 		else if (named->cpu == cpu)
@@ -22,15 +22,16 @@ static const struct spe_core *named_core(const struct settings *settings, int32_
 	return own ? own : general;
 }
 
-static const struct spe_core *core_of_unit(const struct decoder *d, const struct capture_unit *unit)
+static const struct spe_core *core_of_unit(const struct spe_decoder *d,
+					   const struct capture_unit *unit)
 {
-	const struct spe_core *named = named_core(d->settings, unit->cpu);
+	const struct spe_core *named = named_core(d->options, unit->cpu);
 
 	return named ? named : spe_core_of_midr(midr_of_unit(unit));
 }
 
 /* A thread's buffer may have been filled on any CPU, so all must use the same codes. */
-static const struct spe_core *common_core(const struct decoder *d)
+static const struct spe_core *common_core(const struct spe_decoder *d)
 {
 	const struct spe_core *first = NULL;
 
@@ -49,9 +50,9 @@ static const struct spe_core *common_core(const struct decoder *d)
 	return first;
 }
 
-const struct spe_core *core_of_cpu(const struct decoder *d, int32_t cpu)
+const struct spe_core *core_of_cpu(const struct spe_decoder *d, int32_t cpu)
 {
-	const struct spe_core *named = named_core(d->settings, cpu);
+	const struct spe_core *named = named_core(d->options, cpu);
 
 	if (named)
 		return named;

@@ -4,7 +4,7 @@
 #include "spe/buffer_reader.h"
 #include "stream/writer.h"
 
-enum { DESK_BYTES = 64 << 10, DESK_RECORDS = 64 };
+enum { SCRATCH_BYTES = 64 << 10, SCRATCH_RECORDS = 64 };
 
 /* A --core option. */
 struct named_core {
@@ -12,7 +12,7 @@ struct named_core {
 	const struct spe_core *core;
 };
 
-struct settings {
+struct spe_options {
 	bool packets, raw, unordered, summary;
 	uint64_t shard, shards; /* K from 1, and N; 0 without --shard */
 	VEC(struct named_core) cores;
@@ -20,17 +20,17 @@ struct settings {
 };
 
 /* The work on one capture. */
-struct decoder {
-	const struct settings *settings;
+struct spe_decoder {
+	const struct spe_options *options;
 	struct writer *out;
 	const struct capture_info *info;
 	struct machine *machine;
 	struct spe_layouts *layouts;
 	struct spe_rows *rows;
 
-	struct keyset lane_keys;
-	VEC(struct lane *) lanes;
-	struct desk desk;
+	struct keyset reader_keys;
+	VEC(struct buffer_reader *) readers;
+	struct scratch scratch;
 	bool merging; /* fragments wait in their lanes until the capture ends */
 	VEC(uint64_t) shard_bytes;
 
@@ -40,17 +40,17 @@ struct decoder {
 };
 
 /* The core of a CPU. For -1, the core of all, if they are alike. NULL if it is not known. */
-const struct spe_core *core_of_cpu(const struct decoder *d, int32_t cpu);
+const struct spe_core *core_of_cpu(const struct spe_decoder *d, int32_t cpu);
 /* A unit's MIDR, or UNKNOWN. */
 uint64_t midr_of_unit(const struct capture_unit *unit);
 
 /* Makes rows of all that waits in the lanes, of which there is at least one, in time order. */
-int merge_lanes(struct decoder *d, struct error *err);
+int spe_merge(struct spe_decoder *d, struct error *err);
 
 /* Writes a `packet` row for each packet of the fragment. */
-int list_packets(struct decoder *d, const struct fragment *f, const struct spe_core *core,
+int list_packets(struct spe_decoder *d, const struct fragment *f, const struct spe_core *core,
 		 struct error *err);
 
 /* Raises the findings about the capture, once all rows are flushed. */
-void diagnose(const struct decoder *d, struct findings *findings);
+void spe_diagnose(const struct spe_decoder *d, struct findings *findings);
 #endif

@@ -68,7 +68,7 @@ enum {
 	RARELY = 10,
 };
 
-static void diagnose_stretches(const struct decoder *d, struct findings *set)
+static void diagnose_stretches(const struct spe_decoder *d, struct findings *set)
 {
 	if (d->collisions.count)
 		findings_raise(set, &COLLISION, NULL, d->collisions.count, d->collisions.offset,
@@ -84,20 +84,20 @@ static void diagnose_stretches(const struct decoder *d, struct findings *set)
 			       d->truncations.count, d->stretches);
 }
 
-static void diagnose_bytes(const struct decoder *d, struct findings *set)
+static void diagnose_bytes(const struct spe_decoder *d, struct findings *set)
 {
 	struct spe_count bad = d->bad_packets, cut = { 0 };
 	uint64_t skipped = 0;
 
-	VEC_EACH(lane, &d->lanes) {
-		const struct spe_tally *t = &(*lane)->scanner.tally;
+	VEC_EACH(reader, &d->readers) {
+		const struct spe_tally *t = &(*reader)->scanner.tally;
 
 		spe_count_add(&bad, t->bad_bytes.count, t->bad_bytes.offset);
 		spe_count_add(&cut, t->unfinished.count, t->unfinished.offset);
 		spe_count_add(&cut, t->headless.count, t->headless.offset);
 		skipped += t->skipped;
 	}
-	if (bad.count && d->settings->packets)
+	if (bad.count && d->options->packets)
 		findings_raise(set, &BAD_PACKET, NULL, bad.count, bad.offset,
 			       "bytes that start no packet are listed with an error");
 	else if (bad.count)
@@ -138,7 +138,8 @@ static void diagnose_event(const struct capture_info *info, struct findings *set
 			       "from the kernel's");
 }
 
-static void diagnose_time(const struct decoder *d, const struct spe_census *c, struct findings *set)
+static void diagnose_time(const struct spe_decoder *d, const struct spe_census *c,
+			  struct findings *set)
 {
 	uint64_t untimed = c->rows - c->with_ts;
 
@@ -148,7 +149,7 @@ static void diagnose_time(const struct decoder *d, const struct spe_census *c, s
 			"%s samples have no timestamp, so they keep the order of the file, and "
 			"their time is empty",
 			c->with_ts ? "some" : "the");
-	if (c->with_ts && !d->info->clock.known && !d->settings->raw)
+	if (c->with_ts && !d->info->clock.known && !d->options->raw)
 		findings_raise(
 			set, &NO_CLOCK, NULL, c->with_ts, UNKNOWN,
 			"the capture does not say how ticks become nanoseconds, so rows have "
@@ -159,7 +160,7 @@ static void diagnose_time(const struct decoder *d, const struct spe_census *c, s
 			"time runs backwards within a buffer, so some rows are out of order");
 }
 
-static void diagnose_threads(const struct decoder *d, const struct spe_census *c,
+static void diagnose_threads(const struct spe_decoder *d, const struct spe_census *c,
 			     struct findings *set)
 {
 	if (c->with_context || (d->info->per_thread && c->with_tid))
@@ -171,7 +172,8 @@ static void diagnose_threads(const struct decoder *d, const struct spe_census *c
 				   : "and nothing else tells their thread, so it is empty");
 }
 
-static void diagnose_data(const struct decoder *d, const struct spe_census *c, struct findings *set)
+static void diagnose_data(const struct spe_decoder *d, const struct spe_census *c,
+			  struct findings *set)
 {
 	if (c->with_va && !c->with_pa && d->info->config[0] & SPE_PA_ENABLE)
 		findings_raise(
@@ -194,7 +196,8 @@ static void diagnose_data(const struct decoder *d, const struct spe_census *c, s
 			"known, so source is a number");
 }
 
-static void diagnose_bias(const struct decoder *d, const struct spe_census *c, struct findings *set)
+static void diagnose_bias(const struct spe_decoder *d, const struct spe_census *c,
+			  struct findings *set)
 {
 	struct spe_count saturated = c->at_16_bits;
 
@@ -213,7 +216,7 @@ static void diagnose_bias(const struct decoder *d, const struct spe_census *c, s
 			       100.0 * (double)c->not_retired.count / (double)c->rows)
 			->severity =
 			c->not_retired.count * RARELY < c->rows ? SEVERITY_NOTE : SEVERITY_SKEW;
-	if (c->rows < FEW_ROWS && !d->settings->shards)
+	if (c->rows < FEW_ROWS && !d->options->shards)
 		findings_raise(set, &FEW, NULL, c->rows, UNKNOWN,
 			       "any share rests on fewer than %d samples", FEW_ROWS);
 	for (size_t i = 0; i < d->info->unit_count; i++)
@@ -227,7 +230,7 @@ static void diagnose_bias(const struct decoder *d, const struct spe_census *c, s
 /*
  * Rows need no code, so a file that is missing costs none. But one that was refused must be told.
  */
-static void diagnose_images(const struct decoder *d, struct findings *set)
+static void diagnose_images(const struct spe_decoder *d, struct findings *set)
 {
 	struct findings about_code = { 0 };
 
@@ -238,19 +241,19 @@ static void diagnose_images(const struct decoder *d, struct findings *set)
 						   f->advice };
 
 		if (refused || streq(f->code, "image-host") ||
-		    (d->settings->summary && streq(f->code, "image-missing")))
+		    (d->options->summary && streq(f->code, "image-missing")))
 			findings_raise(set, &kind, f->source, f->count, f->offset, "%s", f->text);
 	}
 	findings_free(&about_code);
 }
 
-void diagnose(const struct decoder *d, struct findings *findings)
+void spe_diagnose(const struct spe_decoder *d, struct findings *findings)
 {
 	const struct spe_census *census = spe_rows_census(d->rows);
 
 	diagnose_stretches(d, findings);
 	diagnose_bytes(d, findings);
-	if (d->settings->packets)
+	if (d->options->packets)
 		return;
 	diagnose_event(d->info, findings);
 	if (!census->rows)

@@ -4,9 +4,9 @@
 
 enum { BYTES_IN_ALL = 16 << 20, BYTES_LEAST = 512, ROWS_BETWEEN_CHECKS = 65536 };
 
-struct runner {
-	struct lane *lane;
-	struct desk desk;
+struct merge_input {
+	struct buffer_reader *reader;
+	struct scratch scratch;
 	const struct spe_record *next, *end; /* equal when the lane has no more */
 };
 
@@ -39,20 +39,20 @@ static inline struct entrant replay(struct entrant *losers, size_t leaf, struct 
 }
 
 /* Moves the entrant on to its runner's next record. One with no timestamp keeps its place. */
-static inline int advance(struct decoder *d, struct runner *runner, struct entrant *entrant,
+static inline int advance(struct spe_decoder *d, struct merge_input *input, struct entrant *entrant,
 			  struct error *err)
 {
-	if (UNLIKELY(runner->next == runner->end)) {
-		ssize_t count = lane_read(runner->lane, &runner->desk, err);
+	if (UNLIKELY(input->next == input->end)) {
+		ssize_t count = buffer_reader_read(input->reader, &input->scratch, err);
 
 		if (count <= 0) {
 			*entrant = (struct entrant){ UINT64_MAX, entrant->rank | DONE };
 			return (int)count;
 		}
-		runner->next = runner->desk.records;
-		runner->end = runner->next + count;
+		input->next = input->scratch.records;
+		input->end = input->next + count;
 	}
-	const struct spe_record *r = runner->next;
+	const struct spe_record *r = input->next;
 	uint64_t time = r->time == UNKNOWN ? r->wide[SPE_TS] : r->time;
 
 	if (UNLIKELY(!spe_has(r->has, SPE_TS)))
@@ -64,12 +64,12 @@ static inline int advance(struct decoder *d, struct runner *runner, struct entra
 }
 
 /* `nodes` has room for the leaves too. Leaves the overall winner at place 0. */
-static int first_round(struct decoder *d, struct runner *runners, size_t count,
+static int first_round(struct spe_decoder *d, struct merge_input *inputs, size_t count,
 		       struct entrant *nodes, struct error *err)
 {
 	for (size_t i = 0; i < count; i++) {
 		nodes[count + i] = (struct entrant){ 0, i };
-		if (advance(d, &runners[i], &nodes[count + i], err))
+		if (advance(d, &inputs[i], &nodes[count + i], err))
 			return -1;
 	}
 	for (size_t node = count - 1; node; node--)
@@ -80,33 +80,33 @@ static int first_round(struct decoder *d, struct runner *runners, size_t count,
 	return 0;
 }
 
-static int check_in(const struct decoder *d, struct error *err)
+static int check_in(const struct spe_decoder *d, struct error *err)
 {
 	uint64_t done = 0, total = 0;
 
-	VEC_EACH(lane, &d->lanes) {
-		const struct spe_tally *tally = &(*lane)->scanner.tally;
+	VEC_EACH(reader, &d->readers) {
+		const struct spe_tally *tally = &(*reader)->scanner.tally;
 
 		done += tally->decoded + tally->skipped + tally->padding;
-		total += (*lane)->bytes;
+		total += (*reader)->bytes;
 	}
 	tool_progress(d->info->path, done, total);
 	return writer_status(d->out, err);
 }
 
-static int race(struct decoder *d, struct runner *runners, size_t count, struct entrant *nodes,
-		struct error *err)
+static int merge(struct spe_decoder *d, struct merge_input *inputs, size_t count,
+		 struct entrant *nodes, struct error *err)
 {
-	if (first_round(d, runners, count, nodes, err))
+	if (first_round(d, inputs, count, nodes, err))
 		return -1;
 	struct entrant winner = nodes[0];
 
 	for (uint64_t rows = 1; winner.rank < DONE; rows++) {
-		struct runner *runner = &runners[winner.rank];
+		struct merge_input *input = &inputs[winner.rank];
 		size_t leaf = count + winner.rank;
 
-		spe_rows_add(d->rows, &runner->lane->origin, runner->next++, 1, UNKNOWN);
-		if (advance(d, runner, &winner, err))
+		spe_rows_add(d->rows, &input->reader->origin, input->next++, 1, UNKNOWN);
+		if (advance(d, input, &winner, err))
 			return -1;
 		winner = replay(nodes, leaf, winner);
 		if (rows % ROWS_BETWEEN_CHECKS == 0 && check_in(d, err))
@@ -117,30 +117,30 @@ static int race(struct decoder *d, struct runner *runners, size_t count, struct 
 
 static int by_buffer(const void *pa, const void *pb)
 {
-	const struct lane *a = ((const struct runner *)pa)->lane;
-	const struct lane *b = ((const struct runner *)pb)->lane;
+	const struct buffer_reader *a = ((const struct merge_input *)pa)->reader;
+	const struct buffer_reader *b = ((const struct merge_input *)pb)->reader;
 
 	return a->buffer != b->buffer ? COMPARE(a->buffer, b->buffer)
 				      : COMPARE(a->origin.number, b->origin.number);
 }
 
-int merge_lanes(struct decoder *d, struct error *err)
+int spe_merge(struct spe_decoder *d, struct error *err)
 {
-	size_t count = d->lanes.len;
-	size_t room = MAX(BYTES_LEAST, MIN(DESK_BYTES, BYTES_IN_ALL / count));
-	struct runner *runners = xcalloc(count, sizeof(*runners));
+	size_t count = d->readers.len;
+	size_t room = MAX(BYTES_LEAST, MIN(SCRATCH_BYTES, BYTES_IN_ALL / count));
+	struct merge_input *inputs = xcalloc(count, sizeof(*inputs));
 	struct entrant *nodes = xcalloc(2 * count, sizeof(*nodes));
 
 	for (size_t i = 0; i < count; i++) {
-		runners[i].lane = d->lanes.at[i];
-		runners[i].desk = desk_new(room, MIN(DESK_RECORDS, room / 128));
+		inputs[i].reader = d->readers.at[i];
+		inputs[i].scratch = scratch_new(room, MIN(SCRATCH_RECORDS, room / 128));
 	}
-	qsort(runners, count, sizeof(*runners), by_buffer);
-	int status = race(d, runners, count, nodes, err);
+	qsort(inputs, count, sizeof(*inputs), by_buffer);
+	int status = merge(d, inputs, count, nodes, err);
 
 	for (size_t i = 0; i < count; i++)
-		desk_free(&runners[i].desk);
-	free(runners);
+		scratch_free(&inputs[i].scratch);
+	free(inputs);
 	free(nodes);
 	return status;
 }

@@ -24,8 +24,9 @@ static const char *error_of(const struct spe_packet *p)
 }
 
 /* Takes packets until no more than `spare` bytes are left. */
-static void write_packets(struct decoder *d, const struct fragment *f, const struct spe_core *core,
-			  struct cursor *c, uint64_t offset, size_t spare)
+static void write_packets(struct spe_decoder *d, const struct fragment *f,
+			  const struct spe_core *core, struct cursor *c, uint64_t offset,
+			  size_t spare)
 {
 	struct buf text = { 0 };
 
@@ -51,14 +52,15 @@ static void write_packets(struct decoder *d, const struct fragment *f, const str
 	buf_free(&text);
 }
 
-int list_packets(struct decoder *d, const struct fragment *f, const struct spe_core *core,
+int list_packets(struct spe_decoder *d, const struct fragment *f, const struct spe_core *core,
 		 struct error *err)
 {
 	for (uint64_t from = 0; from < f->size;) {
-		size_t len = MIN(f->size - from, d->desk.byte_room);
-		struct cursor c = cursor_over(d->desk.bytes, len);
+		size_t len = MIN(f->size - from, d->scratch.byte_room);
+		struct cursor c = cursor_over(d->scratch.bytes, len);
 
-		if (fragment_read(f, from, d->desk.bytes, len, err) || writer_status(d->out, err))
+		if (fragment_read(f, from, d->scratch.bytes, len, err) ||
+		    writer_status(d->out, err))
 			return -1;
 		write_packets(d, f, core, &c, f->offset + from,
 			      from + len < f->size ? PAD_RUN_MAX : 0);

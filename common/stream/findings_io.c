@@ -12,7 +12,7 @@ static const char *string_or(struct table *t, const char *name, uint32_t row, co
 	return s ? s : otherwise;
 }
 
-void report_read(struct findings *set, struct table *t)
+void findings_read(struct findings *set, struct table *t)
 {
 	for (uint32_t row = 0; row < t->rows; row++) {
 		const struct finding_kind kind = {
@@ -29,7 +29,7 @@ void report_read(struct findings *set, struct table *t)
 	}
 }
 
-void report_write(struct writer *w, struct findings *set)
+void findings_write(struct writer *w, struct findings *set)
 {
 	findings_sort(set);
 	VEC_EACH(f, &set->list) {
@@ -98,7 +98,7 @@ void report_print(struct findings *set, const char *const *notes, const struct f
 	free(shown);
 }
 
-int report_as_error(const struct finding *f, struct error *err)
+int finding_to_error(const struct finding *f, struct error *err)
 {
 	struct buf line = { 0 };
 
@@ -110,14 +110,14 @@ int report_as_error(const struct finding *f, struct error *err)
 int report_conclude(struct writer *w, struct findings *set, const char *const *notes,
 		    bool nothing_usable, struct error *err)
 {
-	report_write(w, set);
+	findings_write(w, set);
 	const struct finding *worst = findings_worst(set);
 	enum severity fatal = tool_strict || nothing_usable ? SEVERITY_LOSS : SEVERITY_STOP;
 
 	if (worst && worst->severity < fatal)
 		worst = NULL;
 	if (worst)
-		report_as_error(worst, err);
+		finding_to_error(worst, err);
 	else if (nothing_usable)
 		error_set(err, "the trace holds nothing to report; --packets lists what is in it");
 	if (worst && nothing_usable)

@@ -5,10 +5,10 @@
 #include "stream/writer.h"
 
 /* Adds the rows of a `finding` table to the set, marked as passed on. */
-void report_read(struct findings *set, struct table *t);
+void findings_read(struct findings *set, struct table *t);
 
 /* Writes a record for each finding that was not passed on, worst first. */
-void report_write(struct writer *w, struct findings *set);
+void findings_write(struct writer *w, struct findings *set);
 
 /*
  * Prints each finding above a note once, worst first, and the notes whose code is in `notes`, which
@@ -18,7 +18,7 @@ void report_write(struct writer *w, struct findings *set);
 void report_print(struct findings *set, const char *const *notes, const struct finding *except);
 
 /* Makes the finding an error's text, and returns -1. */
-int report_as_error(const struct finding *f, struct error *err);
+int finding_to_error(const struct finding *f, struct error *err);
 
 /*
  * A decoder's last step for a capture: writes and prints the findings. Fails with the worst one if

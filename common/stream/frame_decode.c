@@ -24,7 +24,7 @@ static int check_map(const msgpack_object *o, const char *what, struct error *er
 {
 	if (o->type != MSGPACK_OBJECT_MAP)
 		return error_set(err, "%s is not a map", what);
-	return object_check_keys(o, false, err);
+	return mpack_check_keys(o, false, err);
 }
 
 static int unknown_key(const msgpack_object_kv *pair, struct error *err)
@@ -49,12 +49,12 @@ static int read_dictionary(struct table *t, const msgpack_object *o, struct colu
 		return error_set(err, "dict is not an array");
 	if (o->via.array.size > TABLE_ROWS_MAX)
 		return error_set(err, "it has more than %d values", TABLE_ROWS_MAX);
-	if (object_check_keys(o, true, err))
+	if (mpack_check_keys(o, true, err))
 		return -1;
 	struct value *values = ARENA_ARRAY(&t->arena, struct value, o->via.array.size);
 
 	for (uint32_t i = 0; i < o->via.array.size; i++)
-		values[i] = object_value(&o->via.array.ptr[i], &t->arena);
+		values[i] = mpack_value(&o->via.array.ptr[i], &t->arena);
 	c->dict = values;
 	c->dict_len = o->via.array.size;
 	return 0;
@@ -291,7 +291,7 @@ static int read_hints(struct table *t, const msgpack_object *hints, struct error
 			t, arena_copy(&t->arena, pair->key.via.str.ptr, pair->key.via.str.size));
 
 		if (f)
-			f->hint = hint_from_word(object_value(&pair->val, &t->arena));
+			f->hint = hint_from_word(mpack_value(&pair->val, &t->arena));
 	}
 	return 0;
 }
@@ -309,9 +309,9 @@ static int read_fields(struct table *t, const msgpack_object *record, struct err
 			continue;
 		struct field *f = new_field(t, pair, err);
 
-		if (!f || object_check_keys(&pair->val, true, err))
+		if (!f || mpack_check_keys(&pair->val, true, err))
 			return -1;
-		struct value v = object_value(&pair->val, &t->arena);
+		struct value v = mpack_value(&pair->val, &t->arena);
 
 		f->column = column_of_values(&t->arena, &v, 1);
 	}
@@ -354,9 +354,9 @@ int frame_decode(struct table *t, const uint8_t *record, size_t len, struct erro
 	msgpack_zone zone;
 	unsigned depth;
 
-	if (object_check(record, len, &depth, err))
+	if (mpack_check(record, len, &depth, err))
 		return -1;
-	msgpack_object o = object_unpack(record, len, &zone);
+	msgpack_object o = mpack_unpack(record, len, &zone);
 	int status = read_record(t, &o, err);
 
 	msgpack_zone_destroy(&zone);

@@ -17,7 +17,7 @@ static void pack_value(struct packer *out, struct value v)
 		value_pack(out->buf, v);
 		return;
 	}
-	msgpack_packer packer = object_packer(out->buf);
+	msgpack_packer packer = mpack_packer(out->buf);
 
 	msgpack_pack_bin(&packer, v.len);
 	out->loans->at[out->loans->count++] = (struct frame_loan){ out->buf->len, v.s, v.len };
@@ -37,7 +37,7 @@ static void pack_member(struct packer *out, const char *key, struct value v)
 
 static void pack_map(struct packer *out, size_t size)
 {
-	msgpack_packer packer = object_packer(out->buf);
+	msgpack_packer packer = mpack_packer(out->buf);
 
 	msgpack_pack_map(&packer, size);
 }
@@ -45,7 +45,7 @@ static void pack_map(struct packer *out, size_t size)
 /* Stops once the record is too large anyway, since one long string may stand many times. */
 static void pack_values(struct packer *out, const struct value *values, size_t count)
 {
-	msgpack_packer packer = object_packer(out->buf);
+	msgpack_packer packer = mpack_packer(out->buf);
 	size_t limit = out->buf->len + STREAM_RECORD_MAX;
 
 	msgpack_pack_array(&packer, count);

@@ -13,7 +13,7 @@ static int append(void *out, const char *bytes, size_t len)
 	return 0;
 }
 
-msgpack_packer object_packer(struct buf *out)
+msgpack_packer mpack_packer(struct buf *out)
 {
 	return (msgpack_packer){ out, append };
 }
@@ -50,7 +50,7 @@ static struct header read_header(struct cursor *c)
 	return (struct header){ HEADER_FORBIDDEN, 0 };
 }
 
-int object_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error *err)
+int mpack_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error *err)
 {
 	struct cursor c = cursor_over(bytes, len);
 	uint64_t owed[STREAM_DEPTH_MAX + 1] = { 1 };
@@ -79,7 +79,7 @@ int object_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error
 	return c.left ? error_set(err, "the frame holds more than one value") : 0;
 }
 
-msgpack_object object_unpack(const void *bytes, size_t len, msgpack_zone *zone)
+msgpack_object mpack_unpack(const void *bytes, size_t len, msgpack_zone *zone)
 {
 	msgpack_object o;
 
@@ -104,14 +104,14 @@ static bool repeats_key(const msgpack_object_map *map, uint32_t i, struct keyset
 	return false;
 }
 
-int object_check_keys(const msgpack_object *o, bool deep, struct error *err)
+int mpack_check_keys(const msgpack_object *o, bool deep, struct error *err)
 {
 	struct keyset seen = { 0 };
 	int status = 0;
 
 	if (o->type == MSGPACK_OBJECT_ARRAY && deep)
 		for (uint32_t i = 0; i < o->via.array.size && !status; i++)
-			status = object_check_keys(&o->via.array.ptr[i], true, err);
+			status = mpack_check_keys(&o->via.array.ptr[i], true, err);
 	if (o->type != MSGPACK_OBJECT_MAP)
 		return status;
 	for (uint32_t i = 0; i < o->via.map.size && !status; i++) {
@@ -124,7 +124,7 @@ int object_check_keys(const msgpack_object *o, bool deep, struct error *err)
 					   (int)MIN(pair->key.via.str.size, 100),
 					   pair->key.via.str.ptr);
 		else if (deep)
-			status = object_check_keys(&pair->val, true, err);
+			status = mpack_check_keys(&pair->val, true, err);
 	}
 	keyset_free(&seen);
 	return status;
@@ -133,7 +133,7 @@ int object_check_keys(const msgpack_object *o, bool deep, struct error *err)
 static struct value nested_value(const msgpack_object *o, struct arena *arena)
 {
 	struct buf packed = { 0 };
-	msgpack_packer packer = object_packer(&packed);
+	msgpack_packer packer = mpack_packer(&packed);
 
 	msgpack_pack_object(&packer, *o);
 	struct value v = { VALUE_NESTED, (uint32_t)packed.len,
@@ -143,7 +143,7 @@ static struct value nested_value(const msgpack_object *o, struct arena *arena)
 	return v;
 }
 
-struct value object_value(const msgpack_object *o, struct arena *arena)
+struct value mpack_value(const msgpack_object *o, struct arena *arena)
 {
 	switch (o->type) {
 	case MSGPACK_OBJECT_BOOLEAN:

@@ -14,7 +14,7 @@ enum { SEND_BYTES = 128 << 10, COPY_BELOW = 16 << 10, MENTION_BYTES = 80 };
 struct writer {
 	struct buf *out;
 	struct buf held; /* is `out` when that goes to standard output */
-	struct batch *batch;
+	struct builder *batch;
 	struct render *render; /* on a terminal */
 	bool began, in_section;
 	_Atomic bool failed; /* one thread may ask while another writes */
@@ -88,7 +88,7 @@ struct writer *writer_to_memory(struct buf *frames)
 	struct writer *w = xcalloc(1, sizeof(*w));
 
 	w->out = frames;
-	w->batch = batch_new(emit, w);
+	w->batch = builder_new(emit, w);
 	return w;
 }
 
@@ -116,16 +116,16 @@ void writer_free(struct writer *w)
 		return;
 	if (w->render)
 		render_free(w->render);
-	batch_free(w->batch);
+	builder_free(w->batch);
 	buf_free(&w->held);
 	free(w);
 }
 
 static void write_mark(struct writer *w, const char *type, const char *name, struct value v)
 {
-	batch_row(w->batch, type);
-	batch_set(w->batch, name, v, HINT_NONE);
-	batch_flush(w->batch);
+	builder_row(w->batch, type);
+	builder_set(w->batch, name, v, HINT_NONE);
+	builder_flush(w->batch);
 }
 
 void writer_begin(struct writer *w)
@@ -140,7 +140,7 @@ void writer_end(struct writer *w, const struct error *failure)
 {
 	char *text = NULL;
 
-	batch_flush(w->batch);
+	builder_flush(w->batch);
 	bool failed = w->failed;
 
 	if (failed && !failure)
@@ -166,7 +166,7 @@ void writer_end(struct writer *w, const struct error *failure)
 
 void writer_table(struct writer *w, struct table *t)
 {
-	batch_flush(w->batch);
+	builder_flush(w->batch);
 	emit(w, t);
 }
 
@@ -184,7 +184,7 @@ static void render_frames(struct writer *w, const void *frames, size_t len)
 
 void writer_frames(struct writer *w, const void *frames, size_t len)
 {
-	batch_flush(w->batch);
+	builder_flush(w->batch);
 	if (w->render)
 		render_frames(w, frames, len);
 	else if (!w->failed)
@@ -193,29 +193,29 @@ void writer_frames(struct writer *w, const void *frames, size_t len)
 
 void writer_row(struct writer *w, const char *type)
 {
-	batch_row(w->batch, type);
+	builder_row(w->batch, type);
 }
 
 void writer_set(struct writer *w, const char *name, struct value v)
 {
-	batch_set(w->batch, name, v, HINT_NONE);
+	builder_set(w->batch, name, v, HINT_NONE);
 }
 
 void writer_set_hinted(struct writer *w, const char *name, struct value v, enum hint hint)
 {
-	batch_set(w->batch, name, v, hint);
+	builder_set(w->batch, name, v, hint);
 }
 
 void writer_copy_row(struct writer *w, struct table *t, uint32_t row)
 {
-	batch_row(w->batch, t->type);
+	builder_row(w->batch, t->type);
 	for (struct field *f = t->fields + 1; f < t->fields + t->field_count; f++)
-		batch_set(w->batch, f->name, field_get(t, f, row), f->hint);
+		builder_set(w->batch, f->name, field_get(t, f, row), f->hint);
 }
 
 void writer_flush(struct writer *w)
 {
-	batch_flush(w->batch);
+	builder_flush(w->batch);
 	send_held(w, 1);
 }
 
@@ -240,7 +240,7 @@ static void mention(const struct error *passed_on)
 
 int writer_close(struct writer *w, const struct error *failure)
 {
-	batch_flush(w->batch);
+	builder_flush(w->batch);
 	if (w->in_section || !w->began || failure || w->failed)
 		writer_end(w, failure);
 	send_held(w, 1);

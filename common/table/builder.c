@@ -15,7 +15,7 @@ struct gathered {
 	VEC(struct value) values; /* may be short: the rest are absent */
 };
 
-struct batch {
+struct builder {
 	void (*emit)(void *arg, struct table *t);
 	void *arg;
 	struct table *table;
@@ -32,9 +32,9 @@ struct batch {
 	struct arena bytes;
 };
 
-struct batch *batch_new(void (*emit)(void *arg, struct table *t), void *arg)
+struct builder *builder_new(void (*emit)(void *arg, struct table *t), void *arg)
 {
-	struct batch *b = xcalloc(1, sizeof(*b));
+	struct builder *b = xcalloc(1, sizeof(*b));
 
 	b->emit = emit;
 	b->arg = arg;
@@ -42,7 +42,7 @@ struct batch *batch_new(void (*emit)(void *arg, struct table *t), void *arg)
 	return b;
 }
 
-void batch_free(struct batch *b)
+void builder_free(struct builder *b)
 {
 	for (size_t i = 0; i < COUNT_OF(b->columns); i++)
 		VEC_FREE(&b->columns[i].values);
@@ -59,7 +59,7 @@ static void pad(struct gathered *column, uint32_t rows)
 		VEC_PUSH(&column->values, value_absent());
 }
 
-static void emit_gathered(struct batch *b)
+static void emit_gathered(struct builder *b)
 {
 	if (!b->rows)
 		return;
@@ -76,7 +76,7 @@ static void emit_gathered(struct batch *b)
 }
 
 /* Rows mostly set their fields in one order, so the search starts at `likely`. */
-static int find_column(const struct batch *b, const char *name, int likely)
+static int find_column(const struct builder *b, const char *name, int likely)
 {
 	for (int tried = 0; tried < b->column_count; tried++, likely++) {
 		if (likely >= b->column_count)
@@ -88,7 +88,7 @@ static int find_column(const struct batch *b, const char *name, int likely)
 }
 
 /* Matches the cells to columns, and says whether the row can join those gathered. */
-static bool row_fits(struct batch *b)
+static bool row_fits(struct builder *b)
 {
 	int likely = 0, fields = 1 + b->column_count;
 	bool fits = !b->rows || streq(b->type, b->row_type);
@@ -104,7 +104,7 @@ static bool row_fits(struct batch *b)
 	return fits && fields <= TABLE_FIELDS_MAX;
 }
 
-static bool row_is_deep(const struct batch *b)
+static bool row_is_deep(const struct builder *b)
 {
 	VEC_EACH(cell, &b->cells)
 		if (!column_can_hold(cell->value))
@@ -112,7 +112,7 @@ static bool row_is_deep(const struct batch *b)
 	return false;
 }
 
-static void emit_row_alone(struct batch *b)
+static void emit_row_alone(struct builder *b)
 {
 	table_reset(b->table, b->row_type, 1);
 	VEC_EACH(cell, &b->cells)
@@ -120,7 +120,7 @@ static void emit_row_alone(struct batch *b)
 	b->emit(b->arg, b->table);
 }
 
-static void gather_row(struct batch *b)
+static void gather_row(struct builder *b)
 {
 	if (!b->rows)
 		b->type = arena_copy(&b->bytes, b->row_type, strlen(b->row_type));
@@ -147,7 +147,7 @@ static void gather_row(struct batch *b)
 		emit_gathered(b);
 }
 
-static void finish_row(struct batch *b)
+static void finish_row(struct builder *b)
 {
 	if (!b->row_type)
 		return;
@@ -164,20 +164,20 @@ static void finish_row(struct batch *b)
 	arena_reset(&b->row_bytes);
 }
 
-void batch_row(struct batch *b, const char *type)
+void builder_row(struct builder *b, const char *type)
 {
 	finish_row(b);
 	b->row_type = arena_copy(&b->row_bytes, type, strlen(type));
 }
 
-void batch_set(struct batch *b, const char *name, struct value v, enum hint hint)
+void builder_set(struct builder *b, const char *name, struct value v, enum hint hint)
 {
 	if (v.kind != VALUE_ABSENT)
 		VEC_PUSH(&b->cells, (struct cell){ arena_copy(&b->row_bytes, name, strlen(name)),
 						   value_copy(v, &b->row_bytes), hint, -1 });
 }
 
-void batch_flush(struct batch *b)
+void builder_flush(struct builder *b)
 {
 	finish_row(b);
 	emit_gathered(b);

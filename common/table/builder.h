@@ -3,14 +3,14 @@
 #define TABLE_BUILDER_H
 #include "table/table.h"
 
-struct batch;
+struct builder;
 
 /* `emit` gets each table that is full, or that the next row cannot join. */
-struct batch *batch_new(void (*emit)(void *arg, struct table *t), void *arg);
-void batch_free(struct batch *b);
+struct builder *builder_new(void (*emit)(void *arg, struct table *t), void *arg);
+void builder_free(struct builder *b);
 
-void batch_row(struct batch *b, const char *type);
-void batch_set(struct batch *b, const char *name, struct value v, enum hint hint);
+void builder_row(struct builder *b, const char *type);
+void builder_set(struct builder *b, const char *name, struct value v, enum hint hint);
 /* Emits all rows, the one in hand too. */
-void batch_flush(struct batch *b);
+void builder_flush(struct builder *b);
 #endif

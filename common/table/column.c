@@ -40,7 +40,7 @@ bool column_can_hold(struct value v)
 	unsigned depth;
 
 	return v.kind != VALUE_NESTED ||
-	       (!object_check((const uint8_t *)v.s, v.len, &depth, &ignored) &&
+	       (!mpack_check((const uint8_t *)v.s, v.len, &depth, &ignored) &&
 		depth <= STREAM_DEPTH_MAX - DICT_DEPTH);
 }
 

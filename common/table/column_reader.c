@@ -2,19 +2,19 @@
 
 #include "base/hash.h"
 
-uint64_t scalar_of_text(void *strings, struct value v)
+uint64_t column_convert_text(void *strings, struct value v)
 {
 	return value_is_text(v) ? keyset_add(strings, v.s, v.len, NULL) : UNKNOWN;
 }
 
-static uint64_t scalar_of(const struct scalars *s, struct value v)
+static uint64_t scalar_of(const struct column_reader *s, struct value v)
 {
-	if (s->meaning && v.kind != VALUE_ABSENT)
-		return s->meaning(s->arg, v);
+	if (s->convert && v.kind != VALUE_ABSENT)
+		return s->convert(s->arg, v);
 	return v.kind == VALUE_BOOL ? v.u : value_uint_or(v, UNKNOWN);
 }
 
-static const uint64_t *meanings_of(const struct scalars *s, const struct column *c)
+static const uint64_t *meanings_of(const struct column_reader *s, const struct column *c)
 {
 	bool has_nil = c->has_nil && c->nil >> 8 * c->width == 0;
 	size_t codes = MAX(c->dict_len, has_nil ? c->nil + 1 : 0);
@@ -27,19 +27,20 @@ static const uint64_t *meanings_of(const struct scalars *s, const struct column 
 	return of_code;
 }
 
-static void open_one(struct scalars *s, struct table *t, const struct scalars_wish *wish, void *arg)
+static void open_one(struct column_reader *s, struct table *t, const struct column_request *wish,
+		     void *arg)
 {
 	struct field *f = table_field(t, wish->name);
 
 	s->table = t;
 	s->field = f;
-	s->meaning = wish->meaning;
+	s->convert = wish->convert;
 	s->arg = arg;
 	s->of_code = NULL;
 	if (!f || f->place == PLACE_RECORD) {
 		uint64_t all = scalar_of(s, field_get(t, f, 0));
 
-		for (size_t k = 0; k < MIN(t->rows, SCALARS_AT_ONCE); k++)
+		for (size_t k = 0; k < MIN(t->rows, COLUMN_READER_BATCH); k++)
 			s->at[k] = all;
 	} else if (f->place == PLACE_ENTRY && f->column.dict &&
 		   (f->column.width == 1 || f->column.width == 2)) {
@@ -47,16 +48,16 @@ static void open_one(struct scalars *s, struct table *t, const struct scalars_wi
 	}
 }
 
-struct classes scalars_open(struct scalars *all, struct table *t, const struct scalars_wish *wishes,
-			    size_t count, void *arg)
+struct row_groups column_reader_open(struct column_reader *all, struct table *t,
+				     const struct column_request *requests, size_t count, void *arg)
 {
 	struct field **fields = ARENA_ARRAY(&t->arena, struct field *, count);
 
 	for (size_t i = 0; i < count; i++) {
-		open_one(&all[i], t, &wishes[i], arg);
+		open_one(&all[i], t, &requests[i], arg);
 		fields[i] = all[i].field;
 	}
-	return table_classes(t, fields, count);
+	return table_row_groups(t, fields, count);
 }
 
 /* Inlined for each width, so that the loops are plain. */
@@ -77,7 +78,7 @@ static inline __attribute__((always_inline)) void read_codes(struct column c, un
 	}
 }
 
-WIDE_LOOPS static void read_entries(struct scalars *s, size_t first, size_t count)
+WIDE_LOOPS static void read_entries(struct column_reader *s, size_t first, size_t count)
 {
 	struct column c = s->field->column;
 
@@ -92,17 +93,18 @@ WIDE_LOOPS static void read_entries(struct scalars *s, size_t first, size_t coun
 		read_codes(c, 8, NULL, count, s->at);
 }
 
-void scalars_read(struct scalars *s, const struct classes *classes, uint32_t first, uint32_t count)
+void column_reader_read(struct column_reader *s, const struct row_groups *groups, uint32_t first,
+			uint32_t count)
 {
 	struct field *f = s->field;
 
 	if (!f || f->place == PLACE_RECORD)
 		return;
-	if (classes->place == PLACE_ENTRY && (s->of_code || (!f->column.dict && !s->meaning)) &&
-	    classes->entry[first + count - 1] - classes->entry[first] == count - 1) {
-		read_entries(s, classes->entry[first], count);
+	if (groups->place == PLACE_ENTRY && (s->of_code || (!f->column.dict && !s->convert)) &&
+	    groups->entry[first + count - 1] - groups->entry[first] == count - 1) {
+		read_entries(s, groups->entry[first], count);
 		return;
 	}
 	for (uint32_t k = 0; k < count; k++)
-		s->at[k] = scalar_of(s, class_get(s->table, classes, f, first + k));
+		s->at[k] = scalar_of(s, group_get(s->table, groups, f, first + k));
 }

@@ -15,13 +15,13 @@ WIDE_LOOPS static bool all_used(const uint32_t *weights, uint32_t *entry, uint32
 	return least;
 }
 
-static struct classes by_entry(struct table *t)
+static struct row_groups by_entry(struct table *t)
 {
 	const uint32_t *weights = table_entry_weights(t);
 	uint32_t *entry = ARENA_ARRAY(&t->arena, uint32_t, t->entries);
 
 	if (all_used(weights, entry, t->entries))
-		return (struct classes){
+		return (struct row_groups){
 			.place = PLACE_ENTRY, .count = t->entries, .weight = weights, .entry = entry
 		};
 	uint32_t *weight = ARENA_ARRAY(&t->arena, uint32_t, t->entries);
@@ -32,7 +32,7 @@ static struct classes by_entry(struct table *t)
 		weight[count] = weights[e];
 		count += weights[e] != 0;
 	}
-	return (struct classes){
+	return (struct row_groups){
 		.place = PLACE_ENTRY, .count = count, .weight = weight, .entry = entry
 	};
 }
@@ -43,8 +43,8 @@ static int by_number(const void *a, const void *b)
 }
 
 /* The stretches of rows in which no run ends. */
-static struct classes by_span(struct table *t, struct field *const *fields, size_t count,
-			      size_t runs)
+static struct row_groups by_span(struct table *t, struct field *const *fields, size_t count,
+				 size_t runs)
 {
 	uint32_t *row = ARENA_ARRAY(&t->arena, uint32_t, runs);
 	uint32_t *weight = ARENA_ARRAY(&t->arena, uint32_t, runs);
@@ -68,10 +68,12 @@ static struct classes by_span(struct table *t, struct field *const *fields, size
 			row[spans++] = row[i];
 	for (uint32_t i = 0; i < spans; i++)
 		weight[i] = (i + 1 < spans ? row[i + 1] : t->rows) - row[i];
-	return (struct classes){ .place = PLACE_RUN, .count = spans, .weight = weight, .row = row };
+	return (struct row_groups){
+		.place = PLACE_RUN, .count = spans, .weight = weight, .row = row
+	};
 }
 
-static struct classes by_span_and_entry(struct table *t, struct classes spans)
+static struct row_groups by_span_and_entry(struct table *t, struct row_groups spans)
 {
 	const uint16_t *index = table_index(t);
 	uint32_t *newest = arena_zero(&t->arena, t->entries * sizeof(*newest)); /* class + 1 */
@@ -97,12 +99,12 @@ static struct classes by_span_and_entry(struct table *t, struct classes spans)
 			of_row[row] = (uint16_t)(*class - 1);
 		}
 	}
-	return (struct classes){ PLACE_RUN, count, weight, entry, first, of_row };
+	return (struct row_groups){ PLACE_RUN, count, weight, entry, first, of_row };
 }
 
-struct classes table_classes(struct table *t, struct field *const *fields, size_t count)
+struct row_groups table_row_groups(struct table *t, struct field *const *fields, size_t count)
 {
-	const struct classes rows = { .place = PLACE_ROW, .count = t->rows };
+	const struct row_groups rows = { .place = PLACE_ROW, .count = t->rows };
 	bool entries = false;
 	size_t runs = 0;
 
@@ -120,16 +122,16 @@ struct classes table_classes(struct table *t, struct field *const *fields, size_
 	if (!t->rows)
 		return rows;
 	if (runs) {
-		struct classes spans = by_span(t, fields, count, runs);
+		struct row_groups spans = by_span(t, fields, count, runs);
 
 		return entries ? by_span_and_entry(t, spans) : spans;
 	}
 	if (entries)
 		return by_entry(t);
-	return (struct classes){ .place = PLACE_RECORD, .count = 1, .weight = &t->rows };
+	return (struct row_groups){ .place = PLACE_RECORD, .count = 1, .weight = &t->rows };
 }
 
-const uint16_t *classes_of_rows(struct table *t, struct classes *c)
+const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *c)
 {
 	if (c->of_row)
 		return c->of_row;
@@ -148,7 +150,7 @@ const uint16_t *classes_of_rows(struct table *t, struct classes *c)
 		return c->of_row = of_row;
 	}
 	for (uint32_t k = 0; k < c->count; k++)
-		for (uint32_t n = class_weight(c, k); n; n--)
+		for (uint32_t n = group_weight(c, k); n; n--)
 			*to++ = (uint16_t)k;
 	return c->of_row = of_row;
 }

@@ -8,28 +8,28 @@
 #define TABLE_ROW_GROUPS_H
 #include "table/table.h"
 
-struct classes {
+struct row_groups {
 	enum place place; /* the finest that matters: PLACE_ROW means that class k is row k */
 	uint32_t count;
 	const uint32_t *weight; /* rows in each class; NULL for PLACE_ROW */
 	const uint32_t *entry;	/* of each class, if a field is in PLACE_ENTRY */
 	const uint32_t *row;	/* the first of each class, for PLACE_RUN */
-	const uint16_t *of_row; /* see classes_of_rows */
+	const uint16_t *of_row; /* see row_groups_of_rows */
 };
 
 /* NULL fields are allowed. For PLACE_ENTRY, classes are in the order of entries, not of rows. */
-struct classes table_classes(struct table *t, struct field *const *fields, size_t count);
+struct row_groups table_row_groups(struct table *t, struct field *const *fields, size_t count);
 
 /* The class of each row. */
-const uint16_t *classes_of_rows(struct table *t, struct classes *c);
+const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *c);
 
-static inline uint32_t class_weight(const struct classes *c, uint32_t k)
+static inline uint32_t group_weight(const struct row_groups *c, uint32_t k)
 {
 	return c->weight ? c->weight[k] : 1;
 }
 
 /* The value in class k of one of the fields that the classes were made for. */
-static inline struct value class_get(struct table *t, const struct classes *c, struct field *f,
+static inline struct value group_get(struct table *t, const struct row_groups *c, struct field *f,
 				     uint32_t k)
 {
 	if (f && f->place == PLACE_ENTRY && c->entry)

@@ -44,7 +44,7 @@ const char *value_to_string(struct value v, struct arena *arena)
 
 void value_pack(struct buf *out, struct value v)
 {
-	msgpack_packer packer = object_packer(out);
+	msgpack_packer packer = mpack_packer(out);
 
 	switch (v.kind) {
 	case VALUE_ABSENT:
@@ -77,7 +77,7 @@ void value_pack(struct buf *out, struct value v)
 static struct value nest(bool is_map, const struct value *items, size_t count, struct arena *arena)
 {
 	struct buf packed = { 0 };
-	msgpack_packer packer = object_packer(&packed);
+	msgpack_packer packer = mpack_packer(&packed);
 
 	(is_map ? msgpack_pack_map : msgpack_pack_array)(&packer, count);
 	for (size_t i = 0; i < count << is_map; i++)
@@ -105,18 +105,18 @@ struct value_items value_unnest(struct value v, struct arena *arena)
 
 	if (v.kind != VALUE_NESTED)
 		return (struct value_items){ 0 };
-	msgpack_object o = object_unpack(v.s, v.len, &zone);
+	msgpack_object o = mpack_unpack(v.s, v.len, &zone);
 	bool is_map = o.type == MSGPACK_OBJECT_MAP;
 	size_t count = is_map ? 2 * (size_t)o.via.map.size : o.via.array.size;
 	struct value *items = ARENA_ARRAY(arena, struct value, count);
 
 	for (size_t i = 0; i < count; i++) {
 		if (!is_map)
-			items[i] = object_value(&o.via.array.ptr[i], arena);
+			items[i] = mpack_value(&o.via.array.ptr[i], arena);
 		else if (i % 2)
-			items[i] = object_value(&o.via.map.ptr[i / 2].val, arena);
+			items[i] = mpack_value(&o.via.map.ptr[i / 2].val, arena);
 		else
-			items[i] = object_value(&o.via.map.ptr[i / 2].key, arena);
+			items[i] = mpack_value(&o.via.map.ptr[i / 2].key, arena);
 	}
 	msgpack_zone_destroy(&zone);
 	return (struct value_items){ is_map, count, items };

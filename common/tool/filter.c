@@ -66,19 +66,19 @@ static const char *loss_in(struct table *t)
 		return NULL;
 	struct field *fields[] = { table_field(t, flow ? "kind" : "severity"),
 				   table_field(t, flow ? "reason" : "code") };
-	struct classes classes = table_classes(t, fields, COUNT_OF(fields));
+	struct row_groups groups = table_row_groups(t, fields, COUNT_OF(fields));
 
-	for (uint32_t k = 0; k < classes.count; k++) {
-		struct value v = class_get(t, &classes, fields[0], k);
+	for (uint32_t k = 0; k < groups.count; k++) {
+		struct value v = group_get(t, &groups, fields[0], k);
 
 		/*
 		 * A wrapped buffer's first bytes are no fault; if they are many, a finding says so.
 		 */
-		if (value_is(class_get(t, &classes, fields[1], k), "late-sync") && flow)
+		if (value_is(group_get(t, &groups, fields[1], k), "late-sync") && flow)
 			continue;
 		if (flow ? value_is(v, "gap") : value_is(v, "loss") || value_is(v, "stop")) {
 			const char *cause =
-				value_to_string(class_get(t, &classes, fields[1], k), &t->arena);
+				value_to_string(group_get(t, &groups, fields[1], k), &t->arena);
 
 			return cause ? cause : "no reason given";
 		}

@@ -9,7 +9,7 @@
 
 enum { CODE_ADDRESS = 0x10000 };
 
-static inline struct setting setting_with_code(const void *code, size_t len)
+static inline struct decode_config setting_with_code(const void *code, size_t len)
 {
 	static const struct image_options options;
 	static uint64_t serial;
@@ -22,9 +22,9 @@ static inline struct setting setting_with_code(const void *code, size_t len)
 
 	if (!machine || machine_learn(machine, &memory, &err) || machine_learn(machine, &map, &err))
 		abort();
-	return (struct setting){ .serial = ++serial,
-				 .machine = machine,
-				 .clock = { .known = true, .mult = 1 } };
+	return (struct decode_config){ .serial = ++serial,
+				       .machine = machine,
+				       .clock = { .known = true, .mult = 1 } };
 }
 
 static inline struct writer *keep_frames(void *arg)
@@ -63,44 +63,44 @@ static inline struct buf frames_as_text(const struct buf *frames)
 }
 
 /* Decodes the trace as two pieces, the second from `cut` on. */
-static inline struct buf decoded(const struct setting *setting, struct unit unit, const void *trace,
-				 size_t len, size_t cut)
+static inline struct buf decoded(const struct decode_config *config, struct unit unit,
+				 const void *trace, size_t len, size_t cut)
 {
 	static struct decoder *decoder;
 	struct chunk_state state = { 0 };
-	struct code_tally code = { 0 };
-	struct tally tally = { 0 };
+	struct code_stats code = { 0 };
+	struct decode_stats stats = { 0 };
 	struct buf frames = { 0 };
 	struct error err;
 
 	if (!decoder)
 		decoder = decoder_new();
 	unit_derive(&unit);
-	decoder_open(decoder, setting,
+	decoder_open(decoder, config,
 		     &(struct decoder_output){ &frames, keep_frames, NULL, &code });
 	for (size_t i = 0; i < 2; i++) {
-		struct piece piece = { .unit = unit,
-				       .tid = -1,
-				       .time = UNKNOWN,
-				       .first = i == 0,
-				       .last = i == 1,
-				       .len = i ? len - cut : cut };
-		uint8_t *bytes = xmalloc(PIECE_CARRY_MAX + piece.len);
+		struct chunk_part part = { .unit = unit,
+					   .tid = -1,
+					   .time = UNKNOWN,
+					   .first = i == 0,
+					   .last = i == 1,
+					   .len = i ? len - cut : cut };
+		uint8_t *bytes = xmalloc(CHUNK_PART_CARRY_MAX + part.len);
 
-		piece.data = bytes + PIECE_CARRY_MAX;
-		if (piece.len)
-			memcpy(piece.data, (const uint8_t *)trace + i * cut, piece.len);
-		decoder_piece(decoder, &piece, &state, &tally);
+		part.data = bytes + CHUNK_PART_CARRY_MAX;
+		if (part.len)
+			memcpy(part.data, (const uint8_t *)trace + i * cut, part.len);
+		decoder_piece(decoder, &part, &state, &stats);
 		free(bytes);
 	}
-	bool native = unit.protocol == PROTOCOL_ITM || (unit_is_etm4(&unit) && !setting->opencsd);
+	bool native = unit.protocol == PROTOCOL_ITM || (unit_is_etm4(&unit) && !config->opencsd);
 
 	if (decoder_close(decoder, &err) ||
-	    (native && tally.unsynced + tally.skipped + tally.padding > len))
+	    (native && stats.unsynced + stats.skipped + stats.padding > len))
 		abort();
 	struct buf text = frames_as_text(&frames);
 
-	code_tally_free(&code);
+	code_stats_free(&code);
 	buf_free(&frames);
 	return text;
 }
@@ -117,11 +117,11 @@ static inline void require_same(struct buf a, struct buf b)
 }
 
 /* Lists the packets and decodes, for a target that has nothing to compare with. */
-static inline void survive(struct setting setting, struct unit unit, struct cursor trace)
+static inline void survive(struct decode_config config, struct unit unit, struct cursor trace)
 {
 	for (int packets = 0; packets < 2; packets++) {
-		setting.packets = packets;
-		struct buf text = decoded(&setting, unit, trace.at, trace.left, trace.left / 3);
+		config.packets = packets;
+		struct buf text = decoded(&config, unit, trace.at, trace.left, trace.left / 3);
 
 		buf_free(&text);
 	}

@@ -4,12 +4,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void gather(void *arg, const struct deformat_piece *piece)
+static void gather(void *arg, const struct deformat_piece *part)
 {
-	buf_printf(arg, "%u %" PRIu64 " %zu %d %d", piece->id, piece->offset, piece->len,
-		   piece->wrapped, piece->more);
-	buf_add(arg, piece->data, piece->len);
-	buf_add(arg, piece->layout, piece->layout_len);
+	buf_printf(arg, "%u %" PRIu64 " %zu %d %d", part->id, part->offset, part->len,
+		   part->wrapped, part->more);
+	buf_add(arg, part->data, part->len);
+	buf_add(arg, part->layout, part->layout_len);
 }
 
 static struct buf pieces(enum framing framing, const uint8_t *data, size_t size, size_t step,

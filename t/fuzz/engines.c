@@ -9,7 +9,7 @@ enum { CODE_BYTES = 128, RETURNS = 8, RETURN_STACK = 0x1000, CYCLE_COUNTS = 0x10
 struct maker {
 	struct cursor choices;
 	struct buf trace;
-	struct view view;
+	struct code_view view;
 	struct unit unit;
 	enum isa isa;
 	uint64_t pc;
@@ -61,10 +61,10 @@ static void synchronise(struct maker *m)
  */
 static bool disputed(struct maker *m, const struct walk *w)
 {
-	for (uint64_t at = w->range.start; at < shape_end(&w->range) && m->isa != ISA_A64;) {
+	for (uint64_t at = w->range.start; at < flow_entry_end(&w->range) && m->isa != ISA_A64;) {
 		uint32_t op = 0;
 
-		view_read(&m->view, at, &op, sizeof(op));
+		code_view_read(&m->view, at, &op, sizeof(op));
 		struct insn insn = insn_decode(m->isa, at, op);
 
 		if (m->isa == ISA_A32 && (op & 0x0c00f000) == 0x0000f000 &&
@@ -82,22 +82,22 @@ static bool disputed(struct maker *m, const struct walk *w)
 
 static void take_branch(struct maker *m, const struct walk *w, uint8_t choice)
 {
-	struct shape range = walk_outcome(w, choice & 1);
+	struct flow_entry range = walk_outcome(w, choice & 1);
 	/* A change between AArch64 and AArch32 needs a context, and so an address. */
 	bool stacked = m->unit.return_stack && choice & 2 && m->depth &&
 		       range.branch != BRANCH_CALL &&
 		       (m->returns[m->depth - 1].isa == ISA_A64) == (m->isa == ISA_A64);
 
 	put(m, 0xf6U | (choice & 1));
-	m->pc = shape_end(&range);
-	if (range.flags & SHAPE_TAKEN && range.branch == BRANCH_CALL) {
+	m->pc = flow_entry_end(&range);
+	if (range.flags & ENTRY_TAKEN && range.branch == BRANCH_CALL) {
 		m->depth %= RETURNS;
 		m->returns[m->depth++] = (struct etm4_place){ m->pc, m->isa };
 	}
-	if (range.flags & SHAPE_HAS_TARGET) {
+	if (range.flags & ENTRY_HAS_TARGET) {
 		m->pc = range.target;
-		m->isa = shape_next_isa(&range);
-	} else if (range.flags & SHAPE_TAKEN && stacked) {
+		m->isa = flow_entry_next_isa(&range);
+	} else if (range.flags & ENTRY_TAKEN && stacked) {
 		m->pc = m->returns[--m->depth].address;
 		m->isa = m->returns[m->depth].isa;
 		/* The next element settles the target, so it has to come. */
@@ -105,7 +105,7 @@ static void take_branch(struct maker *m, const struct walk *w, uint8_t choice)
 		put(m, 0x1d);
 		put_address(m, m->pc, false);
 		jump_anywhere(m, false);
-	} else if (range.flags & SHAPE_TAKEN) {
+	} else if (range.flags & ENTRY_TAKEN) {
 		jump_anywhere(m, choice & 4);
 	}
 	if (m->unit.cycle_counts && choice & 8)
@@ -120,7 +120,7 @@ static void take_exception(struct maker *m, const struct walk *w, uint8_t choice
 
 	put(m, 0x06);
 	put(m, (choice & 0x1eU) | 3);
-	put_address(m, insns ? shape_end(&part.range) : m->pc, false);
+	put_address(m, insns ? flow_entry_end(&part.range) : m->pc, false);
 	jump_anywhere(m, choice & 0x80);
 }
 
@@ -131,7 +131,7 @@ static void step(struct maker *m)
 	struct walk w = walk_code(&m->view, m->pc, m->isa, goal);
 	uint8_t action = cursor_u8(&m->choices), choice = cursor_u8(&m->choices);
 	/* OpenCSD reads four bytes for any instruction. */
-	bool at_edge = shape_end(&w.range) + 2 > CODE_ADDRESS + CODE_BYTES;
+	bool at_edge = flow_entry_end(&w.range) + 2 > CODE_ADDRESS + CODE_BYTES;
 
 	if (walk_failed(&w.range) && !w.range.size && !at_edge && !m->unit.return_stack) {
 		put(m, 0xf7);
@@ -163,20 +163,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (m.choices.overrun)
 		return 0;
-	struct setting setting = setting_with_code(code.at, code.left);
+	struct decode_config config = setting_with_code(code.at, code.left);
 
 	unit_derive(&m.unit);
-	view_reset(&m.view, setting.machine);
+	code_view_reset(&m.view, config.machine);
 	synchronise(&m);
 	while (m.choices.left)
 		step(&m);
 
-	struct buf native = decoded(&setting, m.unit, m.trace.at, m.trace.len, m.trace.len);
+	struct buf native = decoded(&config, m.unit, m.trace.at, m.trace.len, m.trace.len);
 
-	setting.opencsd = true;
-	require_same(native, decoded(&setting, m.unit, m.trace.at, m.trace.len, m.trace.len));
-	view_free(&m.view);
+	config.opencsd = true;
+	require_same(native, decoded(&config, m.unit, m.trace.at, m.trace.len, m.trace.len));
+	code_view_free(&m.view);
 	buf_free(&m.trace);
-	machine_free(setting.machine);
+	machine_free(config.machine);
 	return 0;
 }

@@ -14,12 +14,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (c.overrun)
 		return 0;
-	struct setting setting = setting_with_code(code.at, code.left);
-	struct buf fast = decoded(&setting, unit, c.at, c.left, c.left / 4);
+	struct decode_config config = setting_with_code(code.at, code.left);
+	struct buf fast = decoded(&config, unit, c.at, c.left, c.left / 4);
 
-	setting.plain = true;
-	require_same(fast, decoded(&setting, unit, c.at, c.left, c.left / 4));
-	survive(setting, unit, c);
-	machine_free(setting.machine);
+	config.plain = true;
+	require_same(fast, decoded(&config, unit, c.at, c.left, c.left / 4));
+	survive(config, unit, c);
+	machine_free(config.machine);
 	return 0;
 }

@@ -5,13 +5,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct setting setting;
+	static struct decode_config config;
 	const struct unit unit = { .protocol = PROTOCOL_ITM };
 
-	if (!setting.machine)
-		setting = setting_with_code("none", 4);
-	require_same(decoded(&setting, unit, data, size, 0),
-		     decoded(&setting, unit, data, size, size / 2));
-	survive(setting, unit, cursor_over(data, size));
+	if (!config.machine)
+		config = setting_with_code("none", 4);
+	require_same(decoded(&config, unit, data, size, 0),
+		     decoded(&config, unit, data, size, size / 2));
+	survive(config, unit, cursor_over(data, size));
 	return 0;
 }

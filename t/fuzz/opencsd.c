@@ -52,10 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		unit.etmidr = unit.protocol == PROTOCOL_PTM ? 0x411cf312 : 0x410cf250;
 		unit.etmccer = 0x344008f2;
 	}
-	struct setting setting = setting_with_code(code.at, code.left);
+	struct decode_config config = setting_with_code(code.at, code.left);
 
-	setting.opencsd = true;
-	survive(setting, unit, c);
-	machine_free(setting.machine);
+	config.opencsd = true;
+	survive(config, unit, c);
+	machine_free(config.machine);
 	return 0;
 }

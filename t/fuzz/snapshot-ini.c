@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	};
 	struct captured c = { 0 };
 	const struct capture_options options = { .keep_fragments = size % 2 };
-	struct reading r = { &options, &captured_handler, &c, .info.path = "s", .tree = &tree };
+	struct capture_reader r = { &options, &captured_handler, &c, .info.path = "s",
+				    .tree = &tree };
 	struct error err;
 
 	for (size_t i = 0, at = 0; i < COUNT_OF(names) && at < size; i++) {
@@ -24,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		at += len + 1;
 	}
 	c.out = writer_to_memory(&c.frames);
-	reading_end(&r, snapshot_read(&r, names[0], &err), &err);
+	capture_reader_end(&r, snapshot_read(&r, names[0], &err), &err);
 	writer_free(c.out);
 	tree_free(&tree);
 	return 0;

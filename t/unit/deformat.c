@@ -33,22 +33,22 @@ static bool sources_same(const struct sources *a, const struct sources *b)
 	return !a->broken && !b->broken;
 }
 
-static void gather(void *arg, const struct deformat_piece *piece)
+static void gather(void *arg, const struct deformat_piece *part)
 {
 	struct sources *s = arg;
-	uint64_t offset = piece->offset;
+	uint64_t offset = part->offset;
 
-	buf_add(&s->data[piece->id], piece->data, piece->len);
-	s->chunks += !piece->more;
-	s->wrapped += piece->wrapped;
-	s->broken |= piece->len > DEFORMAT_PIECE_MAX;
-	for (size_t i = 0; i < piece->layout_len;) {
+	buf_add(&s->data[part->id], part->data, part->len);
+	s->chunks += !part->more;
+	s->wrapped += part->wrapped;
+	s->broken |= part->len > DEFORMAT_PIECE_MAX;
+	for (size_t i = 0; i < part->layout_len;) {
 		uint64_t v = 0;
 
-		for (unsigned shift = 0; !shift || piece->layout[i - 1] & 0x80; shift += 7)
-			v |= (uint64_t)(piece->layout[i++] & 0x7f) << shift;
+		for (unsigned shift = 0; !shift || part->layout[i - 1] & 0x80; shift += 7)
+			v |= (uint64_t)(part->layout[i++] & 0x7f) << shift;
 		for (uint64_t k = 0; v < FRAME_BYTES && k < v; k++)
-			VEC_PUSH(&s->frame[piece->id], offset);
+			VEC_PUSH(&s->frame[part->id], offset);
 		offset += v < FRAME_BYTES ? FRAME_BYTES : v - FRAME_BYTES;
 	}
 }

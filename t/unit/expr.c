@@ -128,7 +128,7 @@ static void check_value(struct table *t, const char *source, const char *expecte
 	struct expr_list list = { 0 };
 	struct expr_error err;
 	struct buf got = { 0 };
-	struct classes rows = expr_row_classes(t);
+	struct row_groups rows = expr_row_classes(t);
 
 	if (expr_parse(&list, source, EXPR_ONE, &err)) {
 		buf_puts(&got, err.text);

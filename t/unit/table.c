@@ -98,18 +98,18 @@ static bool selects(struct table *t)
 static bool classifies(struct table *t)
 {
 	struct field *fields[] = { table_field(t, "a"), table_field(t, "b") };
-	struct classes classes = table_classes(t, fields, COUNT_OF(fields));
-	const uint16_t *of_row = classes_of_rows(t, &classes);
+	struct row_groups groups = table_row_groups(t, fields, COUNT_OF(fields));
+	const uint16_t *of_row = row_groups_of_rows(t, &groups);
 	uint32_t weights[ROWS] = { 0 };
 	bool same = true;
 
 	for (uint32_t row = 0; row < t->rows; row++) {
 		weights[of_row[row]]++;
-		same &= value_same(class_get(t, &classes, fields[1], of_row[row]), truth[1][row]);
-		same &= value_same(class_get(t, &classes, fields[0], of_row[row]), truth[0][row]);
+		same &= value_same(group_get(t, &groups, fields[1], of_row[row]), truth[1][row]);
+		same &= value_same(group_get(t, &groups, fields[0], of_row[row]), truth[0][row]);
 	}
-	for (uint32_t k = 0; k < classes.count; k++)
-		same &= weights[k] && weights[k] == class_weight(&classes, k);
+	for (uint32_t k = 0; k < groups.count; k++)
+		same &= weights[k] && weights[k] == group_weight(&groups, k);
 	return same;
 }
 

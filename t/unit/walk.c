@@ -36,7 +36,7 @@ static struct machine *machine_with_code(void)
 	return machine;
 }
 
-static bool agrees(struct view *view, uint64_t start, enum isa isa, struct walk_goal goal)
+static bool agrees(struct code_view *view, uint64_t start, enum isa isa, struct walk_goal goal)
 {
 	struct walk whole = walk_code(view, start, isa, goal), step;
 	uint64_t end = start;
@@ -50,17 +50,17 @@ static bool agrees(struct view *view, uint64_t start, enum isa isa, struct walk_
 		insns++;
 	} while (insns != goal.count && (!goal.until || end < goal.until) &&
 		 !(goal.at_waypoint && step.last.waypoint));
-	return whole.range.insns == insns && shape_end(&whole.range) == end &&
+	return whole.range.insns == insns && flow_entry_end(&whole.range) == end &&
 	       (walk_failed(&whole.range) || whole.last.target == step.last.target);
 }
 
 static bool walks_agree(uint32_t longest_run)
 {
-	struct view view = { 0 };
+	struct code_view view = { 0 };
 	bool same = true;
 
 	fill(longest_run);
-	view_reset(&view, machine_with_code());
+	code_view_reset(&view, machine_with_code());
 	for (int i = 0; i < WALKS; i++) {
 		uint64_t start = BASE + 4 * tap_below(i % 2 ? 64 : CODE_BYTES / 4);
 		const struct walk_goal goals[] = { { .at_waypoint = true },
@@ -70,7 +70,7 @@ static bool walks_agree(uint32_t longest_run)
 		same &= agrees(&view, start, (enum isa)(ISA_A64 + tap_below(3)), goals[i % 3]);
 	}
 	machine_free(view.machine);
-	view_free(&view);
+	code_view_free(&view);
 	return same;
 }
 

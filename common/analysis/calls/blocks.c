@@ -14,7 +14,7 @@ struct known_row {
 
 /* Scopes */
 
-static struct scope *intern_scope(struct blocks *b, const void *owner, const void *what,
+static struct scope *intern_scope(struct call_blocks *b, const void *owner, const void *what,
 				  bool *added)
 {
 	const void *const key[] = { owner, what };
@@ -27,7 +27,7 @@ static struct scope *intern_scope(struct blocks *b, const void *owner, const voi
 	return b->scope_list.at[number];
 }
 
-static const char *name_after(struct blocks *b, const char *dso)
+static const char *name_after(struct call_blocks *b, const char *dso)
 {
 	const char *slash = strrchr(dso, '/'), *base = slash && slash[1] ? slash + 1 : dso;
 	char *name = *base == '[' ? xstrdup(base) : xasprintf("[%s]", base);
@@ -37,7 +37,7 @@ static const char *name_after(struct blocks *b, const char *dso)
 	return kept;
 }
 
-static const struct scope *function_scope(struct blocks *b, struct program *program,
+static const struct scope *function_scope(struct call_blocks *b, struct program *program,
 					  const char *image, const struct symbol *symbol)
 {
 	bool added;
@@ -59,7 +59,7 @@ static const struct scope *function_scope(struct blocks *b, struct program *prog
 	return scope;
 }
 
-static const struct scope *inlined_scope(struct blocks *b, struct program *program,
+static const struct scope *inlined_scope(struct call_blocks *b, struct program *program,
 					 const struct scope *scope, uint64_t off)
 {
 	struct source_frame frames[PROGRAM_FRAMES_MAX];
@@ -85,16 +85,16 @@ static const struct scope *inlined_scope(struct blocks *b, struct program *progr
 
 /* Blocks */
 
-static const char *string_of(const struct blocks *b, uint32_t number)
+static const char *string_of(const struct call_blocks *b, uint32_t number)
 {
 	return number == KEYSET_NONE ? NULL : keyset_key(&b->strings, number);
 }
 
-static struct block block_at(struct blocks *b, struct program *program, const struct row *row,
-			     uint64_t skip)
+static struct call_block block_at(struct call_blocks *b, struct program *program,
+				  const struct row *row, uint64_t skip)
 {
-	struct block block = { row->start + skip, row->end, .kind = (uint8_t)row->kind,
-			       .insns = row->insns, .off = row->off };
+	struct call_block block = { row->start + skip, row->end, .kind = (uint8_t)row->kind,
+				    .insns = row->insns, .off = row->off };
 	const struct symbol *symbol = NULL;
 
 	if (program && row->off != UNKNOWN) {
@@ -118,7 +118,8 @@ static unsigned instruction_size(struct program *program, const struct row *row,
 	return half[1] >= 0xe8 ? 4 : 2;
 }
 
-static bool may_change_scope(const struct blocks *b, struct program *program, const struct row *row)
+static bool may_change_scope(const struct call_blocks *b, struct program *program,
+			     const struct row *row)
 {
 	if (!program || row->off == UNKNOWN || row->insns > SPLIT_INSNS_MAX)
 		return false;
@@ -127,20 +128,20 @@ static bool may_change_scope(const struct blocks *b, struct program *program, co
 		       program_function(program, row->off + (row->end - row->start) - 1);
 }
 
-static void add_range(struct blocks *b, const struct row *row)
+static void add_range(struct call_blocks *b, const struct row *row)
 {
 	const char *dso = string_of(b, row->dso);
 	struct program *program = dso ? programs_open(b->programs, dso, string_of(b, row->build_id),
 						      string_of(b, row->image), -1)
 				      : NULL;
-	struct block block = block_at(b, program, row, 0);
+	struct call_block block = block_at(b, program, row, 0);
 	uint64_t insns = may_change_scope(b, program, row) ? row->insns : 0;
 
 	for (uint64_t done = 1, skip = 0, given = 0; done < insns; done++) {
 		skip += instruction_size(program, row, skip);
 		if (skip >= row->end - row->start)
 			break;
-		struct block rest = block_at(b, program, row, skip);
+		struct call_block rest = block_at(b, program, row, skip);
 
 		if (rest.scope == block.scope)
 			continue;
@@ -156,9 +157,9 @@ static void add_range(struct blocks *b, const struct row *row)
 	VEC_PUSH(&b->all, block);
 }
 
-static void add_event(struct blocks *b, const struct row *row)
+static void add_event(struct call_blocks *b, const struct row *row)
 {
-	struct block block = { row->start, row->end, .kind = (uint8_t)row->kind };
+	struct call_block block = { row->start, row->end, .kind = (uint8_t)row->kind };
 
 	if (row->kind == BLOCK_GAP)
 		block.reason = row->dso == KEYSET_NONE ? "gap" : string_of(b, row->dso);
@@ -174,7 +175,7 @@ static uint32_t hash_row(const struct row *row)
 		((uint64_t)(row->dso ^ row->image << 8 ^ row->build_id << 16) << 24) + row->kind);
 }
 
-static struct known_row *slot_for(const struct blocks *b, const struct row *row, uint32_t hash)
+static struct known_row *slot_for(const struct call_blocks *b, const struct row *row, uint32_t hash)
 {
 	for (size_t at = hash;; at++) {
 		struct known_row *slot = &b->known[at & (b->known_slots - 1)];
@@ -185,7 +186,7 @@ static struct known_row *slot_for(const struct blocks *b, const struct row *row,
 	}
 }
 
-static void make_room(struct blocks *b)
+static void make_room(struct call_blocks *b)
 {
 	struct known_row *old = b->known;
 	size_t old_slots = b->known_slots;
@@ -200,7 +201,7 @@ static void make_room(struct blocks *b)
 	free(old);
 }
 
-static void learn_row(struct blocks *b, struct known_row *slot, const struct row *row,
+static void learn_row(struct call_blocks *b, struct known_row *slot, const struct row *row,
 		      uint32_t hash)
 {
 	*slot = (struct known_row){ *row, (uint32_t)b->all.len, NEVER_JOINS, LEG_ENDED, hash };
@@ -211,7 +212,7 @@ static void learn_row(struct blocks *b, struct known_row *slot, const struct row
 		add_event(b, row);
 	if (row->kind >= BLOCK_UNKNOWN_PATH)
 		return;
-	const struct block *last = &b->all.at[b->all.len - 1];
+	const struct call_block *last = &b->all.at[b->all.len - 1];
 
 	if (last == &b->all.at[slot->block])
 		slot->scope_in = last->scope->number;
@@ -220,7 +221,7 @@ static void learn_row(struct blocks *b, struct known_row *slot, const struct row
 		slot->scope_out = last->scope->number;
 }
 
-static inline const struct known_row *know_row(struct blocks *b, const struct row *row,
+static inline const struct known_row *know_row(struct call_blocks *b, const struct row *row,
 					       uint32_t hash)
 {
 	struct known_row *slot = slot_for(b, row, hash);
@@ -230,8 +231,8 @@ static inline const struct known_row *know_row(struct blocks *b, const struct ro
 	return slot;
 }
 
-static void find_steps(struct blocks *b, struct rows *from, uint32_t first, uint32_t count,
-		       struct step *steps)
+static void find_steps(struct call_blocks *b, struct rows *from, uint32_t first, uint32_t count,
+		       struct call_step *steps)
 {
 	struct row rows[ROWS_AT_ONCE];
 	uint64_t next[ROWS_AT_ONCE];
@@ -249,26 +250,27 @@ static void find_steps(struct blocks *b, struct rows *from, uint32_t first, uint
 	for (uint32_t k = 0; k < count; k++) {
 		const struct known_row *slot = know_row(b, &rows[k], hashes[k]);
 
-		steps[k] = (struct step){ rows[k].start, next[k],	 rows[k].insns,
-					  slot->block,	 slot->scope_in, slot->scope_out };
+		steps[k] = (struct call_step){ rows[k].start, next[k],	      rows[k].insns,
+					       slot->block,   slot->scope_in, slot->scope_out };
 	}
 }
 
-const struct step *blocks_of_table(struct blocks *b, struct table *t, const uint16_t **step_of_row)
+const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
+					     const uint16_t **step_of_row)
 {
 	struct rows rows;
 
 	rows_open(&rows, t, &b->strings);
-	uint32_t count = rows.classes.count;
-	struct step *steps = ARENA_ARRAY(&t->arena, struct step, count);
+	uint32_t count = rows.groups.count;
+	struct call_step *steps = ARENA_ARRAY(&t->arena, struct call_step, count);
 
 	for (uint32_t k = 0; k < count; k += ROWS_AT_ONCE)
 		find_steps(b, &rows, k, MIN(count - k, ROWS_AT_ONCE), steps + k);
-	*step_of_row = classes_of_rows(t, &rows.classes);
+	*step_of_row = row_groups_of_rows(t, &rows.groups);
 	return steps;
 }
 
-uint32_t blocks_of_event(struct blocks *b, uint32_t block, struct table *t, uint32_t row)
+uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row)
 {
 	struct row event = rows_blank(b->all.at[block].kind);
 	struct value reason = table_get(t, "reason", row);
@@ -283,13 +285,13 @@ uint32_t blocks_of_event(struct blocks *b, uint32_t block, struct table *t, uint
 	return know_row(b, &event, hash_row(&event))->block;
 }
 
-void blocks_init(struct blocks *b, struct programs *programs, bool inlines)
+void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inlines)
 {
-	*b = (struct blocks){ .programs = programs, .inlines = inlines };
+	*b = (struct call_blocks){ .programs = programs, .inlines = inlines };
 	add_event(b, &(struct row){ .kind = BLOCK_PAUSE });
 }
 
-void blocks_free(struct blocks *b)
+void call_blocks_free(struct call_blocks *b)
 {
 	VEC_FREE(&b->all);
 	free(b->known);

@@ -16,7 +16,7 @@ struct scope {
 	bool saves_context;	      /* setjmp and its like */
 };
 
-struct block {
+struct call_block {
 	uint64_t start, end; /* for an exception, its return address and its target */
 	const struct scope *scope;
 	uint8_t kind;
@@ -28,7 +28,7 @@ struct block {
 };
 
 /* A row as the inner loop needs it: it lengthens a leg that leads to its start, in its scope. */
-struct step {
+struct call_step {
 	uint64_t start, next, insns;
 	uint32_t block;
 	uint32_t scope_in, scope_out; /* a scope's number, or one of the two below */
@@ -38,8 +38,8 @@ struct step {
 #define NEVER_JOINS UINT32_MAX
 #define LEG_ENDED (UINT32_MAX - 1)
 
-struct blocks {
-	VEC(struct block) all;
+struct call_blocks {
+	VEC(struct call_block) all;
 	bool inlines;
 
 	struct programs *programs;
@@ -53,16 +53,17 @@ struct blocks {
 /* The block of a pause, which has this number in every capture. */
 enum { PAUSE_BLOCK };
 
-static inline bool block_has_insns(const struct block *b)
+static inline bool block_has_insns(const struct call_block *b)
 {
 	return b->kind < BLOCK_EXCEPTION;
 }
 
-void blocks_init(struct blocks *b, struct programs *programs, bool inlines);
-void blocks_free(struct blocks *b);
+void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inlines);
+void call_blocks_free(struct call_blocks *b);
 
 /* Row i of a flow table is step `(*step_of_row)[i]`. The arrays are in the table's arena. */
-const struct step *blocks_of_table(struct blocks *b, struct table *t, const uint16_t **step_of_row);
+const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
+					     const uint16_t **step_of_row);
 /* The block of an event with what its step leaves out. This may move `all`. */
-uint32_t blocks_of_event(struct blocks *b, uint32_t block, struct table *t, uint32_t row);
+uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row);
 #endif

@@ -5,7 +5,7 @@ enum { BATCH_ROWS = 16384 };
 
 struct open_call {
 	const struct scope *scope;
-	const struct block *at;
+	const struct call_block *at;
 	enum via via;
 	int32_t cpu;
 	const char *comm;
@@ -20,7 +20,7 @@ struct open_calls {
 /* The part of a row that repeats. It is hashed as bytes, so it has no padding. */
 struct entry {
 	const struct scope *scope, *caller;
-	const struct block *at;
+	const struct call_block *at;
 	const char *comm;
 	int32_t pid, tid, cpu;
 	uint8_t via, until;
@@ -54,7 +54,7 @@ static const char *const entry_names[ENTRY_FIELDS] = { "cpu",	       "pid",	 "ti
 						       "off",	       "image" };
 
 struct calls {
-	struct sink sink;
+	struct call_sink sink;
 	struct writer *out;
 	struct value capture;
 	enum clock_unit unit;
@@ -99,7 +99,7 @@ static void add_entries(struct table *t, const struct keyset *entries)
 		table_add_values(t, entry_names[i], PLACE_ENTRY, values + i * count);
 }
 
-void calls_flush(struct sink *s)
+void calls_flush(struct call_sink *s)
 {
 	struct calls *c = (struct calls *)s;
 	struct table *t = c->table;
@@ -127,8 +127,8 @@ void calls_flush(struct sink *s)
 	c->rows = 0;
 }
 
-static void enter(struct sink *s, const struct thread *t, const struct scope *scope,
-		  const struct block *at, enum via via)
+static void enter(struct call_sink *s, const struct call_thread *t, const struct scope *scope,
+		  const struct call_block *at, enum via via)
 {
 	struct open_calls *open = &((struct calls *)s)->threads[t->number];
 
@@ -136,7 +136,7 @@ static void enter(struct sink *s, const struct thread *t, const struct scope *sc
 		 ((struct open_call){ scope, at, via, t->cpu, t->comm, t->now, t->insns, 0 }));
 }
 
-static void leave(struct sink *s, const struct thread *t, enum until until)
+static void leave(struct call_sink *s, const struct call_thread *t, enum until until)
 {
 	struct calls *c = (struct calls *)s;
 	struct open_calls *open = &c->threads[t->number];
@@ -170,26 +170,26 @@ static void free_threads(struct calls *c)
 	free(c->threads);
 }
 
-static void begin(struct sink *s, const struct outlook *outlook)
+static void begin(struct call_sink *s, const struct replay_info *info)
 {
 	struct calls *c = (struct calls *)s;
 
 	free_threads(c);
-	c->threads = xcalloc(outlook->threads, sizeof(*c->threads));
-	c->thread_count = outlook->threads;
-	c->unit = outlook->unit;
+	c->threads = xcalloc(info->threads, sizeof(*c->threads));
+	c->thread_count = info->threads;
+	c->unit = info->unit;
 }
 
-struct sink *calls_new(void)
+struct call_sink *calls_new(void)
 {
 	struct calls *c = xcalloc(1, sizeof(*c));
 
-	c->sink = (struct sink){ begin, enter, leave, NULL, NULL };
+	c->sink = (struct call_sink){ begin, enter, leave, NULL, NULL };
 	c->table = table_new();
 	return &c->sink;
 }
 
-void calls_direct(struct sink *s, struct writer *out, struct value capture)
+void calls_direct(struct call_sink *s, struct writer *out, struct value capture)
 {
 	struct calls *c = (struct calls *)s;
 
@@ -197,7 +197,7 @@ void calls_direct(struct sink *s, struct writer *out, struct value capture)
 	c->capture = capture;
 }
 
-void calls_close(struct sink *s)
+void calls_close(struct call_sink *s)
 {
 	struct calls *c = (struct calls *)s;
 

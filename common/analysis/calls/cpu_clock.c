@@ -1,6 +1,6 @@
 #include "analysis/calls/cpu_clock.h"
 
-void clock_mark(struct spool *s, struct lane_clock *c, enum clock_unit unit, uint64_t time)
+void clock_mark(struct spool *s, struct cpu_clock *c, enum clock_unit unit, uint64_t time)
 {
 	if (c->unit == CLOCK_INSNS) {
 		c->unit = unit;
@@ -16,7 +16,7 @@ void clock_mark(struct spool *s, struct lane_clock *c, enum clock_unit unit, uin
 	queue_add(s, &c->marks, &c->before, sizeof(c->before));
 }
 
-static void step(struct spool *s, struct lane_clock *c)
+static void step(struct spool *s, struct cpu_clock *c)
 {
 	const struct clock_mark *mark = queue_peek(s, &c->marks);
 
@@ -28,7 +28,7 @@ static void step(struct spool *s, struct lane_clock *c)
 	}
 }
 
-void clock_rewind(struct spool *s, struct lane_clock *c)
+void clock_rewind(struct spool *s, struct cpu_clock *c)
 {
 	queue_rewind(&c->marks);
 	c->position = 0;
@@ -44,7 +44,7 @@ static uint64_t scaled(uint64_t total, uint64_t part, uint64_t whole, uint64_t m
 	return share < (double)most ? (uint64_t)share : most;
 }
 
-static struct moment now(const struct lane_clock *c)
+static struct moment now(const struct cpu_clock *c)
 {
 	if (c->before.time == UNKNOWN)
 		return (struct moment){ c->has_after ? c->after.time : UNKNOWN, true };
@@ -64,14 +64,14 @@ static struct moment now(const struct lane_clock *c)
 	return (struct moment){ c->before.time + passed, done != insns || c->after.after_pause };
 }
 
-struct moment clock_starting(struct spool *s, struct lane_clock *c)
+struct moment clock_starting(struct spool *s, struct cpu_clock *c)
 {
 	while (c->has_after && c->after.position <= c->position)
 		step(s, c);
 	return now(c);
 }
 
-struct moment clock_ending(struct spool *s, struct lane_clock *c)
+struct moment clock_ending(struct spool *s, struct cpu_clock *c)
 {
 	while (c->has_after && c->after.position < c->position)
 		step(s, c);

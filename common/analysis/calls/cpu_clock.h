@@ -18,7 +18,7 @@ struct clock_mark {
 };
 
 /* All zeros is a clock with no timestamps. */
-struct lane_clock {
+struct cpu_clock {
 	enum clock_unit unit;
 	uint64_t first_time;
 	uint64_t position; /* the caller counts, both while marking and while reading */
@@ -32,18 +32,18 @@ struct lane_clock {
 /*
  * A row at the current position has this time. Repeats, and other units than the first, are fine.
  */
-void clock_mark(struct spool *s, struct lane_clock *c, enum clock_unit unit, uint64_t time);
+void clock_mark(struct spool *s, struct cpu_clock *c, enum clock_unit unit, uint64_t time);
 
-static inline void clock_pause(struct lane_clock *c)
+static inline void clock_pause(struct cpu_clock *c)
 {
 	c->paused = true;
 }
 
-void clock_rewind(struct spool *s, struct lane_clock *c);
+void clock_rewind(struct spool *s, struct cpu_clock *c);
 /* When the instruction at the current position began. */
-struct moment clock_starting(struct spool *s, struct lane_clock *c);
+struct moment clock_starting(struct spool *s, struct cpu_clock *c);
 /* When the one before it ended, which is earlier if the trace paused there. */
-struct moment clock_ending(struct spool *s, struct lane_clock *c);
+struct moment clock_ending(struct spool *s, struct cpu_clock *c);
 
 const char *clock_unit_name(enum clock_unit unit);
 #endif

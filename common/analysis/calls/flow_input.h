@@ -3,11 +3,12 @@
 #define ANALYSIS_CALLS_FLOW_INPUT_H
 #include "analysis/calls/cpu_queues.h"
 
-struct intake;
+struct flow_input;
 
 /* Timestamps are kept for interpolation if `timed`; they give the order in any case. */
-struct intake *intake_new(struct blocks *blocks, struct lanes *lanes, bool timed);
-void intake_table(struct intake *in, struct table *t);
+struct flow_input *flow_input_new(struct call_blocks *blocks, struct cpu_queues *queues,
+				  bool timed);
+void flow_input_table(struct flow_input *in, struct table *t);
 /* Queues what is in hand, and frees the intake. */
-void intake_close(struct intake *in);
+void flow_input_close(struct flow_input *in);
 #endif

@@ -5,5 +5,5 @@
 #include "analysis/calls/stack.h"
 
 /* Times are interpolated if the lanes have timestamps; else each thread counts its instructions. */
-void replay(struct lanes *lanes, struct stacks *all, struct sink *sink);
+void replay(struct cpu_queues *queues, struct stacks *all, struct call_sink *sink);
 #endif

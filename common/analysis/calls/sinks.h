@@ -5,22 +5,22 @@
 #include "stream/writer.h"
 
 /* `call` rows, each written as its frame ends. */
-struct sink *calls_new(void);
+struct call_sink *calls_new(void);
 /* Before each replay. `capture` is the rows' field of that name. */
-void calls_direct(struct sink *s, struct writer *out, struct value capture);
+void calls_direct(struct call_sink *s, struct writer *out, struct value capture);
 /* After it. */
-void calls_flush(struct sink *s);
-void calls_close(struct sink *s);
+void calls_flush(struct call_sink *s);
+void calls_close(struct call_sink *s);
 
 enum folded_root { ROOT_COMM, ROOT_THREAD, ROOT_NONE };
 
-struct sink *folded_new(enum folded_root root);
+struct call_sink *folded_new(enum folded_root root);
 /* Adds the `stack` rows of a partial result. */
-int folded_merge(struct sink *s, struct table *t, struct error *err);
+int folded_merge(struct call_sink *s, struct table *t, struct error *err);
 /* Writes `stack` rows if there is a writer, else text. */
-int folded_close(struct sink *s, struct writer *out, struct error *err);
+int folded_close(struct call_sink *s, struct writer *out, struct error *err);
 
 /* Unless `absolute`, the times of each capture count from its first. */
-struct sink *timeline_new(bool absolute);
-int timeline_close(struct sink *s, struct error *err);
+struct call_sink *timeline_new(bool absolute);
+int timeline_close(struct call_sink *s, struct error *err);
 #endif

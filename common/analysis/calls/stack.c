@@ -9,7 +9,7 @@ struct caller {
 /* Telling the sink */
 
 static void show_enter(struct stacks *all, struct stack *s, const struct scope *scope,
-		       const struct block *at, enum via via)
+		       const struct call_block *at, enum via via)
 {
 	if (!all->sink)
 		return;
@@ -35,7 +35,7 @@ static struct frame *top(struct stack *s)
 }
 
 /* Leaves and enters inlined frames, to get from one scope of the top frame to another. */
-static void shift(struct stacks *all, struct stack *s, const struct block *b)
+static void shift(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	const struct scope *from = top(s)->scope, *common = b->scope;
 
@@ -60,14 +60,14 @@ static void shift(struct stacks *all, struct stack *s, const struct block *b)
 /* Changing the stack */
 
 /* Adds a frame that the sink knows of. */
-static struct frame *adopt(struct stack *s, const struct block *b, uint64_t return_to)
+static struct frame *adopt(struct stack *s, const struct call_block *b, uint64_t return_to)
 {
 	VEC_PUSH(&s->frames,
 		 ((struct frame){ b->scope->function, return_to, UNKNOWN, .kind = FRAME_CALL }));
 	return top(s);
 }
 
-static void enter(struct stacks *all, struct stack *s, const struct block *b, enum via via)
+static void enter(struct stacks *all, struct stack *s, const struct call_block *b, enum via via)
 {
 	top(s)->scope = b->scope->function;
 	if (UNLIKELY(b->scope->saves_context) && s->frames.len > 1)
@@ -95,7 +95,8 @@ static void unwind(struct stacks *all, struct stack *s, size_t keep, enum until 
 }
 
 /* The top frame becomes another function's, and will return where it would have. */
-static void replace(struct stacks *all, struct stack *s, const struct block *b, enum until until)
+static void replace(struct stacks *all, struct stack *s, const struct call_block *b,
+		    enum until until)
 {
 	leave(all, s, until);
 	top(s)->landing = UNKNOWN;
@@ -144,7 +145,7 @@ static void begin_run(struct stacks *all, struct stack *s)
 		VEC_PUSH(&all->callers_of, KEYSET_NONE);
 	for (uint32_t list = all->callers_of.at[s->run]; list != KEYSET_NONE;) {
 		const struct caller *caller = keyset_key(&all->callers, list);
-		const struct block *b = &all->blocks->all.at[caller->block];
+		const struct call_block *b = &all->blocks->all.at[caller->block];
 
 		show_enter(all, s, b->scope->function, b, VIA_UNSEEN);
 		list = caller->inner;
@@ -152,7 +153,8 @@ static void begin_run(struct stacks *all, struct stack *s)
 }
 
 /* Starts afresh in a frame whose call was not seen. */
-static void restart(struct stacks *all, struct stack *s, const struct block *b, const char *reason)
+static void restart(struct stacks *all, struct stack *s, const struct call_block *b,
+		    const char *reason)
 {
 	end_run(all, s, reason);
 	begin_run(all, s);
@@ -161,7 +163,7 @@ static void restart(struct stacks *all, struct stack *s, const struct block *b, 
 }
 
 /* The last frame has returned, to a caller that was there all along. */
-static void surface(struct stacks *all, struct stack *s, const struct block *b)
+static void surface(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	if (++s->unseen == STACK_DEPTH_MAX) {
 		restart(all, s, b, "too-deep");
@@ -178,7 +180,7 @@ static void surface(struct stacks *all, struct stack *s, const struct block *b)
 
 /* Branches */
 
-static struct frame *push(struct stacks *all, struct stack *s, const struct block *b,
+static struct frame *push(struct stacks *all, struct stack *s, const struct call_block *b,
 			  uint64_t return_to, enum via via)
 {
 	if (UNLIKELY(s->frames.len == STACK_DEPTH_MAX)) {
@@ -191,7 +193,7 @@ static struct frame *push(struct stacks *all, struct stack *s, const struct bloc
 }
 
 /* Control has come to the middle of a function: by longjmp, a thrown exception or the like. */
-static bool land(struct stacks *all, struct stack *s, const struct block *b)
+static bool land(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	const struct frame *frames = s->frames.at;
 	size_t keep = s->frames.len;
@@ -208,7 +210,7 @@ static bool land(struct stacks *all, struct stack *s, const struct block *b)
 	return keep;
 }
 
-static void take_return(struct stacks *all, struct stack *s, const struct block *b)
+static void take_return(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	struct frame *frame = top(s);
 
@@ -230,7 +232,7 @@ static void take_return(struct stacks *all, struct stack *s, const struct block 
 	}
 }
 
-static void take_indirect(struct stacks *all, struct stack *s, const struct block *b)
+static void take_indirect(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	bool named = b->scope->named, elsewhere = b->scope->function != top(s)->scope->function;
 
@@ -242,9 +244,9 @@ static void take_indirect(struct stacks *all, struct stack *s, const struct bloc
 		restart(all, s, b, "stack-switch");
 }
 
-static void take_branch(struct stacks *all, struct stack *s, const struct block *b)
+static void take_branch(struct stacks *all, struct stack *s, const struct call_block *b)
 {
-	const struct block *last = s->last;
+	const struct call_block *last = s->last;
 	bool elsewhere = b->scope->function != top(s)->scope->function;
 
 	/* A call to the next instruction only reads the program counter. */
@@ -260,7 +262,7 @@ static void take_branch(struct stacks *all, struct stack *s, const struct block 
 
 /* Exceptions */
 
-static void push_interruption(struct stacks *all, struct stack *s, const struct block *b,
+static void push_interruption(struct stacks *all, struct stack *s, const struct call_block *b,
 			      enum via via)
 {
 	struct frame *frame = push(all, s, b, s->return_to, via);
@@ -312,7 +314,7 @@ static bool resumes_at(const struct stack *s, uint64_t return_to, uint64_t addre
 }
 
 /* The first block after an exception, or after the return from one. */
-static void resume(struct stacks *all, struct stack *s, const struct block *b)
+static void resume(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	bool higher = s->last && s->last_el >= 0 && s->thread.el > s->last_el;
 
@@ -346,7 +348,7 @@ static void resume(struct stacks *all, struct stack *s, const struct block *b)
 		restart(all, s, b, discontinuity);
 }
 
-static bool follows(struct stack *s, const struct block *b)
+static bool follows(struct stack *s, const struct call_block *b)
 {
 	if (LIKELY(s->next != UNKNOWN))
 		return s->next == b->start;
@@ -361,7 +363,7 @@ static bool must_leave_exception(const struct stack *s)
 
 /* Flattened, because it runs twice for every call and return. */
 __attribute__((flatten)) void stack_arrive(struct stacks *all, struct stack *s,
-					   const struct block *b)
+					   const struct call_block *b)
 {
 	if (UNLIKELY(must_leave_exception(s)))
 		leave_exception(all, s);
@@ -383,7 +385,7 @@ __attribute__((flatten)) void stack_arrive(struct stacks *all, struct stack *s,
 		shift(all, s, b);
 }
 
-void stack_event(struct stacks *all, struct stack *s, const struct block *event)
+void stack_event(struct stacks *all, struct stack *s, const struct call_block *event)
 {
 	if (event->kind == BLOCK_GAP) {
 		stack_end(all, s, event->reason);

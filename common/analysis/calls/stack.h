@@ -18,7 +18,7 @@ struct frame {
 	enum { FRAME_CALL, FRAME_EXCEPTION, FRAME_SIGNAL, FRAME_SIGNAL_RETURN } kind;
 
 	/* For all but a call: what the thread was at. */
-	const struct block *interrupted;
+	const struct call_block *interrupted;
 	uint64_t next;
 	int32_t el;
 	const char *comm;
@@ -27,10 +27,10 @@ struct frame {
 /* All zeros is a thread that has not run. */
 struct stack {
 	bool known; /* whether `thread` is filled in */
-	struct thread thread;
+	struct call_thread thread;
 	VEC(struct frame) frames;
-	const struct block *last; /* the branch that ends it has yet to take effect */
-	uint64_t next;		  /* where that leads, or UNKNOWN */
+	const struct call_block *last; /* the branch that ends it has yet to take effect */
+	uint64_t next;		       /* where that leads, or UNKNOWN */
 	int32_t last_el;
 	struct moment ended; /* when it ended, or the sink last heard of the thread */
 
@@ -52,9 +52,9 @@ struct restarts {
 
 /* What the stacks of a capture share. Start with all zeros but `blocks` and `max_depth`. */
 struct stacks {
-	const struct blocks *blocks;
+	const struct call_blocks *blocks;
 	uint32_t max_depth; /* deeper frames are not shown */
-	struct sink *sink;
+	struct call_sink *sink;
 
 	struct keyset callers;	  /* lists of blocks, outermost first */
 	VEC(uint32_t) callers_of; /* each run */
@@ -68,8 +68,8 @@ struct stacks {
 /*
  * Control comes to this block. The caller then counts the instructions, and sets `last` and `next`.
  */
-void stack_arrive(struct stacks *all, struct stack *s, const struct block *b);
-void stack_event(struct stacks *all, struct stack *s, const struct block *event);
+void stack_arrive(struct stacks *all, struct stack *s, const struct call_block *b);
+void stack_event(struct stacks *all, struct stack *s, const struct call_block *event);
 /* Leaves all frames. `reason` says why the stack is lost; NULL means that the trace has ended. */
 void stack_end(struct stacks *all, struct stack *s, const char *reason);
 

@@ -4,20 +4,20 @@
 
 enum { LISTED_CHILDREN = 6 };
 
-void tree_init(struct tree *t)
+void stack_tree_init(struct stack_tree *t)
 {
-	*t = (struct tree){ 0 };
-	VEC_PUSH(&t->nodes, (struct tree_node){ 0 });
+	*t = (struct stack_tree){ 0 };
+	VEC_PUSH(&t->nodes, (struct stack_tree_node){ 0 });
 }
 
-void tree_free(struct tree *t)
+void stack_tree_free(struct stack_tree *t)
 {
 	VEC_FREE(&t->nodes);
 	free(t->crowded);
 	keyset_free(&t->names);
 }
 
-uint32_t tree_name(struct tree *t, const char *name, size_t len)
+uint32_t stack_tree_name(struct stack_tree *t, const char *name, size_t len)
 {
 	struct buf safe = { 0 };
 
@@ -40,20 +40,20 @@ uint32_t tree_name(struct tree *t, const char *name, size_t len)
 	return number;
 }
 
-static uint32_t add_after(struct tree *t, uint32_t parent, uint32_t elder, uint32_t name)
+static uint32_t add_after(struct stack_tree *t, uint32_t parent, uint32_t elder, uint32_t name)
 {
 	uint32_t node = (uint32_t)t->nodes.len;
 
 	if (node == UINT32_MAX)
 		out_of_memory();
-	VEC_PUSH(&t->nodes, ((struct tree_node){ .name = name, .parent = parent }));
+	VEC_PUSH(&t->nodes, ((struct stack_tree_node){ .name = name, .parent = parent }));
 	uint32_t *link = elder ? &t->nodes.at[elder].sibling : &t->nodes.at[parent].child;
 
 	t->nodes.at[node].sibling = *link;
 	return *link = node;
 }
 
-static uint32_t *crowded_slot(const struct tree *t, uint32_t parent, uint32_t name)
+static uint32_t *crowded_slot(const struct stack_tree *t, uint32_t parent, uint32_t name)
 {
 	for (size_t i = hash_u64((uint64_t)parent << 32 | name);; i++) {
 		uint32_t *slot = &t->crowded[i & (t->crowded_slots - 1)];
@@ -64,7 +64,7 @@ static uint32_t *crowded_slot(const struct tree *t, uint32_t parent, uint32_t na
 	}
 }
 
-static void grow_crowded(struct tree *t)
+static void grow_crowded(struct stack_tree *t)
 {
 	uint32_t *old = t->crowded;
 	size_t old_slots = t->crowded_slots;
@@ -78,9 +78,9 @@ static void grow_crowded(struct tree *t)
 	free(old);
 }
 
-uint32_t tree_child(struct tree *t, uint32_t parent, uint32_t name)
+uint32_t stack_tree_child(struct stack_tree *t, uint32_t parent, uint32_t name)
 {
-	const struct tree_node *nodes = t->nodes.at;
+	const struct stack_tree_node *nodes = t->nodes.at;
 	uint32_t node = nodes[parent].child, elder = 0;
 
 	for (int i = 0; i < LISTED_CHILDREN; i++) {
@@ -150,10 +150,11 @@ static void sort_pending(struct pending *list, size_t count)
 	}
 }
 
-void tree_each(const struct tree *t,
-	       void (*visit)(void *arg, const char *stack, size_t len, uint64_t count), void *arg)
+void stack_tree_each(const struct stack_tree *t,
+		     void (*visit)(void *arg, const char *stack, size_t len, uint64_t count),
+		     void *arg)
 {
-	const struct tree_node *nodes = t->nodes.at;
+	const struct stack_tree_node *nodes = t->nodes.at;
 	uint32_t *ranks = ranks_of(&t->names);
 	VEC(struct pending) todo = { 0 };
 	struct buf stack = { 0 };
@@ -161,7 +162,7 @@ void tree_each(const struct tree *t,
 	VEC_PUSH(&todo, (struct pending){ 0 });
 	while (todo.len) {
 		struct pending next = todo.at[--todo.len];
-		const struct tree_node *node = &nodes[next.node];
+		const struct stack_tree_node *node = &nodes[next.node];
 		size_t first = todo.len;
 
 		stack.len = next.prefix;

@@ -5,13 +5,13 @@
 #include "base/hash.h"
 
 /* Node 0 is the root, so 0 also stands for no child and no sibling. */
-struct tree_node {
+struct stack_tree_node {
 	uint32_t name, parent, child, sibling;
 	uint64_t count;
 };
 
-struct tree {
-	VEC(struct tree_node) nodes;
+struct stack_tree {
+	VEC(struct stack_tree_node) nodes;
 	struct keyset names;
 
 	/* Most nodes have few children, whose list is searched. These are the rest. */
@@ -19,15 +19,16 @@ struct tree {
 	size_t crowded_slots, crowded_count;
 };
 
-void tree_init(struct tree *t);
-void tree_free(struct tree *t);
+void stack_tree_init(struct stack_tree *t);
+void stack_tree_free(struct stack_tree *t);
 
 /* The number of a name, once all that could break a folded line is replaced in it. */
-uint32_t tree_name(struct tree *t, const char *name, size_t len);
+uint32_t stack_tree_name(struct stack_tree *t, const char *name, size_t len);
 /* Adds the child if it is new. */
-uint32_t tree_child(struct tree *t, uint32_t parent, uint32_t name);
+uint32_t stack_tree_child(struct stack_tree *t, uint32_t parent, uint32_t name);
 
 /* Visits each node with a count, in the order of names. `stack` has its names joined by ';'. */
-void tree_each(const struct tree *t,
-	       void (*visit)(void *arg, const char *stack, size_t len, uint64_t count), void *arg);
+void stack_tree_each(const struct stack_tree *t,
+		     void (*visit)(void *arg, const char *stack, size_t len, uint64_t count),
+		     void *arg);
 #endif

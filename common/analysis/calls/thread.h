@@ -24,7 +24,7 @@ static inline const char *until_name(enum until until)
 	return names[until];
 }
 
-struct thread {
+struct call_thread {
 	uint32_t number;	   /* from 0, within the capture */
 	int32_t cpu, pid, tid, el; /* -1 if unknown */
 	const char *comm;
@@ -33,7 +33,7 @@ struct thread {
 };
 
 /* What is known of a capture before its first frame. */
-struct outlook {
+struct replay_info {
 	size_t threads;
 	enum clock_unit unit;
 	uint64_t first_time;
@@ -43,15 +43,15 @@ struct outlook {
  * An output. For each thread, `enter` and `leave` nest and balance, and time never falls.
  * Scopes and strings last until the capture's end. The calls from `rename` on may be NULL.
  */
-struct sink {
-	void (*begin)(struct sink *s, const struct outlook *outlook);
+struct call_sink {
+	void (*begin)(struct call_sink *s, const struct replay_info *info);
 	/* `at` is the first block seen in the frame. */
-	void (*enter)(struct sink *s, const struct thread *t, const struct scope *scope,
-		      const struct block *at, enum via via);
-	void (*leave)(struct sink *s, const struct thread *t, enum until until);
+	void (*enter)(struct call_sink *s, const struct call_thread *t, const struct scope *scope,
+		      const struct call_block *at, enum via via);
+	void (*leave)(struct call_sink *s, const struct call_thread *t, enum until until);
 	/* The thread is new, or its pid or comm has changed. */
-	void (*rename)(struct sink *s, const struct thread *t);
+	void (*rename)(struct call_sink *s, const struct call_thread *t);
 	/* Its stack was lost, and all frames have been left. */
-	void (*restart)(struct sink *s, const struct thread *t, const char *reason);
+	void (*restart)(struct call_sink *s, const struct call_thread *t, const char *reason);
 };
 #endif

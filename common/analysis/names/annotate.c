@@ -20,7 +20,7 @@ struct job {
 	struct annotator *annotator;
 	struct table *table;
 	struct field *key[KEY_FIELDS];
-	struct classes classes;
+	struct row_groups groups;
 
 	struct recent {
 		uint64_t codes[OFF];
@@ -41,7 +41,7 @@ void annotator_free(struct annotator *a)
 
 static uint64_t code_in_class(struct job *job, struct field *f, uint32_t k)
 {
-	const struct classes *c = &job->classes;
+	const struct row_groups *c = &job->groups;
 
 	if (!f || f->place == PLACE_RECORD)
 		return 0;
@@ -58,12 +58,12 @@ static struct program *open_program(struct job *job, uint32_t k)
 	const char *names[PID];
 
 	for (unsigned i = 0; i < PID; i++)
-		names[i] = value_to_string(class_get(job->table, &job->classes, job->key[i], k),
+		names[i] = value_to_string(group_get(job->table, &job->groups, job->key[i], k),
 					   &job->table->arena);
 	if (!names[DSO])
 		return NULL;
 	return programs_open(job->annotator->programs, names[DSO], names[BUILD_ID], names[IMAGE],
-			     value_to_id(class_get(job->table, &job->classes, job->key[PID], k)));
+			     value_to_id(group_get(job->table, &job->groups, job->key[PID], k)));
 }
 
 /* Opening hashes three names, so the table's programs are remembered by the codes of those. */
@@ -179,12 +179,12 @@ struct question {
 static const struct question *questions_by_class(struct job *job)
 {
 	struct table *t = job->table;
-	struct question *questions = ARENA_ARRAY(&t->arena, struct question, job->classes.count);
+	struct question *questions = ARENA_ARRAY(&t->arena, struct question, job->groups.count);
 	bool is_one = has_one_program(job);
 	struct program *p = NULL;
 
-	for (uint32_t k = 0, count = job->classes.count; k < count; k++) {
-		struct value off = class_get(t, &job->classes, job->key[OFF], k);
+	for (uint32_t k = 0, count = job->groups.count; k < count; k++) {
+		struct value off = group_get(t, &job->groups, job->key[OFF], k);
 
 		if (off.kind == VALUE_UINT && (!p || !is_one))
 			p = program_of(job, k);
@@ -198,14 +198,14 @@ static const struct question *questions_by_slot(struct job *job)
 {
 	const struct question *by_class = questions_by_class(job);
 	struct table *t = job->table;
-	struct classes *c = &job->classes;
+	struct row_groups *c = &job->groups;
 
 	job->place = c->place == PLACE_RUN ? PLACE_ROW : c->place;
 	job->slots = job->place == PLACE_ENTRY ? t->entries : job->place == PLACE_ROW ? t->rows : 1;
 	if (c->place != PLACE_RUN && job->slots == c->count)
 		return by_class;
 	struct question *by_slot = ARENA_ARRAY(&t->arena, struct question, job->slots);
-	const uint16_t *class_of = c->place == PLACE_RUN ? classes_of_rows(t, c) : NULL;
+	const uint16_t *class_of = c->place == PLACE_RUN ? row_groups_of_rows(t, c) : NULL;
 
 	/* An entry that no row uses asks what the first class does. */
 	for (uint32_t slot = 0; slot < job->slots; slot++)
@@ -222,7 +222,7 @@ static void name_code(struct job *job)
 	struct sites *sites = &job->annotator->sites;
 	uint32_t any[SITE_TEXTS] = { 0 };
 
-	job->classes = table_classes(t, job->key, KEY_FIELDS);
+	job->groups = table_row_groups(t, job->key, KEY_FIELDS);
 	const struct question *q = questions_by_slot(job);
 	size_t slots = job->slots;
 	uint32_t *numbers = ARENA_ARRAY(&t->arena, uint32_t, slots * SITE_TEXTS);
@@ -259,15 +259,15 @@ struct last_variable {
 static void name_data(struct job *job)
 {
 	struct table *t = job->table;
-	struct classes *c = &job->classes;
+	struct row_groups *c = &job->groups;
 	const struct column offs =
 		job->key[OFF]->column; /* a copy, which the loop's stores cannot alias */
 	bool is_by_row = job->key[OFF]->place == PLACE_ROW;
 	const struct symbol *named = NULL;
 	uint32_t name = 0;
 
-	*c = table_classes(t, job->key, OFF);
-	const uint16_t *class_of = classes_of_rows(t, c);
+	*c = table_row_groups(t, job->key, OFF);
+	const uint16_t *class_of = row_groups_of_rows(t, c);
 	struct last_variable *lasts = ARENA_ARRAY(&t->arena, struct last_variable, c->count);
 	uint32_t *numbers = arena_zero(&t->arena, t->rows * sizeof(*numbers)), any = 0;
 	uint64_t *offsets =

@@ -15,7 +15,7 @@ enum {
 	FIRST_PLACE,
 };
 
-struct spot {
+struct code_location {
 	uint64_t binary, off;
 };
 
@@ -28,13 +28,13 @@ enum block_flag {
 };
 
 /* A range, whatever its target. It has no padding, as it is a key. */
-struct block_key {
+struct profile_block_key {
 	uint64_t first, last, end;
 	uint32_t binary, flags;
 };
 
-struct block {
-	struct block_key key;
+struct profile_block {
+	struct profile_block_key key;
 	uint32_t start, next; /* places */
 	uint64_t runs;
 	/*
@@ -44,7 +44,7 @@ struct block {
 };
 
 /* What a loop over rows needs of a block. */
-struct step {
+struct profile_step {
 	uint32_t start, next;
 	uint32_t block;
 };
@@ -52,17 +52,18 @@ struct step {
 enum { RECENT_BLOCKS = 1 << 18 };
 
 /* All zeros but `profile` is empty. */
-struct blocks {
+struct profile_blocks {
 	struct profile *profile;
-	VEC(struct block) all;
+	VEC(struct profile_block) all;
 
 	struct keyset places, keys;
 	uint32_t recent[RECENT_BLOCKS]; /* a block at each offset, to spare most searches */
 };
 
 /* Counts a flow table, whose row i is step `(*step_of_row)[i]`. The arrays are in its arena. */
-const struct step *blocks_count(struct blocks *b, struct table *t, const uint16_t **step_of_row);
-const struct spot *blocks_place(const struct blocks *b, uint32_t number);
+const struct profile_step *profile_blocks_count(struct profile_blocks *b, struct table *t,
+						const uint16_t **step_of_row);
+const struct code_location *profile_blocks_place(const struct profile_blocks *b, uint32_t number);
 /* Gives the profile the counts that are still held here, and frees the blocks. */
-void blocks_finish(struct blocks *b);
+void profile_blocks_finish(struct profile_blocks *b);
 #endif

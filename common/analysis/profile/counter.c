@@ -43,7 +43,7 @@ static void grow(struct counter *c)
 	free(old);
 }
 
-void counter_add(struct counter *c, struct tally_key key, uint64_t count)
+void counter_add(struct counter *c, struct edge_count_key key, uint64_t count)
 {
 	struct counted *oldest = &c->queue[c->queued++ % COUNTER_QUEUE];
 

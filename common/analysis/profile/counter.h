@@ -8,7 +8,7 @@
 
 enum { COUNTER_QUEUE = 16 };
 
-struct tally_key {
+struct edge_count_key {
 	uint32_t binary, kind; /* the kind is below 2^16 */
 	uint64_t from, to;
 };
@@ -33,7 +33,7 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
-void counter_add(struct counter *c, struct tally_key key, uint64_t count);
+void counter_add(struct counter *c, struct edge_count_key key, uint64_t count);
 /* Makes the slots that are `used` hold all that was added. */
 void counter_settle(struct counter *c);
 void counter_free(struct counter *c);

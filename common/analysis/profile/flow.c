@@ -27,33 +27,33 @@ struct joined {
 	uint32_t head, block;
 };
 
-struct flow {
-	struct blocks blocks;
+struct profile_flow {
+	struct profile_blocks blocks;
 	VEC(struct endings) endings; /* of each block */
 	struct joined joined[TABLE_ROWS_MAX];
 	struct keyset sources;
 	VEC(struct chain) chains; /* of each source */
 };
 
-struct flow *flow_new(struct profile *profile)
+struct profile_flow *profile_flow_new(struct profile *profile)
 {
-	struct flow *f = xcalloc(1, sizeof(*f));
+	struct profile_flow *f = xcalloc(1, sizeof(*f));
 
 	f->blocks.profile = profile;
 	return f;
 }
 
-static void count_range(struct flow *f, uint32_t head, uint32_t block, uint64_t count)
+static void count_range(struct profile_flow *f, uint32_t head, uint32_t block, uint64_t count)
 {
-	const struct block_key *b = &f->blocks.all.at[block].key;
-	uint64_t first = blocks_place(&f->blocks, head)->off;
+	const struct profile_block_key *b = &f->blocks.all.at[block].key;
+	uint64_t first = profile_blocks_place(&f->blocks, head)->off;
 
 	profile_count(f->blocks.profile,
-		      (struct tally_key){ b->binary, TALLY_RANGE, first, b->last }, count);
+		      (struct edge_count_key){ b->binary, COUNT_RANGE, first, b->last }, count);
 }
 
 /* Counts the chain that began at `head` and ends with this block. */
-static inline void count_chain(struct flow *f, uint32_t head, uint32_t block)
+static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t block)
 {
 	struct endings *e = &f->endings.at[block];
 	size_t i = e->heads[0] != head;
@@ -70,31 +70,31 @@ static inline void count_chain(struct flow *f, uint32_t head, uint32_t block)
 }
 
 /* The row with this start does not go on from the chain's latest block. */
-static void break_chain(struct flow *f, struct chain c, uint32_t start)
+static void break_chain(struct profile_flow *f, struct chain c, uint32_t start)
 {
 	if (c.next >= FIRST_PLACE) {
 		count_chain(f, c.head, c.block);
 	} else if (c.next == LEAVES && start >= FIRST_PLACE) {
-		const struct block_key *from = &f->blocks.all.at[c.block].key;
-		const struct spot *to = blocks_place(&f->blocks, start);
+		const struct profile_block_key *from = &f->blocks.all.at[c.block].key;
+		const struct code_location *to = profile_blocks_place(&f->blocks, start);
 
 		if (to->binary != from->binary)
 			profile_count(f->blocks.profile,
-				      (struct tally_key){ (uint32_t)to->binary, TALLY_EDGE, OUTSIDE,
-							  to->off },
+				      (struct edge_count_key){ (uint32_t)to->binary, COUNT_EDGE,
+							       OUTSIDE, to->off },
 				      1);
 	}
 }
 
 /* Whether a branch is taken is hard to predict, so this loop does not branch on it. */
-static void follow(struct flow *f, struct chain *chain, const struct step *steps,
+static void follow(struct profile_flow *f, struct chain *chain, const struct profile_step *steps,
 		   const uint16_t *step_of_row, size_t rows)
 {
 	struct chain c = *chain;
 	struct joined *joined = f->joined;
 
 	for (size_t row = 0; row < rows; row++) {
-		struct step step = steps[step_of_row[row]];
+		struct profile_step step = steps[step_of_row[row]];
 		uint32_t joins = -(uint32_t)(step.start == c.next); /* a mask */
 
 		if (UNLIKELY(step.start == PASSED_OVER))
@@ -116,7 +116,7 @@ static void follow(struct flow *f, struct chain *chain, const struct step *steps
 	}
 }
 
-static void end_chains(struct flow *f)
+static void end_chains(struct profile_flow *f)
 {
 	VEC_EACH(chain, &f->chains)
 		break_chain(f, *chain, NO_START);
@@ -125,7 +125,7 @@ static void end_chains(struct flow *f)
 }
 
 /* `fields` are those that tell sources apart, and then `fragment`. */
-static struct chain *chain_of(struct flow *f, struct table *t, struct field *const *fields,
+static struct chain *chain_of(struct profile_flow *f, struct table *t, struct field *const *fields,
 			      uint32_t row)
 {
 	uint64_t source[] = { value_hash(field_get(t, fields[0], row)),
@@ -149,26 +149,26 @@ static struct chain *chain_of(struct flow *f, struct table *t, struct field *con
 	return chain;
 }
 
-void flow_add(struct flow *f, struct table *t)
+void profile_flow_add(struct profile_flow *f, struct table *t)
 {
 	struct field *sources[] = { table_field(t, "cpu"), table_field(t, "id"),
 				    table_field(t, "capture"), table_field(t, "fragment") };
-	struct classes spans = table_classes(t, sources, COUNT_OF(sources));
+	struct row_groups spans = table_row_groups(t, sources, COUNT_OF(sources));
 	const uint16_t *step_of_row;
-	const struct step *steps = blocks_count(&f->blocks, t, &step_of_row);
+	const struct profile_step *steps = profile_blocks_count(&f->blocks, t, &step_of_row);
 
 	while (f->endings.len < f->blocks.all.len)
 		VEC_PUSH(&f->endings, (struct endings){ 0 });
 	/* Only classes without entries are spans of rows. */
 	for (uint32_t row = 0, k = 0, rows; row < t->rows; row += rows, k++) {
-		rows = spans.entry ? 1 : class_weight(&spans, k);
+		rows = spans.entry ? 1 : group_weight(&spans, k);
 		follow(f, chain_of(f, t, sources, row), steps, step_of_row + row, rows);
 	}
 }
 
-static void count_endings(struct flow *f, uint32_t number)
+static void count_endings(struct profile_flow *f, uint32_t number)
 {
-	const struct block *b = &f->blocks.all.at[number];
+	const struct profile_block *b = &f->blocks.all.at[number];
 	const struct endings *e = &f->endings.at[number];
 
 	if (b->key.flags & BLOCK_TAKEN && b->runs > e->joined)
@@ -177,12 +177,12 @@ static void count_endings(struct flow *f, uint32_t number)
 		count_range(f, e->heads[i], number, e->counts[i]);
 }
 
-void flow_finish(struct flow *f)
+void profile_flow_finish(struct profile_flow *f)
 {
 	end_chains(f);
 	for (uint32_t number = 0; number < f->endings.len; number++)
 		count_endings(f, number);
-	blocks_finish(&f->blocks);
+	profile_blocks_finish(&f->blocks);
 	keyset_free(&f->sources);
 	VEC_FREE(&f->endings);
 	VEC_FREE(&f->chains);

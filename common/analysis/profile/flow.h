@@ -3,10 +3,10 @@
 #define ANALYSIS_PROFILE_FLOW_H
 #include "analysis/profile/profile.h"
 
-struct flow;
+struct profile_flow;
 
-struct flow *flow_new(struct profile *profile);
-void flow_add(struct flow *f, struct table *t);
+struct profile_flow *profile_flow_new(struct profile *profile);
+void profile_flow_add(struct profile_flow *f, struct table *t);
 /* Ends the ranges that are open, hands all counts to the profile, and frees `f`. */
-void flow_finish(struct flow *f);
+void profile_flow_finish(struct profile_flow *f);
 #endif

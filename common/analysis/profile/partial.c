@@ -1,17 +1,17 @@
 #include "analysis/profile/partial.h"
 
-static const char *const kinds[TALLY_KINDS] = {
-	[TALLY_BLOCK] = "block",
-	[TALLY_RANGE] = "range",
-	[TALLY_EDGE] = "edge",
-	[TALLY_LOOP] = "loop",
-	[TALLY_MISPREDICT] = "mispredict",
-	[TALLY_NOT_TAKEN] = "not-taken",
-	[TALLY_SAMPLE] = "sample",
+static const char *const kinds[COUNT_KINDS] = {
+	[COUNT_BLOCK] = "block",
+	[COUNT_RANGE] = "range",
+	[COUNT_EDGE] = "edge",
+	[COUNT_LOOP] = "loop",
+	[COUNT_MISPREDICT] = "mispredict",
+	[COUNT_NOT_TAKEN] = "not-taken",
+	[COUNT_SAMPLE] = "sample",
 };
 
-static void write_tally(struct writer *out, const struct binary_profile *b, enum tally_kind kind,
-			const struct tally *tally)
+static void write_tally(struct writer *out, const struct binary_profile *b, enum count_kind kind,
+			const struct edge_count *tally)
 {
 	writer_row(out, "profile");
 	writer_set(out, "kind", value_string(kinds[kind]));
@@ -19,17 +19,17 @@ static void write_tally(struct writer *out, const struct binary_profile *b, enum
 	writer_set(out, "build_id", value_string(b->build_id));
 	writer_set(out, "image", value_string(b->image));
 	writer_set_hinted(out, "from", value_known(tally->from), HINT_HEX);
-	if (kind < TALLY_NOT_TAKEN)
+	if (kind < COUNT_NOT_TAKEN)
 		writer_set_hinted(out, "to", value_known(tally->to), HINT_HEX);
 	writer_set(out, "count", value_uint(tally->count));
 }
 
-void partial_write(struct profile *p, struct writer *out)
+void profile_write_rows(struct profile *p, struct writer *out)
 {
 	profile_sort(p);
 	VEC_EACH(b, &p->binaries)
-		for (enum tally_kind kind = 0; kind < TALLY_KINDS; kind++)
-			VEC_EACH(tally, &b->tallies[kind])
+		for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++)
+			VEC_EACH(tally, &b->counts[kind])
 				write_tally(out, b, kind, tally);
 	if (p->gaps) {
 		writer_row(out, "profile");
@@ -39,30 +39,30 @@ void partial_write(struct profile *p, struct writer *out)
 	profile_clear(p);
 }
 
-static bool is_sound(struct tally_key key)
+static bool is_sound(struct edge_count_key key)
 {
-	if (key.kind == TALLY_BLOCK || key.kind == TALLY_RANGE)
+	if (key.kind == COUNT_BLOCK || key.kind == COUNT_RANGE)
 		return key.from <= key.to && key.to != OUTSIDE;
-	return key.from != OUTSIDE || (key.kind == TALLY_EDGE && key.to != OUTSIDE);
+	return key.from != OUTSIDE || (key.kind == COUNT_EDGE && key.to != OUTSIDE);
 }
 
-int partial_read(struct profile *p, struct table *t, struct error *err)
+int profile_read_rows(struct profile *p, struct table *t, struct error *err)
 {
 	for (uint32_t row = 0; row < t->rows; row++) {
 		struct value kind = table_get(t, "kind", row), dso = table_get(t, "dso", row);
 		struct value count = table_get(t, "count", row);
-		struct tally_key key = { .from = value_uint_or(table_get(t, "from", row),
-							       OUTSIDE) };
+		struct edge_count_key key = { .from = value_uint_or(table_get(t, "from", row),
+								    OUTSIDE) };
 
 		if (value_is(kind, "gap")) {
 			p->gaps = add_saturating(p->gaps, value_uint_or(count, 0));
 			continue;
 		}
-		while (key.kind < TALLY_KINDS && !value_is(kind, kinds[key.kind]))
+		while (key.kind < COUNT_KINDS && !value_is(kind, kinds[key.kind]))
 			key.kind++;
-		if (key.kind == TALLY_KINDS)
+		if (key.kind == COUNT_KINDS)
 			continue; /* from a later release */
-		if (key.kind < TALLY_NOT_TAKEN)
+		if (key.kind < COUNT_NOT_TAKEN)
 			key.to = value_uint_or(table_get(t, "to", row), OUTSIDE);
 		if (!value_is_text(dso) || count.kind != VALUE_UINT || !is_sound(key))
 			return error_set(

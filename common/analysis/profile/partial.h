@@ -6,6 +6,6 @@
 #include "stream/writer.h"
 
 /* Writes all counts, and leaves the profile empty. */
-void partial_write(struct profile *p, struct writer *out);
-int partial_read(struct profile *p, struct table *t, struct error *err);
+void profile_write_rows(struct profile *p, struct writer *out);
+int profile_read_rows(struct profile *p, struct table *t, struct error *err);
 #endif

@@ -37,7 +37,7 @@ struct program *profile_open(struct profile *p, struct binary_profile *b)
 
 static int by_place(const void *left, const void *right)
 {
-	const struct tally *a = left, *b = right;
+	const struct edge_count *a = left, *b = right;
 
 	return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
 }
@@ -49,10 +49,10 @@ static unsigned bits_of(uint64_t all_places)
 }
 
 /* A stable pass of a radix sort, by one digit of the place at `offset` in a tally. */
-static void sort_by_digit(tally_list *list, tally_list *spare, size_t offset, unsigned shift)
+static void sort_by_digit(edge_counts *list, edge_counts *spare, size_t offset, unsigned shift)
 {
 	size_t next[DIGITS + 1] = { 0 };
-	tally_list from = *list;
+	edge_counts from = *list;
 
 	VEC_EACH(t, &from)
 		next[1 + (load64((char *)t + offset) >> shift) % DIGITS]++;
@@ -66,9 +66,9 @@ static void sort_by_digit(tally_list *list, tally_list *spare, size_t offset, un
 }
 
 /* For the million edges of a large program, qsort would take as long as the counting. */
-static void sort_tallies(tally_list *list)
+static void sort_tallies(edge_counts *list)
 {
-	tally_list spare = { 0 };
+	edge_counts spare = { 0 };
 	uint64_t all_places = 0;
 
 	if (list->len < DIGITS) {
@@ -79,9 +79,9 @@ static void sort_tallies(tally_list *list)
 	VEC_EACH(t, list)
 		all_places |= (t->from == OUTSIDE ? 0 : t->from) | (t->to == OUTSIDE ? 0 : t->to);
 	for (unsigned shift = 0; shift < bits_of(all_places); shift += DIGIT_BITS)
-		sort_by_digit(list, &spare, offsetof(struct tally, to), shift);
+		sort_by_digit(list, &spare, offsetof(struct edge_count, to), shift);
 	for (unsigned shift = 0; shift < bits_of(all_places); shift += DIGIT_BITS)
-		sort_by_digit(list, &spare, offsetof(struct tally, from), shift);
+		sort_by_digit(list, &spare, offsetof(struct edge_count, from), shift);
 	VEC_FREE(&spare);
 }
 
@@ -104,27 +104,27 @@ void profile_sort(struct profile *p)
 			continue;
 		struct binary_profile *b = &p->binaries.at[c->binary];
 
-		VEC_PUSH(&b->tallies[c->kind], (struct tally){ c->from, c->to, c->count });
-		if (c->kind == TALLY_BLOCK || c->kind == TALLY_SAMPLE)
+		VEC_PUSH(&b->counts[c->kind], (struct edge_count){ c->from, c->to, c->count });
+		if (c->kind == COUNT_BLOCK || c->kind == COUNT_SAMPLE)
 			b->rows = add_saturating(b->rows, c->count);
 	}
 	counter_free(&p->counter);
 	VEC_EACH(b, &p->binaries)
-		for (size_t kind = 0; kind < TALLY_KINDS; kind++)
-			sort_tallies(&b->tallies[kind]);
+		for (size_t kind = 0; kind < COUNT_KINDS; kind++)
+			sort_tallies(&b->counts[kind]);
 	VEC_SORT(&p->binaries, by_name);
 }
 
-size_t tally_search(const tally_list *list, uint64_t from, uint64_t to)
+size_t edge_counts_search(const edge_counts *list, uint64_t from, uint64_t to)
 {
-	const struct tally wanted = { from, to, 0 };
+	const struct edge_count wanted = { from, to, 0 };
 
 	return VEC_BISECT(t, list, by_place(t, &wanted) < 0);
 }
 
-uint64_t tally_count(const tally_list *list, uint64_t from, uint64_t to)
+uint64_t edge_counts_get(const edge_counts *list, uint64_t from, uint64_t to)
 {
-	size_t i = tally_search(list, from, to);
+	size_t i = edge_counts_search(list, from, to);
 
 	return i < list->len && list->at[i].from == from && list->at[i].to == to ? list->at[i].count
 										 : 0;
@@ -133,8 +133,8 @@ uint64_t tally_count(const tally_list *list, uint64_t from, uint64_t to)
 void profile_clear(struct profile *p)
 {
 	VEC_EACH(b, &p->binaries)
-		for (size_t kind = 0; kind < TALLY_KINDS; kind++)
-			VEC_FREE(&b->tallies[kind]);
+		for (size_t kind = 0; kind < COUNT_KINDS; kind++)
+			VEC_FREE(&b->counts[kind]);
 	VEC_FREE(&p->binaries);
 	counter_free(&p->counter);
 	keyset_free(&p->binary_keys);

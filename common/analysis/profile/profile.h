@@ -13,28 +13,28 @@
 #define OUTSIDE UNKNOWN
 
 /* Ranges include their last instruction. Where no `to` is described, it is 0. */
-enum tally_kind {
-	TALLY_BLOCK,	  /* from..to ran, as the decoder cut it */
-	TALLY_RANGE,	  /* from..to ran, and no branch before `to` was taken */
-	TALLY_EDGE,	  /* the branch at `from` went to `to` */
-	TALLY_LOOP,	  /* and it was a direct jump backwards */
-	TALLY_MISPREDICT, /* and it was mispredicted */
-	TALLY_NOT_TAKEN,  /* of the conditional branch at `from`, so the count may be 0 */
-	TALLY_SAMPLE,	  /* SPE sampled the instruction at `from` */
-	TALLY_KINDS,
+enum count_kind {
+	COUNT_BLOCK,	  /* from..to ran, as the decoder cut it */
+	COUNT_RANGE,	  /* from..to ran, and no branch before `to` was taken */
+	COUNT_EDGE,	  /* the branch at `from` went to `to` */
+	COUNT_LOOP,	  /* and it was a direct jump backwards */
+	COUNT_MISPREDICT, /* and it was mispredicted */
+	COUNT_NOT_TAKEN,  /* of the conditional branch at `from`, so the count may be 0 */
+	COUNT_SAMPLE,	  /* SPE sampled the instruction at `from` */
+	COUNT_KINDS,
 };
 
-struct tally {
+struct edge_count {
 	uint64_t from, to, count;
 };
 
-typedef VEC(struct tally) tally_list;
+typedef VEC(struct edge_count) edge_counts;
 
 struct binary_profile {
 	const char *dso, *build_id, *image;
 	struct program *program;	 /* see profile_open */
 	unsigned section;		 /* the last that had rows in it */
-	tally_list tallies[TALLY_KINDS]; /* after profile_sort: by `from`, then `to` */
+	edge_counts counts[COUNT_KINDS]; /* after profile_sort: by `from`, then `to` */
 	uint64_t rows;			 /* after profile_sort */
 };
 
@@ -54,7 +54,7 @@ struct profile {
 uint32_t profile_binary(struct profile *p, struct value dso, struct value build_id,
 			struct value image);
 
-static inline void profile_count(struct profile *p, struct tally_key key, uint64_t count)
+static inline void profile_count(struct profile *p, struct edge_count_key key, uint64_t count)
 {
 	counter_add(&p->counter, key, count);
 }
@@ -65,9 +65,9 @@ struct program *profile_open(struct profile *p, struct binary_profile *b);
 /* Fills each binary's tallies, and orders the binaries by name. No counting may follow. */
 void profile_sort(struct profile *p);
 /* The place of the first tally that is not before (from, to). */
-size_t tally_search(const tally_list *list, uint64_t from, uint64_t to);
+size_t edge_counts_search(const edge_counts *list, uint64_t from, uint64_t to);
 /* 0 if there is no such tally. */
-uint64_t tally_count(const tally_list *list, uint64_t from, uint64_t to);
+uint64_t edge_counts_get(const edge_counts *list, uint64_t from, uint64_t to);
 
 /* Forgets all binaries and counts. */
 void profile_clear(struct profile *p);

@@ -13,16 +13,17 @@ static const char *const field_names[FIELDS] = { "dso",	   "build_id",	 "image",
 /* As in a branch record, a taken branch counts, and the straight run that led up to it. */
 static void count_branch(struct profile *p, uint32_t binary, const struct value *v, uint32_t count)
 {
-	struct tally_key edge = { binary, TALLY_EDGE, v[OFF].u,
-				  value_uint_or(v[TARGET_OFF], OUTSIDE) };
+	struct edge_count_key edge = { binary, COUNT_EDGE, v[OFF].u,
+				       value_uint_or(v[TARGET_OFF], OUTSIDE) };
 	uint64_t first = value_uint_or(v[PREV_TARGET_OFF], OUTSIDE);
 
 	profile_count(p, edge, count);
-	edge.kind = TALLY_MISPREDICT;
+	edge.kind = COUNT_MISPREDICT;
 	if (value_uint_or(v[EVENT_BITS], 0) & EVENT_MISPREDICTED)
 		profile_count(p, edge, count);
 	if (first <= v[OFF].u)
-		profile_count(p, (struct tally_key){ binary, TALLY_RANGE, first, v[OFF].u }, count);
+		profile_count(p, (struct edge_count_key){ binary, COUNT_RANGE, first, v[OFF].u },
+			      count);
 }
 
 void samples_add(struct profile *p, struct table *t)
@@ -33,20 +34,20 @@ void samples_add(struct profile *p, struct table *t)
 
 	for (size_t i = 0; i < FIELDS; i++)
 		fields[i] = table_field(t, field_names[i]);
-	struct classes classes = table_classes(t, fields, FIELDS);
+	struct row_groups groups = table_row_groups(t, fields, FIELDS);
 
-	for (uint32_t k = 0; k < classes.count; k++) {
+	for (uint32_t k = 0; k < groups.count; k++) {
 		for (size_t i = 0; i < FIELDS; i++)
-			v[i] = class_get(t, &classes, fields[i], k);
+			v[i] = group_get(t, &groups, fields[i], k);
 		if (!value_is_text(v[DSO]) || value_uint_or(v[OFF], OUTSIDE) == OUTSIDE)
 			continue;
 		if (!value_same(v[DSO], named[DSO]) || !value_same(v[BUILD_ID], named[BUILD_ID])) {
 			binary = profile_binary(p, v[DSO], v[BUILD_ID], v[IMAGE]);
 			memcpy(named, v, sizeof(named));
 		}
-		profile_count(p, (struct tally_key){ binary, TALLY_SAMPLE, v[OFF].u, 0 },
-			      class_weight(&classes, k));
+		profile_count(p, (struct edge_count_key){ binary, COUNT_SAMPLE, v[OFF].u, 0 },
+			      group_weight(&groups, k));
 		if (value_is_set(v[TAKEN]) && v[TARGET].kind == VALUE_UINT)
-			count_branch(p, binary, v, class_weight(&classes, k));
+			count_branch(p, binary, v, group_weight(&groups, k));
 	}
 }

@@ -72,7 +72,7 @@ static int buffer_for(struct perf_aux *a, int32_t number, int32_t cpu, int32_t t
 int perf_aux_describe(struct perf_aux *a, struct error *err)
 {
 	const struct perf_meta *m = a->meta;
-	struct capture_info *info = &m->reading->info;
+	struct capture_info *info = &m->reader->info;
 
 	VEC_EACH(id, &m->ids)
 		if (id->buffer >= 0 && perf_meta_is_trace_event(m, id->event) &&
@@ -81,50 +81,50 @@ int perf_aux_describe(struct perf_aux *a, struct error *err)
 	info->per_thread = a->buffers.len ? a->buffers.at[0].cpu < 0 : !perf_meta_timed(m);
 	info->buffer_count = m->has_id_index || !info->live ? (uint32_t)a->buffers.len : 0;
 	info->snapshot_mode |= a->overwrite;
-	m->reading->expected_bytes = info->live ? 0 : a->payload_bytes;
+	m->reader->expected_bytes = info->live ? 0 : a->payload_bytes;
 	return 0;
 }
 
-int perf_aux_parse_claim(struct perf_aux *a, const struct perf_record *record,
-			 struct aux_claim *claim, struct error *err)
+int perf_aux_parse_record(struct perf_aux *a, const struct perf_record *record,
+			  struct aux_record *aux_record, struct error *err)
 {
 	struct perf_trailer t = perf_meta_trailer(a->meta, record);
 	struct cursor c = record->body;
 	uint64_t position = cursor_u64(&c), size = cursor_u64(&c);
 
-	*claim = (struct aux_claim){ position,
-				     position + MIN(size, UINT64_MAX - position),
-				     t.time,
-				     record->offset,
-				     (uint32_t)cursor_u64(&c),
-				     t.cpu };
-	if (claim->flags & AUX_OVERWRITE) {
-		claim->start = position - MIN(size, position);
-		claim->end = position;
+	*aux_record = (struct aux_record){ position,
+					   position + MIN(size, UINT64_MAX - position),
+					   t.time,
+					   record->offset,
+					   (uint32_t)cursor_u64(&c),
+					   t.cpu };
+	if (aux_record->flags & AUX_OVERWRITE) {
+		aux_record->start = position - MIN(size, position);
+		aux_record->end = position;
 		a->overwrite = true;
 	}
-	a->claims += size || claim->flags & AUX_TRUNCATED;
+	a->records += size || aux_record->flags & AUX_TRUNCATED;
 	a->claimed_bytes += size;
-	if (claim->flags & AUX_TRUNCATED && !a->truncated++)
+	if (aux_record->flags & AUX_TRUNCATED && !a->truncated++)
 		a->first_truncated = record->offset;
 	if (size)
-		++*(claim->flags & AUX_RAW ? &a->raw : &a->framed);
+		++*(aux_record->flags & AUX_RAW ? &a->raw : &a->framed);
 
 	if (t.id && t.id->buffer >= 0)
 		return buffer_for(a, t.id->buffer, t.id->cpu, t.id->tid, err);
-	if (!a->meta->reading->info.per_thread && t.cpu >= 0)
+	if (!a->meta->reader->info.per_thread && t.cpu >= 0)
 		return buffer_for(a, -1, t.cpu, -1, err);
 	/* A lone buffer needs no name, and an exec or a PID namespace can change the thread's. */
-	if (a->buffers.len == 1 && !a->meta->reading->info.live)
+	if (a->buffers.len == 1 && !a->meta->reader->info.live)
 		return 0;
 	return buffer_for(a, -1, -1, t.tid, err);
 }
 
 /* simpleperf -z makes each payload a zstd frame. Leaves any other payload as it is. */
-static int inflate_payload(struct reading *r, struct aux_payload *p, struct error *err)
+static int inflate_payload(struct capture_reader *r, struct aux_payload *p, struct error *err)
 {
-	struct capture_store packed = { r->file.fd, false, r->file.base + p->at, p->end - p->start,
-					r->file.expansion };
+	struct store packed = { r->file.fd, false, r->file.base + p->at, p->end - p->start,
+				r->file.expansion };
 	uint32_t magic = 0;
 
 	if (store_read(&packed, 0, &magic, MIN(packed.size, sizeof(magic)), err))
@@ -153,7 +153,7 @@ static int inflate_payload(struct reading *r, struct aux_payload *p, struct erro
 int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record, bool packed,
 			   struct aux_payload *payload, struct error *err)
 {
-	struct reading *r = a->meta->reading;
+	struct capture_reader *r = a->meta->reader;
 	struct cursor c = record->body;
 
 	cursor_u64(&c);
@@ -187,7 +187,7 @@ static bool has_address_filter(const struct capture_info *info)
 
 static int explain_no_payload(struct perf_aux *a, struct error *err)
 {
-	struct reading *r = a->meta->reading;
+	struct capture_reader *r = a->meta->reader;
 	const struct capture_info *info = &r->info;
 	const struct finding *unfinished = findings_find(&r->findings, UNFINISHED.code);
 	bool spe = info->trace == CAPTURE_SPE;
@@ -197,14 +197,14 @@ static int explain_no_payload(struct perf_aux *a, struct error *err)
 	struct finding *f;
 
 	if (unfinished) {
-		reading_stop(unfinished, err);
+		capture_reader_stop(unfinished, err);
 		return error_prefix(err, "it ends before any trace");
 	}
 	if (info->snapshot_mode || a->overwrite)
 		f = findings_raise(&r->findings, &NO_SNAPSHOT, NULL, 1, UNKNOWN,
 				   "Tracing was set up in snapshot mode, and none was taken.");
 	else if (a->claimed_bytes)
-		f = findings_raise(&r->findings, &PAYLOAD_ABSENT, NULL, a->claims, a->first_absent,
+		f = findings_raise(&r->findings, &PAYLOAD_ABSENT, NULL, a->records, a->first_absent,
 				   "The kernel reported %" PRIu64
 				   " bytes of trace that are not in this file.",
 				   a->claimed_bytes);
@@ -215,12 +215,12 @@ static int explain_no_payload(struct perf_aux *a, struct error *err)
 				   info->exclude_user ? " User space was excluded." : "",
 				   info->exclude_kernel ? " The kernel was excluded." : "");
 	f->severity = SEVERITY_STOP;
-	return reading_stop(f, err);
+	return capture_reader_stop(f, err);
 }
 
 int perf_aux_finish(struct perf_aux *a, struct error *err)
 {
-	struct reading *r = a->meta->reading;
+	struct capture_reader *r = a->meta->reader;
 	struct findings *findings = &r->findings;
 	bool snapshots = r->info.snapshot_mode || a->overwrite;
 
@@ -246,7 +246,7 @@ int perf_aux_finish(struct perf_aux *a, struct error *err)
 		findings_raise(findings, &BUFFER_FULL, NULL, a->truncated, a->first_truncated,
 			       "Trace was lost in %" PRIu64 " of %" PRIu64
 			       " stretches; how much is not known.",
-			       a->truncated, a->claims);
+			       a->truncated, a->records);
 	if (a->raw && a->framed)
 		findings_raise(findings, &MIXED_FRAMING, NULL, 1, UNKNOWN,
 			       "Of the stretches of trace %" PRIu64 " are raw and %" PRIu64
@@ -259,7 +259,7 @@ void perf_aux_free(struct perf_aux *a)
 {
 	VEC_EACH(b, &a->buffers) {
 		VEC_FREE(&b->payloads);
-		VEC_FREE(&b->claims);
+		VEC_FREE(&b->records);
 	}
 	VEC_FREE(&a->buffers);
 	VEC_FREE(&a->named);

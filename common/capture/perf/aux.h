@@ -7,7 +7,7 @@
 #include "capture/perf/meta.h"
 
 /* An AUX record. */
-struct aux_claim {
+struct aux_record {
 	uint64_t start, end; /* in the stream */
 	uint64_t time, offset;
 	uint32_t flags;
@@ -25,8 +25,8 @@ struct aux_buffer {
 	int32_t number; /* -1 until a payload or ID_INDEX gives it */
 	int32_t cpu, tid;
 	VEC(struct aux_payload) payloads; /* in order, and without overlap */
-	VEC(struct aux_claim) claims;	  /* that wait for bytes */
-	size_t payloads_done, claims_done;
+	VEC(struct aux_record) records;	  /* that wait for bytes */
+	size_t payloads_done, records_done;
 	uint64_t done;	     /* the stream before this has been yielded */
 	const char *framing; /* as the last AUX record had it */
 };
@@ -37,10 +37,10 @@ struct perf_aux {
 	VEC(struct aux_buffer) buffers;
 	struct keyset names; /* a buffer goes by its number, and by its CPU or thread */
 	VEC(uint32_t) named;
-	size_t payloads_held, claims_held;
+	size_t payloads_held, records_held;
 
 	/* For the findings. */
-	uint64_t payload_bytes, claims, claimed_bytes, absent_bytes, first_absent;
+	uint64_t payload_bytes, records, claimed_bytes, absent_bytes, first_absent;
 	uint64_t truncated, first_truncated, raw, framed;
 	bool overwrite;
 };
@@ -49,18 +49,19 @@ struct perf_aux {
 int perf_aux_describe(struct perf_aux *a, struct error *err);
 
 /* These two give the place of the record's buffer in `buffers`, or -1. */
-int perf_aux_parse_claim(struct perf_aux *a, const struct perf_record *record,
-			 struct aux_claim *claim, struct error *err);
+int perf_aux_parse_record(struct perf_aux *a, const struct perf_record *record,
+			  struct aux_record *aux_record, struct error *err);
 int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record, bool packed,
 			   struct aux_payload *payload, struct error *err);
 
 /* CoreSight: payloads are kept as they come, and claims are yielded in the order of the calls. */
 int perf_aux_keep_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
 			  struct error *err);
-int perf_aux_yield_claim(struct perf_aux *a, int buffer, struct aux_claim claim, struct error *err);
+int perf_aux_yield_record(struct perf_aux *a, int buffer, struct aux_record aux_record,
+			  struct error *err);
 
 /* SPE: the other way round. */
-void perf_aux_keep_claim(struct perf_aux *a, int buffer, struct aux_claim claim);
+void perf_aux_keep_record(struct perf_aux *a, int buffer, struct aux_record aux_record);
 int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
 			   struct error *err);
 

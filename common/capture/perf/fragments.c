@@ -20,36 +20,36 @@ enum {
 		} \
 	} while (0)
 
-static const struct aux_claim NO_CLAIM = { .time = UNKNOWN, .offset = UNKNOWN, .last_cpu = -1 };
+static const struct aux_record NO_CLAIM = { .time = UNKNOWN, .offset = UNKNOWN, .last_cpu = -1 };
 
-static struct reading *reading_of(const struct perf_aux *a)
+static struct capture_reader *capture_reader_of(const struct perf_aux *a)
 {
-	return a->meta->reading;
+	return a->meta->reader;
 }
 
 static bool in_snapshot_mode(const struct perf_aux *a)
 {
-	return reading_of(a)->info.snapshot_mode || a->overwrite;
+	return capture_reader_of(a)->info.snapshot_mode || a->overwrite;
 }
 
 /* Of no bytes so far. */
 static struct fragment fragment_for(const struct perf_aux *a, const struct aux_buffer *b,
-				    const struct aux_claim *claim)
+				    const struct aux_record *aux_record)
 {
 	return (struct fragment){
 		.buffer = (uint32_t)(b->number >= 0 ? b->number : b - a->buffers.at),
 		.cpu = b->cpu,
 		.tid = b->tid,
-		.last_cpu = claim->last_cpu,
-		.time = claim->time,
-		.flags = claim->flags,
-		.framing = reading_of(a)->info.trace == CAPTURE_SPE ? "none" : b->framing,
-		.position = claim->start,
-		.offset = claim->offset,
+		.last_cpu = aux_record->last_cpu,
+		.time = aux_record->time,
+		.flags = aux_record->flags,
+		.framing = capture_reader_of(a)->info.trace == CAPTURE_SPE ? "none" : b->framing,
+		.position = aux_record->start,
+		.offset = aux_record->offset,
 	};
 }
 
-static void point_at(struct fragment *f, struct reading *r, const struct aux_payload *p,
+static void point_at(struct fragment *f, struct capture_reader *r, const struct aux_payload *p,
 		     uint64_t start, uint64_t end)
 {
 	f->position = start;
@@ -60,14 +60,14 @@ static void point_at(struct fragment *f, struct reading *r, const struct aux_pay
 	f->lost = p->cut && end == p->end ? UNFINISHED.code : NULL;
 }
 
-static void count_absent(struct perf_aux *a, uint64_t bytes, const struct aux_claim *claim)
+static void count_absent(struct perf_aux *a, uint64_t bytes, const struct aux_record *aux_record)
 {
 	if (bytes && !a->absent_bytes)
-		a->first_absent = claim->offset;
+		a->first_absent = aux_record->offset;
 	a->absent_bytes += bytes;
 }
 
-static void forget_payload(struct reading *r, const struct aux_payload *p)
+static void forget_payload(struct capture_reader *r, const struct aux_payload *p)
 {
 	if (r->info.live && !r->options->keep_fragments)
 		store_forget(&r->spool, p->at, p->end - p->start);
@@ -92,8 +92,8 @@ static size_t payload_after(const struct aux_buffer *b, uint64_t position)
 }
 
 /* Points the fragment at the first unbroken bytes of [start, end) that are held. Size 0 if none. */
-static int find_bytes(struct reading *r, const struct aux_buffer *b, uint64_t start, uint64_t end,
-		      struct fragment *f, struct error *err)
+static int find_bytes(struct capture_reader *r, const struct aux_buffer *b, uint64_t start,
+		      uint64_t end, struct fragment *f, struct error *err)
 {
 	size_t i = payload_after(b, start);
 
@@ -149,9 +149,9 @@ static int yield_unclaimed(struct perf_aux *a, struct aux_buffer *b, uint64_t un
 		struct fragment f = fragment_for(a, b, &NO_CLAIM);
 		bool filler;
 
-		point_at(&f, reading_of(a), p, MAX(b->done, p->start), MIN(until, p->end));
+		point_at(&f, capture_reader_of(a), p, MAX(b->done, p->start), MIN(until, p->end));
 		if (holds_only_filler(&f, &filler, err) ||
-		    (!filler && reading_fragment(reading_of(a), &f, err)))
+		    (!filler && capture_reader_fragment(capture_reader_of(a), &f, err)))
 			return -1;
 	}
 	return 0;
@@ -160,56 +160,57 @@ static int yield_unclaimed(struct perf_aux *a, struct aux_buffer *b, uint64_t un
 static void pass_position(struct perf_aux *a, struct aux_buffer *b, uint64_t position)
 {
 	b->done = MAX(b->done, position);
-	if (!reading_of(a)->info.live)
+	if (!capture_reader_of(a)->info.live)
 		return;
 	for (size_t until = payload_after(b, b->done); b->payloads_done < until; a->payloads_held--)
-		forget_payload(reading_of(a), &b->payloads.at[b->payloads_done++]);
+		forget_payload(capture_reader_of(a), &b->payloads.at[b->payloads_done++]);
 	DROP_DONE(&b->payloads, b->payloads_done);
 }
 
-static int yield_claim(struct perf_aux *a, struct aux_buffer *b, const struct aux_claim *claim,
-		       struct error *err)
+static int yield_claim(struct perf_aux *a, struct aux_buffer *b,
+		       const struct aux_record *aux_record, struct error *err)
 {
-	struct reading *r = reading_of(a);
-	bool snapshot = in_snapshot_mode(a), raw = claim->flags & AUX_RAW;
-	uint64_t at = snapshot ? MAX(claim->start, b->done) : claim->start, found = 0;
+	struct capture_reader *r = capture_reader_of(a);
+	bool snapshot = in_snapshot_mode(a), raw = aux_record->flags & AUX_RAW;
+	uint64_t at = snapshot ? MAX(aux_record->start, b->done) : aux_record->start, found = 0;
 	const char *why = findings_find(&r->findings, UNFINISHED.code) ? UNFINISHED.code
 								       : PAYLOAD_ABSENT.code;
 
-	if (claim->start < claim->end) {
+	if (aux_record->start < aux_record->end) {
 		b->framing = raw ? "none" : "frames";
-		if (yield_unclaimed(a, b, claim->start, err))
+		if (yield_unclaimed(a, b, aux_record->start, err))
 			return -1;
 	}
-	struct fragment f = fragment_for(a, b, claim);
+	struct fragment f = fragment_for(a, b, aux_record);
 
 	f.framing = raw ? "none" : "frames";
 	for (;;) {
-		if (find_bytes(r, b, at, claim->end, &f, err))
+		if (find_bytes(r, b, at, aux_record->end, &f, err))
 			return -1;
 		if (!f.size)
 			break;
-		uint64_t odd = raw ? 0 : MIN((claim->start - f.position) % FRAME_BYTES, f.size);
+		uint64_t odd =
+			raw ? 0 : MIN((aux_record->start - f.position) % FRAME_BYTES, f.size);
 
 		at = f.position + f.size;
 		found += f.size;
-		f.lost = at < claim->end && !snapshot ? why : NULL;
+		f.lost = at < aux_record->end && !snapshot ? why : NULL;
 		/* The start is gone, and with it part of a frame. */
 		f.position += odd;
 		f.offset += odd;
 		f.store_offset += odd;
 		f.size -= odd;
-		if (reading_fragment(r, &f, err))
+		if (capture_reader_fragment(r, &f, err))
 			return -1;
 		f.flags &= ~(uint32_t)LOSS_FLAGS;
 	}
-	count_absent(a, claim->end - claim->start - found, claim);
-	if (claim->start < claim->end)
-		pass_position(a, b, claim->end);
-	f.lost = claim->start < claim->end ? why : NULL;
+	count_absent(a, aux_record->end - aux_record->start - found, aux_record);
+	if (aux_record->start < aux_record->end)
+		pass_position(a, b, aux_record->end);
+	f.lost = aux_record->start < aux_record->end ? why : NULL;
 	if (found || snapshot || !a->payload_bytes || !(f.lost || f.flags & LOSS_FLAGS))
 		return 0;
-	return reading_fragment(r, &f, err);
+	return capture_reader_fragment(r, &f, err);
 }
 
 /* Yields the claims that waited, in order: those whose bytes have come, and all but `keep`. */
@@ -217,42 +218,43 @@ static int yield_waiting(struct perf_aux *a, struct aux_buffer *b, size_t keep, 
 {
 	uint64_t held = b->payloads.len ? b->payloads.at[b->payloads.len - 1].end : b->done;
 
-	while (b->claims_done < b->claims.len) {
-		const struct aux_claim *claim = &b->claims.at[b->claims_done];
+	while (b->records_done < b->records.len) {
+		const struct aux_record *aux_record = &b->records.at[b->records_done];
 
-		if (claim->end > held && claim->start < claim->end &&
-		    b->claims.len - b->claims_done <= keep)
+		if (aux_record->end > held && aux_record->start < aux_record->end &&
+		    b->records.len - b->records_done <= keep)
 			break;
-		b->claims_done++;
-		a->claims_held--;
-		if (yield_claim(a, b, claim, err))
+		b->records_done++;
+		a->records_held--;
+		if (yield_claim(a, b, aux_record, err))
 			return -1;
 	}
-	DROP_DONE(&b->claims, b->claims_done);
+	DROP_DONE(&b->records, b->records_done);
 	return 0;
 }
 
-void perf_aux_keep_claim(struct perf_aux *a, int buffer, struct aux_claim claim)
+void perf_aux_keep_record(struct perf_aux *a, int buffer, struct aux_record aux_record)
 {
 	struct aux_buffer *b = &a->buffers.at[buffer];
 
 	/* In snapshot mode most AUX records never get bytes, and only the latest can. */
-	if (a->claims_held >= (size_t)4 * WAITING_CLAIMS_MAX && b->claims_done < b->claims.len) {
-		b->claims_done++;
-		a->claims_held--;
-		DROP_DONE(&b->claims, b->claims_done);
+	if (a->records_held >= (size_t)4 * WAITING_CLAIMS_MAX && b->records_done < b->records.len) {
+		b->records_done++;
+		a->records_held--;
+		DROP_DONE(&b->records, b->records_done);
 	}
-	VEC_PUSH(&b->claims, claim);
-	a->claims_held++;
+	VEC_PUSH(&b->records, aux_record);
+	a->records_held++;
 }
 
-int perf_aux_yield_claim(struct perf_aux *a, int buffer, struct aux_claim claim, struct error *err)
+int perf_aux_yield_record(struct perf_aux *a, int buffer, struct aux_record aux_record,
+			  struct error *err)
 {
 	struct aux_buffer *b = &a->buffers.at[buffer];
 
-	if (!reading_of(a)->info.live)
-		return yield_claim(a, b, &claim, err);
-	perf_aux_keep_claim(a, buffer, claim);
+	if (!capture_reader_of(a)->info.live)
+		return yield_claim(a, b, &aux_record, err);
+	perf_aux_keep_record(a, buffer, aux_record);
 	return yield_waiting(a, b, WAITING_CLAIMS_MAX / a->buffers.len, err);
 }
 
@@ -286,38 +288,38 @@ int perf_aux_keep_payload(struct perf_aux *a, int buffer, struct aux_payload pay
 /* SPE */
 
 static int yield_spe(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
-		     const struct aux_claim *claim, uint64_t end, struct error *err)
+		     const struct aux_record *aux_record, uint64_t end, struct error *err)
 {
-	struct fragment f = fragment_for(a, b, claim);
+	struct fragment f = fragment_for(a, b, aux_record);
 
 	if (end <= b->done)
 		return 0;
-	point_at(&f, reading_of(a), p, b->done, end);
+	point_at(&f, capture_reader_of(a), p, b->done, end);
 	/* The flags tell of the end. */
-	if (end < claim->end)
+	if (end < aux_record->end)
 		f.flags &= ~(uint32_t)LOSS_FLAGS;
 	b->done = end;
-	return reading_fragment(reading_of(a), &f, err);
+	return capture_reader_fragment(capture_reader_of(a), &f, err);
 }
 
 /* An AUX record that has no bytes, or whose bytes are absent or went before it came. */
-static int yield_spe_flags(struct perf_aux *a, struct aux_buffer *b, const struct aux_claim *claim,
-			   struct error *err)
+static int yield_spe_flags(struct perf_aux *a, struct aux_buffer *b,
+			   const struct aux_record *aux_record, struct error *err)
 {
-	struct fragment f = fragment_for(a, b, claim);
+	struct fragment f = fragment_for(a, b, aux_record);
 
 	if (!(f.flags & LOSS_FLAGS) || in_snapshot_mode(a) ||
-	    reading_of(a)->options->whole_payloads)
+	    capture_reader_of(a)->options->whole_payloads)
 		return 0;
-	return reading_fragment(reading_of(a), &f, err);
+	return capture_reader_fragment(capture_reader_of(a), &f, err);
 }
 
-static void skip_absent(struct perf_aux *a, struct aux_buffer *b, const struct aux_claim *claim,
-			uint64_t until)
+static void skip_absent(struct perf_aux *a, struct aux_buffer *b,
+			const struct aux_record *aux_record, uint64_t until)
 {
-	uint64_t from = MAX(claim->start, b->done), to = MIN(claim->end, until);
+	uint64_t from = MAX(aux_record->start, b->done), to = MIN(aux_record->end, until);
 
-	count_absent(a, to > from ? to - from : 0, claim);
+	count_absent(a, to > from ? to - from : 0, aux_record);
 }
 
 static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
@@ -325,18 +327,19 @@ static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct au
 {
 	bool ended_at_claim = false;
 
-	for (size_t i = b->claims_done; i < b->claims.len && b->claims.at[i].start < p->start; i++)
-		skip_absent(a, b, &b->claims.at[i], p->start);
+	for (size_t i = b->records_done; i < b->records.len && b->records.at[i].start < p->start;
+	     i++)
+		skip_absent(a, b, &b->records.at[i], p->start);
 	/* Only snapshots repeat bytes; a lesser overlap is the padding of the payload before. */
 	if (b->done < p->start || !in_snapshot_mode(a) || b->done - p->start < PAYLOAD_PADDING)
 		b->done = p->start;
-	for (; b->claims_done < b->claims.len; b->claims_done++, a->claims_held--) {
-		const struct aux_claim *claim = &b->claims.at[b->claims_done];
+	for (; b->records_done < b->records.len; b->records_done++, a->records_held--) {
+		const struct aux_record *aux_record = &b->records.at[b->records_done];
 
-		if (claim->start == claim->end || claim->end <= b->done) {
-			if (claim->start > p->end)
+		if (aux_record->start == aux_record->end || aux_record->end <= b->done) {
+			if (aux_record->start > p->end)
 				break;
-			if (yield_spe_flags(a, b, claim, err))
+			if (yield_spe_flags(a, b, aux_record, err))
 				return -1;
 			continue;
 		}
@@ -344,18 +347,18 @@ static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct au
 		 * What is left may be padding, where the next payload will have this record's
 		 * bytes.
 		 */
-		if (claim->start >= p->end ||
-		    (claim->end > p->end && !p->cut &&
-		     p->end - MAX(claim->start, b->done) < PAYLOAD_PADDING))
+		if (aux_record->start >= p->end ||
+		    (aux_record->end > p->end && !p->cut &&
+		     p->end - MAX(aux_record->start, b->done) < PAYLOAD_PADDING))
 			break;
-		if (yield_spe(a, b, p, &NO_CLAIM, claim->start, err) ||
-		    yield_spe(a, b, p, claim, MIN(claim->end, p->end), err))
+		if (yield_spe(a, b, p, &NO_CLAIM, aux_record->start, err) ||
+		    yield_spe(a, b, p, aux_record, MIN(aux_record->end, p->end), err))
 			return -1;
-		ended_at_claim = claim->end <= p->end;
+		ended_at_claim = aux_record->end <= p->end;
 		if (!ended_at_claim)
 			break;
 	}
-	DROP_DONE(&b->claims, b->claims_done);
+	DROP_DONE(&b->records, b->records_done);
 	if (ended_at_claim && p->end - b->done < PAYLOAD_PADDING)
 		return 0;
 	return yield_spe(a, b, p, &NO_CLAIM, p->end, err);
@@ -367,25 +370,25 @@ int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload pa
 	struct aux_buffer *b = &a->buffers.at[buffer];
 	int status;
 
-	if (reading_of(a)->options->whole_payloads) {
+	if (capture_reader_of(a)->options->whole_payloads) {
 		b->done = payload.start;
-		a->claims_held -= b->claims.len - b->claims_done;
-		b->claims.len = b->claims_done = 0;
+		a->records_held -= b->records.len - b->records_done;
+		b->records.len = b->records_done = 0;
 		status = yield_spe(a, b, &payload, &NO_CLAIM, payload.end, err);
 	} else {
 		status = cut_payload(a, b, &payload, err);
 	}
-	forget_payload(reading_of(a), &payload);
+	forget_payload(capture_reader_of(a), &payload);
 	return status;
 }
 
 int perf_aux_yield_rest(struct perf_aux *a, struct aux_buffer *b, struct error *err)
 {
-	if (reading_of(a)->info.trace == CAPTURE_CORESIGHT)
+	if (capture_reader_of(a)->info.trace == CAPTURE_CORESIGHT)
 		return yield_waiting(a, b, 0, err) ? -1 : yield_unclaimed(a, b, UINT64_MAX, err);
-	for (; b->claims_done < b->claims.len; b->claims_done++) {
-		skip_absent(a, b, &b->claims.at[b->claims_done], UINT64_MAX);
-		if (yield_spe_flags(a, b, &b->claims.at[b->claims_done], err))
+	for (; b->records_done < b->records.len; b->records_done++) {
+		skip_absent(a, b, &b->records.at[b->records_done], UINT64_MAX);
+		if (yield_spe_flags(a, b, &b->records.at[b->records_done], err))
 			return -1;
 	}
 	return 0;

@@ -38,7 +38,7 @@ static struct section take_section(struct cursor *c)
 }
 
 /* A length, and then a string that is padded to it. NULL if it is empty. */
-static const char *take_string(struct reading *r, struct cursor *c)
+static const char *take_string(struct capture_reader *r, struct cursor *c)
 {
 	uint32_t room = cursor_u32(c);
 	struct cursor text = cursor_slice(c, room);
@@ -47,10 +47,10 @@ static const char *take_string(struct reading *r, struct cursor *c)
 	return len ? arena_copy(&r->arena, text.at, len) : NULL;
 }
 
-static const char *with_version(struct reading *r, const char *recorder, const char *version)
+static const char *with_version(struct capture_reader *r, const char *recorder, const char *version)
 {
 	char *text = xasprintf("%s %.200s", recorder, version);
-	const char *copy = reading_string(r, text);
+	const char *copy = capture_reader_string(r, text);
 
 	free(text);
 	return copy;
@@ -72,7 +72,7 @@ void perf_build_id_learn(struct perf_meta *m, uint16_t misc, struct cursor body)
 	/* An ID of zeros stands for a file that had none. */
 	if (strspn(buf_string(&hex), "0") < hex.len &&
 	    keyset_add(&m->built_paths, path, strlen(path), NULL) == m->build_ids.len)
-		VEC_PUSH(&m->build_ids, reading_string(m->reading, buf_string(&hex)));
+		VEC_PUSH(&m->build_ids, capture_reader_string(m->reader, buf_string(&hex)));
 	buf_free(&hex);
 }
 
@@ -96,7 +96,7 @@ static void learn_build_ids(struct perf_meta *m, struct cursor c)
 	}
 }
 
-static void learn_command(struct reading *r, struct cursor c)
+static void learn_command(struct capture_reader *r, struct cursor c)
 {
 	uint32_t count = cursor_u32(&c), n = 0;
 
@@ -127,7 +127,7 @@ static void learn_event_names(struct perf_meta *m, struct cursor c)
 	for (; count && c.left; count--) {
 		cursor_take(&c, attr_size);
 		uint64_t ids = cursor_u32(&c);
-		const char *name = take_string(m->reading, &c);
+		const char *name = take_string(m->reader, &c);
 
 		if (name)
 			add_event_name(m, name, strlen(name));
@@ -138,12 +138,12 @@ static void learn_event_names(struct perf_meta *m, struct cursor c)
 static void learn_simpleperf(struct perf_meta *m, struct cursor c)
 {
 	m->simpleperf = true;
-	m->reading->info.recorder = "simpleperf";
+	m->reader->info.recorder = "simpleperf";
 	while (c.left) {
 		const char *key = cursor_string(&c), *value = cursor_string(&c);
 
 		if (streq(key, "simpleperf_version"))
-			m->reading->info.recorder = with_version(m->reading, "simpleperf", value);
+			m->reader->info.recorder = with_version(m->reader, "simpleperf", value);
 		if (streq(key, "event_type_info"))
 			add_event_name(m, value, strcspn(value, ",\n"));
 	}
@@ -151,7 +151,7 @@ static void learn_simpleperf(struct perf_meta *m, struct cursor c)
 
 void perf_feature_learn(struct perf_meta *m, uint64_t feature, struct cursor bytes)
 {
-	struct reading *r = m->reading;
+	struct capture_reader *r = m->reader;
 	const char *text;
 
 	switch (feature) {
@@ -192,13 +192,13 @@ static bool is_parsed(unsigned feature)
 	       (feature >= FEATURE_BUILD_ID && feature <= FEATURE_EVENT_DESC);
 }
 
-static bool is_inside(const struct capture_store *file, struct section s)
+static bool is_inside(const struct store *file, struct section s)
 {
 	return s.offset <= file->size && s.size <= file->size - s.offset;
 }
 
 /* As much of the section as the file has, in `into`. */
-static int load(struct reading *r, struct section s, struct buf *into, struct cursor *c,
+static int load(struct capture_reader *r, struct section s, struct buf *into, struct cursor *c,
 		struct error *err)
 {
 	uint64_t len = s.offset < r->file.size ? MIN(s.size, r->file.size - s.offset) : 0;
@@ -218,8 +218,8 @@ static int read_events(struct perf_meta *m, struct section table, uint64_t entry
 {
 	struct buf entries = { 0 }, id_bytes = { 0 };
 	struct cursor c, ids;
-	uint64_t id_room = m->reading->file.size;
-	bool failed = load(m->reading, table, &entries, &c, err);
+	uint64_t id_room = m->reader->file.size;
+	bool failed = load(m->reader, table, &entries, &c, err);
 
 	while (!failed && c.left >= entry_size) {
 		struct cursor attr = cursor_slice(&c, entry_size - SECTION_BYTES);
@@ -228,7 +228,7 @@ static int read_events(struct perf_meta *m, struct section table, uint64_t entry
 		/* Lists that overlap must not make the work quadratic. */
 		list.size = MIN(list.size, id_room);
 		id_room -= list.size;
-		failed = load(m->reading, list, &id_bytes, &ids, err) ||
+		failed = load(m->reader, list, &id_bytes, &ids, err) ||
 			 perf_add_event(m, attr, ids, err);
 	}
 	buf_free(&entries);
@@ -238,7 +238,7 @@ static int read_events(struct perf_meta *m, struct section table, uint64_t entry
 
 static int read_features(struct perf_meta *m, const uint8_t *present, struct error *err)
 {
-	struct reading *r = m->reading;
+	struct capture_reader *r = m->reader;
 	struct buf table = { 0 }, bytes = { 0 };
 	struct cursor sections, c;
 	int status = load(r, (struct section){ m->data_to, (uint64_t)FEATURES * SECTION_BYTES },
@@ -253,8 +253,9 @@ static int read_features(struct perf_meta *m, const uint8_t *present, struct err
 		m->has_branch_lists |= feature == FEATURE_SIMPLEPERF_BRANCH_LISTS;
 		m->simpleperf |= feature == FEATURE_SIMPLEPERF_META;
 		if (sections.overrun || !is_inside(&r->file, s)) {
-			reading_cut(r, r->file.size,
-				    "The file ends inside the sections that follow its records");
+			capture_reader_cut(
+				r, r->file.size,
+				"The file ends inside the sections that follow its records");
 		} else if (feature == FEATURE_SIMPLEPERF_INIT_MAP) {
 			m->early_from = s.offset;
 			m->early_to = s.offset + s.size;
@@ -269,7 +270,7 @@ static int read_features(struct perf_meta *m, const uint8_t *present, struct err
 
 int perf_meta_read_header(struct perf_meta *m, struct error *err)
 {
-	struct reading *r = m->reading;
+	struct capture_reader *r = m->reader;
 	uint8_t header[FILE_HEADER_BYTES] = { 0 };
 	struct cursor c = cursor_over(header, sizeof(header));
 
@@ -281,12 +282,12 @@ int perf_meta_read_header(struct perf_meta *m, struct error *err)
 
 	take_section(&c);
 	if (r->file.size < sizeof(header) || data.offset > r->file.size) {
-		reading_cut(r, r->file.size, "The file ends inside its header");
+		capture_reader_cut(r, r->file.size, "The file ends inside its header");
 		return 0;
 	}
 	if (header_size < sizeof(header) || entry_size < ATTR_MIN + SECTION_BYTES ||
 	    entry_size > ATTR_MAX || data.offset < sizeof(header))
-		return reading_stop(
+		return capture_reader_stop(
 			findings_raise(&r->findings, &NOT_A_CAPTURE, NULL, 1, 8,
 				       "It starts like a perf.data, but the header is damaged or "
 				       "was never written: its size is %" PRIu64
@@ -306,7 +307,7 @@ int perf_meta_read_header(struct perf_meta *m, struct error *err)
 		return 0;
 	}
 	if (!is_inside(&r->file, data)) {
-		reading_cut(r, r->file.size, "The file ends before its last record");
+		capture_reader_cut(r, r->file.size, "The file ends before its last record");
 		return 0;
 	}
 	m->data_to = data.offset + data.size;

@@ -129,7 +129,7 @@ int perf_meta_learn(struct perf_meta *m, const struct perf_record *record, struc
 	case PERF_AUXTRACE_INFO:
 		return m->has_info ? 0 : perf_units_learn(m, record, err);
 	case PERF_TIME_CONV:
-		learn_clock(&m->reading->info.clock, body);
+		learn_clock(&m->reader->info.clock, body);
 		return 0;
 	case PERF_HEADER_BUILD_ID:
 		perf_build_id_learn(m, record->misc, body);
@@ -223,32 +223,33 @@ int perf_meta_check_decoded(struct perf_meta *m, bool has_samples, struct error 
 		       "trace. Record without --decode-etm.";
 	if (!text)
 		return 0;
-	return reading_stop(findings_raise(&m->reading->findings, &ALREADY_DECODED, NULL, 1,
-					   UNKNOWN, "%s", text),
-			    err);
+	return capture_reader_stop(findings_raise(&m->reader->findings, &ALREADY_DECODED, NULL, 1,
+						  UNKNOWN, "%s", text),
+				   err);
 }
 
 static int explain_no_info(struct perf_meta *m, bool has_samples, struct error *err)
 {
-	struct findings *findings = &m->reading->findings;
+	struct findings *findings = &m->reader->findings;
 	const char *names = buf_string(&m->event_names);
 	const struct finding *unfinished = findings_find(findings, UNFINISHED.code);
 
 	if (perf_meta_check_decoded(m, has_samples, err))
 		return -1;
 	if (unfinished && !has_samples) {
-		reading_stop(unfinished, err);
+		capture_reader_stop(unfinished, err);
 		return error_prefix(err, "it ends before any trace");
 	}
 	if (strstr(names, "cs_etm") || strstr(names, "cs-etm") || strstr(names, "arm_spe"))
-		return reading_stop(findings_raise(findings, &PAYLOAD_ABSENT, NULL, 1, UNKNOWN,
-						   "It has a trace event (%.200s), but no "
-						   "AUXTRACE_INFO record to describe the trace.",
-						   names),
-				    err);
-	if (m->reading->handler->untraced)
-		m->reading->handler->untraced(m->reading->arg, &m->reading->info);
-	return reading_stop(
+		return capture_reader_stop(
+			findings_raise(findings, &PAYLOAD_ABSENT, NULL, 1, UNKNOWN,
+				       "It has a trace event (%.200s), but no "
+				       "AUXTRACE_INFO record to describe the trace.",
+				       names),
+			err);
+	if (m->reader->handler->untraced)
+		m->reader->handler->untraced(m->reader->arg, &m->reader->info);
+	return capture_reader_stop(
 		findings_raise(findings, &NO_TRACE, NULL, 1, UNKNOWN,
 			       "These are ordinary samples (%.200s), with no hardware trace.",
 			       *names ? names : "the events have no names"),
@@ -266,7 +267,7 @@ static void describe_event(struct capture_info *info, const struct perf_event *e
 
 int perf_meta_conclude(struct perf_meta *m, bool has_samples, struct error *err)
 {
-	struct reading *r = m->reading;
+	struct capture_reader *r = m->reader;
 
 	if (m->simpleperf)
 		r->info.format = "simpleperf";

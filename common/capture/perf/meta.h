@@ -25,9 +25,9 @@ struct perf_trailer {
 	const struct perf_id *id; /* may be NULL; valid until the next perf_meta_learn */
 };
 
-/* Start with all zeros but `reading`. */
+/* Start with all zeros but `reader`. */
 struct perf_meta {
-	struct reading *reading;
+	struct capture_reader *reader;
 	VEC(struct perf_event) events;
 	struct keyset id_keys;
 	VEC(struct perf_id) ids;

@@ -31,7 +31,7 @@ static int send_held(struct perf_order *o, const struct held *h, struct error *e
 	struct perf_record record = { h->type, h->misc, cursor_over(h->bytes, h->len),
 				      .offset = h->offset };
 	struct held_payload stored;
-	struct aux_claim claim;
+	struct aux_record aux_record;
 	int n;
 
 	switch (h->type) {
@@ -39,11 +39,11 @@ static int send_held(struct perf_order *o, const struct held *h, struct error *e
 		memcpy(&stored, h->bytes, sizeof(stored));
 		return perf_aux_yield_payload(o->aux, stored.buffer, stored.payload, err);
 	case PERF_AUX:
-		if ((n = perf_aux_parse_claim(o->aux, &record, &claim, err)) < 0)
+		if ((n = perf_aux_parse_record(o->aux, &record, &aux_record, err)) < 0)
 			return -1;
 		if (o->timed)
-			o->decoded_until = MAX(o->decoded_until, claim.time);
-		return perf_aux_yield_claim(o->aux, n, claim, err);
+			o->decoded_until = MAX(o->decoded_until, aux_record.time);
+		return perf_aux_yield_record(o->aux, n, aux_record, err);
 	default:
 		n = perf_sideband_send(o->aux->meta, &record, err);
 		if (n > 0)
@@ -104,7 +104,7 @@ static uint64_t key_of(const struct perf_order *o, const struct perf_record *rec
 int perf_order_end_round(struct perf_order *o, struct error *err)
 {
 	uint64_t safe = o->newest_before_round;
-	bool pressed = o->aux->meta->reading->info.live || o->aux->claims_held > HELD_CLAIMS_MAX;
+	bool pressed = o->aux->meta->reader->info.live || o->aux->records_held > HELD_CLAIMS_MAX;
 
 	o->newest_before_round = o->newest;
 	if (!o->round++ || !pressed)
@@ -118,7 +118,7 @@ int perf_order_add_context(struct perf_order *o, const struct perf_record *recor
 	uint64_t key = key_of(o, record);
 
 	if (key && key < o->decoded_until)
-		findings_raise(&o->aux->meta->reading->findings, &LATE_RECORD, NULL, 1,
+		findings_raise(&o->aux->meta->reader->findings, &LATE_RECORD, NULL, 1,
 			       record->offset,
 			       "Records about tasks or mappings came after the trace that they "
 			       "apply to had been passed on, so some rows may lack them.");
@@ -130,16 +130,16 @@ static int add_spe(struct perf_order *o, const struct perf_record *record, struc
 	struct held_payload stored = { 0 };
 	struct perf_record stand_in = { .type = PERF_AUXTRACE,
 					.body = cursor_over(&stored, sizeof(stored)) };
-	struct aux_claim claim;
+	struct aux_record aux_record;
 
 	if (record->type == PERF_AUX) {
-		int buffer = perf_aux_parse_claim(o->aux, record, &claim, err);
+		int buffer = perf_aux_parse_record(o->aux, record, &aux_record, err);
 
 		if (buffer < 0)
 			return -1;
-		perf_aux_keep_claim(o->aux, buffer, claim);
-		if (o->timed && claim.time != UNKNOWN)
-			o->newest = MAX(o->newest, claim.time);
+		perf_aux_keep_record(o->aux, buffer, aux_record);
+		if (o->timed && aux_record.time != UNKNOWN)
+			o->newest = MAX(o->newest, aux_record.time);
 		return 0;
 	}
 	stored.buffer = perf_aux_parse_payload(o->aux, record, false, &stored.payload, err);
@@ -152,7 +152,7 @@ static int add_spe(struct perf_order *o, const struct perf_record *record, struc
 
 int perf_order_add_trace(struct perf_order *o, const struct perf_record *record, struct error *err)
 {
-	if (o->aux->meta->reading->info.trace == CAPTURE_SPE)
+	if (o->aux->meta->reader->info.trace == CAPTURE_SPE)
 		return add_spe(o, record, err);
 	return record->type == PERF_AUX ? hold(o, record, key_of(o, record), err) : 0;
 }

@@ -24,7 +24,7 @@ struct hw_id {
 };
 
 struct perfdata {
-	struct reading *reading;
+	struct capture_reader *reader;
 	struct perf_meta meta;
 	struct perf_aux aux;
 	struct perf_walk walk;
@@ -51,12 +51,12 @@ bool perfdata_is_pipe_mode(const uint8_t *bytes, size_t len)
 
 static bool is_spe(const struct perfdata *p)
 {
-	return p->reading->info.trace == CAPTURE_SPE;
+	return p->reader->info.trace == CAPTURE_SPE;
 }
 
 static int send_hw_ids(struct perfdata *p, struct error *err)
 {
-	const struct reading *r = p->reading;
+	const struct capture_reader *r = p->reader;
 
 	for (; r->begun && r->handler->hwid && p->hw_ids_sent < p->hw_id_offsets.len;
 	     p->hw_ids_sent++) {
@@ -90,10 +90,10 @@ static int begin(void *arg, struct error *err)
 {
 	struct perfdata *p = arg;
 
-	if (p->reading->begun)
+	if (p->reader->begun)
 		return 0;
 	if (perf_meta_conclude(&p->meta, p->has_samples, err) || perf_aux_describe(&p->aux, err) ||
-	    reading_begin(p->reading, err))
+	    capture_reader_begin(p->reader, err))
 		return -1;
 	p->order.timed = perf_meta_timed(&p->meta);
 	return send_hw_ids(p, err);
@@ -105,7 +105,7 @@ static int learn_payload(struct perfdata *p, const struct perf_record *record, s
 	bool packed = p->walk.compressed && !is_spe(p);
 	int buffer = perf_aux_parse_payload(&p->aux, record, packed, &payload, err);
 
-	if (buffer < 0 || (p->reading->info.live && begin(p, err)))
+	if (buffer < 0 || (p->reader->info.live && begin(p, err)))
 		return -1;
 	if (!is_spe(p))
 		return perf_aux_keep_payload(&p->aux, buffer, payload, err);
@@ -140,7 +140,7 @@ static int take_metadata(struct perfdata *p, const struct perf_record *record, s
 	case PERF_AUXTRACE_INFO:
 		if (perf_meta_learn(&p->meta, record, err))
 			return -1;
-		return p->reading->options->kind_only;
+		return p->reader->options->kind_only;
 	default:
 		return perf_meta_learn(&p->meta, record, err);
 	}
@@ -154,7 +154,7 @@ static int visit(void *arg, const struct perf_record *record, struct error *err)
 
 	if (status || p->taking == TAKE_METADATA)
 		return status;
-	if (!p->reading->begun)
+	if (!p->reader->begun)
 		p->order.timed = perf_meta_timed(&p->meta);
 	if (record->type == PERF_FINISHED_ROUND)
 		return perf_order_end_round(&p->order, err);
@@ -173,9 +173,9 @@ static int pass(struct perfdata *p, unsigned taking, struct error *err)
 	p->taking = taking;
 	perf_order_rewind(&p->order);
 	if (taking & TAKE_CONTEXT &&
-	    perf_walk_file(&again, p->reading, m->early_from, m->early_to, visit, p, err))
+	    perf_walk_file(&again, p->reader, m->early_from, m->early_to, visit, p, err))
 		return -1;
-	if (perf_walk_file(taking == TAKE_METADATA ? &p->walk : &again, p->reading, m->data_from,
+	if (perf_walk_file(taking == TAKE_METADATA ? &p->walk : &again, p->reader, m->data_from,
 			   m->data_to, visit, p, err))
 		return -1;
 	return taking == TAKE_METADATA ? 0 : perf_order_flush(&p->order, err);
@@ -184,12 +184,12 @@ static int pass(struct perfdata *p, unsigned taking, struct error *err)
 static void note_cut(struct perfdata *p)
 {
 	if (p->walk.cut_at != UNKNOWN && !p->meta.killed)
-		reading_cut(p->reading, p->walk.cut_at, "The input ends inside a record");
+		capture_reader_cut(p->reader, p->walk.cut_at, "The input ends inside a record");
 }
 
 static int finish(struct perfdata *p, struct error *err)
 {
-	struct findings *findings = &p->reading->findings;
+	struct findings *findings = &p->reader->findings;
 	const struct perf_walk *walk = &p->walk;
 
 	if (walk->damaged || p->order.malformed)
@@ -216,7 +216,7 @@ static int finish(struct perfdata *p, struct error *err)
 
 static int read_file(struct perfdata *p, struct error *err)
 {
-	struct reading *r = p->reading;
+	struct capture_reader *r = p->reader;
 	uint8_t start[PERF_PIPE_HEADER_BYTES] = { 0 };
 
 	if (store_read(&r->file, 0, start, MIN(sizeof(start), r->file.size), err))
@@ -245,7 +245,7 @@ static int read_file(struct perfdata *p, struct error *err)
 
 static int read_live(struct perfdata *p, struct input *in, struct error *err)
 {
-	struct reading *r = p->reading;
+	struct capture_reader *r = p->reader;
 
 	r->info.format = "perf-pipe";
 	r->info.live = true;
@@ -258,16 +258,16 @@ static int read_live(struct perfdata *p, struct input *in, struct error *err)
 	if (r->options->kind_only)
 		return begin(p, err);
 	if (input_damage(in))
-		reading_cut(r, input_offset(in), input_damage(in));
+		capture_reader_cut(r, input_offset(in), input_damage(in));
 	note_cut(p);
 	return perf_order_flush(&p->order, err) ? -1 : finish(p, err);
 }
 
-static int read_from(struct reading *r, struct input *live, struct error *err)
+static int read_from(struct capture_reader *r, struct input *live, struct error *err)
 {
 	struct perfdata p = {
-		.reading = r,
-		.meta.reading = r,
+		.reader = r,
+		.meta.reader = r,
 		.aux.meta = &p.meta,
 		.order = { .aux = &p.aux, .begin = begin, .arg = &p },
 	};
@@ -283,12 +283,12 @@ static int read_from(struct reading *r, struct input *live, struct error *err)
 	return status;
 }
 
-int perfdata_read_file(struct reading *r, struct error *err)
+int perfdata_read_file(struct capture_reader *r, struct error *err)
 {
 	return read_from(r, NULL, err);
 }
 
-int perfdata_read_live(struct reading *r, struct input *in, struct error *err)
+int perfdata_read_live(struct capture_reader *r, struct input *in, struct error *err)
 {
 	return read_from(r, in, err);
 }

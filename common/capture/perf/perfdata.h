@@ -8,7 +8,7 @@ bool perfdata_has_magic(const uint8_t *bytes, size_t len);
 bool perfdata_is_pipe_mode(const uint8_t *bytes, size_t len);
 
 /* From the reading's file, in several passes. */
-int perfdata_read_file(struct reading *r, struct error *err);
+int perfdata_read_file(struct capture_reader *r, struct error *err);
 /* Pipe mode in one pass, holding records back for two rounds. */
-int perfdata_read_live(struct reading *r, struct input *in, struct error *err);
+int perfdata_read_live(struct capture_reader *r, struct input *in, struct error *err);
 #endif

@@ -80,7 +80,7 @@ static bool parse_switch(const struct perf_meta *m, const struct perf_record *re
 		sched->tid = take_id(c);
 	}
 	/* A CoreSight timestamp may trail the code it stamps, so a thread stays until the next. */
-	if (out && m->reading->info.trace == CAPTURE_CORESIGHT)
+	if (out && m->reader->info.trace == CAPTURE_CORESIGHT)
 		return false;
 	return t->cpu >= 0 && t->time != UNKNOWN;
 }
@@ -112,7 +112,7 @@ int perf_sideband_send(const struct perf_meta *m, const struct perf_record *reco
 		s.kind = SIDEBAND_SWITCH;
 		wanted = parse_switch(m, record, &trailer, &c, &s.sched);
 	}
-	int status = c.overrun ? 1 : wanted ? reading_sideband(m->reading, &s, err) : 0;
+	int status = c.overrun ? 1 : wanted ? capture_reader_sideband(m->reader, &s, err) : 0;
 
 	buf_free(&build_id);
 	return status;

@@ -48,7 +48,7 @@ static int check_block(const struct cursor *c, uint64_t cpu, uint64_t offset, st
 	return 0;
 }
 
-static void add_coresight_unit(struct reading *r, const struct block_kind *kind, int32_t cpu,
+static void add_coresight_unit(struct capture_reader *r, const struct block_kind *kind, int32_t cpu,
 			       struct cursor words)
 {
 	struct capture_register *regs =
@@ -73,18 +73,19 @@ static void add_coresight_unit(struct reading *r, const struct block_kind *kind,
 
 static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset, struct error *err)
 {
-	struct reading *r = m->reading;
+	struct capture_reader *r = m->reader;
 	uint64_t version = cursor_u64(&c);
 	uint32_t cpus = cursor_u32(&c);
 
 	m->pmu_type = cursor_u32(&c);
 	r->info.snapshot_mode = cursor_u64(&c);
 	if (version > CORESIGHT_VERSION)
-		return reading_stop(findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
-						   "The CoreSight header has version %" PRIu64
-						   "; the newest known is %d.",
-						   version, CORESIGHT_VERSION),
-				    err);
+		return capture_reader_stop(
+			findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
+				       "The CoreSight header has version %" PRIu64
+				       "; the newest known is %d.",
+				       version, CORESIGHT_VERSION),
+			err);
 	for (; cpus; cpus--) {
 		uint64_t magic = cursor_u64(&c), cpu = cursor_u64(&c);
 		const struct block_kind *kind = NULL;
@@ -95,7 +96,7 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 		if (!kind && c.overrun)
 			break;
 		if (!kind)
-			return reading_stop(
+			return capture_reader_stop(
 				findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
 					       "The block of CPU %" PRIu64
 					       " has the magic %#" PRIx64
@@ -113,7 +114,7 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 
 static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, struct error *err)
 {
-	struct reading *r = m->reading;
+	struct capture_reader *r = m->reader;
 
 	/* The first form has no version field, and is known by its size. */
 	if (c.left <= 16) {
@@ -132,7 +133,7 @@ static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, stru
 		struct cursor words = take_words(&c, cursor_u64(&c));
 
 		if (magic != SPE_CPU_MAGIC && (magic || version > SPE_VERSION))
-			return reading_stop(
+			return capture_reader_stop(
 				findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
 					       "The SPE metadata has version %" PRIu64
 					       " and the CPU magic %#" PRIx64
@@ -166,13 +167,13 @@ int perf_units_learn(struct perf_meta *m, const struct perf_record *info, struct
 
 	cursor_u32(&c);
 	m->has_info = true;
-	m->reading->info.trace = kind == KIND_SPE ? CAPTURE_SPE : CAPTURE_CORESIGHT;
+	m->reader->info.trace = kind == KIND_SPE ? CAPTURE_SPE : CAPTURE_CORESIGHT;
 	if (kind == KIND_CORESIGHT)
 		return learn_coresight(m, c, info->offset, err);
 	if (kind == KIND_SPE)
 		return learn_spe(m, c, info->offset, err);
-	return reading_stop(
-		findings_raise(&m->reading->findings, &OTHER_TRACE, NULL, 1, info->offset,
+	return capture_reader_stop(
+		findings_raise(&m->reader->findings, &OTHER_TRACE, NULL, 1, info->offset,
 			       "This is %s (AUXTRACE type %" PRIu32 "), not CoreSight or SPE.",
 			       kind < COUNT_OF(others) && others[kind] ? others[kind]
 								       : "another kind of trace",

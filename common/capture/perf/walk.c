@@ -15,7 +15,7 @@ enum {
 
 struct walker {
 	struct perf_walk *seen;
-	struct reading *reading;
+	struct capture_reader *reader;
 	perf_visit *visit;
 	void *arg;
 
@@ -46,7 +46,7 @@ static ssize_t peek(struct walker *w, size_t want, const uint8_t **bytes, struct
 		size_t len = MIN(MAX(want, WINDOW_BYTES), left);
 
 		w->window.len = 0;
-		if (store_read(&w->reading->file, w->at, buf_room(&w->window, len), len, err))
+		if (store_read(&w->reader->file, w->at, buf_room(&w->window, len), len, err))
 			return -1;
 		w->window.len = len;
 		w->window_at = w->at;
@@ -204,7 +204,7 @@ static int inflate(struct walker *w, const struct perf_record *record, struct er
 		out_of_memory();
 	ZSTD_inBuffer in = { body.at, body.left, 0 };
 	struct expansion *expansion =
-		w->live ? input_expansion(w->live) : w->reading->file.expansion;
+		w->live ? input_expansion(w->live) : w->reader->file.expansion;
 	bool more = true;
 	int status = 0;
 
@@ -236,7 +236,7 @@ static int visit_auxtrace(struct walker *w, struct perf_record record, struct er
 	record.payload_at = w->at;
 	record.payload_size = MIN(size, w->end - w->at);
 	if (w->live) {
-		struct capture_store *spool = &w->reading->spool;
+		struct store *spool = &w->reader->spool;
 
 		record.payload_at = spool->size;
 		if (store_append_input(spool, w->live, size, err))
@@ -307,14 +307,14 @@ static int run(struct walker *w, struct error *err)
 	return MIN(status, 0);
 }
 
-int perf_walk_file(struct perf_walk *walk, struct reading *r, uint64_t from, uint64_t to,
+int perf_walk_file(struct perf_walk *walk, struct capture_reader *r, uint64_t from, uint64_t to,
 		   perf_visit *visit, void *arg, struct error *err)
 {
 	return run(&(struct walker){ walk, r, visit, arg, .at = from, .end = to }, err);
 }
 
-int perf_walk_live(struct perf_walk *walk, struct reading *r, struct input *in, perf_visit *visit,
-		   void *arg, struct error *err)
+int perf_walk_live(struct perf_walk *walk, struct capture_reader *r, struct input *in,
+		   perf_visit *visit, void *arg, struct error *err)
 {
 	return run(
 		&(struct walker){ walk, r, visit, arg, in, .at = input_offset(in), .end = UNKNOWN },

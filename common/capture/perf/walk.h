@@ -59,8 +59,8 @@ struct perf_walk {
 typedef int perf_visit(void *arg, const struct perf_record *record, struct error *err);
 
 /* Walks bytes [from, to) of the reading's file. `walk` is kept up to date during the visits. */
-int perf_walk_file(struct perf_walk *walk, struct reading *r, uint64_t from, uint64_t to,
+int perf_walk_file(struct perf_walk *walk, struct capture_reader *r, uint64_t from, uint64_t to,
 		   perf_visit *visit, void *arg, struct error *err);
-int perf_walk_live(struct perf_walk *walk, struct reading *r, struct input *in, perf_visit *visit,
-		   void *arg, struct error *err);
+int perf_walk_live(struct perf_walk *walk, struct capture_reader *r, struct input *in,
+		   perf_visit *visit, void *arg, struct error *err);
 #endif

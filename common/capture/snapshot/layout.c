@@ -11,7 +11,7 @@ static const struct finding_kind NO_TRACE = { "no-trace", SEVERITY_STOP,
 static int mend_case(struct snapshot *s, char *path, struct error *err)
 {
 	enum { SEARCHES_MAX = 1024 };
-	const struct tree *tree = s->reading->tree;
+	const struct tree *tree = s->reader->tree;
 
 	if (s->case_searches == SEARCHES_MAX || tree_has(tree, path))
 		return 0;
@@ -37,7 +37,7 @@ const char *snapshot_path(struct snapshot *s, const char *name, struct error *er
 			  "relative, and without ..",
 			  name);
 	else if (!mend_case(s, joined, err))
-		path = reading_string(s->reading, joined);
+		path = capture_reader_string(s->reader, joined);
 	free(joined);
 	free(fenced);
 	free(copy);
@@ -48,8 +48,8 @@ const char *snapshot_path(struct snapshot *s, const char *name, struct error *er
 static int load_ini(struct snapshot *s, const char *name, struct ini *ini, struct error *err)
 {
 	const char *path = snapshot_path(s, name, err);
-	struct capture_store file = { 0 };
-	int status = path ? tree_open(s->reading->tree, path, &file, err) : -1;
+	struct store file = { 0 };
+	int status = path ? tree_open(s->reader->tree, path, &file, err) : -1;
 
 	if (status)
 		return status;
@@ -61,7 +61,7 @@ static int load_ini(struct snapshot *s, const char *name, struct ini *ini, struc
 				   "%s passes the limit on ini files: %d MiB each, %d MiB in all",
 				   name, INI_BYTES_MAX >> 20, ALL_INI_BYTES_MAX >> 20);
 	else if (store_read(&file, 0, bytes, file.size, err) ||
-		 ini_parse(ini, name, bytes, file.size, &s->reading->arena, err))
+		 ini_parse(ini, name, bytes, file.size, &s->reader->arena, err))
 		status = -1;
 	free(bytes);
 	store_close(&file);
@@ -90,10 +90,10 @@ static int add_device(struct snapshot *s, const char *file, int32_t *cores, stru
 	int status = load_ini(s, file, &ini, err);
 
 	if (status > 0)
-		findings_raise(&s->reading->findings, &UNUSED_DEVICE, file, 1, UNKNOWN,
+		findings_raise(&s->reader->findings, &UNUSED_DEVICE, file, 1, UNKNOWN,
 			       "The snapshot lacks the device file %.300s.", file);
 	if (!status)
-		status = snapshot_device_parse(&d, &ini, &s->reading->arena, err);
+		status = snapshot_device_parse(&d, &ini, &s->reader->arena, err);
 	ini_free(&ini);
 	s->dump_count += d.dumps.len;
 	if (!status && device_named(s, d.name))
@@ -171,8 +171,8 @@ static int read_buffers(struct snapshot *s, struct error *err)
 	if (ini_get(&s->top, "trace", "metadata", &metadata, err))
 		return -1;
 	if (!metadata)
-		return reading_stop(
-			findings_raise(&s->reading->findings, &NO_TRACE, NULL, 1, UNKNOWN,
+		return capture_reader_stop(
+			findings_raise(&s->reader->findings, &NO_TRACE, NULL, 1, UNKNOWN,
 				       "%s has no metadata key in a [trace] section, so "
 				       "the snapshot holds no trace.",
 				       s->top.name),
@@ -183,7 +183,7 @@ static int read_buffers(struct snapshot *s, struct error *err)
 	if (!list)
 		return error_set(err, "%s has no buffers key in a [trace_buffers] section",
 				 metadata);
-	while ((section = ini_next_item(&list, &s->reading->arena)))
+	while ((section = ini_next_item(&list, &s->reader->arena)))
 		if (add_buffer(s, section, err))
 			return -1;
 	return 0;
@@ -192,7 +192,7 @@ static int read_buffers(struct snapshot *s, struct error *err)
 static int add_unit(struct snapshot *s, struct snapshot_device *source, size_t buffer,
 		    struct error *err)
 {
-	struct reading *r = s->reading;
+	struct capture_reader *r = s->reader;
 	const struct snapshot_device *core = NULL;
 	size_t bytes = source->registers.len * sizeof(*source->registers.at);
 
@@ -218,7 +218,7 @@ static int add_unit(struct snapshot *s, struct snapshot_device *source, size_t b
 
 static int connect_source(struct snapshot *s, const struct ini_entry *e, struct error *err)
 {
-	struct arena *arena = &s->reading->arena;
+	struct arena *arena = &s->reader->arena;
 	struct snapshot_device *source = device_named(s, e->key);
 	const char *list = e->value, *name;
 
@@ -236,7 +236,7 @@ static int connect_source(struct snapshot *s, const struct ini_entry *e, struct 
 /* A source that is left out is no fault by itself, but it is the reason if none is left. */
 static int report_unconnected(struct snapshot *s, struct error *err)
 {
-	struct findings *findings = &s->reading->findings;
+	struct findings *findings = &s->reader->findings;
 
 	VEC_EACH(d, &s->devices) {
 		if (d->is_source && !d->protocol)
@@ -250,7 +250,7 @@ static int report_unconnected(struct snapshot *s, struct error *err)
 				"[source_buffers] in %.100s does not give the source %.100s the name of a buffer.",
 				s->trace.name, d->name);
 	}
-	if (s->reading->units.len)
+	if (s->reader->units.len)
 		return 0;
 	if (!findings_find(findings, UNUSED_DEVICE.code))
 		findings_raise(findings, &UNUSED_DEVICE, NULL, 1, UNKNOWN,
@@ -258,7 +258,7 @@ static int report_unconnected(struct snapshot *s, struct error *err)
 	struct finding *last = &findings->list.at[findings->list.len - 1];
 
 	last->severity = SEVERITY_STOP;
-	return reading_stop(last, err);
+	return capture_reader_stop(last, err);
 }
 
 static int connect_sources(struct snapshot *s, struct error *err)
@@ -281,14 +281,14 @@ static int connect_sources(struct snapshot *s, struct error *err)
 
 int snapshot_parse(struct snapshot *s, const char *top, struct error *err)
 {
-	struct reading *r = s->reading;
+	struct capture_reader *r = s->reader;
 	const char *version;
 
 	if (require_ini(s, top, &s->top, err) ||
 	    ini_get(&s->top, "snapshot", "version", &version, err))
 		return -1;
 	if (version && strtoul(version, NULL, 10) > 1)
-		return reading_stop(
+		return capture_reader_stop(
 			findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, UNKNOWN,
 				       "The snapshot has version %.20s; the newest known is 1.0.",
 				       version),

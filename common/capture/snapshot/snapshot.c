@@ -14,9 +14,9 @@ enum { PARTS_MAX = 256 };
 static int add_dump(struct snapshot *s, int32_t cpu, const struct snapshot_dump *dump,
 		    struct error *err)
 {
-	struct reading *r = s->reading;
+	struct capture_reader *r = s->reader;
 	const char *path = snapshot_path(s, dump->file, err);
-	struct capture_store file = { 0 };
+	struct store file = { 0 };
 	int status = path ? tree_open(r->tree, path, &file, err) : -1;
 	uint64_t length = MIN(dump->length, file.size - MIN(dump->offset, file.size));
 	bool added;
@@ -48,7 +48,7 @@ static int add_dumps(struct snapshot *s, struct error *err)
 			if (add_dump(s, d->cpu, dump, err))
 				return -1;
 	/* The archive's other members go along too, but a dump only once. */
-	struct reading *r = s->reading;
+	struct capture_reader *r = s->reader;
 	struct keyset seen = { 0 };
 	size_t kept = 0;
 
@@ -60,28 +60,26 @@ static int add_dumps(struct snapshot *s, struct error *err)
 	return 0;
 }
 
-static int open_part(struct snapshot *s, const char *name, struct capture_store *file,
-		     struct error *err)
+static int open_part(struct snapshot *s, const char *name, struct store *file, struct error *err)
 {
 	const char *path = snapshot_path(s, name, err);
-	int status = path ? tree_open(s->reading->tree, path, file, err) : -1;
+	int status = path ? tree_open(s->reader->tree, path, file, err) : -1;
 
 	if (status > 0)
-		findings_raise(&s->reading->findings, &PAYLOAD_ABSENT, name, 1, UNKNOWN,
+		findings_raise(&s->reader->findings, &PAYLOAD_ABSENT, name, 1, UNKNOWN,
 			       "The snapshot lacks its trace buffer %s.", name);
 	return status ? MIN(status, 0) : store_inflate(file, name, err);
 }
 
 /* A buffer is one file, or a list of files to be joined. */
-static int open_buffer(struct snapshot *s, const char *list, struct capture_store *bytes,
-		       struct error *err)
+static int open_buffer(struct snapshot *s, const char *list, struct store *bytes, struct error *err)
 {
 	const char *whole = snapshot_path(s, list, err), *name;
 
-	if (!whole || !strchr(list, ',') || tree_has(s->reading->tree, whole))
+	if (!whole || !strchr(list, ',') || tree_has(s->reader->tree, whole))
 		return open_part(s, list, bytes, err);
-	for (int parts = 0; (name = ini_next_item(&list, &s->reading->arena)); parts++) {
-		struct capture_store part = { 0 };
+	for (int parts = 0; (name = ini_next_item(&list, &s->reader->arena)); parts++) {
+		struct store part = { 0 };
 
 		if (parts == PARTS_MAX)
 			return error_set(err, "a buffer has more than %d files, which is the limit",
@@ -99,10 +97,10 @@ static int open_buffer(struct snapshot *s, const char *list, struct capture_stor
 
 static int yield_buffers(struct snapshot *s, struct error *err)
 {
-	struct reading *r = s->reading;
+	struct capture_reader *r = s->reader;
 
 	for (uint32_t i = 0; i < s->buffers.len; i++) {
-		struct capture_store bytes = { 0 };
+		struct store bytes = { 0 };
 		struct fragment f = { .buffer = i,
 				      .cpu = -1,
 				      .tid = -1,
@@ -119,7 +117,7 @@ static int yield_buffers(struct snapshot *s, struct error *err)
 			status = store_append_part(&r->spool, &bytes, 0, f.size, err);
 		}
 		if (!status && f.size)
-			status = reading_fragment(r, &f, err);
+			status = capture_reader_fragment(r, &f, err);
 		store_close(&bytes);
 		if (status)
 			return -1;
@@ -129,34 +127,35 @@ static int yield_buffers(struct snapshot *s, struct error *err)
 	VEC_EACH(f, &r->findings.list)
 		if (streq(f->code, PAYLOAD_ABSENT.code)) {
 			f->severity = SEVERITY_STOP;
-			return reading_stop(f, err);
+			return capture_reader_stop(f, err);
 		}
-	return reading_stop(findings_raise(&r->findings, &NO_BYTES, NULL, 1, UNKNOWN,
-					   "The snapshot's buffers are empty."),
-			    err);
+	return capture_reader_stop(findings_raise(&r->findings, &NO_BYTES, NULL, 1, UNKNOWN,
+						  "The snapshot's buffers are empty."),
+				   err);
 }
 
 static int read_all(struct snapshot *s, const char *top, struct error *err)
 {
-	struct reading *r = s->reading;
+	struct capture_reader *r = s->reader;
 
 	if (snapshot_parse(s, top, err) || add_dumps(s, err))
 		return -1;
 	r->info.buffer_count = (uint32_t)s->buffers.len;
-	if (reading_begin(r, err))
+	if (capture_reader_begin(r, err))
 		return -1;
 	if (r->options->kind_only)
 		return 0;
 	VEC_EACH(map, &s->maps)
-		if (reading_sideband(r, &(struct sideband){ SIDEBAND_MAP, 0, .map = *map }, err))
+		if (capture_reader_sideband(r, &(struct sideband){ SIDEBAND_MAP, 0, .map = *map },
+					    err))
 			return -1;
 	return yield_buffers(s, err);
 }
 
-int snapshot_read(struct reading *r, const char *ini, struct error *err)
+int snapshot_read(struct capture_reader *r, const char *ini, struct error *err)
 {
 	const char *slash = strrchr(ini, '/'), *top = slash ? slash + 1 : ini;
-	struct snapshot s = { .reading = r,
+	struct snapshot s = { .reader = r,
 			      .folder = arena_copy(&r->arena, ini, (size_t)(top - ini)) };
 
 	r->info.format = "snapshot";

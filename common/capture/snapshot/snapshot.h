@@ -5,7 +5,7 @@
 #include "capture/snapshot/ini.h"
 
 /* `ini` is the path of snapshot.ini in the reading's tree. */
-int snapshot_read(struct reading *r, const char *ini, struct error *err);
+int snapshot_read(struct capture_reader *r, const char *ini, struct error *err);
 
 /* The rest is shared by the files that do it. */
 
@@ -30,7 +30,7 @@ struct snapshot_buffer {
 };
 
 struct snapshot {
-	struct reading *reading;
+	struct capture_reader *reader;
 	const char *folder; /* in the tree */
 	size_t ini_bytes, dump_count;
 	struct ini top, trace;

@@ -3,7 +3,7 @@
 
 static const struct unit *unit_of(const struct etm4 *e)
 {
-	return &e->flow->piece->unit;
+	return &e->flow->part->unit;
 }
 
 void etm4_free(struct etm4 *e)
@@ -26,7 +26,7 @@ static void run_committed(struct etm4 *e)
 
 	while (etm4_queue_take(&e->state->queue, unit_of(e), &k)) {
 		etm4_execute(e, &k);
-		flow_tidy(e->flow);
+		flow_trim_caches(e->flow);
 	}
 }
 
@@ -94,14 +94,14 @@ static bool take_packet(struct etm4 *e, const struct etm4_packet *k)
 	case ETM4_ASIDE:
 		return true;
 	case ETM4_IGNORE:
-		e->flow->tally->padding++;
+		e->flow->stats->padding++;
 		return true;
 	case ETM4_DISCARD:
 	case ETM4_OVERFLOW:
 		etm4_queue_discard(&s->queue, unit_of(e));
 		run_committed(e);
 		if (k->type == ETM4_OVERFLOW)
-			flow_trouble(e->flow, TROUBLE_OVERFLOW);
+			flow_loss(e->flow, LOSS_OVERFLOW);
 		etm4_lose_sync(e);
 		return true;
 	case ETM4_RESOLUTION:
@@ -144,9 +144,9 @@ static void await_info(struct etm4 *e, const struct etm4_packet *k)
 	} else if (k->type == ETM4_EVENT) {
 		etm4_execute(e, k);
 	} else if (k->type == ETM4_OVERFLOW) {
-		flow_trouble(e->flow, TROUBLE_OVERFLOW);
+		flow_loss(e->flow, LOSS_OVERFLOW);
 	} else if (k->type == ETM4_IGNORE) {
-		e->flow->tally->padding++;
+		e->flow->stats->padding++;
 	} else if (k->type != ETM4_ASYNC && k->type != ETM4_DISCARD) {
 		flow_skip(e->flow, k->len);
 	}
@@ -165,12 +165,12 @@ static const uint8_t *step(struct etm4 *e, const struct etm4_packet *k, const ui
 	if (take_packet(e, k))
 		return p + k->len;
 	etm4_lose_sync(e);
-	if (e->flow->piece->last && all_zeros(p, end)) {
-		e->flow->tally->padding += (size_t)(end - p);
+	if (e->flow->part->last && all_zeros(p, end)) {
+		e->flow->stats->padding += (size_t)(end - p);
 		return end;
 	}
 	/* The search starts with the bad packet, whose zeros may be those of an A-sync. */
-	flow_trouble(e->flow, TROUBLE_BAD_PACKET);
+	flow_loss(e->flow, LOSS_BAD_PACKET);
 	return p;
 }
 
@@ -181,7 +181,7 @@ static bool seek_async(struct etm4 *e, const uint8_t **p, const uint8_t *end)
 	const uint8_t *async = etm4_find_async(*p, end, &found);
 
 	if (all_zeros(*p, async))
-		e->flow->tally->padding += (size_t)(async - *p);
+		e->flow->stats->padding += (size_t)(async - *p);
 	else
 		flow_skip(e->flow, (size_t)(async - *p));
 	*p = async;
@@ -221,8 +221,8 @@ const uint8_t *etm4_decode(struct etm4 *e, struct etm4_state *state, const uint8
 {
 	struct flow *f = e->flow;
 	const struct unit *u = unit_of(e);
-	const uint8_t *end = f->piece->data + f->piece->len;
-	bool races = !f->setting->plain && !u->trcidr8 && !u->cycle_counts;
+	const uint8_t *end = f->part->data + f->part->len;
+	bool races = !f->config->plain && !u->trcidr8 && !u->cycle_counts;
 	struct etm4_packet k;
 
 	e->state = state;
@@ -231,9 +231,9 @@ const uint8_t *etm4_decode(struct etm4 *e, struct etm4_state *state, const uint8
 		look_ahead_for_timestamp(e, p, end);
 	flow_start(f);
 	while (p < end) {
-		flow_tidy(f);
+		flow_trim_caches(f);
 		if (races && *p >= 0x90 && may_race(e)) {
-			p = etm4_race(e, p, end, &k);
+			p = etm4_fast_path(e, p, end, &k);
 			if (k.len) {
 				f->at = p - k.len;
 				etm4_execute(e, &k);
@@ -248,13 +248,13 @@ const uint8_t *etm4_decode(struct etm4 *e, struct etm4_state *state, const uint8
 			break;
 		p = step(e, &k, p, end);
 	}
-	if (!f->piece->last)
+	if (!f->part->last)
 		return p;
 	/* The sink cuts the last packet short as a matter of course. */
 	if (all_zeros(p, end))
-		f->tally->padding += (size_t)(end - p);
+		f->stats->padding += (size_t)(end - p);
 	else
-		f->tally->skipped += (size_t)(end - p);
+		f->stats->skipped += (size_t)(end - p);
 	etm4_lose_sync(e);
 	return end;
 }

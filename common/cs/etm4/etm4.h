@@ -60,6 +60,6 @@ void etm4_enter_block(struct etm4 *e, uint32_t block);
  * The fast path: atoms and addresses, for as long as links lead the way. Returns where it stopped.
  * If it took a packet that it could not finish, `rest` holds what is left; else its `len` is 0.
  */
-const uint8_t *etm4_race(struct etm4 *e, const uint8_t *p, const uint8_t *end,
-			 struct etm4_packet *rest);
+const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
+			      struct etm4_packet *rest);
 #endif

@@ -4,7 +4,7 @@
 /* An M-profile exception that was taken in place of a return has this for its address. */
 #define TAIL_CHAIN UINT64_C(0xfffffffe)
 
-static struct view *view_of(const struct etm4 *e)
+static struct code_view *view_of(const struct etm4 *e)
 {
 	return &e->flow->blocks.view;
 }
@@ -31,9 +31,9 @@ static bool knows_place(const struct etm4 *e)
 
 void etm4_enter_block(struct etm4 *e, uint32_t block)
 {
-	const struct shape *shape = &e->flow->blocks.shapes[block];
+	const struct flow_entry *shape = &e->flow->blocks.shapes[block];
 
-	go_to(e, shape->start, shape_isa(shape));
+	go_to(e, shape->start, flow_entry_isa(shape));
 	e->block = block;
 	e->block_epoch = e->flow->epoch;
 	e->block_generation = view_of(e)->generation;
@@ -45,7 +45,7 @@ uint32_t etm4_block(struct etm4 *e)
 
 	if (!e->block || e->block_epoch != e->flow->epoch ||
 	    e->block_generation != view_of(e)->generation)
-		etm4_enter_block(e, blocks_at(&e->flow->blocks, place->address, place->isa));
+		etm4_enter_block(e, block_cache_at(&e->flow->blocks, place->address, place->isa));
 	return e->block;
 }
 
@@ -53,18 +53,18 @@ uint32_t etm4_block(struct etm4 *e)
 
 static void empty_returns(struct etm4 *e, const char *spoilt)
 {
-	if (!e->flow->piece->unit.return_stack)
+	if (!e->flow->part->unit.return_stack)
 		return;
 	memset(&e->state->returns, 0, sizeof(e->state->returns));
 	e->state->returns.spoilt = spoilt;
 }
 
-static void push_return(struct etm4_returns *r, const struct shape *call)
+static void push_return(struct etm4_returns *r, const struct flow_entry *call)
 {
 	if (r->depth == ETM4_RETURNS_MAX)
 		memmove(r->stack, r->stack + 1, --r->depth * sizeof(*r->stack));
-	r->stack[r->depth].address = shape_end(call);
-	r->stack[r->depth++].isa = shape_isa(call);
+	r->stack[r->depth].address = flow_entry_end(call);
+	r->stack[r->depth++].isa = flow_entry_isa(call);
 }
 
 /* A P0 element where an address was due means that the branch went to the top of the stack. */
@@ -84,14 +84,14 @@ static void pop_return_if_due(struct etm4 *e)
 	} else if (r->spoilt) {
 		flow_gap(e->flow, r->spoilt, UNKNOWN);
 	} else {
-		empty_returns(e, flow_astray(e->flow));
+		empty_returns(e, flow_missing_target(e->flow));
 	}
 }
 
 /* Ranges */
 
 /* Returns false if the walk failed. */
-static bool emit(struct etm4 *e, struct shape range)
+static bool emit(struct etm4 *e, struct flow_entry range)
 {
 	const char *gap = flow_range(e->flow, range);
 
@@ -103,27 +103,27 @@ static bool emit(struct etm4 *e, struct shape range)
 }
 
 /* After a range that ends in a waypoint. Returns whether the code says where execution goes on. */
-static bool pass_waypoint(struct etm4 *e, struct shape range)
+static bool pass_waypoint(struct etm4 *e, struct flow_entry range)
 {
 	struct etm4_returns *returns = &e->state->returns;
-	bool stacked = e->flow->piece->unit.return_stack && !returns->suspended;
+	bool stacked = e->flow->part->unit.return_stack && !returns->suspended;
 
-	if (!(range.flags & SHAPE_TAKEN))
+	if (!(range.flags & ENTRY_TAKEN))
 		return true;
 	if (stacked && range.branch == BRANCH_CALL)
 		push_return(returns, &range);
-	if (!(range.flags & SHAPE_INDIRECT))
+	if (!(range.flags & ENTRY_INDIRECT))
 		return true;
 	lose_address(e);
 	/* Where a Q element will follow, the unit may leave the target out. */
 	returns->pop_due =
-		stacked || (!returns->suspended && !bits(e->flow->piece->unit.trcconfigr, 14, 13));
+		stacked || (!returns->suspended && !bits(e->flow->part->unit.trcconfigr, 14, 13));
 	return false;
 }
 
 static void take_atom(struct etm4 *e, bool taken)
 {
-	struct blocks *blocks = &e->flow->blocks;
+	struct block_cache *blocks = &e->flow->blocks;
 
 	pop_return_if_due(e);
 	if (!knows_place(e))
@@ -132,7 +132,7 @@ static void take_atom(struct etm4 *e, bool taken)
 
 	if ((flow_edge(e->flow, edge) || emit(e, blocks->shapes[edge])) &&
 	    pass_waypoint(e, blocks->shapes[edge]))
-		etm4_enter_block(e, blocks_follow(blocks, edge));
+		etm4_enter_block(e, block_cache_follow(blocks, edge));
 }
 
 static enum isa isa_of(const struct etm4 *e, const struct etm4_packet *k)
@@ -172,14 +172,14 @@ static void take_address(struct etm4 *e, const struct etm4_packet *k)
 }
 
 /* The range from the current place up to an address that the trace gave. */
-static struct shape walk_until(struct etm4 *e, uint64_t until, struct insn *last)
+static struct flow_entry walk_until(struct etm4 *e, uint64_t until, struct insn *last)
 {
 	const struct etm4_place *place = &e->state->place;
 	struct walk w = walk_code(view_of(e), place->address, place->isa,
 				  (struct walk_goal){ .until = until });
 
-	if (!walk_failed(&w.range) && shape_end(&w.range) != until)
-		w.range.flags |= SHAPE_SUSPECT;
+	if (!walk_failed(&w.range) && flow_entry_end(&w.range) != until)
+		w.range.flags |= ENTRY_SUSPECT;
 	*last = w.last;
 	return w.range;
 }
@@ -187,12 +187,12 @@ static struct shape walk_until(struct etm4 *e, uint64_t until, struct insn *last
 static void take_exception(struct etm4 *e, const struct etm4_packet *k)
 {
 	uint64_t back = address_of(e, k);
-	bool tail_chain = e->flow->piece->unit.profile == 'M' && back == TAIL_CHAIN;
+	bool tail_chain = e->flow->part->unit.profile == 'M' && back == TAIL_CHAIN;
 	struct insn last;
 
 	if (k->address_is_target)
 		take_address(e, k);
-	else if (e->flow->piece->unit.return_stack && !tail_chain)
+	else if (e->flow->part->unit.return_stack && !tail_chain)
 		pop_return_if_due(e);
 	if (knows_place(e) && e->state->place.address < back && !tail_chain)
 		emit(e, walk_until(e, back, &last));
@@ -214,11 +214,12 @@ static void take_source_address(struct etm4 *e, const struct etm4_packet *k)
 	struct walk w = walk_last(view_of(e), source, source, 1, isa_of(e, k));
 
 	if (!walk_failed(&w.range) && s->has_address && s->place.address < source)
-		w.range = walk_until(e, shape_end(&w.range), &w.last);
-	struct shape range = walk_outcome(&w, true);
+		w.range = walk_until(e, flow_entry_end(&w.range), &w.last);
+	struct flow_entry range = walk_outcome(&w, true);
 
 	if (emit(e, range) && pass_waypoint(e, range))
-		go_to(e, range.branch ? range.target : shape_end(&range), shape_next_isa(&range));
+		go_to(e, range.branch ? range.target : flow_entry_end(&range),
+		      flow_entry_next_isa(&range));
 }
 
 /* So many instructions ran. Their path is known only if no branch came before the last. */
@@ -227,13 +228,13 @@ static void take_q(struct etm4 *e, const struct etm4_packet *k)
 	const struct etm4_place *place = &e->state->place;
 	struct walk w = { 0 };
 
-	if (e->flow->piece->unit.return_stack)
+	if (e->flow->part->unit.return_stack)
 		pop_return_if_due(e);
 	if (knows_place(e) && k->count)
 		w = walk_code(view_of(e), place->address, place->isa,
 			      (struct walk_goal){ .at_branch = true, .count = k->count });
 	if (w.last.size && w.range.insns == k->count &&
-	    (w.last.branch || shape_end(&w.range) == address_of(e, k)))
+	    (w.last.branch || flow_entry_end(&w.range) == address_of(e, k)))
 		flow_range(e->flow, walk_to_target(&w, address_of(e, k)));
 	else
 		flow_q(e->flow, knows_place(e) ? place->address : UNKNOWN, place->isa, k->count,

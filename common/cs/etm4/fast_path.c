@@ -58,7 +58,7 @@ static unsigned any_address(struct etm4 *e, const uint8_t *p)
 
 	if (*p >> 4 != 9)
 		return 0;
-	etm4_parse(&e->state->parser, &e->flow->piece->unit, p, p + LOOKAHEAD - 1, &k);
+	etm4_parse(&e->state->parser, &e->flow->part->unit, p, p + LOOKAHEAD - 1, &k);
 	return k.type == ETM4_ADDRESS ? k.len : 0;
 }
 
@@ -71,8 +71,8 @@ static inline struct etm4_place newest_place(const struct etm4_state *s)
 }
 
 /* What the loop works on, apart from the structures, so that it can stay in registers. */
-struct racer {
-	struct rows *rows;
+struct fast_path {
+	struct row_buffer *rows;
 	struct edge *edges;
 	uint16_t *out;
 	uint32_t first_mark, next_mark;
@@ -81,22 +81,22 @@ struct racer {
 };
 
 /* Takes atoms until `spare` are left. Returns false if a link is missing before that. */
-__attribute__((always_inline)) static inline bool follow_links(struct racer *r, uint32_t spare)
+__attribute__((always_inline)) static inline bool follow_links(struct fast_path *r, uint32_t spare)
 {
 	for (; r->left > spare; r->left--, r->atoms >>= 1) {
 		uint32_t edge = r->block + (r->atoms & 1);
 
 		if (UNLIKELY(r->edges[edge].next < EDGE_FIRST))
 			return false;
-		*r->out++ =
-			(uint16_t)rows_mark(r->rows, r->edges, edge, r->first_mark, &r->next_mark);
+		*r->out++ = (uint16_t)row_buffer_mark(r->rows, r->edges, edge, r->first_mark,
+						      &r->next_mark);
 		r->block = r->edges[edge].next;
 	}
 	return true;
 }
 
 /* The same for a long packet, in one step if it was met at this block before. */
-__attribute__((always_inline)) static inline bool take_stride(struct racer *r, struct etm4 *e,
+__attribute__((always_inline)) static inline bool take_stride(struct fast_path *r, struct etm4 *e,
 							      unsigned header, uint32_t spare)
 {
 	struct etm4_stride *stride =
@@ -124,22 +124,22 @@ __attribute__((always_inline)) static inline const uint8_t *
 race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *rest, bool only_a64)
 {
 	struct etm4_state *state = e->state;
-	struct blocks *blocks = &e->flow->blocks;
-	struct rows *rows = e->flow->rows;
+	struct block_cache *blocks = &e->flow->blocks;
+	struct row_buffer *rows = e->flow->rows;
 	const uint16_t *full = rows->index + TABLE_ROWS_MAX - ETM4_ATOMS_MAX;
 
 	uint64_t history[] = { state->parser.history[0], state->parser.history[1],
 			       state->parser.history[2] };
 	uint32_t start = etm4_block(e);
-	struct blocks_window window = blocks_window(blocks, ISA_A64);
-	struct racer r = { rows,
-			   blocks->edges,
-			   rows->index + rows->count,
-			   rows->first_mark,
-			   rows->first_mark + rows->entry_count,
-			   start,
-			   0,
-			   0 };
+	struct block_cache_window window = block_cache_window(blocks, ISA_A64);
+	struct fast_path r = { rows,
+			       blocks->edges,
+			       rows->index + rows->count,
+			       rows->first_mark,
+			       rows->first_mark + rows->entry_count,
+			       start,
+			       0,
+			       0 };
 
 	for (end -= LOOKAHEAD; p < end && r.out <= full;) {
 		uint32_t header = *p, jump = 0;
@@ -183,14 +183,15 @@ race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *r
 		}
 		p += len;
 		r.left = 0;
-		r.block = only_a64 ? blocks_in_front(blocks, &window, place.address) : 0;
+		r.block = only_a64 ? block_cache_in_front(blocks, &window, place.address) : 0;
 		if (UNLIKELY(!r.block)) {
-			r.block = blocks_at(blocks, place.address, place.isa);
-			window = blocks_window(blocks, ISA_A64);
-			end = blocks_full(blocks) ? p : end;
+			r.block = block_cache_at(blocks, place.address, place.isa);
+			window = block_cache_window(blocks, ISA_A64);
+			end = block_cache_full(blocks) ? p : end;
 		}
 		if (LIKELY(jump))
-			*r.out++ = (uint16_t)rows_jump_mark(rows, jump, r.block, &r.next_mark);
+			*r.out++ =
+				(uint16_t)row_buffer_jump_mark(rows, jump, r.block, &r.next_mark);
 	}
 	for (size_t i = 0; only_a64 && i < COUNT_OF(history); i++)
 		state->parser.history[i] = history[i];
@@ -206,8 +207,8 @@ race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *r
 	return p;
 }
 
-const uint8_t *etm4_race(struct etm4 *e, const uint8_t *p, const uint8_t *end,
-			 struct etm4_packet *rest)
+const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
+			      struct etm4_packet *rest)
 {
 	const struct etm4_state *s = e->state;
 	const bool *is1 = s->parser.history_is1;

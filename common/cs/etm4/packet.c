@@ -374,13 +374,13 @@ static enum etm4_type parse_packet(struct parse *s)
 bool etm4_parse(struct etm4_parser *parser, const struct unit *u, const uint8_t *p,
 		const uint8_t *end, struct etm4_packet *packet)
 {
-	size_t room = MIN((size_t)(end - p), PIECE_CARRY_MAX);
+	size_t room = MIN((size_t)(end - p), CHUNK_PART_CARRY_MAX);
 	struct parse s = { cursor_over(p, room), *parser, u, packet };
 
 	*packet = (struct etm4_packet){ .header = cursor_u8(&s.c) };
 	packet->type = parse_packet(&s);
 	packet->len = (uint8_t)(room - s.c.left);
-	if (s.c.overrun && room < PIECE_CARRY_MAX)
+	if (s.c.overrun && room < CHUNK_PART_CARRY_MAX)
 		return false;
 	if (s.c.overrun)
 		packet->type = bad(&s, "bad-sequence");

@@ -23,32 +23,32 @@ struct edge {
 	uint32_t mark; /* the stamp of the last table that had it, and below that its entry there */
 };
 
-struct blocks_slot {
+struct block_cache_slot {
 	uint64_t address;
 	uint32_t key; /* the region, the instruction set and the unit's options */
 	uint32_t block;
 };
 
 enum {
-	BLOCKS_FRONT = 32768,
-	BLOCKS_NUMBER_BITS = 20,
-	BLOCKS_KEY_SHIFT = 24,
-	BLOCKS_EDGES_ROOM = 1 << 18,
+	BLOCK_CACHE_FRONT = 32768,
+	BLOCK_CACHE_NUMBER_BITS = 20,
+	BLOCK_CACHE_KEY_SHIFT = 24,
+	BLOCK_CACHE_EDGES_ROOM = 1 << 18,
 	/* One packet adds far fewer than are left, and then the cache is emptied. */
-	BLOCKS_EDGES_MAX = BLOCKS_EDGES_ROOM - 4096,
+	BLOCK_CACHE_EDGES_MAX = BLOCK_CACHE_EDGES_ROOM - 4096,
 };
 
 /* The options that change a block. They lie above its instruction set in a key. */
-enum { BLOCKS_RETURN_STACK = 0x4, BLOCKS_WAITS_ARE_WAYPOINTS = 0x8 };
+enum { BLOCK_CACHE_RETURN_STACK = 0x4, BLOCK_CACHE_WAITS_ARE_WAYPOINTS = 0x8 };
 
 struct bounds {
 	uint64_t least, most;
 };
 
-struct blocks {
-	struct view view;
+struct block_cache {
+	struct code_view view;
 	struct edge *edges;
-	struct shape *shapes; /* one for each edge */
+	struct flow_entry *shapes; /* one for each edge */
 	uint32_t edge_count;
 	uint32_t spare; /* an edge of a pair whose other half is a single row */
 
@@ -56,10 +56,10 @@ struct blocks {
 	struct bounds addresses, offs, insns;
 
 	/* Blocks by address. */
-	struct blocks_slot *slots;
+	struct block_cache_slot *slots;
 	size_t slot_mask, slots_used;
 	/* The same, for those last asked for: small, so that it stays in the CPU's cache. */
-	uint64_t front[BLOCKS_FRONT];
+	uint64_t front[BLOCK_CACHE_FRONT];
 	struct keyset others;
 	VEC(uint32_t) other_edges;
 
@@ -67,39 +67,40 @@ struct blocks {
 };
 
 /* Starts a cache that is all zeros, or empties one. */
-void blocks_reset(struct blocks *b, struct machine *machine);
-void blocks_free(struct blocks *b);
+void block_cache_reset(struct block_cache *b, struct machine *machine);
+void block_cache_free(struct block_cache *b);
 /* Whether it is time for a reset, to bound the memory. */
-bool blocks_full(const struct blocks *b);
+bool block_cache_full(const struct block_cache *b);
 
 /* Returns the block after an edge that is no taken indirect branch, and links it if safe. */
-uint32_t blocks_follow(struct blocks *b, uint32_t edge);
+uint32_t block_cache_follow(struct block_cache *b, uint32_t edge);
 
 /* The edge for any shape. It is never linked. */
-uint32_t blocks_intern(struct blocks *b, const struct shape *shape);
+uint32_t block_cache_intern(struct block_cache *b, const struct flow_entry *shape);
 
 /* Gives the shape a target, which is looked up in the current view. */
-void blocks_aim(struct blocks *b, struct shape *shape, uint64_t target);
+void block_cache_aim(struct block_cache *b, struct flow_entry *shape, uint64_t target);
 
 /* The region that the view was last asked about, as a hot loop needs it to look into `front`. */
-struct blocks_window {
+struct block_cache_window {
 	uint64_t first, size; /* the size is 0 if the region is too large for a tag */
 	uint64_t key;	      /* as in a slot, and shifted to its place in a tag */
 };
 
-static inline struct blocks_window blocks_window(const struct blocks *b, enum isa isa)
+static inline struct block_cache_window block_cache_window(const struct block_cache *b,
+							   enum isa isa)
 {
-	const struct view_span *recent = b->view.recent;
+	const struct code_view_span *recent = b->view.recent;
 	uint64_t span = recent->last - recent->first;
 
-	return (struct blocks_window){ recent->first,
-				       span >> (BLOCKS_KEY_SHIFT + 14) ? 0 : span + 1,
-				       ((uint64_t)recent->region << 4 | b->options | isa)
-					       << BLOCKS_KEY_SHIFT };
+	return (struct block_cache_window){ recent->first,
+					    span >> (BLOCK_CACHE_KEY_SHIFT + 14) ? 0 : span + 1,
+					    ((uint64_t)recent->region << 4 | b->options | isa)
+						    << BLOCK_CACHE_KEY_SHIFT };
 }
 
 /* With the place in `front`, this tells any two addresses of a window apart. */
-static inline uint64_t blocks_tag(const struct blocks_window *w, uint64_t address)
+static inline uint64_t block_cache_tag(const struct block_cache_window *w, uint64_t address)
 {
 	uint64_t offset = address - w->first;
 
@@ -107,17 +108,17 @@ static inline uint64_t blocks_tag(const struct blocks_window *w, uint64_t addres
 }
 
 /* The block at an address if it is at hand, and else 0. */
-static inline uint32_t blocks_in_front(const struct blocks *b, const struct blocks_window *w,
-				       uint64_t address)
+static inline uint32_t block_cache_in_front(const struct block_cache *b,
+					    const struct block_cache_window *w, uint64_t address)
 {
-	uint64_t known = b->front[(address - w->first) / 4 % BLOCKS_FRONT];
+	uint64_t known = b->front[(address - w->first) / 4 % BLOCK_CACHE_FRONT];
 
 	if (UNLIKELY(address - w->first >= w->size ||
-		     known >> BLOCKS_NUMBER_BITS != blocks_tag(w, address)))
+		     known >> BLOCK_CACHE_NUMBER_BITS != block_cache_tag(w, address)))
 		return 0;
-	return (uint32_t)bits(known, BLOCKS_NUMBER_BITS - 1, 0);
+	return (uint32_t)bits(known, BLOCK_CACHE_NUMBER_BITS - 1, 0);
 }
 
 /* The block in any case. One that cannot be walked has a failed shape. */
-uint32_t blocks_at(struct blocks *b, uint64_t address, enum isa isa);
+uint32_t block_cache_at(struct block_cache *b, uint64_t address, enum isa isa);
 #endif

@@ -2,75 +2,76 @@
 
 enum { PAGE_BYTES = 4096, PAGE_COUNT = 512 };
 
-struct view_page {
+struct code_view_page {
 	const struct binary *binary;
 	uint64_t number;
 	size_t len;
 	uint8_t bytes[PAGE_BYTES];
 };
 
-void view_forget(struct view *v)
+void code_view_forget(struct code_view *v)
 {
 	v->recent_count = 0;
-	v->recent[0] = (struct view_span){ .first = 1, .last = 0 };
+	v->recent[0] = (struct code_view_span){ .first = 1, .last = 0 };
 	v->from = 0;
 	v->until = UINT64_MAX;
 	v->generation++;
 }
 
-void view_reset(struct view *v, struct machine *machine)
+void code_view_reset(struct code_view *v, struct machine *machine)
 {
 	if (!v->pages)
 		v->pages = xcalloc(PAGE_COUNT, sizeof(*v->pages));
 	/* Only pages that were used are touched, so that the others take no memory. */
-	for (struct view_page *page = v->pages; page < v->pages + PAGE_COUNT; page++)
+	for (struct code_view_page *page = v->pages; page < v->pages + PAGE_COUNT; page++)
 		if (page->binary)
 			page->binary = NULL;
 	v->machine = machine;
 	keyset_clear(&v->regions);
-	view_number(v, &(struct region){ 0 });
-	view_forget(v);
+	code_view_number(v, &(struct region){ 0 });
+	code_view_forget(v);
 }
 
-void view_free(struct view *v)
+void code_view_free(struct code_view *v)
 {
 	free(v->pages);
 	keyset_free(&v->regions);
 }
 
-void view_look(struct view *v, int32_t pid, int32_t cpu, uint64_t time)
+void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, uint64_t time)
 {
 	if (pid != v->pid || cpu != v->cpu ||
 	    (time != v->time && (time < v->from || time > v->until)))
-		view_forget(v);
+		code_view_forget(v);
 	v->pid = pid;
 	v->cpu = cpu;
 	v->time = time;
 }
 
-uint16_t view_number(struct view *v, const struct region *region)
+uint16_t code_view_number(struct code_view *v, const struct region *region)
 {
 	return (uint16_t)keyset_add(&v->regions, region, sizeof(*region), NULL);
 }
 
-static struct view_span locate(struct view *v, uint64_t address)
+static struct code_view_span locate(struct code_view *v, uint64_t address)
 {
 	struct location l = machine_locate(v->machine, v->pid, v->cpu, address, v->time);
 	const struct region region = { l.first, l.last, l.off, l.binary, l.problem };
 
 	v->from = MAX(v->from, l.from);
 	v->until = MIN(v->until, l.until);
-	return (struct view_span){ l.first, l.last, view_number(v, &region) };
+	return (struct code_view_span){ l.first, l.last, code_view_number(v, &region) };
 }
 
-uint16_t view_search(struct view *v, uint64_t address)
+uint16_t view_search(struct code_view *v, uint64_t address)
 {
 	unsigned place = 0;
 
 	while (place < v->recent_count &&
 	       (address < v->recent[place].first || address > v->recent[place].last))
 		place++;
-	struct view_span found = place < v->recent_count ? v->recent[place] : locate(v, address);
+	struct code_view_span found =
+		place < v->recent_count ? v->recent[place] : locate(v, address);
 
 	if (place == v->recent_count && place < VIEW_RECENT)
 		v->recent_count++;
@@ -79,10 +80,10 @@ uint16_t view_search(struct view *v, uint64_t address)
 	return found.region;
 }
 
-static const struct view_page *load_page(struct view *v, const struct binary *binary,
-					 uint64_t number)
+static const struct code_view_page *load_page(struct code_view *v, const struct binary *binary,
+					      uint64_t number)
 {
-	struct view_page *page = &v->pages[(number + hash_mix(binary->number)) % PAGE_COUNT];
+	struct code_view_page *page = &v->pages[(number + hash_mix(binary->number)) % PAGE_COUNT];
 
 	if (page->binary != binary || page->number != number) {
 		page->binary = binary;
@@ -93,19 +94,19 @@ static const struct view_page *load_page(struct view *v, const struct binary *bi
 	return page;
 }
 
-size_t view_read(struct view *v, uint64_t address, void *to, size_t len)
+size_t code_view_read(struct code_view *v, uint64_t address, void *to, size_t len)
 {
 	size_t done = 0;
 
 	/* The last byte is left out, so that the end of any code can be named. */
 	len = MIN(len, UINT64_MAX - address);
 	while (done < len) {
-		const struct region *r = view_region(v, view_find(v, address + done));
+		const struct region *r = code_view_region(v, code_view_find(v, address + done));
 
 		if (!r->binary || r->problem)
 			break;
 		uint64_t off = r->off + (address + done - r->first);
-		const struct view_page *page = load_page(v, r->binary, off / PAGE_BYTES);
+		const struct code_view_page *page = load_page(v, r->binary, off / PAGE_BYTES);
 		size_t skip = off % PAGE_BYTES;
 
 		if (skip >= page->len)

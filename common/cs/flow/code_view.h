@@ -13,48 +13,48 @@ struct region {
 
 enum { VIEW_RECENT = 32, VIEW_REGIONS_MAX = 32768 };
 
-struct view {
+struct code_view {
 	struct machine *machine;
 	int32_t pid, cpu;
 	uint64_t time;
 	uint64_t from, until; /* the times for which all answers so far hold */
 	uint64_t generation;  /* changes when they may hold no longer */
 
-	struct view_span {
+	struct code_view_span {
 		uint64_t first, last;
 		uint16_t region;
 	} recent[VIEW_RECENT];
 	unsigned recent_count;
 
 	struct keyset regions; /* number 0 is no region */
-	struct view_page *pages;
+	struct code_view_page *pages;
 };
 
 /* Starts a view that is all zeros, or empties one. Region numbers start again. */
-void view_reset(struct view *v, struct machine *machine);
-void view_free(struct view *v);
+void code_view_reset(struct code_view *v, struct machine *machine);
+void code_view_free(struct code_view *v);
 
 /* Drops what is known about addresses, for the machine may have learnt more. */
-void view_forget(struct view *v);
+void code_view_forget(struct code_view *v);
 /* Moves the view. It forgets only if it has to. */
-void view_look(struct view *v, int32_t pid, int32_t cpu, uint64_t time);
+void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, uint64_t time);
 
-uint16_t view_number(struct view *v, const struct region *region);
-uint16_t view_search(struct view *v, uint64_t address);
+uint16_t code_view_number(struct code_view *v, const struct region *region);
+uint16_t view_search(struct code_view *v, uint64_t address);
 
 /* The number of the region at an address. */
-static inline uint16_t view_find(struct view *v, uint64_t address)
+static inline uint16_t code_view_find(struct code_view *v, uint64_t address)
 {
 	if (LIKELY(address >= v->recent[0].first && address <= v->recent[0].last))
 		return v->recent[0].region;
 	return view_search(v, address);
 }
 
-static inline const struct region *view_region(const struct view *v, uint16_t number)
+static inline const struct region *code_view_region(const struct code_view *v, uint16_t number)
 {
 	return keyset_key(&v->regions, number);
 }
 
 /* Copies code, across adjacent regions. Returns how much there was. */
-size_t view_read(struct view *v, uint64_t address, void *to, size_t len);
+size_t code_view_read(struct code_view *v, uint64_t address, void *to, size_t len);
 #endif

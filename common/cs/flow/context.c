@@ -5,14 +5,14 @@
 static int32_t traced_thread(const struct flow *f)
 {
 	const struct context *c = &f->state->context;
-	bool in_vmid = f->setting->from_linux && f->piece->unit.thread_in_vmid && c->has_vmid &&
+	bool in_vmid = f->config->from_linux && f->part->unit.thread_in_vmid && c->has_vmid &&
 		       (c->vmid || !c->has_context_id);
 	uint32_t tid = in_vmid ? c->vmid : c->context_id;
 
 	if ((!in_vmid && !c->has_context_id) || tid > INT32_MAX)
 		return -1;
 	/* In a PID namespace the kernel leaves the ID at 0, and the idle task never runs at EL0. */
-	if (f->setting->from_linux && !tid && (c->el <= 0 || f->piece->tid >= 0))
+	if (f->config->from_linux && !tid && (c->el <= 0 || f->part->tid >= 0))
 		return -1;
 	return (int32_t)tid;
 }
@@ -21,41 +21,42 @@ static struct machine_thread find_thread(struct flow *f, uint64_t time)
 {
 	int32_t tid = traced_thread(f);
 
-	f->tally->thread_in_trace |= tid > 0;
+	f->stats->thread_in_trace |= tid > 0;
 	if (tid < 0)
-		tid = f->piece->tid;
+		tid = f->part->tid;
 	if (tid >= 0) {
-		struct machine_thread thread = machine_thread(f->setting->machine, tid, time);
+		struct machine_thread thread = machine_thread(f->config->machine, tid, time);
 
 		thread.tid = tid;
 		return thread;
 	}
-	if (f->when.time != UNKNOWN && f->piece->cpu >= 0)
-		return machine_running(f->setting->machine, f->piece->cpu, time);
+	if (f->row_time.time != UNKNOWN && f->part->cpu >= 0)
+		return machine_running(f->config->machine, f->part->cpu, time);
 	return (struct machine_thread){ .pid = -1, .tid = -1, .until = UINT64_MAX };
 }
 
 void flow_publish(struct flow *f)
 {
-	rows_set_who(f->rows, f->who);
-	rows_set_when(f->rows, f->when);
+	row_buffer_set_thread(f->rows, f->row_thread);
+	row_buffer_set_time(f->rows, f->row_time);
 }
 
 void flow_refresh(struct flow *f, bool thread_changed)
 {
 	const struct flow_state *s = f->state;
-	bool timed = s->has_ts && !s->ts_unsound && f->setting->clock.known;
+	bool timed = s->has_ts && !s->ts_unsound && f->config->clock.known;
 
-	thread_changed |= timed != (f->when.time != UNKNOWN);
-	f->when.ts = s->has_ts ? s->ts : UNKNOWN;
-	f->when.time = timed ? clock_nanoseconds(&f->setting->clock, s->ts) : UNKNOWN;
-	uint64_t time = timed ? f->when.time : f->piece->time;
+	thread_changed |= timed != (f->row_time.time != UNKNOWN);
+	f->row_time.ts = s->has_ts ? s->ts : UNKNOWN;
+	f->row_time.time = timed ? clock_nanoseconds(&f->config->clock, s->ts) : UNKNOWN;
+	uint64_t time = timed ? f->row_time.time : f->part->time;
 
 	if (thread_changed || time < f->thread.from || time > f->thread.until)
 		f->thread = find_thread(f, time);
-	f->who = (struct who){ f->piece->cpu, f->piece->id,	  f->thread.pid, f->thread.tid,
-			       s->context.el, f->piece->fragment, f->thread.comm };
-	view_look(&f->blocks.view, f->thread.pid, f->piece->cpu, time);
+	f->row_thread =
+		(struct row_thread){ f->part->cpu,  f->part->id,       f->thread.pid, f->thread.tid,
+				     s->context.el, f->part->fragment, f->thread.comm };
+	code_view_look(&f->blocks.view, f->thread.pid, f->part->cpu, time);
 	if (!s->held_count)
 		flow_publish(f);
 }
@@ -93,15 +94,15 @@ void flow_first_timestamp(struct flow *f, uint64_t ticks)
 
 void flow_timestamp(struct flow *f, uint64_t ticks)
 {
-	struct tally *tally = f->tally;
+	struct decode_stats *stats = f->stats;
 
 	set_ticks(f, ticks);
-	tally->timestamps++;
+	stats->timestamps++;
 	if (f->state->ts_unsound)
-		occurrences_add(&tally->troubles[TROUBLE_TIME_STUCK], 1, flow_offset(f));
-	if (f->when.time == UNKNOWN)
+		occurrences_add(&stats->losses_by_kind[LOSS_TIME_STUCK], 1, flow_offset(f));
+	if (f->row_time.time == UNKNOWN)
 		return;
-	if (!tally->first_time)
-		tally->first_time = f->when.time;
-	tally->last_time = MAX(tally->last_time, f->when.time);
+	if (!stats->first_time)
+		stats->first_time = f->row_time.time;
+	stats->last_time = MAX(stats->last_time, f->row_time.time);
 }

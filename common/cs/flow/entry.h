@@ -19,19 +19,19 @@ enum row_kind {
 };
 
 enum {
-	SHAPE_ISA = 0x3, /* a mask for an enum isa */
-	SHAPE_TAKEN = 0x4,
-	SHAPE_INDIRECT = 0x8,
-	SHAPE_HAS_TARGET = 0x10,
-	SHAPE_SHORT_LAST = 0x20,
-	SHAPE_SUSPECT = 0x40,	   /* this does not look like code that ran */
-	SHAPE_SWITCHES_ISA = 0x80, /* at the target */
-	SHAPE_UNREADABLE = 0x100,  /* the walk ended where code is missing */
-	SHAPE_TOO_LONG = 0x200,	   /* or at the limit of its length */
+	ENTRY_ISA = 0x3, /* a mask for an enum isa */
+	ENTRY_TAKEN = 0x4,
+	ENTRY_INDIRECT = 0x8,
+	ENTRY_HAS_TARGET = 0x10,
+	ENTRY_SHORT_LAST = 0x20,
+	ENTRY_SUSPECT = 0x40,	   /* this does not look like code that ran */
+	ENTRY_SWITCHES_ISA = 0x80, /* at the target */
+	ENTRY_UNREADABLE = 0x100,  /* the walk ended where code is missing */
+	ENTRY_TOO_LONG = 0x200,	   /* or at the limit of its length */
 };
 
 /* It has no padding, so equal shapes have equal bytes. */
-struct shape {
+struct flow_entry {
 	uint64_t start, target;
 	uint32_t size, insns;
 	uint16_t region;	/* of `start`, which is absent if this is 0 */
@@ -40,21 +40,21 @@ struct shape {
 	uint16_t flags;
 };
 
-static inline enum isa shape_isa(const struct shape *s)
+static inline enum isa flow_entry_isa(const struct flow_entry *s)
 {
-	return (enum isa)(s->flags & SHAPE_ISA);
+	return (enum isa)(s->flags & ENTRY_ISA);
 }
 
-static inline uint64_t shape_end(const struct shape *s)
+static inline uint64_t flow_entry_end(const struct flow_entry *s)
 {
 	return s->start + s->size;
 }
 
 /* The instruction set after a direct branch. */
-static inline enum isa shape_next_isa(const struct shape *s)
+static inline enum isa flow_entry_next_isa(const struct flow_entry *s)
 {
-	if (!(s->flags & SHAPE_SWITCHES_ISA))
-		return shape_isa(s);
-	return shape_isa(s) == ISA_A32 ? ISA_T32 : ISA_A32;
+	if (!(s->flags & ENTRY_SWITCHES_ISA))
+		return flow_entry_isa(s);
+	return flow_entry_isa(s) == ISA_A32 ? ISA_T32 : ISA_A32;
 }
 #endif

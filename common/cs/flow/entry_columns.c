@@ -6,7 +6,7 @@ enum {
 	ROOM = TABLE_ROWS_MAX + 352,
 };
 
-struct entries {
+struct entry_columns {
 	uint8_t start[8 * ROOM], end[8 * ROOM], last[8 * ROOM], target[8 * ROOM];
 	uint8_t off[8 * ROOM], target_off[8 * ROOM];
 	uint32_t insns[ROOM];
@@ -48,16 +48,16 @@ struct site {
 };
 
 struct filling {
-	struct entries *e;
-	const struct blocks *blocks;
+	struct entry_columns *e;
+	const struct block_cache *blocks;
 	struct packing address, off;
 	struct site *sites; /* by region */
 	VEC(const struct binary *) binaries;
 };
 
-struct entries *entries_new(void)
+struct entry_columns *entry_columns_new(void)
 {
-	return xmalloc(sizeof(struct entries));
+	return xmalloc(sizeof(struct entry_columns));
 }
 
 static struct packing packing_for(struct bounds x)
@@ -69,7 +69,7 @@ static struct packing packing_for(struct bounds x)
 
 static void meet(struct filling *f, uint16_t region)
 {
-	const struct region *r = view_region(&f->blocks->view, region);
+	const struct region *r = code_view_region(&f->blocks->view, region);
 	size_t code = 0;
 
 	while (code < f->binaries.len && f->binaries.at[code] != r->binary)
@@ -94,7 +94,7 @@ static inline void put(uint8_t *column, size_t i, unsigned width, uint64_t code)
 }
 
 /* Puts right what `gather` assumes: a range, with its target in the same region. */
-static void mend(struct filling *f, size_t i, const struct shape *s, uint64_t target,
+static void mend(struct filling *f, size_t i, const struct flow_entry *s, uint64_t target,
 		 uint16_t target_region)
 {
 	struct site home = site_of(f, s->region), there = site_of(f, target_region);
@@ -111,20 +111,20 @@ static void mend(struct filling *f, size_t i, const struct shape *s, uint64_t ta
 }
 
 /* Branches come in no order that a CPU could predict, so their fields are chosen by masks. */
-__attribute__((always_inline)) static inline void gather(struct filling *f, const struct rows *r,
-							 unsigned address_width, unsigned off_width)
+__attribute__((always_inline)) static inline void
+gather(struct filling *f, const struct row_buffer *r, unsigned address_width, unsigned off_width)
 {
-	const struct shape *shapes = f->blocks->shapes;
+	const struct flow_entry *shapes = f->blocks->shapes;
 	const uint64_t base = f->address.base, *entries = r->entries;
-	struct entries *e = f->e;
+	struct entry_columns *e = f->e;
 
 	for (size_t i = 0, count = r->entry_count; i < count;) {
 		const uint16_t region = shapes[(uint32_t)entries[i]].region;
 		const struct site home = site_of(f, region);
 
 		for (; i < count; i++) {
-			const struct shape *s = &shapes[(uint32_t)entries[i]],
-					   *jump = &shapes[entries[i] >> 32];
+			const struct flow_entry *s = &shapes[(uint32_t)entries[i]],
+						*jump = &shapes[entries[i] >> 32];
 
 			if (UNLIKELY(s->region != region))
 				break;
@@ -138,12 +138,12 @@ __attribute__((always_inline)) static inline void gather(struct filling *f, cons
 				 end = start + s->size - base;
 			uint64_t no_target = -(uint64_t)!there, to_off = home.address_to_code,
 				 no_off = (uint64_t)home.no_off;
-			uint32_t word = load32((const char *)s + offsetof(struct shape, kind));
+			uint32_t word = load32((const char *)s + offsetof(struct flow_entry, kind));
 
 			put(e->start, i, address_width, start - base);
 			put(e->end, i, address_width, end);
 			put(e->last, i, address_width,
-			    end - 4 + (s->flags & SHAPE_SHORT_LAST) / (SHAPE_SHORT_LAST / 2));
+			    end - 4 + (s->flags & ENTRY_SHORT_LAST) / (ENTRY_SHORT_LAST / 2));
 			put(e->target, i, address_width, (target - base) | no_target);
 			put(e->off, i, off_width, (start + to_off) | no_off);
 			put(e->target_off, i, off_width, (target + to_off) | no_target | no_off);
@@ -158,7 +158,7 @@ __attribute__((always_inline)) static inline void gather(struct filling *f, cons
 }
 
 /* Returns the flags that any entry has. */
-WIDE_LOOPS static uint16_t spread_flags(struct entries *e, size_t count)
+WIDE_LOOPS static uint16_t spread_flags(struct entry_columns *e, size_t count)
 {
 	uint16_t any = 0;
 
@@ -168,9 +168,9 @@ WIDE_LOOPS static uint16_t spread_flags(struct entries *e, size_t count)
 
 		e->kind[i] = (uint8_t)e->word[i];
 		e->branch[i] = branch;
-		e->isa[i] = flags & SHAPE_ISA;
-		e->taken[i] = (branch != 0) + ((flags & SHAPE_TAKEN) != 0);
-		e->indirect[i] = (branch != 0) + ((flags & SHAPE_INDIRECT) != 0);
+		e->isa[i] = flags & ENTRY_ISA;
+		e->taken[i] = (branch != 0) + ((flags & ENTRY_TAKEN) != 0);
+		e->indirect[i] = (branch != 0) + ((flags & ENTRY_INDIRECT) != 0);
 		e->short_insns[i] = (uint8_t)e->insns[i];
 		any |= flags;
 	}
@@ -231,7 +231,7 @@ static void add_coded(struct table *t, const char *name, const uint8_t *codes,
 			   .width = 1, .data = codes, .dict = dict, .dict_len = (uint32_t)count });
 }
 
-static void add_words(struct table *t, const struct entries *e)
+static void add_words(struct table *t, const struct entry_columns *e)
 {
 	static const struct value taken[] = { { .kind = VALUE_ABSENT },
 					      { .kind = VALUE_UINT, .u = 0 },
@@ -270,8 +270,8 @@ static void add_binaries(struct table *t, const struct filling *f)
 					  dictionary(t, names + field * count, count), count));
 }
 
-const struct binary *entries_fill(struct entries *e, struct table *t, const struct rows *r,
-				  const struct blocks *b)
+const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t,
+					const struct row_buffer *r, const struct block_cache *b)
 {
 	struct filling f = {
 		.e = e,
@@ -291,7 +291,7 @@ const struct binary *entries_fill(struct entries *e, struct table *t, const stru
 	} else {
 		gather(&f, r, 4, 4);
 	}
-	bool suspect = spread_flags(e, t->entries) & SHAPE_SUSPECT;
+	bool suspect = spread_flags(e, t->entries) & ENTRY_SUSPECT;
 	const struct binary *only = suspect ? NULL : only_binary(&f);
 
 	add_words(t, e);

@@ -4,12 +4,12 @@
 #include "cs/flow/row_buffer.h"
 
 /* Room for the columns, which a table borrows until the next is filled. Free it with free(). */
-struct entries *entries_new(void);
+struct entry_columns *entry_columns_new(void);
 
 /*
  * Adds the fields. Returns the binary of all ranges, or NULL if that is not certain or one is
  * suspect.
  */
-const struct binary *entries_fill(struct entries *e, struct table *t, const struct rows *r,
-				  const struct blocks *b);
+const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t,
+					const struct row_buffer *r, const struct block_cache *b);
 #endif

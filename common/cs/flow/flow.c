@@ -2,33 +2,33 @@
 
 /* Rows */
 
-static void add_row(struct flow *f, const struct shape *shape, const struct value *details)
+static void add_row(struct flow *f, const struct flow_entry *shape, const struct value *details)
 {
 	if (f->rows->count == TABLE_ROWS_MAX)
 		flow_flush(f);
-	rows_add(f->rows, &f->blocks, blocks_intern(&f->blocks, shape));
+	row_buffer_add(f->rows, &f->blocks, block_cache_intern(&f->blocks, shape));
 	for (enum detail d = 0; details && d < DETAILS; d++)
 		if (details[d].kind != VALUE_ABSENT)
-			rows_detail(f->rows, d, details[d]);
+			row_buffer_detail(f->rows, d, details[d]);
 	f->non_ranges += shape->kind != ROW_RANGE;
-	f->tally->asides += shape->kind > ROW_STIMULUS;
-	f->tally->losses += shape->kind == ROW_GAP;
+	f->stats->asides += shape->kind > ROW_STIMULUS;
+	f->stats->losses += shape->kind == ROW_GAP;
 }
 
-static struct shape number_regions(struct flow *f, const struct loose_row *row)
+static struct flow_entry number_regions(struct flow *f, const struct loose_row *row)
 {
-	struct shape shape = row->shape;
+	struct flow_entry shape = row->shape;
 
-	shape.region = view_number(&f->blocks.view, &row->where);
-	if (shape.flags & SHAPE_HAS_TARGET)
-		shape.target_region = view_number(&f->blocks.view, &row->target_where);
+	shape.region = code_view_number(&f->blocks.view, &row->where);
+	if (shape.flags & ENTRY_HAS_TARGET)
+		shape.target_region = code_view_number(&f->blocks.view, &row->target_where);
 	return shape;
 }
 
-static void loosen(const struct flow *f, struct loose_row *row, struct shape shape)
+static void loosen(const struct flow *f, struct loose_row *row, struct flow_entry shape)
 {
-	row->where = *view_region(&f->blocks.view, shape.region);
-	row->target_where = *view_region(&f->blocks.view, shape.target_region);
+	row->where = *code_view_region(&f->blocks.view, shape.region);
+	row->target_where = *code_view_region(&f->blocks.view, shape.target_region);
 	shape.region = shape.target_region = 0;
 	row->shape = shape;
 }
@@ -40,7 +40,7 @@ static void release(struct flow *f)
 	if (!s->held_count)
 		return;
 	for (const struct loose_row *row = s->held; row < s->held + s->held_count; row++) {
-		struct shape shape = number_regions(f, row);
+		struct flow_entry shape = number_regions(f, row);
 
 		add_row(f, &shape, row->details);
 	}
@@ -50,7 +50,7 @@ static void release(struct flow *f)
 	flow_publish(f);
 }
 
-static void hold(struct flow *f, const struct shape *shape, const struct value *details)
+static void hold(struct flow *f, const struct flow_entry *shape, const struct value *details)
 {
 	struct loose_row *row = &f->state->held[f->state->held_count++];
 
@@ -65,13 +65,13 @@ static void lose_lead(struct flow *f)
 	f->state->led_to = 0;
 }
 
-void flow_note_range(struct flow *f, const struct shape *range)
+void flow_note_range(struct flow *f, const struct flow_entry *range)
 {
-	bool taken = range->flags & SHAPE_TAKEN;
+	bool taken = range->flags & ENTRY_TAKEN;
 
 	f->state->led_from = flow_binary(f, range->region);
-	f->state->led_to = taken ? range->target : shape_end(range);
-	if (taken && range->flags & SHAPE_INDIRECT)
+	f->state->led_to = taken ? range->target : flow_entry_end(range);
+	if (taken && range->flags & ENTRY_INDIRECT)
 		lose_lead(f);
 }
 
@@ -81,7 +81,7 @@ static bool moves_execution(enum row_kind kind)
 	       kind == ROW_TRANSACTION_FAIL;
 }
 
-static void next_row(struct flow *f, const struct shape *shape, const struct value *details,
+static void next_row(struct flow *f, const struct flow_entry *shape, const struct value *details,
 		     bool wants_target)
 {
 	if (shape->kind == ROW_RANGE)
@@ -90,7 +90,7 @@ static void next_row(struct flow *f, const struct shape *shape, const struct val
 		lose_lead(f);
 	release(f);
 	f->state->wants_target = wants_target;
-	if (wants_target || f->piece->unit.cycle_counts)
+	if (wants_target || f->part->unit.cycle_counts)
 		hold(f, shape, details);
 	else
 		add_row(f, shape, details);
@@ -110,12 +110,12 @@ void flow_target(struct flow *f, uint64_t address)
 
 	if (!s->wants_target)
 		return;
-	struct shape shape = number_regions(f, s->held);
+	struct flow_entry shape = number_regions(f, s->held);
 
-	blocks_aim(&f->blocks, &shape, address);
+	block_cache_aim(&f->blocks, &shape, address);
 	loosen(f, s->held, shape);
 	s->wants_target = false;
-	if (!f->piece->unit.cycle_counts)
+	if (!f->part->unit.cycle_counts)
 		release(f);
 }
 
@@ -125,18 +125,18 @@ void flow_exception_return(struct flow *f)
 		f->state->held->shape.branch = BRANCH_EXCEPTION_RETURN;
 }
 
-static struct shape shape_at(struct flow *f, enum row_kind kind, uint64_t address)
+static struct flow_entry shape_at(struct flow *f, enum row_kind kind, uint64_t address)
 {
 	if (address == UNKNOWN)
-		return (struct shape){ .kind = (uint8_t)kind };
-	return (struct shape){ .kind = (uint8_t)kind,
-			       .start = address,
-			       .region = view_find(&f->blocks.view, address) };
+		return (struct flow_entry){ .kind = (uint8_t)kind };
+	return (struct flow_entry){ .kind = (uint8_t)kind,
+				    .start = address,
+				    .region = code_view_find(&f->blocks.view, address) };
 }
 
 void flow_gap(struct flow *f, const char *reason, uint64_t address)
 {
-	const struct shape shape = shape_at(f, ROW_GAP, address);
+	const struct flow_entry shape = shape_at(f, ROW_GAP, address);
 	const struct value details[DETAILS] = {
 		[DETAIL_REASON] = value_string(reason),
 		[DETAIL_ADDRESS] = value_known(address),
@@ -148,12 +148,13 @@ void flow_gap(struct flow *f, const char *reason, uint64_t address)
 
 static const char *lack_code(struct flow *f, uint64_t address)
 {
-	struct region r = *view_region(&f->blocks.view, view_find(&f->blocks.view, address));
+	struct region r =
+		*code_view_region(&f->blocks.view, code_view_find(&f->blocks.view, address));
 
 	/* The file ends inside the instruction. */
 	if (!r.problem)
 		r.problem = r.binary ? "image-no-code" : "unmapped";
-	code_tally_miss(f->code, &r, f->state->context.el, address, flow_offset(f));
+	code_stats_miss(f->code, &r, f->state->context.el, address, flow_offset(f));
 	flow_gap(f, r.problem, address);
 	return r.problem;
 }
@@ -161,12 +162,12 @@ static const char *lack_code(struct flow *f, uint64_t address)
 static const char *distrust_code(struct flow *f, const struct binary *binary, uint64_t address)
 {
 	if (binary)
-		occurrences_add(&code_tally_use(f->code, binary)->misfits, 1, address);
+		occurrences_add(&code_stats_use(f->code, binary)->misfits, 1, address);
 	flow_gap(f, "image-suspect", address);
 	return "image-suspect";
 }
 
-const char *flow_astray(struct flow *f)
+const char *flow_missing_target(struct flow *f)
 {
 	const struct loose_row *branch = f->state->held;
 
@@ -183,48 +184,48 @@ void flow_arrive(struct flow *f, uint64_t address)
 
 bool flow_edge(struct flow *f, uint32_t edge)
 {
-	const struct shape *s = &f->blocks.shapes[edge];
+	const struct flow_entry *s = &f->blocks.shapes[edge];
 
-	if (flow_holds(f) || f->piece->unit.cycle_counts || walk_failed(s) ||
-	    (s->flags & SHAPE_TAKEN && !s->target_region) || f->rows->count == TABLE_ROWS_MAX)
+	if (flow_holds(f) || f->part->unit.cycle_counts || walk_failed(s) ||
+	    (s->flags & ENTRY_TAKEN && !s->target_region) || f->rows->count == TABLE_ROWS_MAX)
 		return false;
-	rows_add(f->rows, &f->blocks, edge);
+	row_buffer_add(f->rows, &f->blocks, edge);
 	flow_note_range(f, s);
 	return true;
 }
 
-const char *flow_range(struct flow *f, struct shape range)
+const char *flow_range(struct flow *f, struct flow_entry range)
 {
 	flow_arrive(f, range.start);
-	if (range.flags & SHAPE_TOO_LONG)
+	if (range.flags & ENTRY_TOO_LONG)
 		return distrust_code(f, flow_binary(f, range.region), range.start);
-	if (range.flags & SHAPE_HAS_TARGET)
-		blocks_aim(&f->blocks, &range, range.target);
+	if (range.flags & ENTRY_HAS_TARGET)
+		block_cache_aim(&f->blocks, &range, range.target);
 	if (range.size)
 		next_row(f, &range, NULL,
-			 (range.flags & (SHAPE_TAKEN | SHAPE_HAS_TARGET)) == SHAPE_TAKEN);
-	return range.flags & SHAPE_UNREADABLE ? lack_code(f, shape_end(&range)) : NULL;
+			 (range.flags & (ENTRY_TAKEN | ENTRY_HAS_TARGET)) == ENTRY_TAKEN);
+	return range.flags & ENTRY_UNREADABLE ? lack_code(f, flow_entry_end(&range)) : NULL;
 }
 
 void flow_q(struct flow *f, uint64_t start, enum isa isa, uint32_t insns, uint64_t target)
 {
-	struct shape shape = shape_at(f, ROW_Q, start);
+	struct flow_entry shape = shape_at(f, ROW_Q, start);
 
 	if (start != UNKNOWN) {
 		flow_target(f, start);
 		shape.flags = (uint16_t)isa;
 	}
 	shape.insns = insns;
-	blocks_aim(&f->blocks, &shape, target);
+	block_cache_aim(&f->blocks, &shape, target);
 	next_row(f, &shape, NULL, false);
 }
 
 void flow_exception(struct flow *f, unsigned number, uint64_t return_address)
 {
-	const struct shape shape = shape_at(f, ROW_EXCEPTION, return_address);
+	const struct flow_entry shape = shape_at(f, ROW_EXCEPTION, return_address);
 	const struct value details[DETAILS] = {
 		[DETAIL_NUMBER] = value_uint(number),
-		[DETAIL_NAME] = value_string(unit_exception_name(&f->piece->unit, number)),
+		[DETAIL_NAME] = value_string(unit_exception_name(&f->part->unit, number)),
 		[DETAIL_RETURN_ADDRESS] = value_known(return_address),
 	};
 
@@ -233,12 +234,12 @@ void flow_exception(struct flow *f, unsigned number, uint64_t return_address)
 
 void flow_trace_on(struct flow *f)
 {
-	next_row(f, &(struct shape){ .kind = ROW_TRACE_ON }, NULL, false);
+	next_row(f, &(struct flow_entry){ .kind = ROW_TRACE_ON }, NULL, false);
 }
 
 void flow_event(struct flow *f, enum row_kind kind, const struct value details[DETAILS])
 {
-	const struct shape shape = { .kind = (uint8_t)kind };
+	const struct flow_entry shape = { .kind = (uint8_t)kind };
 
 	if (f->state->wants_target && f->state->held_count < FLOW_HELD_MAX)
 		hold(f, &shape, details);
@@ -256,10 +257,10 @@ void flow_events(struct flow *f, unsigned mask)
 
 /* Losses */
 
-void flow_trouble(struct flow *f, enum trouble trouble)
+void flow_loss(struct flow *f, enum loss_kind loss)
 {
-	occurrences_add(&f->tally->troubles[trouble], 1, flow_offset(f));
-	flow_gap(f, trouble_code(trouble), UNKNOWN);
+	occurrences_add(&f->stats->losses_by_kind[loss], 1, flow_offset(f));
+	flow_gap(f, loss_code(loss), UNKNOWN);
 	f->state->excused = true;
 }
 
@@ -268,33 +269,33 @@ void flow_skip(struct flow *f, size_t bytes)
 	if (!bytes)
 		return;
 	if (!f->state->ever_synced) {
-		f->tally->unsynced += bytes;
+		f->stats->unsynced += bytes;
 		f->state->saw_bytes = true;
 		return;
 	}
-	f->tally->skipped += bytes;
+	f->stats->skipped += bytes;
 	if (!f->state->excused)
-		flow_trouble(f, TROUBLE_BAD_PACKET);
+		flow_loss(f, LOSS_BAD_PACKET);
 }
 
 /* Bytes with no sync before them are a loss, unless a gap has said so already. */
-static void mourn_unsynced(struct flow *f, enum trouble trouble)
+static void report_unsynced(struct flow *f, enum loss_kind loss)
 {
 	struct flow_state *s = f->state;
 
 	if (s->saw_bytes && s->excused)
-		occurrences_add(&f->tally->troubles[trouble], 1, flow_offset(f));
+		occurrences_add(&f->stats->losses_by_kind[loss], 1, flow_offset(f));
 	else if (s->saw_bytes)
-		flow_trouble(f, trouble);
+		flow_loss(f, loss);
 	s->saw_bytes = false;
 }
 
 void flow_synced(struct flow *f)
 {
-	mourn_unsynced(f, TROUBLE_LATE_SYNC);
+	report_unsynced(f, LOSS_LATE_SYNC);
 	f->state->ever_synced = true;
 	f->state->excused = false;
-	f->tally->syncs++;
+	f->stats->syncs++;
 }
 
 /* Pieces */
@@ -304,37 +305,37 @@ static uint64_t rows_so_far(const struct flow *f)
 	return f->rows_flushed + f->rows->count;
 }
 
-void flow_resume(struct flow *f, const struct piece *piece, struct flow_state *state,
-		 struct tally *tally)
+void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_state *state,
+		 struct decode_stats *stats)
 {
-	if (f->serial != f->setting->serial) {
-		f->serial = f->setting->serial;
-		blocks_reset(&f->blocks, f->setting->machine);
+	if (f->serial != f->config->serial) {
+		f->serial = f->config->serial;
+		block_cache_reset(&f->blocks, f->config->machine);
 		f->epoch++;
 	}
-	f->piece = piece;
+	f->part = part;
 	f->state = state;
-	f->tally = tally;
-	f->at = piece->data;
-	f->locator = (struct piece_locator){ 0 };
-	f->blocks.options = (piece->unit.waits_are_waypoints ? BLOCKS_WAITS_ARE_WAYPOINTS : 0) |
-			    (piece->unit.return_stack ? BLOCKS_RETURN_STACK : 0);
-	tally->bytes += piece->len;
-	tally->rows -= rows_so_far(f);
-	if (piece->first)
+	f->stats = stats;
+	f->at = part->data;
+	f->locator = (struct chunk_part_locator){ 0 };
+	f->blocks.options = (part->unit.waits_are_waypoints ? BLOCK_CACHE_WAITS_ARE_WAYPOINTS : 0) |
+			    (part->unit.return_stack ? BLOCK_CACHE_RETURN_STACK : 0);
+	stats->bytes += part->len;
+	stats->rows -= rows_so_far(f);
+	if (part->first)
 		state->context.el = -1;
 	if (state->held_count) {
-		rows_set_who(f->rows, state->held_who);
-		rows_set_when(f->rows, state->held_when);
+		row_buffer_set_thread(f->rows, state->held_thread);
+		row_buffer_set_time(f->rows, state->held_time);
 	}
-	view_forget(&f->blocks.view);
+	code_view_forget(&f->blocks.view);
 	flow_refresh(f, true);
 }
 
 void flow_start(struct flow *f)
 {
-	if (f->piece->first && f->piece->lost_before) {
-		flow_gap(f, f->piece->lost_before, UNKNOWN);
+	if (f->part->first && f->part->lost_before) {
+		flow_gap(f, f->part->lost_before, UNKNOWN);
 		f->state->excused = true;
 	}
 }
@@ -343,18 +344,20 @@ void flow_suspend(struct flow *f)
 {
 	struct flow_state *s = f->state;
 
-	if (f->piece->last) {
+	if (f->part->last) {
 		if (s->saw_bytes)
-			f->at = f->piece->data;
-		mourn_unsynced(f, TROUBLE_NO_SYNC);
-		f->at = f->piece->data + f->piece->len;
-		if (f->piece->lost_after)
-			flow_gap(f, f->piece->lost_after, UNKNOWN);
+			f->at = f->part->data;
+		report_unsynced(f, LOSS_NO_SYNC);
+		f->at = f->part->data + f->part->len;
+		if (f->part->lost_after)
+			flow_gap(f, f->part->lost_after, UNKNOWN);
 		release(f);
 	}
-	s->held_who = s->held_count ? f->rows->who.at[f->rows->who.len - 1] : (struct who){ 0 };
-	s->held_when = s->held_count ? f->rows->when.at[f->rows->when.len - 1] : (struct when){ 0 };
-	if (f->setting->summary)
+	s->held_thread = s->held_count ? f->rows->row_thread.at[f->rows->row_thread.len - 1]
+				       : (struct row_thread){ 0 };
+	s->held_time = s->held_count ? f->rows->row_time.at[f->rows->row_time.len - 1]
+				     : (struct row_time){ 0 };
+	if (f->config->summary)
 		flow_flush(f);
-	f->tally->rows += rows_so_far(f);
+	f->stats->rows += rows_so_far(f);
 }

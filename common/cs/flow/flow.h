@@ -10,7 +10,7 @@
 #include "cs/flow/entry_columns.h"
 
 /* What holds for a whole capture. */
-struct setting {
+struct decode_config {
 	uint64_t serial; /* differs for each capture, so that workers drop their caches */
 	struct machine *machine;
 	const char *capture; /* the name for its rows, or NULL */
@@ -31,7 +31,7 @@ struct context {
 
 /* A row that can pass from one worker to another: its shape has no region numbers. */
 struct loose_row {
-	struct shape shape;
+	struct flow_entry shape;
 	struct region where, target_where;
 	struct value details[DETAILS];
 };
@@ -52,35 +52,35 @@ struct flow_state {
 	/* The first is the row that waits. Others are events that came meanwhile. */
 	bool wants_target;
 	uint8_t held_count;
-	struct who held_who;
-	struct when held_when;
+	struct row_thread held_thread;
+	struct row_time held_time;
 	struct loose_row held[FLOW_HELD_MAX];
 };
 
 struct flow {
-	const struct setting *setting;
-	struct blocks blocks;
-	struct rows *rows;
-	struct entries *entries;
+	const struct decode_config *config;
+	struct block_cache blocks;
+	struct row_buffer *rows;
+	struct entry_columns *entries;
 	uint32_t non_ranges; /* among the rows in hand */
 	struct table *table;
 	/* Gets each table that is complete, which is never empty. */
 	void (*emit)(void *arg, struct table *t);
 	void *emit_arg;
-	struct code_tally *code;
+	struct code_stats *code;
 	uint64_t serial;
 	uint64_t rows_flushed;
 	uint64_t epoch; /* changes whenever entries or edges are numbered afresh */
 
 	/* Of the piece in hand. */
-	const struct piece *piece;
+	const struct chunk_part *part;
 	struct flow_state *state;
-	struct tally *tally;
+	struct decode_stats *stats;
 	const uint8_t *at; /* the engine keeps this at the packet in hand */
-	struct piece_locator locator;
+	struct chunk_part_locator locator;
 	struct machine_thread thread;
-	struct who who;
-	struct when when;
+	struct row_thread row_thread;
+	struct row_time row_time;
 };
 
 /* `f` is all zeros but `emit`, which the caller sets. */
@@ -89,15 +89,15 @@ void flow_free(struct flow *f);
 /* Writes the rows that are not held back. */
 void flow_flush(struct flow *f);
 
-/* Around each piece. `setting` and `code` must be set. */
-void flow_resume(struct flow *f, const struct piece *piece, struct flow_state *state,
-		 struct tally *tally);
+/* Around each piece. `config` and `code` must be set. */
+void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_state *state,
+		 struct decode_stats *stats);
 /* Comes after any timestamp that was found by looking ahead. */
 void flow_start(struct flow *f);
 void flow_suspend(struct flow *f);
 
 /* Empties the caches if they are full. Blocks and edges are not to be kept across this call. */
-void flow_tidy(struct flow *f);
+void flow_trim_caches(struct flow *f);
 
 /* Whether the next range must go through flow_range, and not straight into the rows. */
 static inline bool flow_holds(const struct flow *f)
@@ -122,9 +122,9 @@ void flow_exception_return(struct flow *f);
 /* Adds the row of a block's edge, if it has all that it needs. Otherwise call flow_range. */
 bool flow_edge(struct flow *f, uint32_t edge);
 /* For an engine that adds rows by itself: this range was the last. */
-void flow_note_range(struct flow *f, const struct shape *range);
+void flow_note_range(struct flow *f, const struct flow_entry *range);
 /* A walk that failed gives what it covered and a gap, whose reason this returns. */
-const char *flow_range(struct flow *f, struct shape range);
+const char *flow_range(struct flow *f, struct flow_entry range);
 /* So many instructions ran by a path that is not known. `start` may be UNKNOWN, and `insns` 0. */
 void flow_q(struct flow *f, uint64_t start, enum isa isa, uint32_t insns, uint64_t target);
 /* `return_address` may be UNKNOWN. */
@@ -138,27 +138,27 @@ void flow_events(struct flow *f, unsigned mask);
 /* A gap whose cause was counted before. `address` may be UNKNOWN. */
 void flow_gap(struct flow *f, const char *reason, uint64_t address);
 /* The code has an indirect branch, but the trace gives no target. Returns the gap's reason. */
-const char *flow_astray(struct flow *f);
+const char *flow_missing_target(struct flow *f);
 /* Trace was lost here: counts it, and gives a gap. */
-void flow_trouble(struct flow *f, enum trouble trouble);
+void flow_loss(struct flow *f, enum loss_kind loss);
 /* Bytes that cannot be decoded for want of a sync. */
 void flow_skip(struct flow *f, size_t bytes);
 void flow_synced(struct flow *f);
 
 /* For flow's own files. */
 
-/* Works out `who`, `when` and the view again. */
+/* Works out `row_thread`, `row_time` and the view again. */
 void flow_refresh(struct flow *f, bool thread_changed);
-/* Gives `who` and `when` to the rows from here on. */
+/* Gives `row_thread` and `row_time` to the rows from here on. */
 void flow_publish(struct flow *f);
 
 static inline uint64_t flow_offset(struct flow *f)
 {
-	return piece_offset(f->piece, &f->locator, f->at);
+	return chunk_part_offset(f->part, &f->locator, f->at);
 }
 
 static inline const struct binary *flow_binary(const struct flow *f, uint16_t region)
 {
-	return view_region(&f->blocks.view, region)->binary;
+	return code_view_region(&f->blocks.view, region)->binary;
 }
 #endif

@@ -20,24 +20,24 @@ static const struct {
 	[DETAIL_MARKER] = { "marker", HINT_NONE },
 };
 
-struct rows *rows_new(void)
+struct row_buffer *row_buffer_new(void)
 {
-	struct rows *r = xcalloc(1, sizeof(*r));
+	struct row_buffer *r = xcalloc(1, sizeof(*r));
 
 	r->first_mark = TABLE_ROWS_MAX;
-	VEC_PUSH(&r->who, (struct who){ -1, -1, -1, -1, -1, UNKNOWN, NULL });
-	VEC_PUSH(&r->who_from, 0);
-	VEC_PUSH(&r->when, (struct when){ UNKNOWN, UNKNOWN });
-	VEC_PUSH(&r->when_from, 0);
+	VEC_PUSH(&r->row_thread, (struct row_thread){ -1, -1, -1, -1, -1, UNKNOWN, NULL });
+	VEC_PUSH(&r->thread_from, 0);
+	VEC_PUSH(&r->row_time, (struct row_time){ UNKNOWN, UNKNOWN });
+	VEC_PUSH(&r->time_from, 0);
 	return r;
 }
 
-void rows_free(struct rows *r)
+void row_buffer_free(struct row_buffer *r)
 {
-	VEC_FREE(&r->who);
-	VEC_FREE(&r->who_from);
-	VEC_FREE(&r->when);
-	VEC_FREE(&r->when_from);
+	VEC_FREE(&r->row_thread);
+	VEC_FREE(&r->thread_from);
+	VEC_FREE(&r->row_time);
+	VEC_FREE(&r->time_from);
 	for (size_t d = 0; d < DETAILS; d++) {
 		VEC_FREE(&r->details[d].values);
 		VEC_FREE(&r->details[d].rows);
@@ -56,17 +56,17 @@ void rows_free(struct rows *r)
 		VEC_PUSH(froms, row); \
 	} while (0)
 
-void rows_set_who(struct rows *r, struct who who)
+void row_buffer_set_thread(struct row_buffer *r, struct row_thread row_thread)
 {
-	START_RUN(&r->who, &r->who_from, r->count, who);
+	START_RUN(&r->row_thread, &r->thread_from, r->count, row_thread);
 }
 
-void rows_set_when(struct rows *r, struct when when)
+void row_buffer_set_time(struct row_buffer *r, struct row_time row_time)
 {
-	START_RUN(&r->when, &r->when_from, r->count, when);
+	START_RUN(&r->row_time, &r->time_from, r->count, row_time);
 }
 
-void rows_detail(struct rows *r, enum detail detail, struct value v)
+void row_buffer_detail(struct row_buffer *r, enum detail detail, struct value v)
 {
 	VEC_PUSH(&r->details[detail].values, v);
 	VEC_PUSH(&r->details[detail].rows, r->count - 1);
@@ -107,15 +107,15 @@ static uint32_t run_length(const uint32_t *froms, size_t count, size_t run, uint
 	return (run + 1 < count ? froms[run + 1] : rows) - froms[run];
 }
 
-static void add_who(const struct rows *r, struct table *t)
+static void add_who(const struct row_buffer *r, struct table *t)
 {
 	static const char *const names[] = { "cpu", "id", "pid", "tid", "comm", "el", "fragment" };
 	struct run_list lists[COUNT_OF(names)];
 
 	for (size_t f = 0; f < COUNT_OF(names); f++)
-		lists[f] = run_list_new(t, r->who.len);
-	for (size_t run = 0; run < r->who.len; run++) {
-		const struct who *w = &r->who.at[run];
+		lists[f] = run_list_new(t, r->row_thread.len);
+	for (size_t run = 0; run < r->row_thread.len; run++) {
+		const struct row_thread *w = &r->row_thread.at[run];
 		const struct value values[] = { value_id(w->cpu),	 value_id(w->id),
 						value_id(w->pid),	 value_id(w->tid),
 						value_string(w->comm),	 value_id(w->el),
@@ -123,27 +123,28 @@ static void add_who(const struct rows *r, struct table *t)
 
 		for (size_t f = 0; f < COUNT_OF(names); f++)
 			extend(&lists[f], values[f],
-			       run_length(r->who_from.at, r->who.len, run, r->count));
+			       run_length(r->thread_from.at, r->row_thread.len, run, r->count));
 	}
 	for (size_t f = 0; f < COUNT_OF(names); f++)
 		add_runs(t, names[f], &lists[f]);
 }
 
-static void add_when(const struct rows *r, struct table *t)
+static void add_when(const struct row_buffer *r, struct table *t)
 {
-	struct run_list time = run_list_new(t, r->when.len), ts = run_list_new(t, r->when.len);
+	struct run_list time = run_list_new(t, r->row_time.len),
+			ts = run_list_new(t, r->row_time.len);
 
-	for (size_t run = 0; run < r->when.len; run++) {
-		uint32_t rows = run_length(r->when_from.at, r->when.len, run, r->count);
+	for (size_t run = 0; run < r->row_time.len; run++) {
+		uint32_t rows = run_length(r->time_from.at, r->row_time.len, run, r->count);
 
-		extend(&time, value_known(r->when.at[run].time), rows);
-		extend(&ts, value_known(r->when.at[run].ts), rows);
+		extend(&time, value_known(r->row_time.at[run].time), rows);
+		extend(&ts, value_known(r->row_time.at[run].ts), rows);
 	}
 	add_runs(t, "time", &time);
 	add_runs(t, "ts", &ts);
 }
 
-static void add_detail(const struct rows *r, enum detail detail, struct table *t)
+static void add_detail(const struct row_buffer *r, enum detail detail, struct table *t)
 {
 	size_t count = r->details[detail].rows.len;
 	struct run_list list = run_list_new(t, 2 * count + 1);
@@ -160,7 +161,7 @@ static void add_detail(const struct rows *r, enum detail detail, struct table *t
 	add_runs(t, detail_fields[detail].name, &list)->hint = detail_fields[detail].hint;
 }
 
-void rows_fill(const struct rows *r, struct table *t)
+void row_buffer_fill(const struct row_buffer *r, struct table *t)
 {
 	add_who(r, t);
 	add_when(r, t);
@@ -179,7 +180,7 @@ static void sweep(const void *bytes, size_t len)
  * Writing a table of many entries drives the fast path's data out of the CPU's cache. Fetching it
  * in order is far faster than missing it line by line, if enough of it will be used.
  */
-static void warm(const struct rows *r, const struct blocks *b)
+static void warm(const struct row_buffer *r, const struct block_cache *b)
 {
 	if (r->entry_count < WARM_FROM_ENTRIES)
 		return;
@@ -189,15 +190,15 @@ static void warm(const struct rows *r, const struct blocks *b)
 	sweep(r->jump_slots, sizeof(r->jump_slots));
 }
 
-void rows_clear(struct rows *r, struct blocks *b)
+void row_buffer_clear(struct row_buffer *r, struct block_cache *b)
 {
 	warm(r, b);
 
 	r->count = r->entry_count = 0;
 
-	r->who.at[0] = r->who.at[r->who.len - 1];
-	r->when.at[0] = r->when.at[r->when.len - 1];
-	r->who.len = r->who_from.len = r->when.len = r->when_from.len = 1;
+	r->row_thread.at[0] = r->row_thread.at[r->row_thread.len - 1];
+	r->row_time.at[0] = r->row_time.at[r->row_time.len - 1];
+	r->row_thread.len = r->thread_from.len = r->row_time.len = r->time_from.len = 1;
 	for (size_t d = 0; d < DETAILS; d++)
 		r->details[d].values.len = r->details[d].rows.len = 0;
 	r->first_mark += TABLE_ROWS_MAX;

@@ -4,14 +4,14 @@
 #include "cs/flow/block_cache.h"
 #include "table/table.h"
 
-struct who {
+struct row_thread {
 	int32_t cpu, id, pid, tid;
 	int64_t el;
 	uint64_t fragment;
 	const char *comm;
 };
 
-struct when {
+struct row_time {
 	uint64_t time, ts;
 };
 
@@ -32,9 +32,9 @@ enum detail {
 	DETAILS,
 };
 
-enum { JUMP_SLOT_BITS = 14, JUMP_MARK_BITS = 64 - 2 * BLOCKS_NUMBER_BITS };
+enum { JUMP_SLOT_BITS = 14, JUMP_MARK_BITS = 64 - 2 * BLOCK_CACHE_NUMBER_BITS };
 
-struct rows {
+struct row_buffer {
 	/* Of the table in hand: its stamp, which rises and is never 0, << 16. */
 	uint32_t first_mark;
 	uint32_t count, entry_count;
@@ -53,29 +53,29 @@ struct rows {
 	uint64_t jump_slots[1 << JUMP_SLOT_BITS];
 
 	/* Each with the row from which it holds. There is always one. */
-	VEC(struct who) who;
-	VEC(uint32_t) who_from;
-	VEC(struct when) when;
-	VEC(uint32_t) when_from;
+	VEC(struct row_thread) row_thread;
+	VEC(uint32_t) thread_from;
+	VEC(struct row_time) row_time;
+	VEC(uint32_t) time_from;
 	struct {
 		VEC(struct value) values;
 		VEC(uint32_t) rows;
 	} details[DETAILS];
 };
 
-struct rows *rows_new(void);
-void rows_free(struct rows *r);
+struct row_buffer *row_buffer_new(void);
+void row_buffer_free(struct row_buffer *r);
 
 /* For the rows from here on. */
-void rows_set_who(struct rows *r, struct who who);
-void rows_set_when(struct rows *r, struct when when);
+void row_buffer_set_thread(struct row_buffer *r, struct row_thread row_thread);
+void row_buffer_set_time(struct row_buffer *r, struct row_time row_time);
 
 /*
  * Returns the edge's mark, whose low half is its entry; `*next_mark` is given to one that has
  * none. Whether it has is hard to predict, so this does not branch.
  */
-static inline uint32_t rows_mark(struct rows *r, struct edge *edges, uint32_t edge,
-				 uint32_t first_mark, uint32_t *next_mark)
+static inline uint32_t row_buffer_mark(struct row_buffer *r, struct edge *edges, uint32_t edge,
+				       uint32_t first_mark, uint32_t *next_mark)
 {
 	uint32_t mark = edges[edge].mark, fresh = mark < first_mark;
 
@@ -87,10 +87,10 @@ static inline uint32_t rows_mark(struct rows *r, struct edge *edges, uint32_t ed
 }
 
 /* The like for a taken indirect branch. */
-static inline uint32_t rows_jump_mark(struct rows *r, uint32_t edge, uint32_t block,
-				      uint32_t *next_mark)
+static inline uint32_t row_buffer_jump_mark(struct row_buffer *r, uint32_t edge, uint32_t block,
+					    uint32_t *next_mark)
 {
-	uint64_t key = (uint64_t)edge << BLOCKS_NUMBER_BITS | block;
+	uint64_t key = (uint64_t)edge << BLOCK_CACHE_NUMBER_BITS | block;
 	uint64_t *slot = &r->jump_slots[key * 0x9e3779b97f4a7c15 >> (64 - JUMP_SLOT_BITS)];
 	uint64_t offered = key << JUMP_MARK_BITS | bits(*next_mark, JUMP_MARK_BITS - 1, 0);
 	uint32_t fresh = (*slot ^ offered) >> 16 != 0;
@@ -103,20 +103,21 @@ static inline uint32_t rows_jump_mark(struct rows *r, uint32_t edge, uint32_t bl
 }
 
 /* There must be room. */
-static inline void rows_add(struct rows *r, struct blocks *b, uint32_t edge)
+static inline void row_buffer_add(struct row_buffer *r, struct block_cache *b, uint32_t edge)
 {
 	uint32_t next_mark = r->first_mark + r->entry_count;
 
-	r->index[r->count++] = (uint16_t)rows_mark(r, b->edges, edge, r->first_mark, &next_mark);
+	r->index[r->count++] =
+		(uint16_t)row_buffer_mark(r, b->edges, edge, r->first_mark, &next_mark);
 	r->entry_count = next_mark - r->first_mark;
 }
 
 /* For the last row. The bytes of the value must last. */
-void rows_detail(struct rows *r, enum detail detail, struct value v);
+void row_buffer_detail(struct row_buffer *r, enum detail detail, struct value v);
 
 /* Adds the fields that are in runs. */
-void rows_fill(const struct rows *r, struct table *t);
+void row_buffer_fill(const struct row_buffer *r, struct table *t);
 
 /* Starts the next table. */
-void rows_clear(struct rows *r, struct blocks *b);
+void row_buffer_clear(struct row_buffer *r, struct block_cache *b);
 #endif

@@ -16,23 +16,24 @@ struct walk_goal {
 };
 
 struct walk {
-	struct shape range; /* with no branch, as yet */
-	struct insn last;   /* all zeros if the walk failed */
+	struct flow_entry range; /* with no branch, as yet */
+	struct insn last;	 /* all zeros if the walk failed */
 };
 
-struct walk walk_code(struct view *v, uint64_t start, enum isa isa, struct walk_goal goal);
+struct walk walk_code(struct code_view *v, uint64_t start, enum isa isa, struct walk_goal goal);
 
 /* A range whose bounds are known already. Only its last instruction is read. */
-struct walk walk_last(struct view *v, uint64_t start, uint64_t last, uint32_t insns, enum isa isa);
+struct walk walk_last(struct code_view *v, uint64_t start, uint64_t last, uint32_t insns,
+		      enum isa isa);
 
 /* The range with the outcome of its last instruction. `target_region` is left for the caller. */
-struct shape walk_outcome(const struct walk *w, bool taken);
+struct flow_entry walk_outcome(const struct walk *w, bool taken);
 
 /* The same where the trace says only where execution went on, as a Q element does. */
-struct shape walk_to_target(const struct walk *w, uint64_t target);
+struct flow_entry walk_to_target(const struct walk *w, uint64_t target);
 
-static inline bool walk_failed(const struct shape *range)
+static inline bool walk_failed(const struct flow_entry *range)
 {
-	return range->flags & (SHAPE_UNREADABLE | SHAPE_TOO_LONG);
+	return range->flags & (ENTRY_UNREADABLE | ENTRY_TOO_LONG);
 }
 #endif

@@ -11,9 +11,9 @@ _Static_assert(PIECE_BYTES + STEP_DATA_ROOM <= DEFORMAT_PIECE_MAX, "a piece may 
 enum { ID_PADDING = 0, ID_FLUSH = 0x7b, ID_TRIGGER = 0x7d, ID_SYNC = 0x7f };
 
 struct deformatter {
-	struct lanes lanes;
-	lanes_split *split;
-	void (*emit)(void *arg, const struct deformat_piece *piece);
+	struct id_buffers buffers;
+	id_buffers_split *split;
+	void (*emit)(void *arg, const struct deformat_piece *part);
 	void *arg;
 
 	struct port port;
@@ -23,13 +23,13 @@ struct deformatter {
 	uint64_t without_id;
 };
 
-void lanes_add(struct lanes *l, unsigned id)
+void id_buffers_add(struct id_buffers *l, unsigned id)
 {
-	struct lane *lane = &l->of[id];
+	struct id_buffer *buffer = &l->of[id];
 	unsigned i = l->seen_count++;
 
-	lane->data = lane->data_end = xmalloc(PIECE_BYTES + STEP_DATA_ROOM);
-	lane->layout = lane->layout_end = xmalloc(LAYOUT_BYTES + STEP_LAYOUT_ROOM);
+	buffer->data = buffer->data_end = xmalloc(PIECE_BYTES + STEP_DATA_ROOM);
+	buffer->layout = buffer->layout_end = xmalloc(LAYOUT_BYTES + STEP_LAYOUT_ROOM);
 	for (; i && l->seen[i - 1] > id; i--)
 		l->seen[i] = l->seen[i - 1];
 	l->seen[i] = (uint8_t)id;
@@ -37,43 +37,43 @@ void lanes_add(struct lanes *l, unsigned id)
 
 static void send(struct deformatter *d, unsigned id, bool more)
 {
-	struct lane *lane = &d->lanes.of[id];
-	struct deformat_piece piece = {
+	struct id_buffer *buffer = &d->buffers.of[id];
+	struct deformat_piece part = {
 		.id = id,
-		.data = lane->data,
-		.len = (size_t)(lane->data_end - lane->data),
-		.offset = lane->data_end == lane->data ? lane->next : lane->offset,
-		.layout = lane->layout,
-		.layout_len = (size_t)(lane->layout_end - lane->layout),
-		.wrapped = !lane->open && d->first_barrier != UNKNOWN,
+		.data = buffer->data,
+		.len = (size_t)(buffer->data_end - buffer->data),
+		.offset = buffer->data_end == buffer->data ? buffer->next : buffer->offset,
+		.layout = buffer->layout,
+		.layout_len = (size_t)(buffer->layout_end - buffer->layout),
+		.wrapped = !buffer->open && d->first_barrier != UNKNOWN,
 		.more = more,
 	};
 
-	if ((piece.len || lane->open) && id != ID_PADDING && id != ID_FLUSH && id != ID_TRIGGER &&
+	if ((part.len || buffer->open) && id != ID_PADDING && id != ID_FLUSH && id != ID_TRIGGER &&
 	    id != ID_SYNC)
-		d->emit(d->arg, &piece);
-	lane->data_end = lane->data;
-	lane->layout_end = lane->layout;
-	lane->open = more;
+		d->emit(d->arg, &part);
+	buffer->data_end = buffer->data;
+	buffer->layout_end = buffer->layout;
+	buffer->open = more;
 }
 
 static void send_full(struct deformatter *d)
 {
-	for (unsigned i = 0; i < d->lanes.seen_count; i++) {
-		const struct lane *lane = &d->lanes.of[d->lanes.seen[i]];
+	for (unsigned i = 0; i < d->buffers.seen_count; i++) {
+		const struct id_buffer *buffer = &d->buffers.of[d->buffers.seen[i]];
 
-		if (lane->data_end - lane->data >= PIECE_BYTES ||
-		    lane->layout_end - lane->layout >= LAYOUT_BYTES)
-			send(d, d->lanes.seen[i], true);
+		if (buffer->data_end - buffer->data >= PIECE_BYTES ||
+		    buffer->layout_end - buffer->layout >= LAYOUT_BYTES)
+			send(d, d->buffers.seen[i], true);
 	}
 	d->room = STEP_FRAMES;
 }
 
 static void end_chunks(struct deformatter *d)
 {
-	for (unsigned i = 0; i < d->lanes.seen_count; i++)
-		send(d, d->lanes.seen[i], false);
-	d->lanes.id = ID_PADDING;
+	for (unsigned i = 0; i < d->buffers.seen_count; i++)
+		send(d, d->buffers.seen[i], false);
+	d->buffers.id = ID_PADDING;
 	d->has_id = false;
 	d->room = STEP_FRAMES;
 }
@@ -102,7 +102,8 @@ static void take_frames(void *arg, const uint8_t *frames, size_t count, uint64_t
 	while (count) {
 		if (!d->room)
 			send_full(d);
-		size_t step = MIN(count, d->room), done = d->split(&d->lanes, frames, step, offset);
+		size_t step = MIN(count, d->room),
+		       done = d->split(&d->buffers, frames, step, offset);
 
 		d->room -= done;
 		count_without_id(d, frames, done);
@@ -117,16 +118,16 @@ static void take_frames(void *arg, const uint8_t *frames, size_t count, uint64_t
 	}
 }
 
-struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_piece *piece),
+struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_piece *part),
 				 void *arg, bool plain)
 {
 	struct deformatter *d = xcalloc(1, sizeof(*d));
 
-	d->split = plain ? lanes_split_plain : lanes_split_fastest(&d->lanes);
+	d->split = plain ? id_buffers_split_plain : id_buffers_split_fastest(&d->buffers);
 	d->emit = emit;
 	d->arg = arg;
 	d->room = STEP_FRAMES;
-	lanes_add(&d->lanes, ID_PADDING);
+	id_buffers_add(&d->buffers, ID_PADDING);
 	return d;
 }
 
@@ -135,8 +136,8 @@ void deformat_free(struct deformatter *d)
 	if (!d)
 		return;
 	for (unsigned id = 0; id < DEFORMAT_IDS; id++) {
-		free(d->lanes.of[id].data);
-		free(d->lanes.of[id].layout);
+		free(d->buffers.of[id].data);
+		free(d->buffers.of[id].layout);
 	}
 	free(d);
 }

@@ -30,7 +30,7 @@ struct deformat_piece {
 struct deformatter;
 
 /* `plain` rules out vector instructions, so that a test can compare. */
-struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_piece *piece),
+struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_piece *part),
 				 void *arg, bool plain);
 void deformat_free(struct deformatter *d);
 

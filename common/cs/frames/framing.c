@@ -53,9 +53,9 @@ size_t framing_count_raw_syncs(const uint8_t *bytes, size_t len)
 	return count;
 }
 
-static void count_in_piece(void *arg, const struct deformat_piece *piece)
+static void count_in_piece(void *arg, const struct deformat_piece *part)
 {
-	*(size_t *)arg += framing_count_raw_syncs(piece->data, piece->len);
+	*(size_t *)arg += framing_count_raw_syncs(part->data, part->len);
 }
 
 static size_t count_framed(enum framing framing, const uint8_t *bytes, size_t len)

@@ -15,58 +15,59 @@ static bool is_barrier(const uint8_t *frame)
 	return load64(frame) == two_syncs && load64(frame + 8) == two_syncs;
 }
 
-static inline struct lane *switch_to(struct lanes *l, unsigned id)
+static inline struct id_buffer *switch_to(struct id_buffers *l, unsigned id)
 {
 	l->id = id;
 	if (UNLIKELY(!l->of[id].data))
-		lanes_add(l, id);
+		id_buffers_add(l, id);
 	return &l->of[id];
 }
 
 /* Notes that the frame at `offset` gave the lane `n` more bytes. */
-static inline void account(struct lane *lane, uint64_t offset, size_t n)
+static inline void account(struct id_buffer *buffer, uint64_t offset, size_t n)
 {
-	uint8_t *out = lane->layout_end;
+	uint8_t *out = buffer->layout_end;
 
-	if (UNLIKELY(out == lane->layout)) {
-		lane->offset = offset;
-	} else if (offset < lane->next) {
+	if (UNLIKELY(out == buffer->layout)) {
+		buffer->offset = offset;
+	} else if (offset < buffer->next) {
 		out[-1] += (uint8_t)n;
 		return;
-	} else if (offset > lane->next) {
-		uint64_t step = offset - lane->next + FRAME_BYTES;
+	} else if (offset > buffer->next) {
+		uint64_t step = offset - buffer->next + FRAME_BYTES;
 
 		for (; step >= 0x80; step >>= 7)
 			*out++ = (uint8_t)(step | 0x80);
 		*out++ = (uint8_t)step;
 	}
 	*out++ = (uint8_t)n;
-	lane->layout_end = out;
-	lane->next = offset + FRAME_BYTES;
+	buffer->layout_end = out;
+	buffer->next = offset + FRAME_BYTES;
 }
 
-static void put_byte(struct lane *lane, uint64_t offset, unsigned byte)
+static void put_byte(struct id_buffer *buffer, uint64_t offset, unsigned byte)
 {
-	*lane->data_end++ = (uint8_t)byte;
-	account(lane, offset, 1);
+	*buffer->data_end++ = (uint8_t)byte;
+	account(buffer, offset, 1);
 }
 
-size_t lanes_split_plain(struct lanes *l, const uint8_t *frames, size_t count, uint64_t offset)
+size_t id_buffers_split_plain(struct id_buffers *l, const uint8_t *frames, size_t count,
+			      uint64_t offset)
 {
 	size_t done = 0;
 
 	for (; done < count && !is_barrier(frames);
 	     done++, frames += FRAME_BYTES, offset += FRAME_BYTES)
 		for (unsigned i = 0; i < FRAME_BYTES; i += 2) {
-			struct lane *before = &l->of[l->id], *lane = before;
+			struct id_buffer *before = &l->of[l->id], *buffer = before;
 			unsigned flag = frames[15] >> (i / 2) & 1;
 
 			if (frames[i] & 1)
-				lane = switch_to(l, frames[i] >> 1);
+				buffer = switch_to(l, frames[i] >> 1);
 			else
-				put_byte(lane, offset, frames[i] | flag);
+				put_byte(buffer, offset, frames[i] | flag);
 			if (i < 14)
-				put_byte(flag ? before : lane, offset, frames[i + 1]);
+				put_byte(flag ? before : buffer, offset, frames[i + 1]);
 		}
 	return done;
 }
@@ -84,7 +85,7 @@ struct packed {
 };
 
 /* Stores the frame's data with bit 0 restored, and gives its IDs. */
-VECTOR_CODE static inline unsigned pack_frame(const struct lanes *l, const uint8_t *frame,
+VECTOR_CODE static inline unsigned pack_frame(const struct id_buffers *l, const uint8_t *frame,
 					      uint8_t *to)
 {
 #ifdef __x86_64__
@@ -110,7 +111,7 @@ VECTOR_CODE static inline unsigned pack_frame(const struct lanes *l, const uint8
 	return ids;
 }
 
-VECTOR_CODE static size_t pack(const struct lanes *l, const uint8_t *frames, size_t count,
+VECTOR_CODE static size_t pack(const struct id_buffers *l, const uint8_t *frames, size_t count,
 			       struct packed *p)
 {
 	size_t n = 0, len = 0;
@@ -134,8 +135,8 @@ struct turn {
 	size_t at, frame;
 };
 
-static inline void deal(struct lane *lane, const struct packed *p, struct turn from, struct turn to,
-			uint64_t offset)
+static inline void deal(struct id_buffer *buffer, const struct packed *p, struct turn from,
+			struct turn to, uint64_t offset)
 {
 	size_t len = to.at - from.at;
 
@@ -144,22 +145,22 @@ static inline void deal(struct lane *lane, const struct packed *p, struct turn f
 	size_t first = from.frame + (from.at == p->start[from.frame + 1]);
 	size_t last = to.frame - (to.at == p->start[to.frame]);
 	size_t in_first = MIN(to.at, p->start[first + 1]) - from.at;
-	uint64_t gap = offset + first * FRAME_BYTES - lane->next, step = gap + FRAME_BYTES;
-	uint8_t *out = lane->layout_end, *data = lane->data_end;
+	uint64_t gap = offset + first * FRAME_BYTES - buffer->next, step = gap + FRAME_BYTES;
+	uint8_t *out = buffer->layout_end, *data = buffer->data_end;
 
 	/* The rare cases: the piece's first frame, a second turn in one frame, a long step. */
-	if (UNLIKELY(out == lane->layout || gap >= (1 << 14) - FRAME_BYTES)) {
-		account(lane, offset + first * FRAME_BYTES, in_first);
-		out = lane->layout_end - 1;
+	if (UNLIKELY(out == buffer->layout || gap >= (1 << 14) - FRAME_BYTES)) {
+		account(buffer, offset + first * FRAME_BYTES, in_first);
+		out = buffer->layout_end - 1;
 		in_first = *out;
 	} else {
 		out[0] = (uint8_t)(step | (size_t)(step >= 0x80) << 7);
 		out[1] = (uint8_t)(step >> 7);
 		out += (gap > 0) + (step >= 0x80);
 	}
-	lane->layout_end = out + (last - first) + 1;
-	lane->data_end = data + len;
-	lane->next = offset + (last + 1) * FRAME_BYTES;
+	buffer->layout_end = out + (last - first) + 1;
+	buffer->data_end = data + len;
+	buffer->next = offset + (last + 1) * FRAME_BYTES;
 	if (LIKELY(len <= SHORT_RUN)) {
 		memset(out, 15, 8);
 		memcpy(data, p->data + from.at, SHORT_RUN);
@@ -171,9 +172,10 @@ static inline void deal(struct lane *lane, const struct packed *p, struct turn f
 	out[0] = (uint8_t)in_first;
 }
 
-static size_t split_vector(struct lanes *l, const uint8_t *frames, size_t count, uint64_t offset)
+static size_t split_vector(struct id_buffers *l, const uint8_t *frames, size_t count,
+			   uint64_t offset)
 {
-	struct lane *lane = &l->of[l->id];
+	struct id_buffer *buffer = &l->of[l->id];
 	struct turn from = { 0, 0 };
 	struct packed p;
 	size_t ids_before = 0;
@@ -185,16 +187,16 @@ static size_t split_vector(struct lanes *l, const uint8_t *frames, size_t count,
 			size_t late = (frames[frame * FRAME_BYTES + 15] & 0x7fU) >> (pair % 8) & 1;
 			struct turn to = { 2 * pair - frame - ids_before++ + late, frame };
 
-			deal(lane, &p, from, to, offset);
-			lane = switch_to(l, frames[2 * pair] >> 1);
+			deal(buffer, &p, from, to, offset);
+			buffer = switch_to(l, frames[2 * pair] >> 1);
 			from = to;
 		}
-	deal(lane, &p, from, (struct turn){ p.start[count], count }, offset);
+	deal(buffer, &p, from, (struct turn){ p.start[count], count }, offset);
 	return count;
 }
 #endif
 
-lanes_split *lanes_split_fastest(struct lanes *l)
+id_buffers_split *id_buffers_split_fastest(struct id_buffers *l)
 {
 	for (unsigned ids = 0; ids < 256; ids++) {
 		uint8_t n = 0;
@@ -205,10 +207,10 @@ lanes_split *lanes_split_fastest(struct lanes *l)
 		l->data_count[ids] = n;
 	}
 #if defined(__x86_64__)
-	return __builtin_cpu_supports("ssse3") ? split_vector : lanes_split_plain;
+	return __builtin_cpu_supports("ssse3") ? split_vector : id_buffers_split_plain;
 #elif defined(__aarch64__)
 	return split_vector;
 #else
-	return lanes_split_plain;
+	return id_buffers_split_plain;
 #endif
 }

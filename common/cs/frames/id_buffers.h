@@ -11,7 +11,7 @@ enum {
 };
 
 /* What one ID has gathered. Before each call it has the room above. */
-struct lane {
+struct id_buffer {
 	uint8_t *data, *data_end; /* NULL until the ID is seen */
 	uint8_t *layout, *layout_end;
 	uint64_t offset; /* where the layout starts */
@@ -19,8 +19,8 @@ struct lane {
 	bool open;	 /* a piece with `more` has gone out */
 };
 
-struct lanes {
-	struct lane of[DEFORMAT_IDS];
+struct id_buffers {
+	struct id_buffer of[DEFORMAT_IDS];
 	unsigned id; /* 0, the ID of padding, also takes bytes whose ID is not known */
 	uint8_t seen[DEFORMAT_IDS];
 	unsigned seen_count;
@@ -32,12 +32,13 @@ struct lanes {
 	uint8_t data_places[256][FRAME_BYTES], data_count[256];
 };
 
-void lanes_add(struct lanes *l, unsigned id);
+void id_buffers_add(struct id_buffers *l, unsigned id);
 
 /* Stops before a barrier. Returns how many frames it took. */
-typedef size_t lanes_split(struct lanes *l, const uint8_t *frames, size_t count, uint64_t offset);
+typedef size_t id_buffers_split(struct id_buffers *l, const uint8_t *frames, size_t count,
+				uint64_t offset);
 
-lanes_split lanes_split_plain;
+id_buffers_split id_buffers_split_plain;
 /* The best that this CPU can run. Fills the tables that it needs. */
-lanes_split *lanes_split_fastest(struct lanes *l);
+id_buffers_split *id_buffers_split_fastest(struct id_buffers *l);
 #endif

@@ -16,22 +16,22 @@ static void add_data(struct flow *f, const struct itm_packet *k)
 
 const uint8_t *itm_decode(struct flow *f, struct itm_parser *parser, const uint8_t *p)
 {
-	const uint8_t *end = f->piece->data + f->piece->len;
+	const uint8_t *end = f->part->data + f->part->len;
 	struct itm_packet k;
 
 	flow_start(f);
 	for (; itm_parse(parser, p, end, &k); p += k.len) {
 		f->at = p;
-		flow_tidy(f);
+		flow_trim_caches(f);
 		if (k.type == ITM_UNSYNCED && !*p && !p[k.len - 1]) {
-			f->tally->padding += k.len;
+			f->stats->padding += k.len;
 		} else if (k.type < ITM_ASYNC) {
 			parser->synced = false;
 			flow_skip(f, k.len);
 		} else if (k.type == ITM_ASYNC) {
 			flow_synced(f);
 		} else if (k.type == ITM_OVERFLOW) {
-			flow_trouble(f, TROUBLE_OVERFLOW);
+			flow_loss(f, LOSS_OVERFLOW);
 			/* ITM goes on without a sync, so later damage needs a gap of its own. */
 			f->state->excused = false;
 		} else if (k.type == ITM_LOCAL_TIME) {
@@ -40,8 +40,8 @@ const uint8_t *itm_decode(struct flow *f, struct itm_parser *parser, const uint8
 			add_data(f, &k);
 		}
 	}
-	if (!f->piece->last)
+	if (!f->part->last)
 		return p;
-	f->tally->skipped += (size_t)(end - p);
+	f->stats->skipped += (size_t)(end - p);
 	return end;
 }

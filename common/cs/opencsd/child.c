@@ -286,7 +286,7 @@ static void settle(struct child *c, ocsd_datapath_resp_t response)
 	if (!OCSD_DATA_RESP_IS_FATAL(response))
 		return;
 	if (c->watch.mode == DECODING)
-		child_note(c, NOTE_TROUBLE)->value = TROUBLE_BAD_PACKET;
+		child_note(c, NOTE_TROUBLE)->value = LOSS_BAD_PACKET;
 	c->watch = (struct watch){ 0 };
 	command(c, OCSD_OP_RESET);
 }

@@ -64,10 +64,10 @@ static void note_timestamp(struct child *c, uint64_t ticks)
 	c->watch.ticks = steady || !c->watch.ticks ? ticks : 0;
 }
 
-static void lose_sync(struct child *c, enum trouble trouble)
+static void lose_sync(struct child *c, enum loss_kind loss)
 {
-	if (trouble < TROUBLES)
-		child_note(c, NOTE_TROUBLE)->value = trouble;
+	if (loss < LOSS_KINDS)
+		child_note(c, NOTE_TROUBLE)->value = loss;
 	c->watch = (struct watch){ .a64 = c->watch.a64 };
 }
 
@@ -160,7 +160,7 @@ static void monitor_etm4(struct child *c, const ocsd_etmv4_i_pkt *k, uint32_t si
 	else if (c->watch.mode != DECODING)
 		child_note(c, NOTE_SKIPPED)->value = size;
 	else if (k->type == ETM4_PKT_I_OVERFLOW || k->type == ETM4_PKT_I_DISCARD)
-		lose_sync(c, k->type == ETM4_PKT_I_OVERFLOW ? TROUBLE_OVERFLOW : TROUBLES);
+		lose_sync(c, k->type == ETM4_PKT_I_OVERFLOW ? LOSS_OVERFLOW : LOSS_KINDS);
 	else if (counts_cycles && k->cycle_count)
 		child_note(c, NOTE_CYCLES)->value = k->cycle_count;
 	else if (c->watches)
@@ -176,7 +176,7 @@ void child_monitor(struct child *c, const void *packet, uint32_t size)
 	enum opencsd_error error = child_packet_error(c->unit, packet);
 
 	if (error > PACKET_INCOMPLETE && c->watch.mode != SEEKING_SYNC)
-		lose_sync(c, TROUBLE_BAD_PACKET);
+		lose_sync(c, LOSS_BAD_PACKET);
 	if (error) {
 		child_note(c, error == PACKET_INCOMPLETE ? NOTE_CUT : NOTE_SKIPPED)->value = size;
 	} else if (is_async(c->unit, packet)) {
@@ -249,7 +249,7 @@ static void note_stimulus(struct child *c, const ocsd_generic_trace_elem *e)
 	if (info->swt_has_timestamp)
 		child_note(c, NOTE_TIMESTAMP)->value = e->timestamp;
 	if (info->swt_master_err || info->swt_global_err)
-		child_note(c, NOTE_TROUBLE)->value = TROUBLE_OVERFLOW;
+		child_note(c, NOTE_TROUBLE)->value = LOSS_OVERFLOW;
 	else if (info->swt_trigger_event)
 		child_note(c, NOTE_TRIGGER);
 	if (info->swt_master_err || info->swt_global_err || info->swt_trigger_event ||
@@ -283,7 +283,7 @@ static void note_side_element(struct child *c, const ocsd_generic_trace_elem *e)
 		break;
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
 		if (e->trace_on_reason == TRACE_ON_OVERFLOW && !unit_is_etm4(c->unit))
-			child_note(c, NOTE_TROUBLE)->value = TROUBLE_OVERFLOW;
+			child_note(c, NOTE_TROUBLE)->value = LOSS_OVERFLOW;
 		child_note(c, NOTE_TRACE_ON);
 		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION_RET:

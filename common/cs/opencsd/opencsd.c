@@ -3,9 +3,9 @@
 
 struct session {
 	struct flow *flow; /* one of these two */
-	struct listing *listing;
-	const struct piece *piece;
-	struct tally *tally;
+	struct packet_rows *listing;
+	const struct chunk_part *part;
+	struct decode_stats *stats;
 	const uint8_t *data; /* where the child's `data` lies in the piece */
 	bool started;	     /* flow_start was called */
 	bool cut_by_limit;   /* the last range was too long, and its gap says all */
@@ -13,21 +13,21 @@ struct session {
 
 static const uint8_t *byte_at(const struct session *s, int32_t position)
 {
-	ptrdiff_t at = s->data - s->piece->data + position;
+	ptrdiff_t at = s->data - s->part->data + position;
 
-	return s->piece->data + MAX(MIN(at, (ptrdiff_t)s->piece->len), -PIECE_CARRY_MAX);
+	return s->part->data + MAX(MIN(at, (ptrdiff_t)s->part->len), -CHUNK_PART_CARRY_MAX);
 }
 
 static void take_range(struct session *s, const struct opencsd_note *n)
 {
-	struct view *view = &s->flow->blocks.view;
-	enum isa isa = (enum isa)(n->isa & SHAPE_ISA);
+	struct code_view *view = &s->flow->blocks.view;
+	enum isa isa = (enum isa)(n->isa & ENTRY_ISA);
 	struct walk w = walk_last(view, n->start, n->end - n->last_size, n->insns, isa);
-	struct shape range = w.range;
+	struct flow_entry range = w.range;
 
 	s->cut_by_limit = n->insns > WALK_MAX;
 	if (s->cut_by_limit)
-		range.flags |= SHAPE_TOO_LONG;
+		range.flags |= ENTRY_TOO_LONG;
 	else if (n->closer == CLOSED_BY_Q)
 		range = walk_to_target(&w, n->value);
 	else if (n->closer != CLOSED_BY_EXCEPTION)
@@ -37,9 +37,9 @@ static void take_range(struct session *s, const struct opencsd_note *n)
 
 static void take_no_code(struct session *s, uint64_t address)
 {
-	struct shape nothing = { .start = address, .flags = SHAPE_UNREADABLE };
+	struct flow_entry nothing = { .start = address, .flags = ENTRY_UNREADABLE };
 
-	nothing.region = view_find(&s->flow->blocks.view, address);
+	nothing.region = code_view_find(&s->flow->blocks.view, address);
 	if (!s->cut_by_limit)
 		flow_range(s->flow, nothing);
 	s->cut_by_limit = false;
@@ -63,7 +63,7 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 	struct flow *f = s->flow;
 
 	f->at = byte_at(s, n->position);
-	flow_tidy(f);
+	flow_trim_caches(f);
 	switch (n->kind) {
 	case NOTE_RANGE:
 		take_range(s, n);
@@ -72,7 +72,7 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 		take_no_code(s, n->start);
 		break;
 	case NOTE_Q:
-		flow_q(f, n->start, (enum isa)(n->isa & SHAPE_ISA), n->insns, n->value);
+		flow_q(f, n->start, (enum isa)(n->isa & ENTRY_ISA), n->insns, n->value);
 		break;
 	case NOTE_ADDRESS:
 	case NOTE_TARGET:
@@ -120,13 +120,13 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 		flow_skip(f, n->value);
 		break;
 	case NOTE_PADDING:
-		s->tally->padding += n->value;
+		s->stats->padding += n->value;
 		break;
 	case NOTE_CUT:
-		s->tally->skipped += n->value;
+		s->stats->skipped += n->value;
 		break;
 	default:
-		flow_trouble(f, (enum trouble)MIN(n->value, TROUBLE_CRASH));
+		flow_loss(f, (enum loss_kind)MIN(n->value, LOSS_CRASH));
 	}
 }
 
@@ -145,12 +145,12 @@ static void take_packet(struct session *s, const struct opencsd_note *n,
 
 	text += strspn(text, " :");
 	*name_end = 0;
-	listing_add(s->listing,
-		    &(struct listed_packet){
-			    byte_at(s, n->position), listed.bytes,
-			    MIN(n->value, sizeof(listed.bytes)),
-			    streq(name, "I_SCR_ADDR_L_32IS0") ? "I_SRC_ADDR_L_32IS0" : name,
-			    *text ? text : NULL, errors[MIN(n->insns, COUNT_OF(errors) - 1)] });
+	packet_rows_add(s->listing,
+			&(struct listed_packet){
+				byte_at(s, n->position), listed.bytes,
+				MIN(n->value, sizeof(listed.bytes)),
+				streq(name, "I_SCR_ADDR_L_32IS0") ? "I_SRC_ADDR_L_32IS0" : name,
+				*text ? text : NULL, errors[MIN(n->insns, COUNT_OF(errors) - 1)] });
 }
 
 static void take_notes(struct session *s, struct opencsd_shared *shared)
@@ -169,20 +169,20 @@ static void take_notes(struct session *s, struct opencsd_shared *shared)
 }
 
 /* Gives the page around the address, as far as it lies in the same region. */
-static void give_code(struct view *view, struct opencsd_shared *shared)
+static void give_code(struct code_view *view, struct opencsd_shared *shared)
 {
 	uint64_t address = shared->code_address;
-	const struct region *r = view_region(view, view_find(view, address));
+	const struct region *r = code_view_region(view, code_view_find(view, address));
 	uint64_t first = MAX(r->first, address & ~(uint64_t)(OPENCSD_CODE_BYTES - 1));
 	uint64_t last = MIN(r->last, address | (OPENCSD_CODE_BYTES - 1));
 
-	shared->code_len = (uint32_t)view_read(view, first, shared->code, last - first + 1);
+	shared->code_len = (uint32_t)code_view_read(view, first, shared->code, last - first + 1);
 	shared->code_address = first;
 }
 
 static void give_view(struct flow *f, struct opencsd_shared *shared)
 {
-	struct view *view = &f->blocks.view;
+	struct code_view *view = &f->blocks.view;
 
 	if (shared->request == CHILD_NEEDS_CODE)
 		give_code(view, shared);
@@ -193,15 +193,15 @@ static void give_view(struct flow *f, struct opencsd_shared *shared)
 	shared->until = MIN(view->until, f->thread.until);
 }
 
-static void report(struct session *s, enum trouble trouble, const uint8_t *at)
+static void report(struct session *s, enum loss_kind loss, const uint8_t *at)
 {
 	if (s->listing) {
-		occurrences_add(&s->tally->troubles[trouble], 1,
-				piece_offset(s->piece, &s->listing->locator, at));
+		occurrences_add(&s->stats->losses_by_kind[loss], 1,
+				chunk_part_offset(s->part, &s->listing->locator, at));
 		return;
 	}
 	s->flow->at = at;
-	flow_trouble(s->flow, trouble);
+	flow_loss(s->flow, loss);
 }
 
 /* Returns false if the child died. */
@@ -222,28 +222,28 @@ static bool converse(struct session *s, const struct opencsd_link *link)
 
 static void load(const struct session *s, struct opencsd_shared *shared, bool restart)
 {
-	size_t left = (size_t)(s->piece->data + s->piece->len - s->data);
+	size_t left = (size_t)(s->part->data + s->part->len - s->data);
 
 	shared->restart = restart || shared->request == CHILD_REFUSES;
 	shared->len = (uint32_t)MIN(left, OPENCSD_DATA_MAX);
-	shared->last = s->piece->last && shared->len == left;
+	shared->last = s->part->last && shared->len == left;
 	shared->packets = s->listing;
-	shared->unit = s->piece->unit;
+	shared->unit = s->part->unit;
 	shared->position = 0;
 	shared->wants_first_timestamp =
-		s->flow && s->piece->unit.timestamps && !s->flow->state->has_ts;
+		s->flow && s->part->unit.timestamps && !s->flow->state->has_ts;
 	if (s->flow)
-		shared->clock = s->flow->setting->clock;
+		shared->clock = s->flow->config->clock;
 	memcpy(shared->data, s->data, shared->len);
 }
 
 static int run(struct session *s, struct opencsd_link **link, struct error *err)
 {
-	const uint8_t *end = s->piece->data + s->piece->len;
+	const uint8_t *end = s->part->data + s->part->len;
 
-	s->data = s->piece->data;
+	s->data = s->part->data;
 	do {
-		bool restart = !*link || (s->piece->first && s->data == s->piece->data);
+		bool restart = !*link || (s->part->first && s->data == s->part->data);
 
 		if (!*link && !(*link = opencsd_link_new()))
 			return error_errno(err, "cannot start a process for OpenCSD");
@@ -255,13 +255,13 @@ static int run(struct session *s, struct opencsd_link **link, struct error *err)
 		if (!converse(s, *link)) {
 			const uint8_t *fatal = MAX(byte_at(s, shared->position), s->data);
 
-			report(s, TROUBLE_CRASH, fatal);
+			report(s, LOSS_CRASH, fatal);
 			len = MIN((size_t)(fatal - s->data) + 1, len);
 			opencsd_link_free(*link);
 			*link = NULL;
 		} else if (shared->request == CHILD_REFUSES) {
-			report(s, TROUBLE_UNSUPPORTED, s->data);
-			s->tally->skipped += len;
+			report(s, LOSS_UNSUPPORTED, s->data);
+			s->stats->skipped += len;
 		}
 		s->data += len;
 	} while (s->data < end);
@@ -270,11 +270,11 @@ static int run(struct session *s, struct opencsd_link **link, struct error *err)
 
 int opencsd_decode(struct opencsd_link **link, struct flow *f, struct error *err)
 {
-	return run(&(struct session){ .flow = f, .piece = f->piece, .tally = f->tally }, link, err);
+	return run(&(struct session){ .flow = f, .part = f->part, .stats = f->stats }, link, err);
 }
 
-int opencsd_list(struct opencsd_link **link, struct listing *l, struct error *err)
+int opencsd_list(struct opencsd_link **link, struct packet_rows *l, struct error *err)
 {
-	return run(&(struct session){ .listing = l, .piece = l->piece, .tally = l->tally }, link,
+	return run(&(struct session){ .listing = l, .part = l->part, .stats = l->stats }, link,
 		   err);
 }

@@ -9,5 +9,5 @@
  * NULL, and replace one that dies. They fail only if none can be started.
  */
 int opencsd_decode(struct opencsd_link **link, struct flow *f, struct error *err);
-int opencsd_list(struct opencsd_link **link, struct listing *l, struct error *err);
+int opencsd_list(struct opencsd_link **link, struct packet_rows *l, struct error *err);
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/bisect.h"
 
-void space_add(struct space *s, struct map map)
+void address_space_add(struct address_space *s, struct map map)
 {
 	map.reach = map.last;
 	if (s->maps.len) {
@@ -27,7 +27,7 @@ static int by_address(const void *pa, const void *pb)
 }
 
 /* How many maps start at or below the address. */
-static size_t count_up_to(struct space *s, uint64_t address)
+static size_t count_up_to(struct address_space *s, uint64_t address)
 {
 	if (s->unsorted) {
 		uint64_t reach = 0;
@@ -40,24 +40,24 @@ static size_t count_up_to(struct space *s, uint64_t address)
 	return VEC_BISECT(map, &s->maps, map->first <= address);
 }
 
-static struct moment moment_of(const struct map *map)
+static struct map_time moment_of(const struct map *map)
 {
-	return (struct moment){ map->time, map->order };
+	return (struct map_time){ map->time, map->order };
 }
 
 /* Whether the map is in the window, and would win over `best`, which may be NULL. */
-static bool beats(const struct map *map, const struct map *best, const struct window *w)
+static bool beats(const struct map *map, const struct map *best, const struct map_window *w)
 {
-	struct moment made = moment_of(map);
+	struct map_time made = moment_of(map);
 
-	if ((w->code_only && !map->exec) || moment_compare(made, w->after) < 0 ||
-	    moment_compare(made, w->before) > 0)
+	if ((w->code_only && !map->exec) || map_time_compare(made, w->after) < 0 ||
+	    map_time_compare(made, w->before) > 0)
 		return false;
-	return !best || moment_compare(made, moment_of(best)) == (w->oldest_wins ? -1 : 1);
+	return !best || map_time_compare(made, moment_of(best)) == (w->oldest_wins ? -1 : 1);
 }
 
-const struct map *space_pick(struct space *s, uint64_t address, const struct window *w,
-			     struct extent *e)
+const struct map *address_space_pick(struct address_space *s, uint64_t address,
+				     const struct map_window *w, struct extent *e)
 {
 	size_t below = count_up_to(s, address);
 	const struct map *maps = s->maps.at, *best = NULL;
@@ -76,27 +76,30 @@ const struct map *space_pick(struct space *s, uint64_t address, const struct win
 	return best;
 }
 
-void space_narrow_time(struct space *s, uint64_t time, struct extent *e)
+void address_space_narrow_time(struct address_space *s, uint64_t time, struct extent *e)
 {
 	for (size_t i = count_up_to(s, e->last); i-- && s->maps.at[i].reach >= e->first;)
 		if (s->maps.at[i].last >= e->first)
 			extent_split_time(e, time, s->maps.at[i].time);
 }
 
-const struct map *space_at(struct space *s, uint64_t address, uint64_t time, struct extent *e)
+const struct map *address_space_at(struct address_space *s, uint64_t address, uint64_t time,
+				   struct extent *e)
 {
-	struct moment now = { time, UINT32_MAX };
-	const struct map *map = space_pick(s, address, &(struct window){ .before = now }, e);
+	struct map_time now = { time, UINT32_MAX };
+	const struct map *map =
+		address_space_pick(s, address, &(struct map_window){ .before = now }, e);
 
 	if (!map)
-		map = space_pick(s, address,
-				 &(struct window){ now, MOMENT_LAST, .oldest_wins = true }, e);
-	space_narrow_time(s, time, e);
+		map = address_space_pick(
+			s, address, &(struct map_window){ now, MOMENT_LAST, .oldest_wins = true },
+			e);
+	address_space_narrow_time(s, time, e);
 	return map;
 }
 
-void space_each(struct space *s, uint64_t address, struct extent *e,
-		bool (*visit)(void *arg, const struct map *map), void *arg)
+void address_space_each(struct address_space *s, uint64_t address, struct extent *e,
+			bool (*visit)(void *arg, const struct map *map), void *arg)
 {
 	size_t below = count_up_to(s, address);
 	const struct map *maps = s->maps.at;

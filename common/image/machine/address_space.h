@@ -4,15 +4,15 @@
 #include "base/mem.h"
 
 /* A time, and the order of arrival for records that share it. */
-struct moment {
+struct map_time {
 	uint64_t time;
 	uint32_t order;
 };
 
-#define MOMENT_FIRST ((struct moment){ 0, 0 })
-#define MOMENT_LAST ((struct moment){ UINT64_MAX, UINT32_MAX })
+#define MOMENT_FIRST ((struct map_time){ 0, 0 })
+#define MOMENT_LAST ((struct map_time){ UINT64_MAX, UINT32_MAX })
 
-static inline int moment_compare(struct moment a, struct moment b)
+static inline int map_time_compare(struct map_time a, struct map_time b)
 {
 	return a.time != b.time ? COMPARE(a.time, b.time) : COMPARE(a.order, b.order);
 }
@@ -62,29 +62,30 @@ struct map {
 };
 
 /* All zeros is empty. */
-struct space {
+struct address_space {
 	VEC(struct map) maps;
 	bool unsorted;
 };
 
 /* The maps that take part in one step of a lookup: those made from `after` to `before`. */
-struct window {
-	struct moment after, before;
+struct map_window {
+	struct map_time after, before;
 	bool oldest_wins;
 	bool code_only;
 };
 
-void space_add(struct space *s, struct map map);
+void address_space_add(struct address_space *s, struct map map);
 
 /* The winning map at an address, or NULL. Valid until the next add. Narrows the addresses. */
-const struct map *space_pick(struct space *s, uint64_t address, const struct window *w,
-			     struct extent *e);
+const struct map *address_space_pick(struct address_space *s, uint64_t address,
+				     const struct map_window *w, struct extent *e);
 /* Narrows the times to those between two changes at the extent's addresses. */
-void space_narrow_time(struct space *s, uint64_t time, struct extent *e);
+void address_space_narrow_time(struct address_space *s, uint64_t time, struct extent *e);
 /* For a space without forks and execs: the newest map by then, else the first to come. */
-const struct map *space_at(struct space *s, uint64_t address, uint64_t time, struct extent *e);
+const struct map *address_space_at(struct address_space *s, uint64_t address, uint64_t time,
+				   struct extent *e);
 
 /* Visits the maps at an address until `visit` returns false. Narrows the addresses. */
-void space_each(struct space *s, uint64_t address, struct extent *e,
-		bool (*visit)(void *arg, const struct map *map), void *arg);
+void address_space_each(struct address_space *s, uint64_t address, struct extent *e,
+			bool (*visit)(void *arg, const struct map *map), void *arg);
 #endif

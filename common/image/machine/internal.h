@@ -33,14 +33,15 @@ struct machine {
 	VEC(struct known_binary *) binaries; /* the given ones, then by key */
 	VEC(struct known_binary *) listed;
 
-	struct space placed;   /* --image FILE@ADDR */
-	struct space unplaced; /* --image ELF, where it was linked: for captures without maps */
+	struct address_space placed; /* --image FILE@ADDR */
+	struct address_space
+		unplaced; /* --image ELF, where it was linked: for captures without maps */
 	struct keyset dump_cpus;
-	VEC(struct space) cpu_dumps;
-	struct space dumps; /* of all cores */
+	VEC(struct address_space) cpu_dumps;
+	struct address_space dumps; /* of all cores */
 	struct processes processes;
-	struct space modules, kernel;
-	struct space kcore; /* made at first need */
+	struct address_space modules, kernel;
+	struct address_space kcore; /* made at first need */
 	bool is_kcore_mapped;
 	bool has_recorded_maps;
 	bool is_kernel_hidden;

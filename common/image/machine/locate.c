@@ -11,9 +11,9 @@ struct query {
 	struct extent extent;
 };
 
-static const struct map *look_in(struct query *q, struct space *space)
+static const struct map *look_in(struct query *q, struct address_space *space)
 {
-	return space->maps.len ? space_at(space, q->address, q->time, &q->extent) : NULL;
+	return space->maps.len ? address_space_at(space, q->address, q->time, &q->extent) : NULL;
 }
 
 static const struct map *in_dumps(struct query *q)
@@ -78,11 +78,11 @@ static const struct map *in_kcore(struct query *q)
 		m->is_kcore_mapped = true;
 		VEC_EACH(s, &machine_searched(m, place)->image.code.segments)
 			if (s->file_size)
-				space_add(&m->kcore,
-					  (struct map){ .first = s->address,
-							.last = s->address + s->file_size - 1,
-							.off = s->off,
-							.binary = place });
+				address_space_add(&m->kcore, (struct map){ .first = s->address,
+									   .last = s->address +
+										   s->file_size - 1,
+									   .off = s->off,
+									   .binary = place });
 	}
 	return look_in(q, &m->kcore);
 }

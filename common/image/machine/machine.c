@@ -47,16 +47,17 @@ struct known_binary *machine_searched(struct machine *m, uint32_t place)
 	return b;
 }
 
-static void add_span(struct space *space, uint64_t first, uint64_t size, uint64_t off,
+static void add_span(struct address_space *space, uint64_t first, uint64_t size, uint64_t off,
 		     uint32_t binary)
 {
 	if (size)
-		space_add(space, (struct map){ .first = first,
-					       .last = first + MIN(size - 1, UINT64_MAX - first),
-					       .off = off,
-					       .order = (uint32_t)space->maps.len,
-					       .binary = binary,
-					       .exec = true });
+		address_space_add(space,
+				  (struct map){ .first = first,
+						.last = first + MIN(size - 1, UINT64_MAX - first),
+						.off = off,
+						.order = (uint32_t)space->maps.len,
+						.binary = binary,
+						.exec = true });
 }
 
 static void place_given(struct machine *m, const struct given_image *g)
@@ -107,8 +108,8 @@ void machine_free(struct machine *m)
 {
 	if (!m)
 		return;
-	struct space *spaces[] = { &m->placed,	&m->unplaced, &m->dumps,
-				   &m->modules, &m->kernel,   &m->kcore };
+	struct address_space *spaces[] = { &m->placed,	&m->unplaced, &m->dumps,
+					   &m->modules, &m->kernel,   &m->kcore };
 
 	for (unsigned i = 0; i < COUNT_OF(spaces); i++)
 		VEC_FREE(&spaces[i]->maps);
@@ -141,7 +142,7 @@ void machine_set_sampled(struct machine *m)
 	m->is_sampled = true;
 }
 
-static void learn_task(struct machine *m, const struct sideband_task *task, struct moment when,
+static void learn_task(struct machine *m, const struct sideband_task *task, struct map_time when,
 		       bool made_up)
 {
 	threads_task(&m->threads, task, when);
@@ -158,14 +159,14 @@ static void learn_task(struct machine *m, const struct sideband_task *task, stru
 
 static void learn_dump(struct machine *m, int32_t cpu, struct map map)
 {
-	space_add(&m->dumps, map);
+	address_space_add(&m->dumps, map);
 	if (cpu < 0)
 		return;
 	uint32_t number = keyset_add(&m->dump_cpus, &cpu, sizeof(cpu), NULL);
 
 	if (number == m->cpu_dumps.len)
-		VEC_PUSH(&m->cpu_dumps, (struct space){ 0 });
-	space_add(&m->cpu_dumps.at[number], map);
+		VEC_PUSH(&m->cpu_dumps, (struct address_space){ 0 });
+	address_space_add(&m->cpu_dumps.at[number], map);
 }
 
 static void learn_kernel_map(struct machine *m, const char *dso, enum dso_kind kind, struct map map)
@@ -177,11 +178,11 @@ static void learn_kernel_map(struct machine *m, const char *dso, enum dso_kind k
 	} else if (base <= map.last) {
 		map.first = MAX(map.first, base);
 		map.off = map.first - base;
-		space_add(kind == DSO_KERNEL ? &m->kernel : &m->modules, map);
+		address_space_add(kind == DSO_KERNEL ? &m->kernel : &m->modules, map);
 	}
 }
 
-static void learn_map(struct machine *m, const struct sideband_map *recorded, struct moment when)
+static void learn_map(struct machine *m, const struct sideband_map *recorded, struct map_time when)
 {
 	const char *dso = recorded->dso ? recorded->dso : "//anon";
 	const char *id = recorded->build_id && build_id_length(recorded->build_id)
@@ -212,7 +213,7 @@ static void learn_map(struct machine *m, const struct sideband_map *recorded, st
 			map.last = UINT64_MAX;
 		learn_kernel_map(m, dso, kind, map);
 	} else if (recorded->pid < 0) {
-		space_add(&m->modules, map);
+		address_space_add(&m->modules, map);
 	} else {
 		processes_map(&m->processes, recorded->pid, map);
 		threads_belongs(&m->threads, recorded->pid, recorded->pid);
@@ -239,7 +240,7 @@ int machine_learn(struct machine *m, const struct sideband *s, struct error *err
 	if (finder_learn(&m->finder, s, err))
 		return -1;
 	/* A record without a time follows all that came before it in the file. */
-	struct moment when = { s->time == UNKNOWN ? m->latest_time : s->time, m->records };
+	struct map_time when = { s->time == UNKNOWN ? m->latest_time : s->time, m->records };
 
 	m->latest_time = MAX(m->latest_time, when.time);
 	if (s->kind == SIDEBAND_TASK)

@@ -168,7 +168,7 @@ static void report_doubts(struct report *r, const struct known_binary *b)
 static void describe_given(const struct machine *m, struct buf *text)
 {
 	for (uint32_t i = 0; i < m->finder.given.len; i++) {
-		const struct space *space =
+		const struct address_space *space =
 			m->finder.given.at[i].address == UNKNOWN ? &m->unplaced : &m->placed;
 		uint64_t first = UINT64_MAX, last = 0;
 

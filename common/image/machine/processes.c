@@ -4,12 +4,12 @@
 
 /* The address space starts afresh: as a copy of the parent's at a fork, or empty at an exec. */
 struct restart {
-	struct moment when;
+	struct map_time when;
 	int32_t parent; /* -1 for an exec */
 };
 
 struct process {
-	struct space space;
+	struct address_space space;
 	VEC(struct restart) restarts;
 	bool unsorted;
 	uint64_t first_map_time;
@@ -38,20 +38,20 @@ static struct process *process_made(struct processes *all, int32_t pid)
 static void pool(struct processes *all, const struct process *p, struct map map)
 {
 	map.order = (uint32_t)(p - all->list.at);
-	space_add(&all->pooled, map);
+	address_space_add(&all->pooled, map);
 }
 
 void processes_map(struct processes *all, int32_t pid, struct map map)
 {
 	struct process *p = process_made(all, pid);
 
-	space_add(&p->space, map);
+	address_space_add(&p->space, map);
 	p->first_map_time = MIN(p->first_map_time, map.time);
 	if (all->is_pooled)
 		pool(all, p, map);
 }
 
-void processes_fork(struct processes *all, int32_t pid, int32_t parent, struct moment when)
+void processes_fork(struct processes *all, int32_t pid, int32_t parent, struct map_time when)
 {
 	struct process *p = process_made(all, pid);
 
@@ -59,7 +59,7 @@ void processes_fork(struct processes *all, int32_t pid, int32_t parent, struct m
 	p->unsorted = true;
 }
 
-void processes_exec(struct processes *all, int32_t pid, struct moment when)
+void processes_exec(struct processes *all, int32_t pid, struct map_time when)
 {
 	processes_fork(all, pid, -1, when);
 }
@@ -73,15 +73,16 @@ static struct process *process_known(struct processes *all, int32_t pid)
 
 static int by_moment(const void *a, const void *b)
 {
-	return moment_compare(((const struct restart *)a)->when, ((const struct restart *)b)->when);
+	return map_time_compare(((const struct restart *)a)->when,
+				((const struct restart *)b)->when);
 }
 
-static size_t restarts_before(struct process *p, struct moment when)
+static size_t restarts_before(struct process *p, struct map_time when)
 {
 	if (p->unsorted)
 		VEC_SORT(&p->restarts, by_moment);
 	p->unsorted = false;
-	return VEC_BISECT(r, &p->restarts, moment_compare(r->when, when) < 0);
+	return VEC_BISECT(r, &p->restarts, map_time_compare(r->when, when) < 0);
 }
 
 struct question {
@@ -91,18 +92,20 @@ struct question {
 	struct extent *extent;
 };
 
-static const struct map *newest(const struct question *q, struct process *p, struct moment after,
-				struct moment before)
+static const struct map *newest(const struct question *q, struct process *p, struct map_time after,
+				struct map_time before)
 {
-	return space_pick(&p->space, q->address,
-			  &(struct window){ after, before, false, q->code_only }, q->extent);
+	return address_space_pick(&p->space, q->address,
+				  &(struct map_window){ after, before, false, q->code_only },
+				  q->extent);
 }
 
-static const struct map *oldest(const struct question *q, struct process *p, struct moment after,
-				struct moment before)
+static const struct map *oldest(const struct question *q, struct process *p, struct map_time after,
+				struct map_time before)
 {
-	return space_pick(&p->space, q->address,
-			  &(struct window){ after, before, true, q->code_only }, q->extent);
+	return address_space_pick(&p->space, q->address,
+				  &(struct map_window){ after, before, true, q->code_only },
+				  q->extent);
 }
 
 /*
@@ -115,7 +118,7 @@ static const struct map *inherited(const struct question *q, const struct restar
 
 	for (struct process *parent;
 	     !map && fork && (parent = process_known(q->all, fork->parent));) {
-		struct moment when = fork->when;
+		struct map_time when = fork->when;
 		size_t count = restarts_before(parent, when);
 
 		fork = count ? &parent->restarts.at[count - 1] : NULL;
@@ -151,7 +154,7 @@ static const struct map *across_restarts(const struct question *q, struct proces
 static const struct map *find_in(const struct question *q, struct process *p, uint64_t time,
 				 enum lookup lookup)
 {
-	struct moment now = { time, UINT32_MAX };
+	struct map_time now = { time, UINT32_MAX };
 	size_t count = restarts_before(p, now);
 
 	/* A child that seems to run before its fork is that child. */
@@ -159,8 +162,8 @@ static const struct map *find_in(const struct question *q, struct process *p, ui
 	    p->restarts.at[0].when.time <= p->first_map_time)
 		count = 1;
 	const struct restart *latest = count ? &p->restarts.at[count - 1] : NULL;
-	struct moment began = latest ? latest->when : MOMENT_FIRST;
-	struct moment ends = count < p->restarts.len ? p->restarts.at[count].when : MOMENT_LAST;
+	struct map_time began = latest ? latest->when : MOMENT_FIRST;
+	struct map_time ends = count < p->restarts.len ? p->restarts.at[count].when : MOMENT_LAST;
 	const struct map *map = newest(q, p, began, now);
 
 	if (!map)
@@ -172,7 +175,7 @@ static const struct map *find_in(const struct question *q, struct process *p, ui
 	extent_split_time(q->extent, time, began.time);
 	if (count < p->restarts.len)
 		extent_split_time(q->extent, time, ends.time);
-	space_narrow_time(&p->space, time, q->extent);
+	address_space_narrow_time(&p->space, time, q->extent);
 	return map;
 }
 
@@ -213,7 +216,7 @@ const struct map *processes_find(struct processes *all, int32_t pid, uint64_t ad
 			VEC_EACH(map, &p->space.maps)
 				pool(all, p, *map);
 	all->is_pooled = true;
-	space_each(&all->pooled, address, e, count_vote, &poll);
+	address_space_each(&all->pooled, address, e, count_vote, &poll);
 	if (!poll.several_meanings)
 		return poll.map;
 	return poll.several_processes ? NULL

@@ -8,7 +8,8 @@
 struct processes {
 	struct keyset pids;
 	VEC(struct process) list;
-	struct space pooled; /* made for the first question without a pid; `order` is the process */
+	struct address_space
+		pooled; /* made for the first question without a pid; `order` is the process */
 	bool is_pooled;
 };
 
@@ -16,8 +17,8 @@ void processes_free(struct processes *all);
 
 /* These may come in any order. */
 void processes_map(struct processes *all, int32_t pid, struct map map);
-void processes_fork(struct processes *all, int32_t pid, int32_t parent, struct moment when);
-void processes_exec(struct processes *all, int32_t pid, struct moment when);
+void processes_fork(struct processes *all, int32_t pid, int32_t parent, struct map_time when);
+void processes_exec(struct processes *all, int32_t pid, struct map_time when);
 
 enum lookup {
 	LOOKUP_CODE,	  /* executable maps, even those from the other side of an exec */

@@ -4,7 +4,7 @@
 
 /* From `when` on, the thread is in this process, and has this name or else that of `parent`. */
 struct naming {
-	struct moment when;
+	struct map_time when;
 	int32_t pid, parent;
 	const char *comm;
 };
@@ -55,7 +55,7 @@ void threads_belongs(struct threads *all, int32_t tid, int32_t pid)
 		thread_made(all, tid)->hinted_pid = pid;
 }
 
-void threads_task(struct threads *all, const struct sideband_task *task, struct moment when)
+void threads_task(struct threads *all, const struct sideband_task *task, struct map_time when)
 {
 	bool is_fork = task->event == TASK_FORK;
 
@@ -70,7 +70,7 @@ void threads_task(struct threads *all, const struct sideband_task *task, struct 
 	t->unsorted = true;
 }
 
-void threads_switch(struct threads *all, const struct sideband_switch *sched, struct moment when)
+void threads_switch(struct threads *all, const struct sideband_switch *sched, struct map_time when)
 {
 	uint32_t number = keyset_add(&all->cpus, &sched->cpu, sizeof(sched->cpu), NULL);
 
@@ -88,7 +88,7 @@ void threads_switch(struct threads *all, const struct sideband_switch *sched, st
 
 static int namings_by_moment(const void *a, const void *b)
 {
-	return moment_compare(((const struct naming *)a)->when, ((const struct naming *)b)->when);
+	return map_time_compare(((const struct naming *)a)->when, ((const struct naming *)b)->when);
 }
 
 static struct thread *thread_known(struct threads *all, int32_t tid)
@@ -103,9 +103,9 @@ static struct thread *thread_known(struct threads *all, int32_t tid)
 	return t;
 }
 
-static size_t namings_before(const struct thread *t, struct moment when)
+static size_t namings_before(const struct thread *t, struct map_time when)
 {
-	return VEC_BISECT(naming, &t->namings, moment_compare(naming->when, when) < 0);
+	return VEC_BISECT(naming, &t->namings, map_time_compare(naming->when, when) < 0);
 }
 
 /* Each step goes back in time, so the walk ends. */
@@ -129,7 +129,7 @@ struct machine_thread threads_find(struct threads *all, int32_t tid, uint64_t ti
 
 	if (t && t->namings.len) {
 		/* Before its first record, a thread is what that record says. */
-		size_t count = namings_before(t, (struct moment){ time, UINT32_MAX });
+		size_t count = namings_before(t, (struct map_time){ time, UINT32_MAX });
 		size_t place = count ? count - 1 : 0;
 		const struct naming *naming = &t->namings.at[place];
 
@@ -152,8 +152,8 @@ static int turns_by_moment(const void *pa, const void *pb)
 {
 	const struct turn *a = pa, *b = pb;
 
-	return moment_compare((struct moment){ a->time, a->order },
-			      (struct moment){ b->time, b->order });
+	return map_time_compare((struct map_time){ a->time, a->order },
+				(struct map_time){ b->time, b->order });
 }
 
 struct machine_thread threads_running(struct threads *all, int32_t cpu, uint64_t time)

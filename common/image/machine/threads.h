@@ -15,8 +15,8 @@ struct threads {
 void threads_free(struct threads *all);
 
 /* These may come in any order. */
-void threads_task(struct threads *all, const struct sideband_task *task, struct moment when);
-void threads_switch(struct threads *all, const struct sideband_switch *sched, struct moment when);
+void threads_task(struct threads *all, const struct sideband_task *task, struct map_time when);
+void threads_switch(struct threads *all, const struct sideband_switch *sched, struct map_time when);
 /* A hint, for a thread that no task record describes. */
 void threads_belongs(struct threads *all, int32_t tid, int32_t pid);
 

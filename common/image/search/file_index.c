@@ -8,14 +8,14 @@
 
 enum { FOLDER_DEPTH_MAX = 64 };
 
-static void index_free(struct shelf_index *index)
+static void index_free(struct file_index_keys *index)
 {
 	keyset_free(&index->keys);
 	VEC_FREE(&index->newest);
 }
 
 /* Returns the item that was the newest with this key. */
-static uint32_t index_add(struct shelf_index *index, const char *key, size_t len, size_t item)
+static uint32_t index_add(struct file_index_keys *index, const char *key, size_t len, size_t item)
 {
 	uint32_t number = keyset_add(&index->keys, key, len, NULL);
 
@@ -27,27 +27,27 @@ static uint32_t index_add(struct shelf_index *index, const char *key, size_t len
 	return before;
 }
 
-static uint32_t index_find(const struct shelf_index *index, const char *key, size_t len)
+static uint32_t index_find(const struct file_index_keys *index, const char *key, size_t len)
 {
 	uint32_t number = keyset_find(&index->keys, key, len);
 
 	return number == KEYSET_NONE ? number : index->newest.at[number];
 }
 
-void shelf_free(struct shelf *s)
+void file_index_free(struct file_index *s)
 {
 	VEC_FREE(&s->items);
 	index_free(&s->bases);
 	index_free(&s->ids);
-	*s = (struct shelf){ 0 };
+	*s = (struct file_index){ 0 };
 }
 
-void shelf_add(struct shelf *s, struct blobs *blobs, const char *name, struct blob *b)
+void file_index_add(struct file_index *s, struct blobs *blobs, const char *name, struct blob *b)
 {
 	while (starts_with(name, "./") || *name == '/')
 		name++;
 	const char *base = path_base(name);
-	struct shelf_item item = {
+	struct file_index_item item = {
 		.name = arena_copy(&blobs->arena, name, strlen(name)),
 		.blob = b,
 		.same_base = index_add(&s->bases, base, strlen(base), s->items.len),
@@ -66,7 +66,7 @@ static bool is_worth_keeping(const char *name, const void *head, size_t len)
 	       strstr(base, ".ko.") || (starts_with(base, "perf-") && path_ends_with(base, ".map"));
 }
 
-static void add_host_file(struct shelf *s, struct blobs *blobs, const char *path)
+static void add_host_file(struct file_index *s, struct blobs *blobs, const char *path)
 {
 	const char *name = path + strlen(s->path);
 	char head[SELFMAG];
@@ -74,7 +74,7 @@ static void add_host_file(struct shelf *s, struct blobs *blobs, const char *path
 	struct blob *b = is_worth_keeping(name, head, len) ? blob_on_host(blobs, path) : NULL;
 
 	if (b)
-		shelf_add(s, blobs, name, b);
+		file_index_add(s, blobs, name, b);
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -83,7 +83,8 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 }
 
 /* Links to files count, but links to folders are not followed. */
-static void list_folder(struct shelf *s, struct blobs *blobs, const char *folder, unsigned depth)
+static void list_folder(struct file_index *s, struct blobs *blobs, const char *folder,
+			unsigned depth)
 {
 	struct dirent **entries;
 	int count = depth < FOLDER_DEPTH_MAX ? scandir(folder, &entries, NULL, by_name) : -1;
@@ -106,12 +107,12 @@ static void list_folder(struct shelf *s, struct blobs *blobs, const char *folder
 		free((void *)entries);
 }
 
-static void add_member(void *shelf, struct blobs *blobs, const char *name, struct blob *b)
+static void add_member(void *files, struct blobs *blobs, const char *name, struct blob *b)
 {
-	shelf_add(shelf, blobs, name, b);
+	file_index_add(files, blobs, name, b);
 }
 
-int shelf_load(struct shelf *s, struct blobs *blobs, struct error *err)
+int file_index_load(struct file_index *s, struct blobs *blobs, struct error *err)
 {
 	if (s->is_loaded || !s->path)
 		return 0;
@@ -122,31 +123,31 @@ int shelf_load(struct shelf *s, struct blobs *blobs, struct error *err)
 	return 0;
 }
 
-const struct shelf_item *shelf_by_base(const struct shelf *s, const char *path)
+const struct file_index_item *file_index_by_base(const struct file_index *s, const char *path)
 {
 	const char *base = path_base(path);
 
-	return shelf_item(s, index_find(&s->bases, base, strlen(base)));
+	return file_index_item(s, index_find(&s->bases, base, strlen(base)));
 }
 
-struct blob *shelf_named(const struct shelf *s, const char *name)
+struct blob *file_index_named(const struct file_index *s, const char *name)
 {
 	while (starts_with(name, "./") || *name == '/')
 		name++;
-	for (const struct shelf_item *i = shelf_by_base(s, name); i;
-	     i = shelf_item(s, i->same_base))
+	for (const struct file_index_item *i = file_index_by_base(s, name); i;
+	     i = file_index_item(s, i->same_base))
 		if (streq(i->name, name))
 			return i->blob;
 	return NULL;
 }
 
-struct blob *shelf_ending_in(const struct shelf *s, const char *path)
+struct blob *file_index_ending_in(const struct file_index *s, const char *path)
 {
-	const struct shelf_item *best = NULL;
+	const struct file_index_item *best = NULL;
 
 	path += strspn(path, "/");
-	for (const struct shelf_item *i = shelf_by_base(s, path); i;
-	     i = shelf_item(s, i->same_base)) {
+	for (const struct file_index_item *i = file_index_by_base(s, path); i;
+	     i = file_index_item(s, i->same_base)) {
 		if (!path_ends_with(i->name, path))
 			continue;
 		size_t before = strlen(i->name) - strlen(path);
@@ -158,14 +159,15 @@ struct blob *shelf_ending_in(const struct shelf *s, const char *path)
 	return best ? best->blob : NULL;
 }
 
-const struct shelf_item *shelf_by_id(struct shelf *s, struct blobs *blobs, const char *build_id)
+const struct file_index_item *file_index_by_id(struct file_index *s, struct blobs *blobs,
+					       const char *build_id)
 {
 	for (; s->ids_indexed < s->items.len; s->ids_indexed++) {
-		struct shelf_item *item = &s->items.at[s->ids_indexed];
+		struct file_index_item *item = &s->items.at[s->ids_indexed];
 		const char *id = elf_facts(blobs, item->blob)->build_id;
 
 		if (id)
 			item->same_id = index_add(&s->ids, id, build_id_length(id), s->ids_indexed);
 	}
-	return shelf_item(s, index_find(&s->ids, build_id, build_id_length(build_id)));
+	return file_index_item(s, index_find(&s->ids, build_id, build_id_length(build_id)));
 }

@@ -3,41 +3,43 @@
 #define IMAGE_SEARCH_FILE_INDEX_H
 #include "files/blob.h"
 
-struct shelf_item {
+struct file_index_item {
 	const char *name; /* relative to the shelf */
 	struct blob *blob;
 	uint32_t same_base, same_id; /* the item before it with that key, or KEYSET_NONE */
 };
 
-struct shelf_index {
+struct file_index_keys {
 	struct keyset keys;
 	VEC(uint32_t) newest;
 };
 
 /* All zeros is empty. */
-struct shelf {
+struct file_index {
 	const char *path; /* of the folder or archive; NULL if items are added one by one */
 	bool is_folder, is_loaded;
-	VEC(struct shelf_item) items;
-	struct shelf_index bases, ids;
+	VEC(struct file_index_item) items;
+	struct file_index_keys bases, ids;
 	size_t ids_indexed;
 };
 
-void shelf_free(struct shelf *s);
-void shelf_add(struct shelf *s, struct blobs *blobs, const char *name, struct blob *b);
+void file_index_free(struct file_index *s);
+void file_index_add(struct file_index *s, struct blobs *blobs, const char *name, struct blob *b);
 /* Lists the folder or unpacks the archive, once. */
-int shelf_load(struct shelf *s, struct blobs *blobs, struct error *err);
+int file_index_load(struct file_index *s, struct blobs *blobs, struct error *err);
 
 /* The file with exactly this name, or NULL. */
-struct blob *shelf_named(const struct shelf *s, const char *name);
+struct blob *file_index_named(const struct file_index *s, const char *name);
 /* The file whose name ends in this relative path, with the least before it. Or NULL. */
-struct blob *shelf_ending_in(const struct shelf *s, const char *path);
+struct blob *file_index_ending_in(const struct file_index *s, const char *path);
 
-/* These give the newest item that fits, or NULL; go on with shelf_item. */
-const struct shelf_item *shelf_by_base(const struct shelf *s, const char *path);
-const struct shelf_item *shelf_by_id(struct shelf *s, struct blobs *blobs, const char *build_id);
+/* These give the newest item that fits, or NULL; go on with file_index_item. */
+const struct file_index_item *file_index_by_base(const struct file_index *s, const char *path);
+const struct file_index_item *file_index_by_id(struct file_index *s, struct blobs *blobs,
+					       const char *build_id);
 
-static inline const struct shelf_item *shelf_item(const struct shelf *s, uint32_t number)
+static inline const struct file_index_item *file_index_item(const struct file_index *s,
+							    uint32_t number)
 {
 	return number == KEYSET_NONE ? NULL : &s->items.at[number];
 }

@@ -57,7 +57,7 @@ static int add_given(struct finder *f, const char *option, struct error *err)
 			"--image %s: image-mismatch: this ELF file is not for Arm (its machine is %u)",
 			g.name, facts->machine);
 	VEC_PUSH(&f->given, g);
-	shelf_add(&f->given_files, &f->blobs, g.name, g.blob);
+	file_index_add(&f->given_files, &f->blobs, g.name, g.blob);
 	return 0;
 }
 
@@ -74,8 +74,8 @@ static int check_place(struct finder *f, const char *option, const char *path, s
 		return error_set(
 			err, "%s %s: neither a folder nor an archive; give one binary with --image",
 			option, path);
-	VEC_PUSH(&f->shelves, (struct shelf){ .path = absolute(f, path) });
-	return shelf_load(&f->shelves.at[f->shelves.len - 1], &f->blobs, err);
+	VEC_PUSH(&f->indexes, (struct file_index){ .path = absolute(f, path) });
+	return file_index_load(&f->indexes.at[f->indexes.len - 1], &f->blobs, err);
 }
 
 static int set_kcore(struct finder *f, const char *path, struct error *err)
@@ -138,15 +138,15 @@ int finder_init(struct finder *f, const struct image_options *options, struct er
 		if ((is_folder = check_place(f, "--symdir", path, err)) < 0)
 			return -1;
 		if (is_folder)
-			VEC_PUSH(&f->shelves,
-				 (struct shelf){ .path = absolute(f, path), .is_folder = true });
+			VEC_PUSH(&f->indexes, (struct file_index){ .path = absolute(f, path),
+								   .is_folder = true });
 	}
 	return options->kcore ? set_kcore(f, options->kcore, err) : 0;
 }
 
 void finder_forget_capture(struct finder *f)
 {
-	shelf_free(&f->carried);
+	file_index_free(&f->carried);
 	f->arriving = NULL;
 	keyset_free(&f->kernel.names);
 	VEC_FREE(&f->kernel.bases);
@@ -156,10 +156,10 @@ void finder_forget_capture(struct finder *f)
 void finder_free(struct finder *f)
 {
 	finder_forget_capture(f);
-	VEC_EACH(s, &f->shelves)
-		shelf_free(s);
-	VEC_FREE(&f->shelves);
-	shelf_free(&f->given_files);
+	VEC_EACH(s, &f->indexes)
+		file_index_free(s);
+	VEC_FREE(&f->indexes);
+	file_index_free(&f->given_files);
 	VEC_FREE(&f->given);
 	keyset_free(&f->strings);
 	blobs_free(&f->blobs);
@@ -172,7 +172,7 @@ static int learn_memory(struct finder *f, const struct sideband_memory *piece, s
 	if (piece->off == 0) {
 		if (!(f->arriving = blob_spool(&f->blobs, piece->name, NULL, err)))
 			return -1;
-		shelf_add(&f->carried, &f->blobs, piece->name, f->arriving);
+		file_index_add(&f->carried, &f->blobs, piece->name, f->arriving);
 	} else if (!f->arriving || f->arriving != f->blobs.growing ||
 		   f->arriving->size != piece->off || !streq(f->arriving->name, piece->name)) {
 		return error_set(
@@ -221,19 +221,19 @@ uint64_t finder_kernel_base(const struct finder *f, const char *dso)
 	return number == KEYSET_NONE ? UNKNOWN : f->kernel.bases.at[number];
 }
 
-struct shelf *finder_archive(struct finder *f, const char *path)
+struct file_index *finder_archive(struct finder *f, const char *path)
 {
 	struct error err;
 
-	VEC_EACH(s, &f->shelves)
+	VEC_EACH(s, &f->indexes)
 		if (!s->is_folder && streq(s->path, path))
 			return s;
 	if (!unpack_is_archive(path))
 		return NULL;
-	VEC_PUSH(&f->shelves, (struct shelf){ .path = finder_keep(f, path) });
-	struct shelf *s = &f->shelves.at[f->shelves.len - 1];
+	VEC_PUSH(&f->indexes, (struct file_index){ .path = finder_keep(f, path) });
+	struct file_index *s = &f->indexes.at[f->indexes.len - 1];
 
-	if (shelf_load(s, &f->blobs, &err))
+	if (file_index_load(s, &f->blobs, &err))
 		blobs_fail(&f->blobs, &err);
 	return s;
 }

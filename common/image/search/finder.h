@@ -27,13 +27,13 @@ struct finder {
 	bool has_symfs; /* as a folder or as an archive */
 
 	VEC(struct given_image) given;
-	struct shelf given_files;
+	struct file_index given_files;
 	const char *symfs; /* absolute, without a slash at the end; NULL if there is none */
 	const char *kcore_folder;
 	const char *cache;
-	VEC(struct shelf) shelves; /* --symdir, and any archives */
+	VEC(struct file_index) indexes; /* --symdir, and any archives */
 
-	struct shelf carried;
+	struct file_index carried;
 	struct blob *arriving; /* the carried file whose pieces are coming */
 	struct kernel_maps kernel;
 };
@@ -49,7 +49,7 @@ void finder_forget_capture(struct finder *f);
 uint64_t finder_kernel_base(const struct finder *f, const char *dso);
 
 /* The shelf of an archive that a row's `image` names; NULL if that is no archive. */
-struct shelf *finder_archive(struct finder *f, const char *path);
+struct file_index *finder_archive(struct finder *f, const char *path);
 
 static inline const char *finder_keep(struct finder *f, const char *s)
 {

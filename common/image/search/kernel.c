@@ -14,7 +14,7 @@ static struct blob *kcore_file(struct finder *f, const struct image *image, cons
 	else
 		path = xasprintf("%s/%s", f->kcore_folder ? f->kcore_folder : "kcore_dir", name);
 	struct blob *b = hinted || f->kcore_folder ? blob_on_host(&f->blobs, path)
-						   : shelf_named(&f->carried, path);
+						   : file_index_named(&f->carried, path);
 
 	free(path);
 	return b;

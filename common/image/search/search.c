@@ -101,7 +101,7 @@ static bool try_cache(struct finder *f, const struct search *s, const char *root
 }
 
 /* perf archive packs files as PATH/ID/elf, and leaves the cache's own names as links. */
-static bool try_packed_cache(const struct search *s, const struct shelf *shelf)
+static bool try_packed_cache(const struct search *s, const struct file_index *files)
 {
 	char ids[3][2 * BUILD_ID_BYTES_MAX + 1];
 	size_t count = is_hex_id(s->build_id) ? id_spellings(s->build_id, ids) : 0;
@@ -113,7 +113,7 @@ static bool try_packed_cache(const struct search *s, const struct shelf *shelf)
 			char *path = xasprintf("%.2s%s%s%s", id, i % 2 ? "/" : "", id + 2, *ending);
 
 			taken = streq(*ending, "/kallsyms") &&
-				offer(s, shelf_ending_in(shelf, path), CLUE_PATH);
+				offer(s, file_index_ending_in(files, path), CLUE_PATH);
 			free(path);
 		}
 	return taken;
@@ -127,20 +127,20 @@ static bool same_contents(struct blobs *blobs, struct blob *a, struct blob *b)
 }
 
 /* In a packed tree, a file that lies deep has a path of its own, and so is another file. */
-static bool may_be_flat(const struct shelf *shelf, bool is_tree, const char *name)
+static bool may_be_flat(const struct file_index *files, bool is_tree, const char *name)
 {
-	return !is_tree || shelf->is_folder || strchr(name, '/') == strrchr(name, '/');
+	return !is_tree || files->is_folder || strchr(name, '/') == strrchr(name, '/');
 }
 
-static bool try_base_name(struct finder *f, const struct search *s, const struct shelf *shelf,
+static bool try_base_name(struct finder *f, const struct search *s, const struct file_index *files,
 			  const char *path)
 {
-	const struct shelf_item *first = shelf_by_base(shelf, path), *i;
-	bool is_tree = shelf != &f->given_files;
+	const struct file_index_item *first = file_index_by_base(files, path), *i;
+	bool is_tree = files != &f->given_files;
 	struct blob *chosen = NULL;
 
-	for (i = first; i && !s->build_id; i = shelf_item(shelf, i->same_base)) {
-		if (!may_be_flat(shelf, is_tree, i->name))
+	for (i = first; i && !s->build_id; i = file_index_item(files, i->same_base)) {
+		if (!may_be_flat(files, is_tree, i->name))
 			continue;
 		if (chosen && !same_contents(&f->blobs, chosen, i->blob)) {
 			note_place(s,
@@ -150,37 +150,37 @@ static bool try_base_name(struct finder *f, const struct search *s, const struct
 		}
 		chosen = i->blob;
 	}
-	for (i = first; i; i = shelf_item(shelf, i->same_base))
-		if (may_be_flat(shelf, is_tree, i->name) &&
+	for (i = first; i; i = file_index_item(files, i->same_base))
+		if (may_be_flat(files, is_tree, i->name) &&
 		    offer(s, i->blob, is_tree ? CLUE_NAME : CLUE_PATH))
 			return true;
 	return false;
 }
 
-static bool try_shelf(struct finder *f, const struct search *s, struct shelf *shelf,
+static bool try_shelf(struct finder *f, const struct search *s, struct file_index *files,
 		      const char *what)
 {
 	const char *const *path;
 	struct error err;
 
-	if (shelf_load(shelf, &f->blobs, &err))
+	if (file_index_load(files, &f->blobs, &err))
 		blobs_fail(&f->blobs, &err);
-	if (shelf->path || shelf->items.len)
+	if (files->path || files->items.len)
 		note_place(s, "%s", what);
-	if (!shelf->items.len)
+	if (!files->items.len)
 		return false;
-	for (const struct shelf_item *i = s->build_id ? shelf_by_id(shelf, &f->blobs, s->build_id)
-						      : NULL;
-	     i; i = shelf_item(shelf, i->same_id))
+	for (const struct file_index_item *i =
+		     s->build_id ? file_index_by_id(files, &f->blobs, s->build_id) : NULL;
+	     i; i = file_index_item(files, i->same_id))
 		if (offer(s, i->blob, CLUE_PATH))
 			return true;
-	if (try_packed_cache(s, shelf))
+	if (try_packed_cache(s, files))
 		return true;
 	for (path = s->paths; *path; path++)
-		if (offer(s, shelf_ending_in(shelf, *path), CLUE_PATH))
+		if (offer(s, file_index_ending_in(files, *path), CLUE_PATH))
 			return true;
 	for (path = s->paths; *path; path++)
-		if (try_base_name(f, s, shelf, *path))
+		if (try_base_name(f, s, files, *path))
 			return true;
 	return false;
 }
@@ -190,7 +190,7 @@ static bool try_hint(struct finder *f, const struct search *s)
 	struct blob *b = blob_on_host(&f->blobs, s->hint);
 	bool is_itself = !b || s->only_if_exact || elf_facts(&f->blobs, b)->is_elf ||
 			 (*s->paths && streq(path_base(*s->paths), path_base(s->hint)));
-	struct shelf *archive = is_itself ? NULL : finder_archive(f, s->hint);
+	struct file_index *archive = is_itself ? NULL : finder_archive(f, s->hint);
 
 	if (archive)
 		return try_shelf(f, s, archive, s->hint);
@@ -201,7 +201,7 @@ static bool try_hint(struct finder *f, const struct search *s)
 static bool try_exact(struct finder *f, const struct search *s)
 {
 	note_place(s, "the files that came with the capture");
-	return offer(s, shelf_named(&f->carried, *s->paths), CLUE_PATH) ||
+	return offer(s, file_index_named(&f->carried, *s->paths), CLUE_PATH) ||
 	       try_shelf(f, s, &f->given_files, "the --image files");
 }
 
@@ -225,8 +225,8 @@ bool search_run(struct finder *f, const struct search *s)
 		     try_cache(f, &quiet, roots[i], "/.debug") ||
 		     try_cache(f, &quiet, roots[i], "/usr/lib/debug")))
 			return true;
-	for (size_t i = 0; i < f->shelves.len; i++)
-		if (try_shelf(f, s, &f->shelves.at[i], f->shelves.at[i].path))
+	for (size_t i = 0; i < f->indexes.len; i++)
+		if (try_shelf(f, s, &f->indexes.at[i], f->indexes.at[i].path))
 			return true;
 	if ((f->cache && try_cache(f, s, f->cache, "")) ||
 	    try_cache(f, &quiet, "", "/usr/lib/debug"))

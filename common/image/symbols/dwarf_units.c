@@ -9,7 +9,8 @@
 enum { NESTING_MAX = 256 };
 
 /* A linker that drops a function leaves its DWARF behind, at address 0 or 1. */
-static bool add_ranges(const struct units *units, Dwarf_Die *die, size_t number, pc_ranges *to)
+static bool add_ranges(const struct dwarf_units *units, Dwarf_Die *die, size_t number,
+		       pc_ranges *to)
 {
 	size_t before = to->len;
 	Dwarf_Addr base, low, high;
@@ -94,7 +95,7 @@ static Dwarf *open_dwarf(struct blobs *blobs, struct blob *b, struct elf_file *f
 
 static void close_units(struct program *p)
 {
-	struct units *units = p->units;
+	struct dwarf_units *units = p->units;
 
 	VEC_EACH(unit, &units->list) {
 		VEC_FREE(&unit->functions);
@@ -123,7 +124,7 @@ static bool starts_with_function(struct program *p)
 static void open_units(struct program *p)
 {
 	struct blobs *blobs = &p->set->finder.blobs;
-	struct units *units = p->units = xcalloc(1, sizeof(*units));
+	struct dwarf_units *units = p->units = xcalloc(1, sizeof(*units));
 	char *link = NULL, *link_of_shared = NULL;
 	struct buf id = { 0 };
 	struct blob *shared;
@@ -155,7 +156,7 @@ static void open_units(struct program *p)
 		close_units(p);
 }
 
-struct units *units_of(struct program *p)
+struct dwarf_units *dwarf_units_of(struct program *p)
 {
 	struct program **recent = p->set->with_units;
 	unsigned place = 0;
@@ -177,15 +178,15 @@ struct units *units_of(struct program *p)
 	return p->units;
 }
 
-struct compile_unit *units_find(struct units *units, uint64_t address)
+struct compile_unit *dwarf_units_find(struct dwarf_units *units, uint64_t address)
 {
 	const struct pc_range *range = find_range(&units->ranges, address);
 
 	return range ? &units->list.at[range->number] : NULL;
 }
 
-static void index_functions(const struct units *units, struct compile_unit *unit, Dwarf_Die *parent,
-			    unsigned depth)
+static void index_functions(const struct dwarf_units *units, struct compile_unit *unit,
+			    Dwarf_Die *parent, unsigned depth)
 {
 	Dwarf_Die die;
 
@@ -201,7 +202,8 @@ static void index_functions(const struct units *units, struct compile_unit *unit
 	}
 }
 
-Dwarf_Die *units_function(const struct units *units, struct compile_unit *unit, uint64_t address)
+Dwarf_Die *dwarf_units_function(const struct dwarf_units *units, struct compile_unit *unit,
+				uint64_t address)
 {
 	if (!unit->is_indexed) {
 		index_functions(units, unit, &unit->die, 0);

@@ -21,7 +21,7 @@ struct compile_unit {
 	pc_ranges function_ranges;
 };
 
-struct units {
+struct dwarf_units {
 	struct elf_file file, shared_file;
 	Dwarf *dwarf, *shared;
 	bool zero_is_code;
@@ -30,9 +30,10 @@ struct units {
 };
 
 /* NULL if the program has no DWARF. Valid until another program's are asked for. */
-struct units *units_of(struct program *p);
+struct dwarf_units *dwarf_units_of(struct program *p);
 
 /* Both give NULL if there is none. */
-struct compile_unit *units_find(struct units *units, uint64_t address);
-Dwarf_Die *units_function(const struct units *units, struct compile_unit *unit, uint64_t address);
+struct compile_unit *dwarf_units_find(struct dwarf_units *units, uint64_t address);
+Dwarf_Die *dwarf_units_function(const struct dwarf_units *units, struct compile_unit *unit,
+				uint64_t address);
 #endif

@@ -22,8 +22,8 @@ struct program {
 
 	bool has_symbols; /* they were loaded */
 	struct symtab functions, data;
-	struct symtab markers; /* $a, $t and $d, in a 32-bit file */
-	struct units *units;   /* NULL while its DWARF is closed */
+	struct symtab markers;	   /* $a, $t and $d, in a 32-bit file */
+	struct dwarf_units *units; /* NULL while its DWARF is closed */
 	bool lacks_units;
 };
 

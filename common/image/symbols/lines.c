@@ -9,7 +9,7 @@ enum { SCOPES_MAX = 1024 };
 /* An address, and the DWARF that describes it. */
 struct spot {
 	struct program *program;
-	struct units *units;
+	struct dwarf_units *units;
 	struct compile_unit *unit;
 	uint64_t address;
 };
@@ -17,8 +17,8 @@ struct spot {
 static bool find_spot(struct program *p, uint64_t off, struct spot *spot)
 {
 	*spot = (struct spot){ .program = p, .address = program_address(p, off) };
-	if (spot->address != UNKNOWN && (spot->units = units_of(p)))
-		spot->unit = units_find(spot->units, spot->address);
+	if (spot->address != UNKNOWN && (spot->units = dwarf_units_of(p)))
+		spot->unit = dwarf_units_find(spot->units, spot->address);
 	return spot->unit;
 }
 
@@ -139,7 +139,7 @@ size_t program_frames(struct program *p, uint64_t off, struct source_frame *fram
 	if (!find_spot(p, off, &spot))
 		return 0;
 	frames[0] = line_at(&spot);
-	if (!(function = units_function(spot.units, spot.unit, spot.address)))
+	if (!(function = dwarf_units_function(spot.units, spot.unit, spot.address)))
 		return frames[0].file ? 1 : 0;
 	Dwarf_Die scope = calls[0] = *function;
 
@@ -162,7 +162,7 @@ struct source_frame program_declaration(struct program *p, uint64_t off)
 {
 	struct spot spot;
 	Dwarf_Die *function = find_spot(p, off, &spot)
-				      ? units_function(spot.units, spot.unit, spot.address)
+				      ? dwarf_units_function(spot.units, spot.unit, spot.address)
 				      : NULL;
 
 	if (!function)
@@ -175,10 +175,10 @@ struct source_frame program_declaration(struct program *p, uint64_t off)
 
 bool program_has_lines(struct program *p)
 {
-	return units_of(p);
+	return dwarf_units_of(p);
 }
 
-static void visit_unit(struct program *p, struct units *units, struct compile_unit *unit,
+static void visit_unit(struct program *p, struct dwarf_units *units, struct compile_unit *unit,
 		       void (*visit)(void *arg, const struct line_row *row), void *arg)
 {
 	const char *spelled = NULL, *file = NULL;
@@ -198,7 +198,7 @@ static void visit_unit(struct program *p, struct units *units, struct compile_un
 		    number <= 0 || dwarf_lineaddr(line, &address) ||
 		    dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &next) ||
 		    dwarf_linebeginstatement(line, &row.is_statement) ||
-		    units_find(units, address) != unit)
+		    dwarf_units_find(units, address) != unit)
 			continue;
 		const char *name = dwarf_linesrc(line, NULL, NULL);
 
@@ -217,7 +217,7 @@ static void visit_unit(struct program *p, struct units *units, struct compile_un
 void program_each_line(struct program *p, void (*visit)(void *arg, const struct line_row *row),
 		       void *arg)
 {
-	struct units *units = units_of(p);
+	struct dwarf_units *units = dwarf_units_of(p);
 
 	if (units)
 		VEC_EACH(unit, &units->list)

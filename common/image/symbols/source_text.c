@@ -32,7 +32,7 @@ static struct blob *find_source(struct program *p, const char *folder, const cha
 	struct blob *b = folder ? by_longest_ending(f, folder, file) : NULL;
 
 	if (!b)
-		b = shelf_ending_in(&f->carried, file);
+		b = file_index_ending_in(&f->carried, file);
 	if (!b && root && !strstr(file, "../"))
 		b = under(f, root, file);
 	/*
