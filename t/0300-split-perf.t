@@ -181,4 +181,26 @@ check 'SPE is cut at an AUX record that trails its bytes' '
 		printf "0x1000\n0x1008\n0x100c\n" | same got || exit
 	done
 '
+
+# rewrite FILE PYTHON: the records of a pipe, each changed by an expression over `kind` and `body`.
+rewrite() {
+	/usr/bin/python3 -c 'import struct, sys
+data = open(sys.argv[1], "rb").read()
+at, out = 16, sys.stdout.buffer
+out.write(data[:at])
+while at < len(data):
+    kind, misc, size = struct.unpack_from("<IHH", data, at)
+    payload = struct.unpack_from("<Q", data, at + 8)[0] if kind == 71 else 0
+    kind, body = eval(sys.argv[2], {"kind": kind, "body": data[at + 8:at + size]})
+    out.write(struct.pack("<IHH", kind, misc, 8 + len(body)) + body + data[at + size:at + size + payload])
+    at += size + payload' "$@"
+}
+
+check 'COMPRESSED2 records, which are padded, give the rows of COMPRESSED ones' '
+	echo "trace; start main; atoms E; round; trace; start work; atoms E" | record format=pipe z &&
+	rewrite perf.data "(83, len(body).to_bytes(8, \"little\") + body + bytes(-len(body) % 8 + 8)) if kind == 81 else (kind, body)" >new.data &&
+	! cmp -s perf.data new.data && cs-split new.data | ranges --symfs root >got &&
+	printf "0,0x400000,0x40000c\n0,0x400010,0x400014\n" | same got &&
+	cat new.data | cs-split | ranges --symfs root | same got
+'
 finish

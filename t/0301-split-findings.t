@@ -174,4 +174,9 @@ check 'a TMPDIR that is full or missing gets a clear error, and nothing is left 
 check 'a full disk on output fails the run' '
 	exits 1 cs-split "$DATA/coresight/etm4-percpu/perf.data" >/dev/full 2>err && says err "No space"
 '
+
+check 'a message names the capture, whatever letters its name shares with the message' '
+	mkdir n && exits 1 cs-split n >stream 2>err && says err "cs-split: n: not-a-capture" &&
+	exits 2 cs-split --raw frames n 2>err && says err --raw=frames
+'
 finish

@@ -141,4 +141,19 @@ check 'an archive of too many members is refused' '
 	/usr/bin/python3 -c "import sys; sys.stdout.buffer.write(open(\"member\", \"rb\").read() * 100001)" |
 		exits 1 cs-split >stream 2>err && says err "100000 members"
 '
+
+check 'the files of a buffer are joined, even inside a frame, and each may be compressed' '
+	mksnapshot s && cs-split s | ranges >want && test -s want &&
+	(cd s && head -c 21 trace.bin >a && tail -c +22 trace.bin | zstd >b.zst && rm trace.bin) &&
+	sed -i "s/file=.*/file=a, b/" s/trace.ini && cs-split s | ranges | same want &&
+	tar -cJ s | cs-split | ranges | same want &&
+	rm s/b.zst && cs-split s | found payload-absent,loss
+'
+
+check 'an ini file may name files in another letter case, unless that fits two' '
+	mksnapshot s && cs-split s | ranges >want && test -s want && mv s/mem s/Mem && zstd -q --rm s/trace.bin &&
+	sed -i "s/.*/\U&/" s/*.ini && cs-split s | ranges | same want && tar -c s | cs-split | ranges | same want &&
+	cp s/etm.ini s/Etm.ini && exits 1 cs-split s >stream 2>err && says err "only in letter case" &&
+	tar -c s | exits 1 cs-split >stream 2>err && says err "only in letter case"
+'
 finish

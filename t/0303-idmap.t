@@ -151,4 +151,8 @@ check 'cs-idmap names the stage that is missing or too many' '
 	exits 1 cs-idmap "$DATA/coresight/ptm/perf.data" >out 2>err && says err cs-split &&
 	spe-decode "$DATA/spe/cpu-context/perf.data" | exits 1 cs-idmap >out 2>err && says err "decoded already"
 '
+
+check 'cs-idmap --list shows the cores on a terminal' '
+	/usr/bin/python3 -c "import pty; pty.spawn([\"cs-idmap\", \"--list\"])" >out && grep "^Cortex-M7  *etm4" out
+'
 finish

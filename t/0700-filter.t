@@ -101,4 +101,10 @@ check 'stat rows are filtered by their columns, which keep their order' '
 	trace-filter "sum(insns) < 10" in | trace-fmt -f csv >got &&
 	printf "insns & 1,tid,sum(insns),count\n1,,9,3\n" | same got
 '
+
+check 'an integer may have the suffixes of C' '
+	spe-decode "$DATA/spe/cpu-context/perf.data" | trace-stat --by "a=0x10ULL + 1u,b=2L" | trace-fmt -f csv -F a,b >out &&
+	printf "%s\n" a,b 17,2 | same out &&
+	exits 2 trace-filter 0xUL && exits 2 trace-filter 1.5u && exits 2 trace-filter 1ULLL
+'
 finish

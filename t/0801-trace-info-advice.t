@@ -1,6 +1,7 @@
 #!/bin/sh
 # shellcheck disable=SC2016
 . "${0%/*}/lib.sh"
+. "${0%/*}/capture.sh"
 
 SAMPLE='sample 4 load tid=100 ts=1'
 CODE='image /bin/app 0x400000
@@ -69,5 +70,58 @@ check 'ordinary samples: a command that would trace' '
 		data = open(\"perf.data\", \"rb\").read()
 		open(\"perf.data\", \"wb\").write(data.replace(b\"cs_etm\", b\"cycles\"))" &&
 	exits 1 trace-info perf.data >out && says out no-trace && grep -q "^record .*-e cs_etm//u" out
+'
+
+RUN='trace; start main; atoms E'
+
+# advised COMMAND: trace-info advises this for perf.data.
+advised() {
+	trace-info --symfs root perf.data | tee out | sed -n 's/^record  *//p' >got
+	echo "$1" | same got || { cat out && false; }
+}
+
+check 'simpleperf gets a larger buffer, in its own words' '
+	record format=simpleperf <<-EOF &&
+		command simpleperf record -e cs-etm:u -f 10 --aux-buffer-size 32M ./app
+		trace flags=truncated; start main; atoms E
+	EOF
+	advised "simpleperf record -e cs-etm:u -f 10 --aux-buffer-size 128M ./app"
+'
+
+check 'kernel code that is missing: --kcore' '
+	record kernel <<-EOF &&
+		command perf record -e cs_etm// -a sleep 1
+		map [kernel.kallsyms]_text 0xffff800080000000 0x100000 kernel
+		$RUN; start 0xffff800080001000 el=1; atoms E
+	EOF
+	advised "perf record -e cs_etm// -a --kcore sleep 1"
+'
+
+check 'more CPUs than the header has IDs: -C 0-47' '
+	printf "cpu 0-49\ncommand perf record -e cs_etm//u -C 0-49 ls\n$RUN\n" | record hwid=none &&
+	advised "perf record -e cs_etm//u -C 0-47 ls"
+'
+
+check 'two CPUs with one ID in the buffer of a thread: no --per-thread' '
+	record per-thread options=timestamp <<-EOF &&
+		cpu 0-1 id=0x10
+		command perf record --per-thread -e cs_etm/timestamp/u ls
+		hwid 0 0x10; hwid 1 0x10
+		$RUN
+	EOF
+	advised "perf record -e cs_etm/timestamp/u ls"
+'
+
+check 'a binary matched by name only: --buildid-mmap' '
+	echo "build-id /bin/app; command perf record -e cs_etm//u ls; $RUN" | record &&
+	advised "perf record -e cs_etm//u --buildid-mmap ls"
+'
+
+check 'ordinary samples: the recorded command, with trace in place of its events' '
+	echo "command perf record -ag -F 99 -e cycles -e faults -o out -- ./app -F 1" | record no-info &&
+	sed -i s/cs_etm/cycles/g perf.data && advised "perf record -a -o out -e cs_etm//u -m ,64M -- ./app -F 1" &&
+	says out no-trace "command   perf record -ag" && ! grep "^format.*CoreSight" out &&
+	echo "command simpleperf record -f 1000 -g --app a.b" | record no-info format=simpleperf &&
+	sed -i "s/cs.etm/cycles/g" perf.data && advised "simpleperf record --app a.b -e cs-etm:u"
 '
 finish

@@ -116,4 +116,9 @@ if [ -n "$FLAMEGRAPH" ]; then
 else
 	skip 'flamegraph.pl takes every line' 'no flamegraph.pl'
 fi
+
+check 'flow without instructions gives no stacks, and says so' '
+	echo "{\"type\":\"flow\",\"kind\":\"stimulus\"}" | trace-cat >rows &&
+	exits 1 cs-calls -f folded rows 2>err && says err "no instructions" && cs-calls --partial rows >part
+'
 finish

@@ -285,4 +285,23 @@ check 'bad usage is status 2' '
 	exits 2 trace-prof && exits 2 trace-prof -f bolt --base file && exits 2 trace-prof -f lcov --unjoined &&
 	exits 2 trace-prof -f lcov --source-prefix x && exits 2 trace-prof -f llvm --source-prefix a=b
 '
+
+check 'many edges come out in order, with those that leave the binary last' '
+	/usr/bin/python3 - <<-"EOF" &&
+	import collections, json, random
+	random.seed(1)
+	edges = collections.Counter()
+	with open("rows", "w") as rows:
+	    for _ in range(6000):
+	        off = random.choice([4, 1 << 21, 1 << 32]) + 4 * random.randrange(40)
+	        to = random.choice([None, (1 << 33) - 4 * random.randrange(1, 9), 4 * random.randrange(1, 9999)])
+	        edges[off, to or 1 << 64] += 1
+	        print(json.dumps(dict(type="flow", kind="range", dso="/app", off=off, start=off, last=off, end=off + 4,
+	                              branch="return", taken=1, target=1, target_off=to)), file=rows)
+	with open("wanted", "w") as wanted:
+	    for (off, to), count in sorted(edges.items()):
+	        print(f"{off:x}->{to % (1 << 64):x}:{count}", file=wanted)
+	EOF
+	trace-cat rows | trace-prof -f autofdo | grep ">" | same wanted
+'
 finish

@@ -41,3 +41,14 @@ place_of() {
 	/usr/bin/python3 -c 'import re, sys
 print([m.start() for m in re.finditer(re.escape(bytes.fromhex(sys.argv[2])), open(sys.argv[1], "rb").read())][int(sys.argv[3])])' "$1" "$2" "${3:-0}"
 }
+
+# account PYTHON ARGUMENT...: prints an expression over trace-info's `sources`, of which `framing` is one.
+account() {
+	expression=$1
+	shift
+	trace-info --json "$@" | /usr/bin/python3 -c 'import json, sys
+sources = json.load(sys.stdin)["sources"]
+framing = next((s for s in sources if s["protocol"] == "framing"), None)
+parts = sum(s[k] for s in sources for k in "decoded unsynced skipped padding unclaimed".split())
+print(*eval(sys.argv[1]))' "$expression"
+}

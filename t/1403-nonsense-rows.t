@@ -4,7 +4,7 @@
 . "${0%/*}/lib.sh"
 
 ROOT=$DATA/coresight/root
-# For a longer search: SEEDS='100 2000' t/1404-odd-rows.t
+# For a longer search: SEEDS='100 2000' t/1403-nonsense-rows.t
 SEEDS=${SEEDS:-1 6}
 
 # survive COMMAND...: each, given streams that are garbled from standard input.

@@ -28,10 +28,4 @@ check 'trace-sym puts its columns last, also those that are the same in every ro
 check 'sums that have lost the image say how to keep it' '
 	trace-stat --by dso,off --top 2 "$SAMPLES" | trace-sym 2>err >named && says err "add image to its keys"
 '
-
-check 'an integer may have the suffixes of C' '
-	trace-stat --by "a=0x10ULL + 1u,b=2L" "$SAMPLES" | trace-fmt -f csv -F a,b >out &&
-	printf "%s\n" a,b 17,2 | same out &&
-	exits 2 trace-filter 0xUL && exits 2 trace-filter 1.5u && exits 2 trace-filter 1ULLL
-'
 finish

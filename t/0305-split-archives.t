@@ -1,0 +1,35 @@
+#!/bin/sh
+# shellcheck disable=SC2016
+# Captures that are archived or compressed.
+. "${0%/*}/lib.sh"
+. "${0%/*}/capture.sh"
+
+check 'a blank stretch of a copied capture reads back as it was' '
+	{ head -c 600000 /dev/zero && cat "$DATA/spe/raw/spe.raw" && head -c 600000 /dev/zero; } >in &&
+	account "[sources]" --raw --spe in >want && zstd -q in && account "[sources]" --raw --spe in.zst | same want
+'
+
+check 'a tar of the oldest form, which has no magic' '
+	mksnapshot s && cs-split s | ranges >want && test -s want && tar -c --format=v7 s | cs-split | ranges | same want
+'
+
+check 'a tar that is cut between two members gives those before, and fails' '
+	echo "trace; start main; atoms E" | record && tar -cf whole.tar -b 1 perf.data root && head -c -1024 whole.tar >cut.tar &&
+	cs-split whole.tar >stream && gzip -k cut.tar && zstd -q cut.tar &&
+	for file in cut.tar cut.tar.gz cut.tar.zst; do
+		exits 1 cs-split $file >stream 2>err && says err unfinished &&
+		exits 1 ranges <stream >got && echo 0,0x400000,0x40000c | same got || exit
+	done
+'
+
+check 'a link to a folder is followed within an archive, and a loop of links is no file' '
+	mksnapshot s && cs-split s | ranges >want && test -s want && mv s/mem s/real && ln -s real s/mem &&
+	tar -c s | cs-split | ranges | same want &&
+	ln -sfn mem/x s/mem && tar -c s | cs-split | found image-missing,loss
+'
+
+check 'a hard link in an archive is a capture, and a symbolic one is not' '
+	echo "trace; start main; atoms E" | record && ln perf.data again.data && ln -s perf.data latest &&
+	tar -c perf.data again.data latest | cs-split | rows capture name >got && printf "perf.data\nagain.data\n" | same got
+'
+finish
