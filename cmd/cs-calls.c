@@ -2,10 +2,7 @@
 #include "analysis/calls/flow_input.h"
 #include "analysis/calls/replay.h"
 #include "analysis/calls/sinks.h"
-#include "stream/context.h"
-#include "stream/findings_io.h"
 #include "tool/filter.h"
-#include "tool/messages.h"
 
 enum format { FORMAT_CALLS, FORMAT_FOLDED, FORMAT_TIMELINE };
 enum { CLOCK_IS_AUTO, CLOCK_IS_INSNS };
@@ -14,10 +11,8 @@ struct run {
 	unsigned format, clock, root, max_depth;
 	bool inlines, absolute, partial, merge;
 
-	struct programs *programs;
 	struct call_sink *sink;
 	bool has_flow, has_insns;
-	const char *other_input; /* what the user should do about rows that are not flow */
 
 	/* Totals of all captures. */
 	struct keyset reasons;
@@ -31,14 +26,6 @@ struct run {
 	struct value capture;
 };
 
-static const struct finding_kind PARTIAL_VIEW = {
-	"partial-view", SEVERITY_SKEW,
-	"A stack that starts after a gap lacks the callers that it never returns to. trace-info tells why trace was lost."
-};
-
-static const struct finding_kind DEPTH_LIMIT = { "depth-limit", SEVERITY_SKEW,
-						 "Raise --max-depth to see them." };
-
 static void count_restarts(struct run *run, const char *reason, uint64_t count)
 {
 	bool added;
@@ -49,12 +36,11 @@ static void count_restarts(struct run *run, const char *reason, uint64_t count)
 	run->restarts.at[number] += count;
 }
 
-static void begin_capture(void *arg)
+static void begin_capture(struct stage *stage)
 {
-	struct run *run = arg;
+	struct run *run = stage->arg;
 
-	programs_next_capture(run->programs);
-	call_blocks_init(&run->blocks, run->programs, run->inlines);
+	call_blocks_init(&run->blocks, stage->programs, run->inlines);
 	run->input = flow_input_new(&run->blocks, &run->queues,
 				    run->format != FORMAT_FOLDED && run->clock == CLOCK_IS_AUTO);
 	run->capture = value_absent();
@@ -68,9 +54,9 @@ static void merge_findings(struct run *run, struct table *t)
 		uint64_t count = value_uint_or(table_get(t, "count", row), 1);
 		struct value code = table_get(t, "code", row);
 
-		if (value_is(code, PARTIAL_VIEW.code) && reason)
+		if (value_is(code, FINDING_PARTIAL_STACKS.code) && reason)
 			count_restarts(run, reason, count);
-		else if (value_is(code, DEPTH_LIMIT.code))
+		else if (value_is(code, FINDING_DEPTH_LIMIT.code))
 			run->too_deep += count;
 	}
 }
@@ -79,20 +65,15 @@ static int take_partial(struct run *run, struct table *t, struct error *err)
 {
 	if (streq(t->type, "stack"))
 		return folded_merge(run->sink, t, err);
-	if (streq(t->type, "flow"))
-		return error_set(err,
-				 "--merge reads partial results: put cs-calls --partial before it");
 	if (streq(t->type, "finding"))
 		merge_findings(run, t);
 	return 0;
 }
 
-static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct run *run = arg;
+	struct run *run = stage->arg;
 
-	(void)out;
 	if (run->merge)
 		return take_partial(run, t, err) ? FILTER_FAIL : FILTER_DROP;
 	if (streq(t->type, "flow")) {
@@ -105,79 +86,49 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 		*err = run->queues.spool.failure;
 		return FILTER_FAIL;
 	}
-	if (context_each_code(t, programs_learn, run->programs, err))
-		return FILTER_FAIL;
-	if (streq(t->type, "spe"))
-		run->other_input =
-			"SPE samples hold no calls: count them with trace-sym | trace-stat";
-	else if (streq(t->type, "packet"))
-		run->other_input = "packets hold no calls: run cs-decode without --packets";
-	else if (streq(t->type, "insn"))
-		run->other_input = "instructions hold no calls: leave out cs-insn";
-	else if (streq(t->type, "stack"))
-		run->other_input = "these are partial results: add --merge";
 	return run->partial ? FILTER_DROP : FILTER_PASS;
 }
 
 /* Tells of all that was counted since the last time. Only the last stage of a merge prints. */
-static void report(struct run *run, struct writer *out)
+static void report(struct run *run, struct findings *findings)
 {
-	struct findings findings = { 0 };
-
 	for (uint32_t i = 0; i < run->restarts.len; i++) {
 		const char *reason = keyset_key(&run->reasons, i);
 
-		findings_raise(&findings, &PARTIAL_VIEW, reason, run->restarts.at[i], UNKNOWN,
-			       "Stacks were restarted %" PRIu64 " time%s, after %s",
+		findings_raise(findings, &FINDING_PARTIAL_STACKS, reason, run->restarts.at[i],
+			       UNKNOWN, "Stacks were restarted %" PRIu64 " time%s, after %s",
 			       run->restarts.at[i], run->restarts.at[i] == 1 ? "" : "s", reason);
 	}
 	if (run->too_deep)
 		findings_raise(
-			&findings, &DEPTH_LIMIT, NULL, run->too_deep, UNKNOWN,
+			findings, &FINDING_DEPTH_LIMIT, NULL, run->too_deep, UNKNOWN,
 			"Frames past the depth limit are counted as part of the deepest one shown");
-	if (!run->partial)
-		report_print(&findings, NULL, NULL);
-	if (out)
-		findings_write(out, &findings);
-	findings_free(&findings);
-
-	programs_report(run->programs, &findings);
-	report_print(&findings, NULL, NULL);
-	if (out)
-		findings_write(out, &findings);
-	findings_free(&findings);
+	VEC_EACH(f, &findings->list)
+		if (run->partial)
+			f->print = FINDING_PRINT_NEVER;
 	keyset_clear(&run->reasons);
 	run->restarts.len = 0;
 	run->too_deep = 0;
 }
 
-static int conclude(struct run *run, struct writer *out, struct error *err)
+static int end_capture(struct stage *stage, struct error *err)
 {
-	report(run, out);
-	if (!run->has_flow && run->other_input)
-		return error_set(err, "%s", run->other_input);
-	return programs_status(run->programs, err);
-}
-
-static int end_capture(void *arg, struct writer *out, bool failed, struct error *err)
-{
-	struct run *run = arg;
+	struct run *run = stage->arg;
 	struct stacks stacks = { .blocks = &run->blocks, .max_depth = run->max_depth };
 	int status = 0;
 
-	(void)failed;
 	flow_input_close(run->input);
 	VEC_EACH(block, &run->blocks.all)
 		run->has_insns |= block_has_insns(block);
 	if (run->format == FORMAT_CALLS)
-		calls_direct(run->sink, out, run->capture);
+		calls_direct(run->sink, stage->out, run->capture);
 	replay(&run->queues, &stacks, run->sink);
 	VEC_EACH(r, &stacks.restarts)
 		count_restarts(run, r->reason, r->count);
 	run->too_deep += stacks.too_deep;
 	if (run->format == FORMAT_CALLS) {
 		calls_flush(run->sink);
-		status = conclude(run, out, err);
+		report(run, &stage->findings);
 	}
 	if (run->queues.spool.failed) {
 		*err = run->queues.spool.failure;
@@ -189,15 +140,16 @@ static int end_capture(void *arg, struct writer *out, bool failed, struct error 
 	return status;
 }
 
-static int finish(void *arg, struct writer *out, bool failed, struct error *err)
+static int finish(struct stage *stage, struct error *err)
 {
-	struct run *run = arg;
-	int status = run->format == FORMAT_FOLDED ? folded_close(run->sink, out, err)
+	struct run *run = stage->arg;
+	int status = run->format == FORMAT_FOLDED ? folded_close(run->sink, stage->out, err)
 						  : timeline_close(run->sink, err);
 
-	if (status || conclude(run, out, err))
+	report(run, &stage->findings);
+	if (status)
 		return -1;
-	if (!failed && !run->partial && run->has_flow && !run->has_insns)
+	if (!stage->failure && !run->partial && run->has_flow && !run->has_insns)
 		return error_set(err, "the flow rows hold no instructions, and so no calls: "
 				      "show them with trace-fmt");
 	return 0;
@@ -207,7 +159,10 @@ static int run_filter(struct run *run, char **files)
 {
 	struct filter filter = {
 		.output = run->partial ? FILTER_ONE_SECTION : FILTER_NO_STREAM,
-		.needs_decoded = true,
+		.code = &filter_programs,
+		.takes = run->merge ? ROWS_STACK : ROWS_FLOW,
+		.refuses = ROWS_CHUNK | (run->merge ? ROWS_FLOW : 0),
+		.refuses_alone = run->merge ? 0 : ROWS_SPE | ROWS_PACKET | ROWS_INSN | ROWS_STACK,
 		.table = take_table,
 		.section_begin = begin_capture,
 		.section_end = end_capture,
@@ -222,7 +177,7 @@ static int run_filter(struct run *run, char **files)
 		run->sink = run->format == FORMAT_FOLDED ? folded_new(run->root)
 							 : timeline_new(run->absolute);
 	}
-	int status = filter_run(files, &filter, run);
+	int status = filter_loop(files, &filter, run);
 
 	if (run->format == FORMAT_CALLS)
 		calls_close(run->sink);
@@ -233,9 +188,7 @@ static int run_filter(struct run *run, char **files)
 
 int main(int argc, char **argv)
 {
-	static struct image_options images;
 	struct run run = { .max_depth = 1024 };
-	struct error err;
 	const struct opt opts[] = {
 		OPT_CHOICE('f', "format", &run.format, "calls|folded|timeline",
 			   "call rows (the default), folded stacks, or JSON for Perfetto"),
@@ -251,10 +204,11 @@ int main(int argc, char **argv)
 		OPT_FLAG(0, "partial", &run.partial,
 			 "write folded stacks as a stream, for --merge"),
 		OPT_FLAG(0, "merge", &run.merge, "add up the results of --partial"),
-		IMAGE_OPTIONS(&images),
+		OPT_IMAGES,
 		OPT_END,
 	};
-	char **files = opt_parse(argc, argv, opts, "[file ...]",
+	char **files = opt_parse(argc, argv, opts,
+				 "[file ...]\n"
 				 "Follow the call stack of each thread through flow rows.");
 
 	if (!run.max_depth)
@@ -263,10 +217,5 @@ int main(int argc, char **argv)
 		tool_usage_error("only folded stacks can be merged");
 	if (run.partial || run.merge)
 		run.format = FORMAT_FOLDED;
-	if (!(run.programs = programs_new(&images, &err)))
-		return tool_fail(&err);
-	int status = run_filter(&run, files);
-
-	programs_free(run.programs);
-	return status;
+	return run_filter(&run, files);
 }

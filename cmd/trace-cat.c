@@ -2,18 +2,18 @@
 #include "stream/jsonl.h"
 #include "table/schema.h"
 #include "tool/filter.h"
-#include "tool/opt.h"
 
 struct cat {
 	bool records;
-	bool in_jsonl; /* the file at hand */
+	bool in_jsonl; /* the current file */
 	struct jsonl *jsonl;
 	struct table *row;
 };
 
-static enum read_event read_either(void *arg, struct reader *r, struct table *t, struct error *err)
+static enum read_event read_either(struct stage *stage, struct reader *r, struct table *t,
+				   struct error *err)
 {
-	struct cat *cat = arg;
+	struct cat *cat = stage->arg;
 
 	if (!input_offset(r->in)) {
 		const uint8_t *bytes;
@@ -34,20 +34,20 @@ static void write_record(struct cat *cat, struct table *t, uint32_t row, struct 
 	writer_table(out, cat->row);
 }
 
-static enum filter_verdict copy(void *arg, struct table *t, struct writer *out, struct error *err)
+static enum filter_verdict copy(struct stage *stage, struct table *t, struct error *err)
 {
-	struct cat *cat = arg;
+	struct cat *cat = stage->arg;
 
 	(void)err;
 	if (cat->records) {
 		for (uint32_t row = 0; row < t->rows; row++)
-			write_record(cat, t, row, out);
+			write_record(cat, t, row, stage->out);
 		return FILTER_DROP;
 	}
 	/* Gathering rows into tables speeds up the later stages, but can reorder the fields. */
 	if (!cat->in_jsonl || schema_keeps_order(t->type))
 		return FILTER_PASS;
-	writer_copy_row(out, t, 0);
+	writer_copy_row(stage->out, t, 0);
 	return FILTER_DROP;
 }
 
@@ -59,13 +59,14 @@ int main(int argc, char **argv)
 		OPT_END,
 	};
 	char **files =
-		opt_parse(argc, argv, opts, "[file ...]",
+		opt_parse(argc, argv, opts,
+			  "[file ...]\n"
 			  "Join streams, compressed or not, and JSON Lines into one stream.");
 
 	cat.jsonl = jsonl_new();
 	cat.row = table_new();
 	int status =
-		filter_run(files, &(struct filter){ .table = copy, .read = read_either }, &cat);
+		filter_loop(files, &(struct filter){ .table = copy, .read = read_either }, &cat);
 
 	jsonl_free(cat.jsonl);
 	table_free(cat.row);

@@ -4,17 +4,15 @@
 #include "analysis/profile/samples.h"
 #include "export/write_profiles.h"
 
-#include "stream/context.h"
 #include "tool/filter.h"
-#include "tool/messages.h"
 
 #include <limits.h>
 
 struct prof {
 	struct request request;
-	struct image_options images;
 	bool partial, merge;
 	struct profile profile;
+	profile_outputs outputs;
 	struct profile_flow *flow; /* of the section at hand */
 };
 
@@ -48,16 +46,7 @@ static int count_rows(struct prof *prof, struct table *t, struct error *err)
 	bool flow = streq(t->type, "flow"), spe = streq(t->type, "spe");
 
 	if (streq(t->type, "profile"))
-		return prof->merge ? profile_read_rows(&prof->profile, t, err)
-				   : error_set(err, "the input is a partial profile: give --merge");
-	if (streq(t->type, "insn") || streq(t->type, "call") || streq(t->type, "packet"))
-		return error_set(err,
-				 "the input has %s rows, but a profile is made of the flow or "
-				 "spe rows that a decoder writes without --packets",
-				 t->type);
-	if (prof->merge && (flow || spe))
-		return error_set(err, "--merge reads partial profiles: put trace-prof --partial "
-				      "before this stage");
+		return profile_read_rows(&prof->profile, t, err);
 	if (flow)
 		profile_flow_add(prof->flow, t);
 	if (spe)
@@ -65,17 +54,12 @@ static int count_rows(struct prof *prof, struct table *t, struct error *err)
 	return 0;
 }
 
-static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct prof *prof = arg;
+	struct prof *prof = stage->arg;
 
-	(void)out;
 	if (streq(t->type, "map") || streq(t->type, "memory"))
-		return !prof->partial && context_each_code(t, programs_learn,
-							   prof->profile.programs, err)
-			       ? FILTER_FAIL
-			       : FILTER_PASS;
+		return FILTER_PASS;
 	if (streq(t->type, "capture") || streq(t->type, "finding")) {
 		learn_view(&prof->profile, t);
 		return FILTER_PASS;
@@ -83,42 +67,53 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 	return count_rows(prof, t, err) ? FILTER_FAIL : FILTER_DROP;
 }
 
-static void begin_section(void *arg)
+static void begin_section(struct stage *stage)
 {
-	struct prof *prof = arg;
+	struct prof *prof = stage->arg;
 
-	programs_next_capture(prof->profile.programs);
+	prof->profile.programs = stage->programs;
 	prof->profile.section++;
 	prof->flow = profile_flow_new(&prof->profile);
 }
 
-static int end_section(void *arg, struct writer *out, bool failed, struct error *err)
+static int end_section(struct stage *stage, struct error *err)
 {
-	struct prof *prof = arg;
+	struct prof *prof = stage->arg;
 	struct profile *p = &prof->profile;
 
 	(void)err;
 	profile_flow_finish(prof->flow);
 	if (prof->partial) {
-		profile_write_rows(p, out);
+		profile_write_rows(p, stage->out);
 		return 0;
 	}
 	/* Files that came with this capture can be opened only now. */
 	VEC_EACH(b, &p->binaries)
-		if (!failed && b->section == p->section && request_wants(&prof->request, b))
+		if (!stage->failure && b->section == p->section && request_wants(&prof->request, b))
 			profile_open(p, b);
 	return 0;
 }
 
-static int finish(void *arg, struct writer *out, bool failed, struct error *err)
+static int finish(struct stage *stage, struct error *err)
 {
-	struct prof *prof = arg;
+	struct prof *prof = stage->arg;
 
-	(void)out;
-	if (!failed)
-		return write_profiles(&prof->profile, &prof->request, err);
-	tool_warn("no profile is written, as the input failed");
+	if (!stage->failure)
+		return profiles_make(&prof->profile, &prof->request, &stage->findings,
+				     &prof->outputs, err);
+	if (tool_tells_of(stage->failure))
+		tool_warn("no profile is written, as the input failed");
 	return 0;
+}
+
+static int commit(struct stage *stage, struct error *err)
+{
+	struct prof *prof = stage->arg;
+
+	if (tool_strict && (prof->profile.gaps || prof->profile.losses))
+		return error_set(err,
+				 "the profile would be incomplete, which --strict makes a failure");
+	return profiles_write(&prof->request, &prof->outputs, err);
 }
 
 static void check_request(struct prof *prof, unsigned format, unsigned base)
@@ -160,11 +155,12 @@ static char **read_options(struct prof *prof, int argc, char **argv)
 			 "rewrite the start of source paths"),
 		OPT_FLAG(0, "partial", &prof->partial, "write the counts as a stream, for --merge"),
 		OPT_FLAG(0, "merge", &prof->merge, "read such streams"),
-		IMAGE_OPTIONS(&prof->images),
+		OPT_IMAGES,
 		OPT_END,
 	};
 	char **files =
-		opt_parse(argc, argv, opts, "[file ...]",
+		opt_parse(argc, argv, opts,
+			  "[file ...]\n"
 			  "Turn flow or spe rows into profiles for compilers, BOLT and lcov.");
 
 	check_request(prof, format, base);
@@ -177,20 +173,21 @@ int main(int argc, char **argv)
 	char **files = read_options(&prof, argc, argv);
 	const struct filter filter = {
 		.output = prof.partial ? FILTER_SECTIONS : FILTER_NO_STREAM,
-		.needs_decoded = true,
+		.code = &filter_programs,
+		.takes = prof.merge ? ROWS_PROFILE : ROWS_FLOW | ROWS_SPE,
+		.refuses = ROWS_CHUNK | ROWS_INSN | ROWS_CALL | ROWS_PACKET |
+			   (prof.merge ? ROWS_FLOW | ROWS_SPE : ROWS_PROFILE),
 		.table = take_table,
 		.section_begin = begin_section,
 		.section_end = end_section,
-		.finish = prof.partial ? NULL : finish,
+		.finish = finish,
+		.commit = prof.partial ? NULL : commit,
 	};
-	struct error err;
-
-	prof.profile.programs = programs_new(&prof.images, &err);
-	if (!prof.profile.programs)
-		return tool_fail(&err);
-	int status = filter_run(files, &filter, &prof);
+	int status = filter_loop(files, &filter, &prof);
 
 	profile_clear(&prof.profile);
-	programs_free(prof.profile.programs);
+	VEC_EACH(output, &prof.outputs)
+		buf_free(&output->text);
+	VEC_FREE(&prof.outputs);
 	return status;
 }

@@ -1,42 +1,21 @@
 /* trace-shard: keeps one share of the chunks, and all context. */
+#include "base/shard.h"
 #include "tool/filter.h"
-#include "tool/messages.h"
-#include "tool/opt.h"
 
-struct shard {
+struct run {
 	uint64_t k, n;
+	struct shard shard;
 	struct table *kept;
-
-	/* Every shard sees the same chunks, and so deals them out in the same way. */
-	uint64_t *load; /* the bytes that each has been given */
-	uint64_t fragment, owner;
+	uint64_t fragment;
 	bool in_fragment;
 };
 
-enum { SHARDS_MAX = 1 << 16, FRAGMENT_COST = 256 };
-
-static void begin_section(void *arg)
+static void begin_section(struct stage *stage)
 {
-	((struct shard *)arg)->in_fragment = false;
+	((struct run *)stage->arg)->in_fragment = false;
 }
 
-/* A new fragment goes to the shard that has had least. */
-static uint64_t owner_of(struct shard *s, uint64_t fragment, uint64_t bytes)
-{
-	if (!s->in_fragment || fragment != s->fragment) {
-		s->in_fragment = true;
-		s->fragment = fragment;
-		s->owner = 0;
-		for (uint64_t i = 1; i < s->n; i++)
-			if (s->load[i] < s->load[s->owner])
-				s->owner = i;
-		s->load[s->owner] += FRAGMENT_COST;
-	}
-	s->load[s->owner] += bytes;
-	return s->owner;
-}
-
-static enum filter_verdict take_chunks(struct shard *s, struct table *t, struct writer *out,
+static enum filter_verdict take_chunks(struct run *s, struct table *t, struct writer *out,
 				       struct error *err)
 {
 	struct field *fragment = table_field(t, "fragment"), *data = table_field(t, "data");
@@ -47,7 +26,11 @@ static enum filter_verdict take_chunks(struct shard *s, struct table *t, struct 
 
 		if (number.kind != VALUE_UINT)
 			return error_set(err, "a chunk record lacks its fragment");
-		if (owner_of(s, number.u, value_is_text(bytes) ? bytes.len : 0) == s->k - 1)
+		if (!s->in_fragment || number.u != s->fragment)
+			shard_next_fragment(&s->shard);
+		s->in_fragment = true;
+		s->fragment = number.u;
+		if (shard_takes(&s->shard, value_is_text(bytes) ? bytes.len : 0))
 			rows[count++] = row;
 	}
 	if (count == t->rows)
@@ -59,36 +42,33 @@ static enum filter_verdict take_chunks(struct shard *s, struct table *t, struct 
 	return FILTER_DROP;
 }
 
-static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct shard *s = arg;
+	struct run *s = stage->arg;
 
 	if (streq(t->type, "chunk"))
-		return take_chunks(s, t, out, err);
+		return take_chunks(s, t, stage->out, err);
 	if (streq(t->type, "capture")) {
 		char *text = xasprintf("%" PRIu64 "/%" PRIu64, s->k, s->n);
 
 		table_set(t, "shard", value_copy(value_string(text), &t->arena));
 		free(text);
 	}
-	if (type_is_context(t->type))
-		return FILTER_PASS;
-	/* Passed on, such rows would be in every shard, and count N times in the merged result. */
-	return error_set(
-		err,
-		"the input holds %s rows, but only chunks can be shared out: put this stage "
-		"before cs-decode, or use spe-decode --shard",
-		t->type);
+	return FILTER_PASS;
 }
 
 int main(int argc, char **argv)
 {
 	const struct opt opts[] = { OPT_END };
-	char **operands = opt_parse(argc, argv, opts, "K/N [FILE...]",
+	char **operands = opt_parse(argc, argv, opts,
+				    "K/N [FILE...]\n"
 				    "Keep the K-th of N shares of the chunks, and all context.");
-	static const struct filter filter = { .table = take_table, .section_begin = begin_section };
-	struct shard s = { 0 };
+	/* Other rows would be in every shard, and count N times in the merged result. */
+	static const struct filter filter = { .takes = ROWS_CHUNK,
+					      .refuses = ~(unsigned)ROWS_CHUNK,
+					      .section_begin = begin_section,
+					      .table = take_table };
+	struct run s = { 0 };
 
 	if (!*operands)
 		tool_usage_error("say which share to keep, as K/N");
@@ -96,10 +76,10 @@ int main(int argc, char **argv)
 	if (s.n > SHARDS_MAX)
 		tool_usage_error("there can be at most %d shares", SHARDS_MAX);
 	s.kept = table_new();
-	s.load = xcalloc(s.n, sizeof(*s.load));
-	int status = filter_run(operands + 1, &filter, &s);
+	s.shard = shard_new(s.k, s.n);
+	int status = filter_loop(operands + 1, &filter, &s);
 
 	table_free(s.kept);
-	free(s.load);
+	shard_free(&s.shard);
 	return status;
 }

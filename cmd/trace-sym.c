@@ -1,10 +1,8 @@
 /* trace-sym: name the function, source line and variable of each row. */
 #include "analysis/names/annotate.h"
-#include "stream/context.h"
 #include "stream/findings_io.h"
 #include "stream/reorder.h"
 #include "tool/filter.h"
-#include "tool/messages.h"
 
 #include <sys/stat.h>
 
@@ -17,14 +15,12 @@ struct run {
 	bool saw_data, saw_packets, saw_sums_without_image;
 };
 
-static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct run *run = arg;
+	struct run *run = stage->arg;
 
-	(void)out;
-	if (context_each_code(t, programs_learn, run->annotator.programs, err))
-		return FILTER_FAIL;
+	(void)err;
+	run->annotator.programs = stage->programs;
 	if (streq(t->type, "finding")) {
 		findings_read(&run->heard, t);
 	} else if (!type_is_context(t->type)) {
@@ -59,26 +55,19 @@ static const char *advice_for(const struct run *run, const struct finding *f)
 }
 
 /* Rows without names are still all there, so a missing file is only a note here. */
-static void report_missing(struct run *run, struct writer *out)
+static void report_missing(struct run *run, struct stage *stage)
 {
-	struct findings missing = { 0 }, notes = { 0 };
-	VEC(const char *) codes = { 0 };
+	struct findings missing = { 0 };
 
-	programs_report(run->annotator.programs, &missing);
+	programs_report(stage->programs, &missing);
 	VEC_EACH(f, &missing.list) {
 		const struct finding_kind kind = { f->code, SEVERITY_NOTE, advice_for(run, f) };
 
-		if (was_heard(run, f))
-			continue;
-		findings_raise(&notes, &kind, f->source, 1, UNKNOWN, "%s", f->text);
-		VEC_PUSH(&codes, f->code);
+		if (!stage->failure && !was_heard(run, f))
+			findings_raise(&stage->findings, &kind, f->source, 1, UNKNOWN, "%s",
+				       f->text)
+				->print = FINDING_PRINT_ALWAYS;
 	}
-	VEC_PUSH(&codes, NULL);
-	findings_write(out, &notes);
-	writer_flush(out);
-	report_print(&notes, codes.at, NULL);
-	VEC_FREE(&codes);
-	findings_free(&notes);
 	findings_free(&missing);
 }
 
@@ -97,58 +86,50 @@ static void report_stripped(struct run *run)
 				"more files are stripped; trace-filter '!has(sym)' | trace-stat --by dso lists them");
 }
 
-static int end_capture(void *arg, struct writer *out, bool failed, struct error *err)
+static int end_capture(struct stage *stage, struct error *err)
 {
-	struct run *run = arg;
+	struct run *run = stage->arg;
 
-	if (!failed) {
-		report_missing(run, out);
+	(void)err;
+	report_missing(run, stage);
+	if (!stage->failure)
 		report_stripped(run);
-	}
 	findings_free(&run->heard);
-	run->heard = (struct findings){ 0 };
-	int status = programs_status(run->annotator.programs, err);
-
-	programs_next_capture(run->annotator.programs);
-	return status;
+	return 0;
 }
 
 int main(int argc, char **argv)
 {
-	static const struct filter filter = { .needs_decoded = true,
+	static const struct filter filter = { .code = &filter_programs,
+					      .refuses = ROWS_CHUNK,
 					      .table = take_table,
 					      .section_end = end_capture };
 	struct run run = { 0 };
 	struct sites *sites = &run.annotator.sites;
-	struct image_options images = { 0 };
 	const struct opt opts[] = {
 		OPT_OPTIONAL("source", &sites->source_folder, "DIR",
 			     "add the text of each source line, from under DIR if given"),
 		OPT_FLAG(0, "no-lines", &sites->no_lines, "add names only, and read no DWARF"),
 		OPT_FLAG(0, "mangled", &sites->mangled,
 			 "leave sym and data_sym as the symbol table has them"),
-		IMAGE_OPTIONS(&images),
+		OPT_IMAGES,
 		OPT_END,
 	};
-	char **files = opt_parse(argc, argv, opts, "[file ...]",
+	char **files = opt_parse(argc, argv, opts,
+				 "[file ...]\n"
 				 "Adds the function, source line and variable to each row.");
 	const char *folder = sites->source_folder;
-	struct error err;
 	struct stat st;
 
 	if (folder && sites->no_lines)
 		tool_usage_error("--source needs the lines that --no-lines leaves out");
 	if (folder && *folder && (stat(folder, &st) || !S_ISDIR(st.st_mode)))
 		tool_usage_error("--source=%s: no such folder", folder);
-	run.annotator.programs = programs_new(&images, &err);
-	int status = run.annotator.programs ? filter_run(files, &filter, &run)
-					    : writer_close(writer_open(), &err);
+	int status = filter_loop(files, &filter, &run);
 
 	if (status == EXIT_SUCCESS && run.saw_data && !run.annotator.saw_binary)
 		tool_warn("no row has both dso and off, so nothing was named%s",
 			  run.saw_packets ? "; run the decoder without --packets" : "");
 	annotator_free(&run.annotator);
-	VEC_FREE(&images.symdirs);
-	VEC_FREE(&images.images);
 	return status;
 }

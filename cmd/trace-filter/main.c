@@ -4,7 +4,6 @@
 #include "stream/reorder.h"
 #include "tool/expr_options.h"
 #include "tool/filter.h"
-#include "tool/messages.h"
 
 #include <unistd.h>
 
@@ -36,10 +35,9 @@ static enum filter_verdict keep_matches(struct window *w, struct table *t, const
 	return FILTER_DROP;
 }
 
-static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct selection *s = arg;
+	struct selection *s = stage->arg;
 	struct window *w = &s->window;
 	const char *clash = w->last != WINDOW_ALL ? reorder_file_clash(&s->files, t) : NULL;
 	int wanted = expr_watch_table(&s->watch, t, err);
@@ -53,21 +51,20 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 	const uint8_t *matches = expr_test_rows(s->test.at[0], t);
 
 	if (!w->before && !w->after && w->first == WINDOW_ALL && w->last == WINDOW_ALL)
-		return keep_matches(w, t, matches, out);
-	if (window_table(w, t, matches, out, err))
+		return keep_matches(w, t, matches, stage->out);
+	if (window_table(w, t, matches, stage->out, err))
 		return FILTER_FAIL;
 	return window_is_done(w) && !s->read_all && !tool_strict ? FILTER_STOP : FILTER_DROP;
 }
 
-static void begin_section(void *arg)
+static void begin_section(struct stage *stage)
 {
-	window_break(&((struct selection *)arg)->window);
+	window_break(&((struct selection *)stage->arg)->window);
 }
 
-static int finish(void *arg, struct writer *out, bool failed, struct error *err)
+static int finish(struct stage *stage, struct error *err)
 {
-	(void)failed;
-	return window_finish(&((struct selection *)arg)->window, out, err);
+	return window_finish(&((struct selection *)stage->arg)->window, stage->out, err);
 }
 
 /* `trace-filter --last 5 saved.trace` is an easy slip, and may even parse. */
@@ -88,7 +85,7 @@ int main(int argc, char **argv)
 					       .finish = finish };
 	static struct selection s = { .window = { .first = WINDOW_ALL, .last = WINDOW_ALL } };
 	struct window *w = &s.window;
-	struct opt_list per = { 0 };
+	struct string_list per = { 0 };
 	struct expr_list all = { 0 };
 	uint64_t before = WINDOW_ALL, after = WINDOW_ALL, around = WINDOW_ALL;
 	const struct opt opts[] = {
@@ -106,7 +103,8 @@ int main(int argc, char **argv)
 		OPT_END,
 	};
 	char **operands =
-		opt_parse(argc, argv, opts, "[expression [file ...]]",
+		opt_parse(argc, argv, opts,
+			  "[expression [file ...]]\n"
 			  "Keeps the rows for which the expression is true. See armtrace-expr(7).");
 
 	if (!operands[0] && w->first == WINDOW_ALL && w->last == WINDOW_ALL)
@@ -124,8 +122,8 @@ int main(int argc, char **argv)
 	s.watch.exprs = &all;
 	w->scratch = table_new();
 
-	int status = filter_run(operands + !!operands[0],
-				w->last == WINDOW_ALL ? &flowing : &holding, &s);
+	int status = filter_loop(operands + !!operands[0],
+				 w->last == WINDOW_ALL ? &flowing : &holding, &s);
 
 	expr_watch_end(&s.watch);
 	window_free(w);

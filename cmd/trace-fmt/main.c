@@ -5,21 +5,19 @@
 #include "format/json.h"
 #include "table/schema.h"
 #include "tool/filter.h"
-#include "tool/messages.h"
-#include "tool/opt.h"
 
 #include <unistd.h>
 
 struct fmt {
 	struct render_options options;
-	struct opt_list types, fields;
+	struct string_list types, fields;
 	struct arena names;
 
 	struct render *render;
 	struct spool *spool; /* for CSV without -F */
 	struct buf out;
 	bool broken; /* standard output takes no more */
-	struct error write_error, read_error;
+	struct error write_error;
 	bool failure_told; /* in an $end line */
 
 	struct schema_seen seen;
@@ -31,10 +29,7 @@ static void send(void *arg, struct buf *out)
 {
 	struct fmt *fmt = arg;
 
-	if (!fmt->broken && file_write(STDOUT_FILENO, out->at, out->len)) {
-		error_errno(&fmt->write_error, "cannot write to standard output");
-		fmt->broken = true;
-	}
+	fmt->broken = fmt->broken || tool_print(out, &fmt->write_error);
 	out->len = 0;
 }
 
@@ -63,11 +58,10 @@ static bool is_chosen(struct fmt *fmt, struct table *t)
 	return false;
 }
 
-static enum filter_verdict show(void *arg, struct table *t, struct writer *none, struct error *err)
+static enum filter_verdict show(struct stage *stage, struct table *t, struct error *err)
 {
-	struct fmt *fmt = arg;
+	struct fmt *fmt = stage->arg;
 
-	(void)none;
 	if (!is_chosen(fmt, t))
 		return FILTER_DROP;
 	fmt->rows_shown += t->rows;
@@ -79,38 +73,24 @@ static enum filter_verdict show(void *arg, struct table *t, struct writer *none,
 	return write_status(fmt, err) ? FILTER_FAIL : FILTER_DROP;
 }
 
-/* Keeps a failure's text for the $end line. */
-static enum read_event read_stream(void *arg, struct reader *r, struct table *t, struct error *err)
+static void begin_section(struct stage *stage)
 {
-	struct fmt *fmt = arg;
-	enum read_event event = reader_next(r, t, err);
-
-	if (event == READ_FAILED)
-		fmt->read_error = *err;
-	return event;
-}
-
-static void begin_section(void *arg)
-{
-	struct fmt *fmt = arg;
+	struct fmt *fmt = stage->arg;
 
 	if (fmt->options.format == RENDER_JSONL)
 		buf_printf(&fmt->out, "{\"type\":\"$begin\",\"version\":%d}\n", STREAM_VERSION);
 }
 
-static int end_section(void *arg, struct writer *none, bool failed, struct error *err)
+static int end_section(struct stage *stage, struct error *err)
 {
-	struct fmt *fmt = arg;
-	const struct error *cause = &fmt->read_error;
+	struct fmt *fmt = stage->arg;
 
-	(void)none;
 	(void)err;
 	if (fmt->options.format != RENDER_JSONL)
 		return 0;
 	buf_puts(&fmt->out, "{\"type\":\"$end\"");
-	if (failed) {
-		char *text = xasprintf("%s%s", cause->upstream ? "" : "trace-fmt: ",
-				       *cause->text ? cause->text : "an input could not be read");
+	if (stage->failure) {
+		char *text = writer_failure_text(stage->failure);
 
 		buf_puts(&fmt->out, ",\"error\":");
 		json_add_string(&fmt->out, text, strlen(text));
@@ -121,11 +101,10 @@ static int end_section(void *arg, struct writer *none, bool failed, struct error
 	return 0;
 }
 
-static void stall(void *arg, struct writer *none)
+static void stall(struct stage *stage)
 {
-	struct fmt *fmt = arg;
+	struct fmt *fmt = stage->arg;
 
-	(void)none;
 	/* Elsewhere the widths of a table's columns must not depend on timing. */
 	if (fmt->options.format == RENDER_TEXT && isatty(STDOUT_FILENO))
 		render_flush(fmt->render, &fmt->out);
@@ -155,18 +134,18 @@ static void warn_of_types(struct fmt *fmt)
 	buf_free(&seen);
 }
 
-static int finish(void *arg, struct writer *none, bool failed, struct error *err)
+static int finish(struct stage *stage, struct error *err)
 {
-	struct fmt *fmt = arg;
+	struct fmt *fmt = stage->arg;
 	int status = fmt->spool ? spool_render(fmt->spool, fmt->options, &fmt->out, err) : 0;
 
-	if (failed && !fmt->failure_told) {
-		begin_section(fmt);
-		end_section(fmt, none, true, err);
+	if (stage->failure && !fmt->failure_told) {
+		begin_section(stage);
+		end_section(stage, err);
 	}
 	render_flush(fmt->render, &fmt->out);
 	send(fmt, &fmt->out);
-	if (failed)
+	if (stage->failure)
 		return 0;
 	warn_of_types(fmt);
 	VEC_EACH(name, &fmt->fields) {
@@ -197,9 +176,10 @@ static size_t name_length(const char *list)
 	return len;
 }
 
-static struct opt_list split_names(struct opt_list lists, const char *option, struct arena *arena)
+static struct string_list split_names(struct string_list lists, const char *option,
+				      struct arena *arena)
 {
-	struct opt_list names = { 0 };
+	struct string_list names = { 0 };
 
 	VEC_EACH(list, &lists) {
 		const char *at = *list;
@@ -235,7 +215,8 @@ static char **read_options(struct fmt *fmt, int argc, char **argv)
 			 "in CSV, write hex fields as signed decimal, for SQL"),
 		OPT_END,
 	};
-	char **files = opt_parse(argc, argv, opts, "[file ...]",
+	char **files = opt_parse(argc, argv, opts,
+				 "[file ...]\n"
 				 "Show a stream as readable text, CSV or JSON Lines.");
 
 	if (options->signed_addresses && format != RENDER_CSV)
@@ -260,7 +241,6 @@ int main(int argc, char **argv)
 		.section_end = end_section,
 		.finish = finish,
 		.stall = stall,
-		.read = read_stream,
 	};
 	struct fmt fmt = { 0 };
 	char **files = read_options(&fmt, argc, argv);
@@ -269,7 +249,7 @@ int main(int argc, char **argv)
 	if (fmt.options.format == RENDER_CSV && !fmt.fields.len)
 		fmt.spool = spool_new();
 	file_widen_pipe(STDOUT_FILENO);
-	int status = filter_run(files, &filter, &fmt);
+	int status = filter_loop(files, &filter, &fmt);
 
 	spool_free(fmt.spool);
 	render_free(fmt.render);

@@ -1,4 +1,4 @@
-/* All that a pipeline said about one capture. */
+/* All that the decoders said about one capture. */
 #ifndef TRACE_INFO_CAPTURE_SUMMARY_H
 #define TRACE_INFO_CAPTURE_SUMMARY_H
 #include "base/finding.h"
@@ -26,8 +26,8 @@ struct capture_summary {
 	record_list units, sources, binaries;
 	bool has_framing; /* the last source stands for the bytes that reached no decoder */
 	struct findings findings;
-	const char *failure; /* why the pipeline gave up, or NULL */
-	word_list advised;   /* the command to record with; empty if no finding calls for one */
+	const struct error *failure; /* why decoding gave up, or NULL */
+	word_list advised; /* the command to record with; empty if no finding calls for one */
 	bool advised_from_recorded;
 	struct arena arena;
 };

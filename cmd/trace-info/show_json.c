@@ -100,6 +100,6 @@ void show_json(struct buf *out, const struct capture_summary *d)
 	add_records(out, "binaries", &d->binaries);
 	add_findings(out, &d->findings);
 	add_advised(out, &d->advised);
-	add_string(out, "error", d->failure);
+	add_string(out, "error", d->failure ? d->failure->text : NULL);
 	buf_puts(out, "}\n");
 }

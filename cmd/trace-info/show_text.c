@@ -201,14 +201,6 @@ static void show_finding(struct buf *out, struct buf *text, const struct finding
 	layout_line(out, "", text);
 }
 
-static bool is_a_finding(const struct capture_summary *d)
-{
-	VEC_EACH(f, &d->findings.list)
-		if (strstr(d->failure, f->text))
-			return true;
-	return false;
-}
-
 static void show_findings(struct buf *out, struct buf *text, const struct capture_summary *d,
 			  bool all)
 {
@@ -229,8 +221,8 @@ static void show_findings(struct buf *out, struct buf *text, const struct captur
 	if (!d->findings.list.len && !d->failure)
 		buf_puts(text, "none");
 	layout_line(out, "findings", text);
-	if (d->failure && !is_a_finding(d))
-		buf_puts(text, d->failure);
+	if (d->failure && !*d->failure->finding)
+		buf_puts(text, d->failure->text);
 	layout_line(out, "error", text);
 	keyset_free(&codes);
 	free(seen);

@@ -4,7 +4,6 @@
 #include "stream/reorder.h"
 #include "tool/expr_options.h"
 #include "tool/filter.h"
-#include "tool/messages.h"
 
 enum { USUAL_MIB = 48, MOST_MIB = 1 << 20 };
 
@@ -14,14 +13,12 @@ struct sort_run {
 	struct reorder_files files;
 };
 
-static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct sort_run *s = arg;
+	struct sort_run *s = stage->arg;
 	const char *clash = reorder_file_clash(&s->files, t);
 	int wanted = expr_watch_table(&s->watch, t, err);
 
-	(void)out;
 	if (clash)
 		tool_warn(REORDER_CLASH_WARNING, clash);
 	if (wanted <= 0)
@@ -29,10 +26,9 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 	return sorter_add(&s->sorter, t, err) ? FILTER_FAIL : FILTER_DROP;
 }
 
-static int finish(void *arg, struct writer *out, bool failed, struct error *err)
+static int finish(struct stage *stage, struct error *err)
 {
-	(void)failed;
-	return sorter_finish(&((struct sort_run *)arg)->sorter, out, err);
+	return sorter_finish(&((struct sort_run *)stage->arg)->sorter, stage->out, err);
 }
 
 int main(int argc, char **argv)
@@ -42,7 +38,7 @@ int main(int argc, char **argv)
 					      .finish = finish };
 	static struct expr_list keys;
 	static struct sort_run s = { .sorter.keys = &keys, .watch.exprs = &keys };
-	struct opt_list by = { 0 };
+	struct string_list by = { 0 };
 	unsigned mib = USUAL_MIB;
 	bool reverse = false;
 	const struct opt opts[] = {
@@ -56,7 +52,8 @@ int main(int argc, char **argv)
 		OPT_END,
 	};
 	char **files =
-		opt_parse(argc, argv, opts, "[file ...]",
+		opt_parse(argc, argv, opts,
+			  "[file ...]\n"
 			  "Sorts the rows of all inputs, stably. For keys, see armtrace-expr(7).");
 
 	for (size_t i = 0; i < MAX(by.len, 1); i++)
@@ -65,7 +62,7 @@ int main(int argc, char **argv)
 		(*key)->descending ^= reverse;
 	s.sorter.budget = (size_t)mib << 20;
 
-	int status = filter_run(files, &filter, &s);
+	int status = filter_loop(files, &filter, &s);
 
 	if (!by.len && s.sorter.keyless_rows)
 		tool_warn("%" PRIu64 " of %" PRIu64

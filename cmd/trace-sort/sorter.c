@@ -1,9 +1,9 @@
 #include "sorter.h"
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "expr/math.h"
 #include "stream/reader.h"
-#include "tool/messages.h"
 
 #include <unistd.h>
 
@@ -92,7 +92,7 @@ static int advance(struct sorter *s, struct head *c, struct sink *to, struct err
 		c->source = event == READ_TABLE ? source_of(c->table, s->keys, NULL) : NULL;
 		c->row = 0;
 		to->read += c->source ? c->table->frame_len : 0;
-		tool_progress("merging", to->read, to->to_read);
+		progress_report("merging", to->read, to->to_read);
 	}
 	if (c->source)
 		c->keys = c->source->keys + c->row * s->keys->len;

@@ -37,18 +37,12 @@ static struct value value_at(const struct read_column *column, ssize_t row)
 	return (size_t)row < column->values.len ? column->values.at[row] : value_absent();
 }
 
-static enum filter_verdict read_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict read_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct comparison *c = arg;
+	struct comparison *c = stage->arg;
 
-	(void)out;
 	if (type_is_context(t->type))
 		return FILTER_DROP;
-	if (!streq(t->type, "stat"))
-		return error_set(
-			err, "--compare takes results, not %s rows: put each through trace-stat%s",
-			t->type, streq(t->type, "partial") ? " --merge" : "");
 	for (struct field *f = t->fields + 1; f < t->fields + t->field_count; f++) {
 		if (!find(c, f->name)) {
 			if (c->columns.len == QUERY_COLUMNS_MAX)
@@ -216,17 +210,17 @@ static int write_comparison(struct result *r, struct comparison *c, struct write
 	return 0;
 }
 
-static int finish(void *arg, struct writer *out, bool failed, struct error *err)
+static int finish(struct stage *stage, struct error *err)
 {
-	struct comparison *c = arg;
+	struct comparison *c = stage->arg;
 
-	if (failed || !c->rows)
+	if (stage->failure || !c->rows)
 		return 0;
 	if (join(c, err))
 		return -1;
 	struct result r = { .rows = (uint32_t)keyset_count(&c->groups.set),
 			    .key_count = c->keys.len };
-	int status = write_comparison(&r, c, out, err);
+	int status = write_comparison(&r, c, stage->out, err);
 
 	result_free(&r);
 	return status;
@@ -234,16 +228,21 @@ static int finish(void *arg, struct writer *out, bool failed, struct error *err)
 
 int compare_run(const struct query *q, char *old_file, char *new_file)
 {
-	static const struct filter old = { .output = FILTER_NO_STREAM, .table = read_table };
+	static const struct filter old = { .output = FILTER_NO_STREAM,
+					   .takes = ROWS_STAT,
+					   .refuses = ~(unsigned)ROWS_STAT,
+					   .table = read_table };
 	static const struct filter new = { .output = FILTER_ONE_SECTION,
+					   .takes = ROWS_STAT,
+					   .refuses = ~(unsigned)ROWS_STAT,
 					   .table = read_table,
 					   .finish = finish };
 	struct comparison c = { .query = q };
-	int status = filter_run((char *[]){ old_file, NULL }, &old, &c);
+	int status = filter_loop((char *[]){ old_file, NULL }, &old, &c);
 
 	c.old_rows = c.rows;
 	if (status == EXIT_SUCCESS)
-		status = filter_run((char *[]){ new_file, NULL }, &new, &c);
+		status = filter_loop((char *[]){ new_file, NULL }, &new, &c);
 	VEC_EACH(column, &c.columns)
 		VEC_FREE(&column->values);
 	VEC_FREE(&c.columns);

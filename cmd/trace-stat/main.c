@@ -3,7 +3,6 @@
 #include "partial.h"
 
 #include "tool/filter.h"
-#include "tool/messages.h"
 
 struct stat_run {
 	bool partial, merge, only;
@@ -16,22 +15,15 @@ static enum filter_verdict merge_table(struct stat_run *s, struct table *t, stru
 {
 	if (streq(t->type, "partial"))
 		return partial_merge(&s->merger, &s->query, t, err) ? FILTER_FAIL : FILTER_DROP;
-	if (streq(t->type, "stat"))
-		return error_set(err, "finished stat rows cannot be merged: "
-				      "give --partial to each trace-stat before this one");
 	return s->only ? FILTER_DROP : FILTER_PASS;
 }
 
-static enum filter_verdict take_table(void *arg, struct table *t, struct writer *out,
-				      struct error *err)
+static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
-	struct stat_run *s = arg;
+	struct stat_run *s = stage->arg;
 
-	(void)out;
 	if (s->merge)
 		return merge_table(s, t, err);
-	if (!s->watch.type && streq(t->type, "partial"))
-		return error_set(err, "the input holds partial results: add --merge");
 	int wanted = expr_watch_table(&s->watch, t, err);
 
 	if (wanted < 0)
@@ -41,9 +33,9 @@ static enum filter_verdict take_table(void *arg, struct table *t, struct writer 
 	return wanted || s->only ? FILTER_DROP : FILTER_PASS;
 }
 
-static int finish(void *arg, struct writer *out, bool failed, struct error *err)
+static int finish(struct stage *stage, struct error *err)
 {
-	struct stat_run *s = arg;
+	struct stat_run *s = stage->arg;
 
 	if (!s->query.aggregates.len)
 		return error_set(err, "the input holds no partial results: "
@@ -54,14 +46,14 @@ static int finish(void *arg, struct writer *out, bool failed, struct error *err)
 				"%s has values that are not numbers: sums and means leave them out",
 				m->argument->text);
 	/* After a failure, a count of no rows would pass for an answer. */
-	if (failed && !s->merge && !s->watch.met_type)
+	if (stage->failure && !s->merge && !s->watch.met_type)
 		return 0;
-	(s->partial ? partial_write : answer_write)(&s->query, out);
+	(s->partial ? partial_write : answer_write)(&s->query, stage->out);
 	return 0;
 }
 
 /* An option that is repeated gives one list. */
-static const char *joined(struct opt_list *list, struct arena *arena)
+static const char *joined(struct string_list *list, struct arena *arena)
 {
 	struct buf all = { 0 };
 
@@ -88,9 +80,15 @@ static int compare(const struct stat_run *s, char **files)
 
 static int sum_up(struct stat_run *s, char **files)
 {
-	static const struct filter filter = { .output = FILTER_ONE_SECTION,
-					      .table = take_table,
-					      .finish = finish };
+	const struct filter filter = {
+		.output = FILTER_ONE_SECTION,
+		.takes = s->merge ? ROWS_PARTIAL : 0,
+		.refuses = s->merge			  ? ROWS_STAT
+			   : s->query.options[QUERY_TYPE] ? 0
+							  : ROWS_PARTIAL,
+		.table = take_table,
+		.finish = finish,
+	};
 	struct expr_complaint complaint;
 
 	if (s->merge)
@@ -99,7 +97,7 @@ static int sum_up(struct stat_run *s, char **files)
 		expr_refuse(&complaint);
 	s->watch = (struct expr_watch){ .type = s->query.options[QUERY_TYPE],
 					.exprs = &s->query.over_rows };
-	int status = filter_run(files, &filter, s);
+	int status = filter_loop(files, &filter, s);
 
 	expr_watch_end(&s->watch);
 	return status;
@@ -110,7 +108,7 @@ int main(int argc, char **argv)
 	static struct stat_run s;
 	static struct arena texts;
 	static const char *given[QUERY_OPTIONS];
-	struct opt_list by = { 0 }, agg = { 0 }, order = { 0 };
+	struct string_list by = { 0 }, agg = { 0 }, order = { 0 };
 	struct expr_complaint complaint;
 	bool comparing = false;
 	const struct opt opts[] = {
@@ -135,7 +133,8 @@ int main(int argc, char **argv)
 		OPT_FLAG(0, "compare", &comparing, "set two results, OLD and NEW, side by side"),
 		OPT_END,
 	};
-	char **files = opt_parse(argc, argv, opts, "[file ...]",
+	char **files = opt_parse(argc, argv, opts,
+				 "[file ...]\n"
 				 "Sums rows up by keys. For expressions, see armtrace-expr(7).");
 
 	given[QUERY_BY] = joined(&by, &texts);

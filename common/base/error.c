@@ -19,7 +19,8 @@ int error_set(struct error *err, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(err->text, sizeof(err->text), format, args);
 	va_end(args);
-	err->upstream = false;
+	err->code = ERROR_OTHER;
+	*err->finding = 0;
 	return -1;
 }
 
@@ -31,7 +32,8 @@ int error_errno(struct error *err, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(err->text, sizeof(err->text), format, args);
 	va_end(args);
-	err->upstream = false;
+	err->code = ERROR_OTHER;
+	*err->finding = 0;
 	append_cause(err, cause);
 	return -1;
 }
@@ -41,7 +43,7 @@ int error_prefix(struct error *err, const char *format, ...)
 	struct error cause = *err;
 	va_list args;
 
-	if (err->upstream)
+	if (err->code == ERROR_UPSTREAM)
 		return -1;
 	va_start(args, format);
 	vsnprintf(err->text, sizeof(err->text), format, args);

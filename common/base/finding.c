@@ -3,6 +3,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#define FINDING(name, code, severity, advice) \
+	const struct finding_kind FINDING_##name = { code, SEVERITY_##severity, advice };
+#include "base/findings.def"
+
 static const char *const severity_names[] = { "note", "skew", "loss", "stop" };
 
 const char *severity_name(enum severity severity)
@@ -57,12 +61,11 @@ struct finding *findings_raise(struct findings *set, const struct finding_kind *
 	return f;
 }
 
-const struct finding *findings_find(const struct findings *set, const char *code)
+void findings_announce(struct findings *set, const char *code)
 {
 	VEC_EACH(f, &set->list)
 		if (streq(f->code, code))
-			return f;
-	return NULL;
+			f->print = FINDING_PRINT_ALWAYS;
 }
 
 static int worst_first(const void *pa, const void *pb)
@@ -78,14 +81,19 @@ static int worst_first(const void *pa, const void *pb)
 	return strcmp(a->source ? a->source : "", b->source ? b->source : "");
 }
 
-const struct finding *findings_worst(const struct findings *set)
+const struct finding *findings_find(const struct findings *set, const char *code)
 {
 	const struct finding *worst = NULL;
 
 	VEC_EACH(f, &set->list)
-		if (!worst || worst_first(f, worst) < 0)
+		if ((!code || streq(f->code, code)) && (!worst || worst_first(f, worst) < 0))
 			worst = f;
 	return worst;
+}
+
+const struct finding *findings_worst(const struct findings *set)
+{
+	return findings_find(set, NULL);
 }
 
 void findings_sort(struct findings *set)
@@ -106,4 +114,31 @@ void findings_free(struct findings *set)
 	}
 	VEC_FREE(&set->list);
 	keyset_free(&set->keys);
+	set->nothing_usable = false;
+}
+
+void finding_describe(const struct finding *f, bool with_advice, struct buf *line)
+{
+	buf_printf(line, "%s (%s", f->code, severity_name(f->severity));
+	if (f->source && !strstr(f->text, f->source))
+		buf_printf(line, ", %s", f->source);
+	if (f->count > 1)
+		buf_printf(line, ", count %" PRIu64, f->count);
+	if (f->offset != UNKNOWN)
+		buf_printf(line, ", %sat byte %" PRIu64, f->count > 1 ? "first " : "", f->offset);
+	buf_printf(line, "): %s", f->text);
+	if (with_advice && f->advice)
+		buf_printf(line, "%s %s", strchr(".!?", line->at[line->len - 1]) ? "" : ".",
+			   f->advice);
+}
+
+int finding_to_error(const struct finding *f, struct error *err)
+{
+	struct buf line = { 0 };
+
+	finding_describe(f, true, &line);
+	error_set(err, "%s", buf_string(&line));
+	snprintf(err->finding, sizeof(err->finding), "%s", f->code);
+	buf_free(&line);
+	return -1;
 }

@@ -1,25 +1,45 @@
-/* Holds items back, and lets them go in the order of their keys; equal keys keep their order. */
+/*
+ * A binary heap in a VEC. `precedes(a, b)` gets pointers to two items; the item that precedes all
+ * others is at[0]. These are macros, so that the comparison is inlined.
+ */
 #ifndef BASE_HEAP_H
 #define BASE_HEAP_H
-#include "base/error.h"
 #include "base/mem.h"
 
-struct holdback_slot {
-	uint64_t key, arrival;
-	void *item;
-	size_t size;
-};
+#define HEAP_PUSH(vec, precedes, ...) \
+	do { \
+		VEC_PUSH(vec, __VA_ARGS__); \
+		size_t heap_at = (vec)->len - 1; \
+		__auto_type heap_item = (vec)->at[heap_at]; \
+		while (heap_at && precedes(&heap_item, &(vec)->at[(heap_at - 1) / 2])) { \
+			(vec)->at[heap_at] = (vec)->at[(heap_at - 1) / 2]; \
+			heap_at = (heap_at - 1) / 2; \
+		} \
+		(vec)->at[heap_at] = heap_item; \
+	} while (0)
 
-/* All zeros is empty. */
-struct holdback {
-	VEC(struct holdback_slot) heap;
-	uint64_t arrivals;
-	size_t bytes; /* held, overhead included */
-};
+/* Restores the order after the first item has changed. */
+#define HEAP_SETTLE(vec, precedes) \
+	do { \
+		__auto_type heap = (vec)->at; \
+		__auto_type heap_item = heap[0]; \
+		size_t heap_at = 0, heap_len = (vec)->len; \
+		for (size_t heap_child; (heap_child = 2 * heap_at + 1) < heap_len;) { \
+			heap_child += heap_child + 1 < heap_len && \
+				      precedes(&heap[heap_child + 1], &heap[heap_child]); \
+			if (!precedes(&heap[heap_child], &heap_item)) \
+				break; \
+			heap[heap_at] = heap[heap_child]; \
+			heap_at = heap_child; \
+		} \
+		heap[heap_at] = heap_item; \
+	} while (0)
 
-/* Returns room for the item, to be filled before the next call. */
-void *holdback_add(struct holdback *q, uint64_t key, size_t size);
-/* The first item if its key is at most `limit`, else NULL. The caller frees it. */
-void *holdback_take(struct holdback *q, uint64_t limit);
-void holdback_free(struct holdback *q);
+/* Drops the first item. */
+#define HEAP_POP(vec, precedes) \
+	do { \
+		(vec)->len--; \
+		(vec)->at[0] = (vec)->at[(vec)->len]; \
+		HEAP_SETTLE(vec, precedes); \
+	} while (0)
 #endif

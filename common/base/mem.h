@@ -40,6 +40,12 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 	((vec)->len ? qsort((vec)->at, (vec)->len, sizeof(*(vec)->at), compare) : (void)0)
 #define VEC_FREE(vec) (free((vec)->at), (vec)->at = NULL, (vec)->len = (vec)->cap = 0)
 
+/* Strings that it does not own, such as the values of a repeated option. It is a VEC. */
+struct string_list {
+	const char **at;
+	size_t len, cap;
+};
+
 void *vec_grow(void *items, size_t *cap, size_t need, size_t size) NEVER_NULL;
 
 /* Many allocations that end together. All zeros is empty. */

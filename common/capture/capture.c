@@ -38,7 +38,8 @@ static void finish(struct run *run, struct capture_reader *r, int status, struct
 static int not_a_capture(struct capture_reader *r, const char *text, struct error *err)
 {
 	return capture_reader_stop(
-		findings_raise(&r->findings, &NOT_A_CAPTURE, NULL, 1, UNKNOWN, "%s", text), err);
+		findings_raise(&r->findings, &FINDING_NOT_A_CAPTURE, NULL, 1, UNKNOWN, "%s", text),
+		err);
 }
 
 static int load(struct capture_reader *r, struct input *in, struct error *err)
@@ -69,11 +70,9 @@ static int read_bare(struct capture_reader *r, struct input *in, struct error *e
 		return 0;
 	if (f.size)
 		return capture_reader_fragment(r, &f, err);
-	return capture_reader_stop(
-		findings_raise(&r->findings,
-			       &(struct finding_kind){ EMPTY_TRACE.code, SEVERITY_STOP, NULL },
-			       NULL, 1, UNKNOWN, "The buffer has no bytes."),
-		err);
+	return capture_reader_stop(findings_raise(&r->findings, &FINDING_EMPTY_BUFFER, NULL, 1,
+						  UNKNOWN, "The buffer has no bytes."),
+				   err);
 }
 
 /* Shows as many bytes as tell the form. A live pipe is not kept waiting for more. */
@@ -286,7 +285,8 @@ static void read_path(struct run *run, const char *path)
 int capture_read(char **files, const struct capture_options *options,
 		 const struct capture_handler *handler, void *arg, struct error *err)
 {
-	struct run run = { options, handler, arg, .several = files[0] && files[1] };
+	struct run run = { options, handler, arg,
+			   .several = options->one_of_many || (files[0] && files[1]) };
 
 	do
 		read_path(&run, *files);

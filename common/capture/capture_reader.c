@@ -1,26 +1,8 @@
 #include "capture/capture_reader.h"
 
-#include "stream/findings_io.h"
-#include "tool/messages.h"
+#include "base/progress.h"
 
 enum { MEMORY_PIECE_BYTES = 256 << 10 };
-
-const struct finding_kind NOT_A_CAPTURE = { "not-a-capture", SEVERITY_STOP, NULL };
-const struct finding_kind NEWER_FORMAT = { "newer-format", SEVERITY_STOP,
-					   "A later release of armtrace may read it." };
-const struct finding_kind EMPTY_TRACE = {
-	"empty-trace", SEVERITY_STOP,
-	"Suspect the sink, or trace that firmware has locked down. Retry with no filter and no "
-	"named sink: perf record -e cs_etm//u -m,64M -- ./app"
-};
-const struct finding_kind PAYLOAD_ABSENT = { "payload-absent", SEVERITY_LOSS,
-					     "Use the original recording." };
-const struct finding_kind UNFINISHED = {
-	"unfinished", SEVERITY_LOSS,
-	"The recorder was killed or the copy is short; build IDs and CPU details may be missing. "
-	"Copy it again, and stop perf with SIGINT."
-};
-static const struct finding_kind OTHER_TOOL = { "other-trace", SEVERITY_STOP, NULL };
 
 const char *capture_reader_string(struct capture_reader *r, const char *s)
 {
@@ -34,7 +16,7 @@ int capture_reader_stop(const struct finding *f, struct error *err)
 
 void capture_reader_cut(struct capture_reader *r, uint64_t offset, const char *what)
 {
-	findings_raise(&r->findings, &UNFINISHED, NULL, 0, offset, "%s.", what)->count = 1;
+	findings_raise(&r->findings, &FINDING_UNFINISHED, NULL, 0, offset, "%s.", what)->count = 1;
 	r->cut = true;
 }
 
@@ -72,7 +54,7 @@ int capture_reader_begin(struct capture_reader *r, struct error *err)
 
 	if (wanted != CAPTURE_ANY && wanted != r->info.trace)
 		return capture_reader_stop(
-			findings_raise(&r->findings, &OTHER_TOOL, NULL, 1, UNKNOWN, "%s",
+			findings_raise(&r->findings, &FINDING_OTHER_TOOL, NULL, 1, UNKNOWN, "%s",
 				       wanted == CAPTURE_SPE
 					       ? "This is CoreSight trace, not SPE. Read it with "
 						 "cs-split | cs-idmap | cs-decode."
@@ -98,13 +80,8 @@ int capture_reader_fragment(struct capture_reader *r, struct fragment *f, struct
 	if (r->handler->fragment && r->handler->fragment(r->arg, f, err))
 		return -1;
 	r->bytes += f->size;
-	tool_progress(r->info.path, r->bytes, r->expected_bytes);
+	progress_report(r->info.path, r->bytes, r->expected_bytes);
 	return 0;
-}
-
-int fragment_read(const struct fragment *f, uint64_t from, void *to, size_t len, struct error *err)
-{
-	return len ? store_read(f->store, f->store_offset + from, to, len, err) : 0;
 }
 
 static bool names_first(const char *text, const char *path)
@@ -118,7 +95,8 @@ int capture_reader_end(struct capture_reader *r, int status, struct error *err)
 
 	r->info.payload_bytes = MAX(r->info.payload_bytes, r->bytes);
 	if (!status && r->cut && !r->options->kind_only)
-		status = capture_reader_stop(findings_find(&r->findings, UNFINISHED.code), err);
+		status = capture_reader_stop(findings_find(&r->findings, FINDING_UNFINISHED.code),
+					     err);
 	if (status && !names_first(err->text, r->info.path))
 		error_prefix(err, "%s", r->info.path);
 	if (r->handler->end && r->handler->end(r->arg, &r->findings, status ? err : NULL, &late) &&

@@ -46,9 +46,6 @@ void capture_reader_cut(struct capture_reader *r, uint64_t offset, const char *w
 
 const char *capture_reader_string(struct capture_reader *r, const char *s);
 
-extern const struct finding_kind NOT_A_CAPTURE, NEWER_FORMAT, EMPTY_TRACE, PAYLOAD_ABSENT,
-	UNFINISHED;
-
 /* Calls the handler's `end`, and frees all. Returns the capture's result, given its reader's. */
 int capture_reader_end(struct capture_reader *r, int status, struct error *err);
 #endif

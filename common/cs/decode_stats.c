@@ -10,13 +10,6 @@ const char *loss_code(enum loss_kind loss)
 	return codes[loss];
 }
 
-void occurrences_add(struct occurrences *to, uint64_t count, uint64_t first)
-{
-	if (!to->count)
-		to->first = first;
-	to->count += count;
-}
-
 static void add_all(struct occurrences *to, struct occurrences more)
 {
 	occurrences_add(to, more.count, more.first);

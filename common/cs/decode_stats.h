@@ -1,6 +1,7 @@
 /* What a decoder counts as it goes: about each trace source, and about the code. */
 #ifndef CS_DECODE_STATS_H
 #define CS_DECODE_STATS_H
+#include "base/occurrences.h"
 #include "cs/flow/code_view.h"
 
 enum loss_kind {
@@ -12,11 +13,6 @@ enum loss_kind {
 	LOSS_CRASH,
 	LOSS_TIME_STUCK,
 	LOSS_KINDS,
-};
-
-struct occurrences {
-	uint64_t count;
-	uint64_t first; /* if there are any: a capture offset or an address, as its user says */
 };
 
 /* All zeros is empty. The bytes that are not accounted for here were decoded. */
@@ -55,7 +51,6 @@ struct code_stats {
 /* The finding's code. */
 const char *loss_code(enum loss_kind loss);
 
-void occurrences_add(struct occurrences *to, uint64_t count, uint64_t first);
 void decode_stats_add(struct decode_stats *to, const struct decode_stats *more);
 
 struct binary_use *code_stats_use(struct code_stats *c, const struct binary *binary);

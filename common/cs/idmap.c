@@ -2,11 +2,6 @@
 
 enum { IDS = 128 };
 
-static const struct finding_kind HW_ID_LAYOUT = {
-	"hw-id-layout", SEVERITY_LOSS, "Try cs-idmap --hw-id sink, or --hw-id cpu-list."
-};
-static const struct finding_kind ID_SHARED = { "id-reused", SEVERITY_NOTE, NULL };
-
 struct record {
 	uint64_t value, offset;
 };
@@ -248,7 +243,7 @@ void idmap_report(struct idmap *map, struct findings *findings)
 
 	resolve(map);
 	if (map->contradictions)
-		findings_raise(findings, &HW_ID_LAYOUT, NULL, map->contradictions,
+		findings_raise(findings, &FINDING_HW_ID_LAYOUT, NULL, map->contradictions,
 			       map->first_contradiction,
 			       "HW_ID records contradict each other, so only each CPU's own ID was "
 			       "taken from them, and sinks were not told apart.");
@@ -260,7 +255,7 @@ void idmap_report(struct idmap *map, struct findings *findings)
 		shared += differs;
 	}
 	if (shared)
-		findings_raise(findings, &ID_SHARED, NULL, shared, UNKNOWN,
+		findings_raise(findings, &FINDING_ID_SHARED, NULL, shared, UNKNOWN,
 			       "%" PRIu64 " trace IDs are in use on more than one sink. That is "
 			       "normal: each was looked up in its own sink.",
 			       shared);

@@ -9,6 +9,7 @@
 
 /* How to read HW_ID records of minor version 1. */
 enum idmap_layout { IDMAP_DETECT, IDMAP_SINK, IDMAP_CPU_LIST };
+#define IDMAP_LAYOUT_NAMES "auto|sink|cpu-list"
 
 struct idmap;
 

@@ -1,5 +1,7 @@
 #include "cs/sources.h"
 
+#include "stream/account.h"
+
 struct source *sources_find(struct sources *s, const struct chunk_part *part, struct value sink)
 {
 	const uint64_t key[] = { (uint64_t)part->cpu, (uint64_t)part->id, part->unit.protocol,
@@ -38,28 +40,24 @@ static void write_source(const struct source *source, const struct decode_config
 			 struct writer *out)
 {
 	const struct decode_stats *t = &source->stats;
-	uint64_t unclaimed = source->unit.protocol == PROTOCOL_UNKNOWN ? t->bytes : 0;
-	uint64_t rest = t->unsynced + t->skipped + t->padding + unclaimed;
+	const struct source_account account = {
+		.protocol = protocol_name(source->unit.protocol),
+		.bytes = t->bytes,
+		.unsynced = t->unsynced,
+		.skipped = t->skipped,
+		.padding = t->padding,
+		.unclaimed = source->unit.protocol == PROTOCOL_UNKNOWN ? t->bytes : 0,
+		.rows = t->rows - t->asides,
+		.has_times = t->first_time,
+		.first_time = t->first_time,
+		.last_time = t->last_time,
+	};
 
-	writer_row(out, "source");
-	writer_set(out, "capture", value_string(config->capture));
+	account_write_source(out, config->capture, &account);
 	writer_set(out, "cpu", value_id(source->cpu));
 	writer_set(out, "id", value_id(source->id));
 	writer_set(out, "sink", source->sink);
-	writer_set(out, "protocol", value_string(protocol_name(source->unit.protocol)));
-	writer_set(out, "bytes", value_uint(t->bytes));
-	/* STM counts in nibbles, so a byte may be in two of its packets. */
-	writer_set(out, "decoded", value_uint(t->bytes - MIN(rest, t->bytes)));
-	writer_set(out, "unsynced", value_uint(t->unsynced));
-	writer_set(out, "skipped", value_uint(t->skipped));
-	writer_set(out, "padding", value_uint(t->padding));
-	writer_set(out, "unclaimed", value_uint(unclaimed));
-	writer_set(out, "rows", value_uint(t->rows - t->asides));
 	writer_set(out, "insns", value_uint(t->insns));
-	if (t->first_time) {
-		writer_set_hinted(out, "first_time", value_uint(t->first_time), HINT_TIME);
-		writer_set_hinted(out, "last_time", value_uint(t->last_time), HINT_TIME);
-	}
 }
 
 static int by_cpu_and_id(const void *pa, const void *pb)
@@ -99,14 +97,12 @@ void sources_summarise(struct sources *s, const struct decode_config *config, st
 			 (struct needed){ binary, code_stats_use(&s->code, binary)->ranges });
 	VEC_SORT(&needed, by_ranges_and_name);
 	VEC_EACH(n, &needed) {
-		writer_row(out, "binary");
-		writer_set(out, "capture", value_string(config->capture));
-		writer_set(out, "dso", value_string(n->binary->dso));
-		writer_set(out, "build_id", value_string(n->binary->build_id));
-		writer_set(out, "image", value_string(n->binary->image));
-		writer_set(out, "state",
-			   value_string(machine_binary_state(config->machine, n->binary)));
-		writer_set(out, "rows", value_uint(n->ranges));
+		const struct binary *b = n->binary;
+
+		account_write_binary(out, config->capture,
+				     &(struct binary_account){
+					     b->dso, b->build_id, b->image,
+					     machine_binary_state(config->machine, b), n->ranges });
 	}
 	VEC_FREE(&needed);
 }

@@ -3,50 +3,6 @@
 
 #include <stdio.h>
 
-static const struct finding_kind overflow = {
-	"overflow", SEVERITY_LOSS,
-	"Turn off cycacc and branch_broadcast, trace fewer CPUs, or trace one function with --filter."
-};
-static const struct finding_kind no_sync = {
-	"no-sync", SEVERITY_LOSS,
-	"Capture more, shorten the sync period, or start capturing before trace is enabled. For a bare buffer, try each framing of cs-split --raw."
-};
-static const struct finding_kind late_sync = {
-	"late-sync", SEVERITY_NOTE,
-	"This is normal in a buffer that wrapped. A larger buffer or a shorter sync period loses less."
-};
-static const struct finding_kind bad_packet = {
-	"bad-packet", SEVERITY_LOSS,
-	"cs-decode --packets shows them. If the trace came through a port, check its clock and wiring."
-};
-static const struct finding_kind wrong_config = {
-	"wrong-config", SEVERITY_LOSS,
-	"Read the unit's registers from the target (TRCIDR0, 1, 2, 8 and TRCCONFIGR), and give them with cs-idmap --unit."
-};
-static const struct finding_kind unsupported_trace = {
-	"unsupported-trace", SEVERITY_LOSS,
-	"Record instruction trace alone. cs-decode --packets still lists the packets."
-};
-static const struct finding_kind decoder_crash = { "decoder-crash", SEVERITY_LOSS,
-						   "For ETMv4 and ETE, use the native engine." };
-static const struct finding_kind image_suspect = {
-	"image-suspect", SEVERITY_SKEW,
-	"This is probably not the code that ran, or its load address is wrong."
-};
-static const struct finding_kind no_context = {
-	"no-context", SEVERITY_SKEW,
-	"Record with contextid=1, outside any container, on a kernel with CONFIG_PID_IN_CONTEXTIDR."
-};
-static const struct finding_kind no_time = { "no-time", SEVERITY_NOTE,
-					     "For a timeline, record with timestamp=1." };
-static const struct finding_kind time_stuck = {
-	"time-stuck", SEVERITY_SKEW, "The platform's trace clock does not seem to be running."
-};
-static const struct finding_kind time_foreign = {
-	"time-foreign", SEVERITY_NOTE,
-	"If the trace clock is known to be the kernel's counter, pass --trust-time to cs-decode."
-};
-
 /* Fewer errors than this say nothing about the configuration. */
 enum { LEAST_ERRORS_FOR_WRONG_CONFIG = 3 };
 
@@ -72,18 +28,18 @@ static void report_sync(const struct report *r, const struct decode_stats *t, co
 			   late = t->losses_by_kind[LOSS_LATE_SYNC];
 
 	if (!t->syncs && t->unsynced)
-		findings_raise(r->findings, &no_sync, name, MAX(none.count, 1),
+		findings_raise(r->findings, &FINDING_NO_SYNC, name, MAX(none.count, 1),
 			       none.count ? none.first : UNKNOWN,
 			       "%s has %" PRIu64
 			       " bytes and no sync point, so none of them can be decoded.",
 			       name, t->bytes)
 			->severity = r->hopeless ? SEVERITY_STOP : SEVERITY_LOSS;
 	else if (none.count)
-		findings_raise(r->findings, &no_sync, name, none.count, none.first,
+		findings_raise(r->findings, &FINDING_NO_SYNC, name, none.count, none.first,
 			       "%" PRIu64 " stretches of %s have no sync point, and were left out.",
 			       none.count, name);
 	if (late.count)
-		findings_raise(r->findings, &late_sync, name, late.count, late.first,
+		findings_raise(r->findings, &FINDING_LATE_SYNC, name, late.count, late.first,
 			       "%" PRIu64 " of the %" PRIu64
 			       " bytes of %s come before a sync point, and were left out.",
 			       t->unsynced, t->bytes, name)
@@ -100,14 +56,14 @@ static void report_bad_packets(const struct report *r, const struct source *s, c
 	struct buf registers = { 0 };
 
 	if (bad.count)
-		findings_raise(r->findings, &bad_packet, name, bad.count, bad.first,
+		findings_raise(r->findings, &FINDING_BAD_PACKET, name, bad.count, bad.first,
 			       "%s has packets that are reserved or out of place; %" PRIu64
 			       " bytes were skipped.",
 			       name, t->skipped);
 	if (!rife && !blank)
 		return;
 	unit_describe(&s->unit, &registers);
-	findings_raise(r->findings, &wrong_config, name, MAX(bad.count, 1),
+	findings_raise(r->findings, &FINDING_WRONG_CONFIG, name, MAX(bad.count, 1),
 		       bad.count ? bad.first : UNKNOWN,
 		       "%s, so the registers for %s are probably wrong. It was read as %s with %s.",
 		       rife ? "Errors follow most sync points" : "An ID register is zero", name,
@@ -128,15 +84,15 @@ static void report_source(const struct report *r, const struct source *s)
 	report_sync(r, &s->stats, name);
 	report_bad_packets(r, s, name);
 	if ((o = &losses_by_kind[LOSS_OVERFLOW])->count)
-		findings_raise(r->findings, &overflow, name, o->count, o->first,
+		findings_raise(r->findings, &FINDING_OVERFLOW, name, o->count, o->first,
 			       "The trace unit of %s outran its sink, and dropped trace.", name);
 	if ((o = &losses_by_kind[LOSS_UNSUPPORTED])->count)
-		findings_raise(r->findings, &unsupported_trace, name, o->count, o->first,
+		findings_raise(r->findings, &FINDING_UNSUPPORTED_TRACE, name, o->count, o->first,
 			       "%s cannot be decoded: it was recorded with %s.", name,
 			       unsupported ? unsupported : "options that OpenCSD refuses");
 	if ((o = &losses_by_kind[LOSS_CRASH])->count)
 		findings_raise(
-			r->findings, &decoder_crash, name, o->count, o->first,
+			r->findings, &FINDING_DECODER_CRASH, name, o->count, o->first,
 			"OpenCSD crashed or stalled on %s. Decoding went on at the next sync point.",
 			name);
 }
@@ -152,17 +108,17 @@ static void report_time(const struct report *r, const struct decode_stats *all, 
 	 */
 	if (!all->timestamps)
 		findings_raise(
-			r->findings, &no_time, NULL, 1, UNKNOWN,
+			r->findings, &FINDING_NO_TIME, NULL, 1, UNKNOWN,
 			"The trace has no timestamps: time is empty, and order holds only within a source.")
 			->severity = sources > 1 ? SEVERITY_SKEW : SEVERITY_NOTE;
 	else if (stuck->count)
-		findings_raise(r->findings, &time_stuck, NULL, stuck->count, stuck->first,
+		findings_raise(r->findings, &FINDING_TIME_STUCK, NULL, stuck->count, stuck->first,
 			       "%" PRIu64 " of %" PRIu64
 			       " timestamps are 0 or go backwards; their rows have no time.",
 			       stuck->count, all->timestamps);
 	if (all->timestamps > stuck->count && !r->config->clock.known)
 		findings_raise(
-			r->findings, &time_foreign, NULL, 1, UNKNOWN,
+			r->findings, &FINDING_TIME_FOREIGN, NULL, 1, UNKNOWN,
 			"The timestamps cannot be compared with kernel time: rows have ts, in ticks, and no time.")
 			->severity = from_linux ? SEVERITY_SKEW : SEVERITY_NOTE;
 }
@@ -187,7 +143,7 @@ static void report_threads_and_time(const struct report *r, const struct sources
 	report_time(r, &all, sources);
 	if (r->config->from_linux && per_cpu && !all.thread_in_trace)
 		findings_raise(
-			r->findings, &no_context, NULL, 1, UNKNOWN,
+			r->findings, &FINDING_NO_CONTEXT, NULL, 1, UNKNOWN,
 			"The trace does not say which thread ran, %s.",
 			all.first_time
 				? "so threads come from switch records, and may be wrong near a switch"
@@ -216,7 +172,7 @@ static void report_binary(const struct report *r, const struct binary *binary,
 			binary->dso, misfits->count, misfits->count == 1 ? "" : "s", misfits->first,
 			WALK_MAX);
 	if (text.len)
-		findings_raise(r->findings, &image_suspect, binary->dso,
+		findings_raise(r->findings, &FINDING_IMAGE_SUSPECT, binary->dso,
 			       suspect->count + misfits->count, UNKNOWN, "%s",
 			       buf_string(&text) + 1)
 			->severity = misfits->count ? SEVERITY_LOSS : SEVERITY_SKEW;

@@ -1,7 +1,11 @@
 #include "cs/splitter.h"
 
+#include "base/progress.h"
 #include "cs/frames/deformat.h"
-#include "tool/messages.h"
+#include "stream/account.h"
+#include "stream/context.h"
+
+#include <unistd.h>
 
 enum {
 	BLOCK_BYTES = 128 << 10,
@@ -12,21 +16,11 @@ enum {
 	IDS_SHOWN = 12,
 };
 
-static const struct finding_kind BUFFER_WRAP = {
-	"buffer-wrap", SEVERITY_LOSS,
-	"Use a larger buffer (-m,256M), or trace less: --filter 'filter func @ ./app'."
-};
-static const struct finding_kind WRONG_FRAMING = { "wrong-framing", SEVERITY_STOP, NULL };
-static const struct finding_kind FRAMING_DETECTED = { "framing-detected", SEVERITY_NOTE, NULL };
-static const struct finding_kind ONLY_PADDING = {
-	"empty-trace", SEVERITY_STOP,
-	"Suspect the sink, or trace that firmware has locked down. Retry with no filter and no named "
-	"sink."
-};
-
 struct splitter {
+	struct capture_sink sink;
 	struct writer *out;
 	const struct splitter_options *options;
+	const char *stated_framing; /* by the user, or NULL */
 	const struct capture_info *info;
 	struct table *table;
 	struct deformatter *deformatter;
@@ -95,30 +89,6 @@ static void take_piece(void *arg, const struct deformat_piece *part)
 	write_chunk(s, part, false);
 }
 
-struct splitter *splitter_new(struct writer *out, const struct splitter_options *options,
-			      const struct capture_info *info)
-{
-	struct splitter *s = xcalloc(1, sizeof(*s));
-
-	s->out = out;
-	s->options = options;
-	s->info = info;
-	s->table = table_new();
-	s->deformatter = deformat_new(take_piece, s, false);
-	s->block = xmalloc(BLOCK_BYTES);
-	return s;
-}
-
-void splitter_free(struct splitter *s)
-{
-	if (!s)
-		return;
-	table_free(s->table);
-	deformat_free(s->deformatter);
-	free(s->block);
-	free(s);
-}
-
 /* Fills the block from `from` on, past any memory that the trace never reached. Or -1. */
 static ssize_t read_sample(struct splitter *s, uint64_t from, struct error *err)
 {
@@ -140,7 +110,7 @@ static ssize_t read_sample(struct splitter *s, uint64_t from, struct error *err)
 
 static int choose_framing(struct splitter *s, uint64_t from, struct error *err)
 {
-	const char *stated = s->fragment->framing ? s->fragment->framing : s->options->framing;
+	const char *stated = s->fragment->framing ? s->fragment->framing : s->stated_framing;
 	bool bare = streq(s->info->format, "raw");
 
 	s->choice = (struct framing_choice){ FRAMING_NONE, 0 };
@@ -207,7 +177,7 @@ static int split(struct splitter *s, uint64_t from, struct error *err)
 								.more = !status &&
 									from + len < f->size });
 		if (f->size >= PROGRESS_FROM)
-			tool_progress(s->info->path, from, f->size);
+			progress_report(s->info->path, from, f->size);
 		status = status ? status : writer_status(s->out, err);
 	}
 	uint64_t wrap = framed ? deformat_end(s->deformatter) : UNKNOWN;
@@ -219,8 +189,9 @@ static int split(struct splitter *s, uint64_t from, struct error *err)
 	return status;
 }
 
-int splitter_fragment(struct splitter *s, const struct fragment *f, struct error *err)
+static int take_fragment(struct capture_sink *sink, const struct fragment *f, struct error *err)
 {
+	struct splitter *s = (struct splitter *)sink;
 	uint64_t from = s->options->skip == UNKNOWN ? 0 : MIN(s->options->skip, f->size);
 	bool from_kernel = s->info->has_event;
 
@@ -234,7 +205,7 @@ int splitter_fragment(struct splitter *s, const struct fragment *f, struct error
 	if (split(s, MIN(from + s->choice.skip, f->size), err))
 		return -1;
 	/* The kernel knows its own framing, so that is doubted only while nothing has a sync. */
-	if (f->size && !s->misframed && !(s->detected && !s->options->framing) &&
+	if (f->size && !s->misframed && !(s->detected && !s->stated_framing) &&
 	    !(from_kernel && (s->any_synced || s->suspects++ >= SUSPECTS_MAX)) &&
 	    check_framing(s, from, err))
 		return -1;
@@ -278,10 +249,9 @@ static void report_detected(struct splitter *s, struct findings *findings)
 				   ids > 1 ? "," : ", from ID", id, s->id_bytes[id]);
 	if (ids > IDS_SHOWN)
 		buf_printf(&text, " and %u more", ids - IDS_SHOWN);
-	const struct finding *f = findings_raise(findings, &FRAMING_DETECTED, NULL, 1, UNKNOWN,
-						 "The buffer seems to hold %s.", buf_string(&text));
-
-	tool_warn("%s: %s", s->info->path, f->text);
+	findings_raise(findings, &FINDING_FRAMING_DETECTED, NULL, 1, UNKNOWN,
+		       "The buffer seems to hold %s.", buf_string(&text))
+		->print = FINDING_PRINT_ALWAYS;
 	buf_free(&text);
 }
 
@@ -292,7 +262,7 @@ static void report_misframed(struct splitter *s, struct findings *findings)
 
 	describe(&declared, s->declared);
 	describe(&better, s->better);
-	findings_raise(findings, &WRONG_FRAMING, NULL, 1, s->misframed_offset,
+	findings_raise(findings, &FINDING_WRONG_FRAMING, NULL, 1, s->misframed_offset,
 		       "Read as %s, the trace has %s sync points, but they appear in %s. Give the "
 		       "bare buffer to cs-split with those options.",
 		       buf_string(&declared), s->misframed_wholly ? "no" : "few",
@@ -302,30 +272,88 @@ static void report_misframed(struct splitter *s, struct findings *findings)
 	buf_free(&better);
 }
 
-void splitter_report(struct splitter *s, struct findings *findings)
+static void report(struct splitter *s, struct findings *findings)
 {
 	if (s->detected)
 		report_detected(s, findings);
 	if (s->misframed)
 		report_misframed(s, findings);
 	else if (s->bytes && !s->has_trace)
-		findings_raise(findings, &ONLY_PADDING, NULL, 1, UNKNOWN,
+		findings_raise(findings, &FINDING_ONLY_PADDING, NULL, 1, UNKNOWN,
 			       "Tracing was set up and produced nothing: all %" PRIu64
 			       " bytes are padding, or have no trace ID.",
 			       s->bytes);
 	if (s->wraps)
-		findings_raise(findings, &BUFFER_WRAP, NULL, s->wraps, s->first_wrap,
+		findings_raise(findings, &FINDING_BUFFER_WRAP, NULL, s->wraps, s->first_wrap,
 			       "The sink wrapped in %" PRIu64 " of %" PRIu64
 			       " stretches, and trace was lost there; how much is not known.",
 			       s->wraps, s->fragments);
 }
 
-void splitter_summarise(struct splitter *s)
+static void summarise(struct splitter *s)
 {
 	uint64_t in_chunks = 0;
 
 	for (unsigned id = 0; id < DEFORMAT_IDS; id++)
 		in_chunks += s->id_bytes[id];
-	capture_write_framing(s->out, s->info, in_chunks,
+	account_write_framing(s->out, s->info, in_chunks,
 			      deformat_bytes_without_id(s->deformatter));
+}
+
+static int take_sideband(struct capture_sink *sink, const struct sideband *sideband,
+			 struct error *err)
+{
+	struct splitter *s = (struct splitter *)sink;
+
+	context_write(s->out, sideband);
+	return writer_status(s->out, err);
+}
+
+static int finish(struct capture_sink *sink, struct findings *findings, struct error *err)
+{
+	struct splitter *s = (struct splitter *)sink;
+
+	(void)err;
+	report(s, findings);
+	if (s->options->summary)
+		summarise(s);
+	table_free(s->table);
+	deformat_free(s->deformatter);
+	free(s->block);
+	free(s);
+	return 0;
+}
+
+int splitter_options_check(const struct splitter_options *options, const char *file,
+			   struct error *err)
+{
+	const char *raw = options->raw;
+	enum framing framing;
+
+	if (raw && *raw && !framing_named(raw, &framing))
+		return error_set(err, "--raw takes none, frames, tpiu or dstream, not '%s'", raw);
+	if (!raw && options->skip != UNKNOWN)
+		return error_set(err, "--skip needs --raw");
+	if (raw && !*raw && file && framing_named(file, &framing) && access(file, F_OK))
+		return error_set(err, "there is no file '%s'; for the framing, write --raw=%s",
+				 file, file);
+	return 0;
+}
+
+struct capture_sink *splitter_new(struct writer *out, const struct splitter_options *options,
+				  const struct capture_info *info)
+{
+	struct splitter *s = xmalloc(sizeof(*s));
+
+	*s = (struct splitter){
+		.sink = { take_sideband, take_fragment, NULL, finish },
+		.out = out,
+		.options = options,
+		.stated_framing = options->raw && *options->raw ? options->raw : NULL,
+		.info = info,
+		.table = table_new(),
+		.deformatter = deformat_new(take_piece, s, false),
+		.block = xmalloc(BLOCK_BYTES),
+	};
+	return &s->sink;
 }

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cs/cores.h"
 #include "stream/writer.h"
-#include "tool/messages.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -56,7 +55,7 @@ static struct trace_unit unit_of_core(const struct core *core, struct arena *are
 	return unit;
 }
 
-static void apply_setting(struct trace_unit *unit, char *config)
+static int apply_setting(struct trace_unit *unit, char *config, struct error *err)
 {
 	char *text = strchr(config, '=');
 	const char *family = streq(unit->protocol, "ete") || streq(unit->protocol, "etm4") ? "TRC"
@@ -65,28 +64,29 @@ static void apply_setting(struct trace_unit *unit, char *config)
 	uint64_t value;
 
 	if (!text)
-		tool_usage_error("--unit: '%s' is not REG=VALUE", config);
+		return error_set(err, "'%s' is not REG=VALUE", config);
 	*text++ = 0;
 	if (!strcasecmp(config, "profile")) {
 		if (!*text || text[1] || !strchr("ARM", toupper((unsigned char)*text)))
-			tool_usage_error("--unit: a profile is A, R or M, not '%s'", text);
+			return error_set(err, "a profile is A, R or M, not '%s'", text);
 		*text = (char)toupper((unsigned char)*text);
 		unit->profile = text;
-		return;
+		return 0;
 	}
 	if (!text_to_u64(text, &value) || value > UINT32_MAX)
-		tool_usage_error("--unit: %s needs a decimal or 0x number of 32 bits, not '%s'",
+		return error_set(err, "%s needs a decimal or 0x number of 32 bits, not '%s'",
 				 config, text);
 	for (size_t i = 0; i < COUNT_OF(option_registers); i++)
 		if (!strcasecmp(config, option_registers[i]) && !strncasecmp(config, family, 3)) {
 			set_register(unit, option_registers[i], value);
-			return;
+			return 0;
 		}
-	tool_usage_error("--unit: %s has no register '%s' that bears on decoding", unit->protocol,
+	return error_set(err, "%s has no register '%s' that bears on decoding", unit->protocol,
 			 config);
 }
 
-struct trace_unit trace_unit_from_option(const char *text, struct arena *arena)
+int trace_unit_parse(struct trace_unit *unit, const char *text, struct arena *arena,
+		     struct error *err)
 {
 	char *rest = arena_copy(arena, text, strlen(text)), *name = strsep(&rest, ",");
 	char *colon = strchr(name, ':');
@@ -95,23 +95,24 @@ struct trace_unit trace_unit_from_option(const char *text, struct arena *arena)
 	if (colon) {
 		*colon = 0;
 		if (!text_to_u64(name, &id) || id > ID_MAX)
-			tool_usage_error("--unit: a trace ID is a number up to %#x, not '%s'",
-					 ID_MAX, name);
+			return error_set(err, "a trace ID is a number up to %#x, not '%s'", ID_MAX,
+					 name);
 		name = colon + 1;
 	}
 	const struct core *core = core_named(name);
 
 	if (!core)
-		tool_usage_error(
-			"--unit: '%s' is neither a protocol (etm3, ptm, etm4, ete, stm, itm) "
+		return error_set(
+			err,
+			"'%s' is neither a protocol (etm3, ptm, etm4, ete, stm, itm) "
 			"nor a core that --list shows; name the protocol and its registers",
 			name);
-	struct trace_unit unit = unit_of_core(core, arena);
-
-	unit.id = colon ? (int32_t)id : -1;
+	*unit = unit_of_core(core, arena);
+	unit->id = colon ? (int32_t)id : -1;
 	while (rest)
-		apply_setting(&unit, strsep(&rest, ","));
-	return unit;
+		if (apply_setting(unit, strsep(&rest, ","), err))
+			return -1;
+	return 0;
 }
 
 static const char *keep(const char *s, struct arena *arena)

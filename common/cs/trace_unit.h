@@ -1,6 +1,7 @@
 /* A trace unit, as a `unit` record or the user describes it. */
 #ifndef CS_TRACE_UNIT_H
 #define CS_TRACE_UNIT_H
+#include "base/error.h"
 #include "table/table.h"
 
 struct trace_unit_register {
@@ -16,8 +17,9 @@ struct trace_unit {
 	size_t register_count;
 };
 
-/* Both copy into the arena. The first exits with a usage error if the text is not valid. */
-struct trace_unit trace_unit_from_option(const char *text, struct arena *arena);
+/* Both copy into the arena. The text is that of --unit. */
+int trace_unit_parse(struct trace_unit *unit, const char *text, struct arena *arena,
+		     struct error *err);
 struct trace_unit trace_unit_from_row(struct table *t, uint32_t row, struct arena *arena);
 
 /* Whether trace from one decodes as trace from the other does. */

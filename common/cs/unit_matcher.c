@@ -1,54 +1,32 @@
 #include "cs/unit_matcher.h"
 
-#include "capture/capture.h"
+#include "base/capture_info.h"
+#include "base/text.h"
 
 enum { UNITS_MAX = CAPTURE_CPUS_MAX, HW_IDS_MAX = 1 << 18, LEGACY_CPUS = 48, IDS_SHOWN = 12 };
 
 /* Where bytes that came without frames are counted. */
 enum { UNFRAMED = DEFORMAT_IDS };
 
-static const struct finding_kind NEWER_HW_ID = { "newer-format", SEVERITY_STOP,
-						 "A later release of armtrace may read it." };
-static const struct finding_kind UNKNOWN_ID = {
-	"unknown-id", SEVERITY_LOSS,
-	"The cause may be a vendor kernel's own numbering, a recorder older than the kernel, or an "
-	"STM or ITM source. Bind an ID with cs-idmap --cpu ID:CPU, or --unit ID:NAME."
-};
-static const struct finding_kind NO_UNIT = {
-	"unknown-id", SEVERITY_LOSS,
-	"Name the protocol or the core, as in cs-idmap --unit cortex-a53; cs-idmap --list shows "
-	"them."
-};
-static const struct finding_kind STALE_ID = { "unknown-id", SEVERITY_NOTE, NULL };
-static const struct finding_kind ID_REUSED = {
-	"id-reused", SEVERITY_LOSS,
-	"Record without --per-thread, and with Linux and perf 6.12 or later."
-};
-static const struct finding_kind LEGACY_ID_RANGE = {
-	"legacy-id-range", SEVERITY_LOSS,
-	"Record with -C 0-47, or use Linux and perf 6.12 or later."
-};
-static const struct finding_kind OTHER_SOURCE = {
-	"other-source", SEVERITY_NOTE,
-	"cs-decode --packets lists them, and the chunks of cs-split hold their bytes."
-};
-
-struct decode_stats {
+struct chunk_counts {
 	uint64_t bytes, ids, first;
 };
 
 struct unit_matcher {
 	const struct unit_matcher_options *options;
+	struct findings *findings;
+	struct table *chunk;
 	struct idmap *map;
 	struct arena arena;
 	VEC(struct trace_unit) units;
 	struct keyset places; /* of a unit: its CPU, or its buffer and ID */
 	VEC(uint32_t) unit_at;
 	uint64_t hw_ids;
+	bool refused; /* a HW_ID record could not be read, so no ID can be trusted */
 	bool by_buffer, sharded, saw_frames, any_bound;
 	int32_t highest_cpu;
 
-	struct decode_stats unknown[UNFRAMED + 1], reused[UNFRAMED + 1], other[UNFRAMED + 1];
+	struct chunk_counts unknown[UNFRAMED + 1], reused[UNFRAMED + 1], other[UNFRAMED + 1];
 };
 
 struct binding {
@@ -58,25 +36,59 @@ struct binding {
 	bool ambiguous;
 };
 
-struct unit_matcher *unit_matcher_new(const struct unit_matcher_options *options)
+static int add_unit(struct unit_matcher_options *options, const char *text, struct error *err)
+{
+	struct trace_unit *unit = ARENA_ARRAY(&options->arena, struct trace_unit, 1);
+
+	if (trace_unit_parse(unit, text, &options->arena, err))
+		return error_prefix(err, "--unit");
+	const struct trace_unit **place =
+		unit->id < 0 ? &options->other_unit : &options->unit_of_id[unit->id];
+
+	if (*place)
+		return error_set(err,
+				 "--unit %s: an earlier --unit is for the same IDs; write ID:NAME",
+				 text);
+	*place = unit;
+	return 0;
+}
+
+static int add_cpu(struct unit_matcher_options *options, const char *text, struct error *err)
+{
+	const char *colon = strchr(text, ':');
+	uint64_t id, cpu;
+
+	if (!colon ||
+	    !text_to_u64(arena_copy(&options->arena, text, (size_t)(colon - text)), &id) ||
+	    !text_to_u64(colon + 1, &cpu) || id >= DEFORMAT_IDS || cpu >= CAPTURE_CPUS_MAX)
+		return error_set(err, "--cpu takes ID:CPU, with an ID up to %#x, not '%s'",
+				 DEFORMAT_IDS - 1, text);
+	options->cpu_of_id[id] = (int32_t)cpu;
+	return 0;
+}
+
+int unit_matcher_options_parse(struct unit_matcher_options *options, struct error *err)
+{
+	memset(options->cpu_of_id, -1, sizeof(options->cpu_of_id));
+	VEC_EACH(text, &options->units)
+		if (add_unit(options, *text, err))
+			return -1;
+	VEC_EACH(text, &options->cpus)
+		if (add_cpu(options, *text, err))
+			return -1;
+	return 0;
+}
+
+struct unit_matcher *unit_matcher_new(const struct unit_matcher_options *options,
+				      struct findings *findings)
 {
 	struct unit_matcher *b = xcalloc(1, sizeof(*b));
 
 	b->options = options;
+	b->findings = findings;
+	b->chunk = table_new();
 	b->map = idmap_new(options->layout);
 	return b;
-}
-
-void unit_matcher_free(struct unit_matcher *b)
-{
-	if (!b)
-		return;
-	idmap_free(b->map);
-	arena_free(&b->arena);
-	VEC_FREE(&b->units);
-	VEC_FREE(&b->unit_at);
-	keyset_free(&b->places);
-	free(b);
 }
 
 /* A buffer of -1 makes `n` a CPU; an `n` of UNFRAMED stands for the buffer's first unit. */
@@ -119,8 +131,7 @@ static int learn_unit(struct unit_matcher *b, struct table *t, uint32_t row, str
 	return 0;
 }
 
-static int learn_hw_id(struct unit_matcher *b, struct table *t, uint32_t row,
-		       struct findings *findings, struct error *err)
+static int learn_hw_id(struct unit_matcher *b, struct table *t, uint32_t row, struct error *err)
 {
 	uint64_t value = value_uint_or(table_get(t, "value", row), 0);
 	uint64_t offset = value_uint_or(table_get(t, "offset", row), UNKNOWN);
@@ -129,15 +140,16 @@ static int learn_hw_id(struct unit_matcher *b, struct table *t, uint32_t row,
 		return error_set(err,
 				 "the capture has more than %d HW_ID records, which is the limit",
 				 HW_IDS_MAX);
-	if (!idmap_add_hw_id(b->map, value_to_id(table_get(t, "cpu", row)), value, offset))
-		findings_raise(findings, &NEWER_HW_ID, NULL, 1, offset,
-			       "A HW_ID record has the major version %u; the newest known is 0.",
-			       (unsigned)bits(value, 63, 60));
+	if (idmap_add_hw_id(b->map, value_to_id(table_get(t, "cpu", row)), value, offset))
+		return 0;
+	b->refused = true;
+	findings_raise(b->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
+		       "A HW_ID record has the major version %u; the newest known is 0.",
+		       (unsigned)bits(value, 63, 60));
 	return 0;
 }
 
-int unit_matcher_learn(struct unit_matcher *b, struct table *t, struct findings *findings,
-		       struct error *err)
+static int learn(struct unit_matcher *b, struct table *t, struct error *err)
 {
 	bool unit = streq(t->type, "unit"), hw_id = streq(t->type, "hwid");
 
@@ -146,7 +158,7 @@ int unit_matcher_learn(struct unit_matcher *b, struct table *t, struct findings 
 		b->by_buffer = value_is(table_get(t, "format", 0), "snapshot");
 	}
 	for (uint32_t row = 0; row < t->rows && (unit || hw_id); row++)
-		if (unit ? learn_unit(b, t, row, err) : learn_hw_id(b, t, row, findings, err))
+		if (unit ? learn_unit(b, t, row, err) : learn_hw_id(b, t, row, err))
 			return -1;
 	return 0;
 }
@@ -237,7 +249,7 @@ static void apply_options(const struct unit_matcher *b, struct binding *found, b
 		found->unit = options->other_unit;
 }
 
-static void count(struct decode_stats *stats, struct table *chunk)
+static void count(struct chunk_counts *stats, struct table *chunk)
 {
 	struct value data = table_get(chunk, "data", 0);
 
@@ -248,7 +260,7 @@ static void count(struct decode_stats *stats, struct table *chunk)
 	stats->bytes += data.len;
 }
 
-void unit_matcher_bind(struct unit_matcher *b, struct table *chunk)
+static void match(struct unit_matcher *b, struct table *chunk)
 {
 	bool again = table_get(chunk, "protocol", 0).kind != VALUE_ABSENT;
 	bool framed = !again || table_get(chunk, "layout", 0).kind != VALUE_ABSENT;
@@ -286,10 +298,27 @@ void unit_matcher_bind(struct unit_matcher *b, struct table *chunk)
 		count(&b->other[slot], chunk);
 }
 
-/* Lists the IDs with their bytes, and gives the sum. */
-static struct decode_stats describe(const struct decode_stats *of_id, struct buf *text)
+int unit_matcher_table(struct unit_matcher *b, struct table *t, struct writer *out,
+		       struct error *err)
 {
-	struct decode_stats sum = { .first = UNKNOWN };
+	if (!streq(t->type, "chunk")) {
+		if (learn(b, t, err))
+			return -1;
+		writer_table(out, t);
+		return 0;
+	}
+	for (uint32_t row = 0; row < t->rows && !b->refused; row++) {
+		table_select(b->chunk, t, &row, 1);
+		match(b, b->chunk);
+		writer_table(out, b->chunk);
+	}
+	return 0;
+}
+
+/* Lists the IDs with their bytes, and gives the sum. */
+static struct chunk_counts describe(const struct chunk_counts *of_id, struct buf *text)
+{
+	struct chunk_counts sum = { .first = UNKNOWN };
 
 	text->len = 0;
 	for (unsigned id = 0; id <= UNFRAMED; id++) {
@@ -329,7 +358,7 @@ static void list_expected(struct unit_matcher *b, struct buf *text)
 
 static void report_unknown(struct unit_matcher *b, struct findings *findings, struct buf *text)
 {
-	struct decode_stats sum = describe(b->unknown, text);
+	struct chunk_counts sum = describe(b->unknown, text);
 	bool stale = b->by_buffer && (b->any_bound || b->sharded);
 
 	if (!sum.bytes)
@@ -337,9 +366,9 @@ static void report_unknown(struct unit_matcher *b, struct findings *findings, st
 	list_expected(b, text);
 	struct finding *f = findings_raise(
 		findings,
-		stale	       ? &STALE_ID
-		: b->units.len ? &UNKNOWN_ID
-			       : &NO_UNIT,
+		stale	       ? &FINDING_STALE_ID
+		: b->units.len ? &FINDING_UNKNOWN_ID
+			       : &FINDING_NO_UNIT,
 		NULL, sum.ids, sum.first, "No trace unit is known for %s.%s", buf_string(text),
 		stale ? " In a snapshot these are often stale memory, after the trace." : "");
 
@@ -347,29 +376,41 @@ static void report_unknown(struct unit_matcher *b, struct findings *findings, st
 		f->severity = SEVERITY_STOP;
 }
 
-void unit_matcher_report(struct unit_matcher *b, struct findings *findings)
+static void report(struct unit_matcher *b, struct findings *findings)
 {
 	struct buf text = { 0 };
-	struct decode_stats sum;
+	struct chunk_counts sum;
 
 	idmap_report(b->map, findings);
 	report_unknown(b, findings, &text);
 	if ((sum = describe(b->reused, &text)).bytes)
 		findings_raise(
-			findings, &ID_REUSED, "one sink", sum.ids, sum.first,
+			findings, &FINDING_ID_REUSED, "one sink", sum.ids, sum.first,
 			"Several CPUs on one sink, or in one thread's buffer, have the same "
 			"trace ID: %s. These have no CPU, and are decoded only where the CPUs' "
 			"registers agree.",
 			buf_string(&text));
 	if ((sum = describe(b->other, &text)).bytes)
-		findings_raise(findings, &OTHER_SOURCE, NULL, sum.ids, sum.first,
+		findings_raise(findings, &FINDING_OTHER_SOURCE, NULL, sum.ids, sum.first,
 			       "STM or ITM messages, which are not instruction trace, make up %s.",
 			       buf_string(&text));
 	if (idmap_is_legacy(b->map) && b->saw_frames && b->highest_cpu >= LEGACY_CPUS)
-		findings_raise(findings, &LEGACY_ID_RANGE, NULL, 1, UNKNOWN,
+		findings_raise(findings, &FINDING_LEGACY_ID_RANGE, NULL, 1, UNKNOWN,
 			       "There are no HW_ID records and CPUs go up to %" PRId32
 			       ", but the header's trace IDs run out after CPU %d. Trace of the "
 			       "higher CPUs may be missing, or have no CPU.",
 			       b->highest_cpu, LEGACY_CPUS - 1);
 	buf_free(&text);
+}
+
+void unit_matcher_finish(struct unit_matcher *b)
+{
+	report(b, b->findings);
+	idmap_free(b->map);
+	table_free(b->chunk);
+	arena_free(&b->arena);
+	VEC_FREE(&b->units);
+	VEC_FREE(&b->unit_at);
+	keyset_free(&b->places);
+	free(b);
 }

@@ -5,22 +5,28 @@
 
 #include "cs/frames/deformat.h"
 #include "cs/idmap.h"
+#include "stream/writer.h"
 
 struct unit_matcher_options {
-	enum idmap_layout layout;
-	const struct trace_unit *unit_of_id[DEFORMAT_IDS], *other_unit; /* from --unit, or NULL */
-	int32_t cpu_of_id[DEFORMAT_IDS];				/* from --cpu, or -1 */
+	unsigned layout;		/* an idmap_layout */
+	struct string_list units, cpus; /* as the user typed them for --unit and --cpu */
+
+	/* What unit_matcher_options_parse makes of those. */
+	const struct trace_unit *unit_of_id[DEFORMAT_IDS], *other_unit; /* or NULL */
+	int32_t cpu_of_id[DEFORMAT_IDS];				/* or -1 */
+	struct arena arena;
 };
+
+int unit_matcher_options_parse(struct unit_matcher_options *options, struct error *err);
 
 struct unit_matcher;
 
-struct unit_matcher *unit_matcher_new(const struct unit_matcher_options *options);
-void unit_matcher_free(struct unit_matcher *b);
-
-/* Takes in `capture`, `unit` and `hwid` records. */
-int unit_matcher_learn(struct unit_matcher *b, struct table *t, struct findings *findings,
+struct unit_matcher *unit_matcher_new(const struct unit_matcher_options *options,
+				      struct findings *findings);
+/* Writes any table to `out`. Chunks gain their CPU and unit, which the context before them tells.
+ */
+int unit_matcher_table(struct unit_matcher *b, struct table *t, struct writer *out,
 		       struct error *err);
-/* Adds the fields to a table of one chunk. */
-void unit_matcher_bind(struct unit_matcher *b, struct table *chunk);
-void unit_matcher_report(struct unit_matcher *b, struct findings *findings);
+/* Raises the last findings, and frees the matcher. */
+void unit_matcher_finish(struct unit_matcher *b);
 #endif

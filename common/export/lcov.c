@@ -218,7 +218,7 @@ static void merge_marks(struct cover *c)
 	c->marks.len = kept;
 }
 
-static void put_path(struct buf *out, const char *path, const struct opt_list *prefixes)
+static void put_path(struct buf *out, const char *path, const struct string_list *prefixes)
 {
 	buf_puts(out, "TN:\nSF:");
 	VEC_EACH(prefix, prefixes) {
@@ -303,7 +303,8 @@ static size_t put_lines(struct buf *out, const struct mark *first, const struct 
 	return (size_t)(end - first);
 }
 
-size_t lcov_write(const struct binary_profile *b, const struct opt_list *prefixes, struct buf *out)
+size_t lcov_write(const struct binary_profile *b, const struct string_list *prefixes,
+		  struct buf *out)
 {
 	struct cover c = { .binary = b, .program = b->program };
 	size_t lines = 0;

@@ -7,5 +7,6 @@
  * Appends a record for each source file in the binary's line table, and returns how many lines
  * they hold. `prefixes` are OLD=NEW rewrites of paths, of which the first that fits applies.
  */
-size_t lcov_write(const struct binary_profile *b, const struct opt_list *prefixes, struct buf *out);
+size_t lcov_write(const struct binary_profile *b, const struct string_list *prefixes,
+		  struct buf *out);
 #endif

@@ -3,35 +3,19 @@
 #include "export/lcov.h"
 #include "export/profile_files.h"
 
-#include "stream/findings_io.h"
 #include "tool/messages.h"
 
 #include <strings.h>
 
 enum { BINARIES_LISTED = 20, BUILD_ID_PREFIX_MIN = 8 };
 
-static const struct finding_kind prof_empty = {
-	"prof-empty", SEVERITY_STOP,
-	"Name a binary that has rows with --binary, and give its file with --symfs or --symdir."
-};
-static const struct finding_kind prof_many = {
-	"prof-many", SEVERITY_STOP, "Choose one with --binary, or give a folder with -o DIR/."
-};
-static const struct finding_kind prof_no_lines = {
-	"prof-no-lines", SEVERITY_NOTE,
-	"Use the unstripped file, built with -g (and, for a compiler, -fdebug-info-for-profiling)."
-};
-static const struct finding_kind prof_no_relocs = { "prof-no-relocs", SEVERITY_NOTE,
-						    "Link with -Wl,--emit-relocs." };
-static const struct finding_kind partial_view = { "partial-view", SEVERITY_SKEW, NULL };
-
 static const char *const suffixes[] = { "autofdo", "llvm", "bolt", "info" };
 
 struct job {
 	struct profile *profile;
 	const struct request *request;
-	struct findings findings;
-	VEC(struct output) outputs;
+	struct findings *findings;
+	profile_outputs *outputs;
 	size_t wanted;
 	const char *obstacle; /* why the last binary that was wanted gave nothing */
 };
@@ -85,7 +69,7 @@ static int stop(struct job *job, const struct finding_kind *kind, const char *te
 		struct error *err)
 {
 	list_binaries(job->profile);
-	return finding_to_error(findings_raise(&job->findings, kind, NULL, 1, UNKNOWN, "%s", text),
+	return finding_to_error(findings_raise(job->findings, kind, NULL, 1, UNKNOWN, "%s", text),
 				err);
 }
 
@@ -114,11 +98,11 @@ static void check_binary(struct job *job, const struct binary_profile *b)
 		return;
 	if (format == FORMAT_BOLT && !info->has_relocations)
 		findings_raise(
-			&job->findings, &prof_no_relocs, b->dso, 1, UNKNOWN,
+			job->findings, &FINDING_PROF_NO_RELOCS, b->dso, 1, UNKNOWN,
 			"%s has no relocations for its code, so BOLT cannot reorder functions",
 			b->dso);
 	if (format != FORMAT_BOLT && !program_has_lines(b->program))
-		findings_raise(&job->findings, &prof_no_lines, b->dso, 1, UNKNOWN,
+		findings_raise(job->findings, &FINDING_PROF_NO_LINES, b->dso, 1, UNKNOWN,
 			       "%s has no line table, so %s", b->dso,
 			       format == FORMAT_LCOV
 				       ? "it is left out"
@@ -146,15 +130,15 @@ static void add_output(struct job *job, const struct binary_profile *b)
 {
 	struct output output = { b->dso, b->build_id, { 0 } };
 	const char *obstacle = obstacle_for(job->request, b);
-	size_t findings = job->findings.list.len;
+	size_t findings = job->findings->list.len;
 
 	check_binary(job, b);
 	if (!obstacle && format_binary(job->request, b, &output.text)) {
-		VEC_PUSH(&job->outputs, output);
+		VEC_PUSH(job->outputs, output);
 		return;
 	}
 	job->obstacle = obstacle ? obstacle : "no row lies in the code of the binary's file";
-	if (job->wanted > 1 && job->findings.list.len == findings)
+	if (job->wanted > 1 && job->findings->list.len == findings)
 		tool_warn("no profile of %s: %s", b->dso, job->obstacle);
 	buf_free(&output.text);
 }
@@ -172,7 +156,7 @@ static int choose_binaries(struct job *job, struct error *err)
 		if (found)
 			continue;
 		buf_printf(&text, "no row lies in a binary named %s", *name);
-		stop(job, &prof_empty, buf_string(&text), err);
+		stop(job, &FINDING_PROF_EMPTY, buf_string(&text), err);
 		buf_free(&text);
 		return -1;
 	}
@@ -187,9 +171,9 @@ static int choose_binaries(struct job *job, struct error *err)
 					 b->dso);
 	}
 	if (!job->wanted)
-		return stop(job, &prof_empty, "no flow or spe row lies in any binary", err);
+		return stop(job, &FINDING_PROF_EMPTY, "no flow or spe row lies in any binary", err);
 	if (job->wanted > 1 && r->format != FORMAT_LCOV && !output_is_folder(r->output))
-		return stop(job, &prof_many,
+		return stop(job, &FINDING_PROF_MANY,
 			    "rows lie in several binaries, and a profile is of one", err);
 	return 0;
 }
@@ -202,63 +186,44 @@ static void raise_partial_view(struct job *job)
 	uint64_t gaps = job->profile->gaps;
 
 	if (gaps)
-		findings_raise(&job->findings, &partial_view, NULL, 1, UNKNOWN,
+		findings_raise(job->findings, &FINDING_PARTIAL_PROFILE, NULL, 1, UNKNOWN,
 			       "the trace has %" PRIu64 " gap%s, so %s", gaps, gaps > 1 ? "s" : "",
 			       effect);
 	else if (job->profile->losses || job->profile->filtered)
-		findings_raise(&job->findings, &partial_view, NULL, 1, UNKNOWN, "%s, so %s",
+		findings_raise(job->findings, &FINDING_PARTIAL_PROFILE, NULL, 1, UNKNOWN,
+			       "%s, so %s",
 			       job->profile->losses ? "some trace was lost"
 						    : "only part of the run was traced",
 			       effect);
 }
 
-static int write_outputs(struct job *job, struct error *err)
+int profiles_write(const struct request *r, profile_outputs *outputs, struct error *err)
 {
-	const struct request *r = job->request;
-	struct buf *first = &job->outputs.at[0].text;
+	struct buf *first = &outputs->at[0].text;
 
 	if (output_is_folder(r->output))
-		return output_to_folder(r->output, suffixes[r->format], job->outputs.at,
-					job->outputs.len, err);
-	for (size_t i = 1; i < job->outputs.len; i++)
-		buf_add(first, job->outputs.at[i].text.at, job->outputs.at[i].text.len);
+		return output_to_folder(r->output, suffixes[r->format], outputs->at, outputs->len,
+					err);
+	for (size_t i = 1; i < outputs->len; i++)
+		buf_add(first, outputs->at[i].text.at, outputs->at[i].text.len);
 	return output_to_file(r->output, first, err);
 }
 
-static int make_profiles(struct job *job, struct error *err)
+int profiles_make(struct profile *p, const struct request *r, struct findings *findings,
+		  profile_outputs *outputs, struct error *err)
 {
-	static const char *const notes[] = { "prof-no-lines", "prof-no-relocs", NULL };
-	struct profile *p = job->profile;
-
-	VEC_EACH(b, &p->binaries)
-		if (request_wants(job->request, b))
-			add_output(job, b);
-	if (job->outputs.len)
-		raise_partial_view(job);
-	programs_report(p->programs, &job->findings);
-	report_print(&job->findings, notes, NULL);
-	if (programs_status(p->programs, err))
-		return -1;
-	if (!job->outputs.len)
-		return stop(job, &prof_empty, job->obstacle, err);
-	const struct finding *worst = findings_worst(&job->findings);
-
-	if (tool_strict && (p->gaps || p->losses || (worst && worst->severity >= SEVERITY_LOSS)))
-		return error_set(err,
-				 "the profile would be incomplete, which --strict makes a failure");
-	return write_outputs(job, err);
-}
-
-int write_profiles(struct profile *p, const struct request *r, struct error *err)
-{
-	struct job job = { .profile = p, .request = r };
+	struct job job = { .profile = p, .request = r, .findings = findings, .outputs = outputs };
 
 	profile_sort(p);
-	int status = choose_binaries(&job, err) ? -1 : make_profiles(&job, err);
-
-	VEC_EACH(output, &job.outputs)
-		buf_free(&output->text);
-	VEC_FREE(&job.outputs);
-	findings_free(&job.findings);
-	return status;
+	if (choose_binaries(&job, err))
+		return -1;
+	VEC_EACH(b, &p->binaries)
+		if (request_wants(r, b))
+			add_output(&job, b);
+	findings_announce(findings, FINDING_PROF_NO_LINES.code);
+	findings_announce(findings, FINDING_PROF_NO_RELOCS.code);
+	if (!outputs->len)
+		return stop(&job, &FINDING_PROF_EMPTY, job.obstacle, err);
+	raise_partial_view(&job);
+	return 0;
 }

@@ -2,6 +2,7 @@
 #ifndef EXPORT_WRITE_PROFILES_H
 #define EXPORT_WRITE_PROFILES_H
 #include "export/feedback.h"
+#include "export/profile_files.h"
 
 enum format { FORMAT_AUTOFDO, FORMAT_LLVM, FORMAT_BOLT, FORMAT_LCOV };
 
@@ -10,11 +11,15 @@ struct request {
 	enum address_base base;
 	bool unjoined;
 	const char *output; /* NULL for standard output */
-	struct opt_list binaries, prefixes;
+	struct string_list binaries, prefixes;
 };
 
 bool request_wants(const struct request *r, const struct binary_profile *b);
 
-/* Writes the profiles and prints the findings. The binaries that are wanted must be open. */
-int write_profiles(struct profile *p, const struct request *r, struct error *err);
+typedef VEC(struct output) profile_outputs;
+
+/* The binaries that are wanted must be open. */
+int profiles_make(struct profile *p, const struct request *r, struct findings *findings,
+		  profile_outputs *outputs, struct error *err);
+int profiles_write(const struct request *r, profile_outputs *outputs, struct error *err);
 #endif

@@ -3,7 +3,7 @@
 #include "base/buf.h"
 #include "base/cursor.h"
 #include "base/file.h"
-#include "tool/messages.h"
+#include "base/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -109,12 +109,12 @@ static bool readable_within(int fd, int milliseconds)
 
 static void notice_stall(struct input *in)
 {
-	int patience = STALL_MS - (int)MIN((tool_seconds() - in->last_stall) * 1000, STALL_MS);
+	int patience = STALL_MS - (int)MIN((progress_seconds() - in->last_stall) * 1000, STALL_MS);
 
 	if (readable_within(in->fd, patience))
 		return;
 	in->stalled(in->stalled_arg);
-	in->last_stall = tool_seconds();
+	in->last_stall = progress_seconds();
 }
 
 static ssize_t read_source(struct input *in, void *to, size_t room, struct error *err)
@@ -138,7 +138,7 @@ static ssize_t read_source(struct input *in, void *to, size_t room, struct error
 	in->file_done += (uint64_t)n;
 	in->own.packed = MAX(in->own.packed, in->file_done);
 	if (in->progress && in->file_size != UNKNOWN)
-		tool_progress(in->name, in->file_done, in->file_size);
+		progress_report(in->name, in->file_done, in->file_size);
 	return n;
 }
 
@@ -327,7 +327,7 @@ void input_on_stall(struct input *in, void (*stalled)(void *arg), void *arg)
 {
 	in->stalled = stalled;
 	in->stalled_arg = arg;
-	in->last_stall = tool_seconds();
+	in->last_stall = progress_seconds();
 }
 
 void input_show_progress(struct input *in)

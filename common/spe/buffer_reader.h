@@ -1,7 +1,8 @@
 /* The records of one buffer, read from its fragments a batch at a time. */
 #ifndef SPE_BUFFER_READER_H
 #define SPE_BUFFER_READER_H
-#include "capture/capture.h"
+#include "base/capture_info.h"
+#include "files/fragment.h"
 #include "spe/rows.h"
 
 #include <sys/types.h>

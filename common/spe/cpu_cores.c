@@ -1,5 +1,39 @@
 /* Which core each CPU is: as the user says, or else by its MIDR. */
-#include "spe/decoder.h"
+#include "spe/decoder_internal.h"
+
+#include "base/text.h"
+
+static int add_core(struct spe_options *options, const char *text, struct error *err)
+{
+	const char *colon = strchr(text, ':');
+	const struct spe_core *core = spe_core_named(colon ? colon + 1 : text);
+	char *digits = xmemdup(text, strcspn(text, ":"));
+	uint64_t cpu = 0;
+	bool valid = !colon || (text_to_u64(digits, &cpu) && cpu <= INT32_MAX);
+	struct buf known = { 0 };
+
+	free(digits);
+	if (!valid)
+		return error_set(err, "--core takes NAME or CPU:NAME, not '%s'", text);
+	if (core) {
+		VEC_PUSH(&options->cores,
+			 (struct spe_named_core){ colon ? (int32_t)cpu : -1, core });
+		return 0;
+	}
+	spe_core_list(&known);
+	error_set(err, "--core %s: the data sources are known for %s", text, buf_string(&known));
+	buf_free(&known);
+	return -1;
+}
+
+int spe_options_add_cores(struct spe_options *options, const struct string_list *cores,
+			  struct error *err)
+{
+	VEC_EACH(text, cores)
+		if (add_core(options, *text, err))
+			return -1;
+	return 0;
+}
 
 uint64_t midr_of_unit(const struct capture_unit *unit)
 {

@@ -1,56 +1,34 @@
-/* What the parts of spe-decode share. */
+/* Turns an SPE capture into a row for each sample. */
 #ifndef SPE_DECODER_H
 #define SPE_DECODER_H
-#include "spe/buffer_reader.h"
+#include "base/capture_info.h"
+#include "base/shard.h"
+#include "image/options.h"
+#include "stream/capture_sink.h"
 #include "stream/writer.h"
 
-enum { SCRATCH_BYTES = 64 << 10, SCRATCH_RECORDS = 64 };
-
-/* A --core option. */
-struct named_core {
+struct spe_named_core {
 	int32_t cpu; /* -1: all */
 	const struct spe_core *core;
 };
 
 struct spe_options {
 	bool packets, raw, unordered, summary;
-	uint64_t shard, shards; /* K from 1, and N; 0 without --shard */
-	VEC(struct named_core) cores;
-	struct image_options images;
+	uint64_t shard, shards; /* K from 1, and N; 0 for the whole capture */
+	VEC(struct spe_named_core) cores;
+	const struct image_options *images;
 };
 
-/* The work on one capture. */
-struct spe_decoder {
-	const struct spe_options *options;
-	struct writer *out;
-	const struct capture_info *info;
-	struct machine *machine;
-	struct spe_layouts *layouts;
-	struct spe_rows *rows;
+/* Adds the cores that the user named with --core. */
+int spe_options_add_cores(struct spe_options *options, const struct string_list *cores,
+			  struct error *err);
 
-	struct keyset reader_keys;
-	VEC(struct buffer_reader *) readers;
-	struct scratch scratch;
-	bool merging; /* fragments wait in their lanes until the capture ends */
-	VEC(uint64_t) shard_bytes;
+/* Whether rows go out in time order, for which the capture must keep its fragments to its end. */
+static inline bool spe_wants_order(const struct spe_options *options)
+{
+	return !options->unordered && !options->raw && !options->summary && !options->packets;
+}
 
-	uint64_t stretches, packets;
-	struct spe_count collisions, truncations, partials; /* of stretches */
-	struct spe_count backwards, bad_packets;
-};
-
-/* The core of a CPU. For -1, the core of all, if they are alike. NULL if it is not known. */
-const struct spe_core *core_of_cpu(const struct spe_decoder *d, int32_t cpu);
-/* A unit's MIDR, or UNKNOWN. */
-uint64_t midr_of_unit(const struct capture_unit *unit);
-
-/* Makes rows of all that waits in the lanes, of which there is at least one, in time order. */
-int spe_merge(struct spe_decoder *d, struct error *err);
-
-/* Writes a `packet` row for each packet of the fragment. */
-int list_packets(struct spe_decoder *d, const struct fragment *f, const struct spe_core *core,
-		 struct error *err);
-
-/* Raises the findings about the capture, once all rows are flushed. */
-void spe_diagnose(const struct spe_decoder *d, struct findings *findings);
+struct capture_sink *spe_decoder_new(struct writer *out, const struct spe_options *options,
+				     const struct capture_info *info, struct error *err);
 #endif

@@ -1,64 +1,8 @@
 /* The findings about SPE data: what was lost, and what may mislead. */
 #include "spe/config.h"
-#include "spe/decoder.h"
+#include "spe/decoder_internal.h"
 
-static const struct finding_kind COLLISION = {
-	"spe-collision", SEVERITY_SKEW,
-	"Raise the period (-c), and count the collisions with the sample_collision event."
-};
-static const struct finding_kind BUFFER_FULL = {
-	"spe-buffer-full", SEVERITY_LOSS,
-	"Raise the period (-c) or the buffer (-m,SIZE), or filter with min_latency=."
-};
-static const struct finding_kind PARTIAL = {
-	"spe-partial", SEVERITY_LOSS,
-	"A full buffer cuts the record in hand: raise the period (-c) or the buffer (-m,SIZE)."
-};
-static const struct finding_kind BAD_PACKET = {
-	"spe-bad-packet", SEVERITY_LOSS,
-	"spe-decode --packets shows them. Check that the file was copied whole, and is SPE data."
-};
-static const struct finding_kind FILTERED = { "spe-filtered", SEVERITY_SKEW,
-					      "For those, record again without the filter." };
-static const struct finding_kind NO_JITTER = { "spe-no-jitter", SEVERITY_SKEW, "Add jitter=1." };
-static const struct finding_kind NO_TIME = { "spe-no-time", SEVERITY_SKEW,
-					     "Recording with ts_enable=1 would have given it." };
-static const struct finding_kind NO_CLOCK = {
-	"spe-no-clock", SEVERITY_SKEW, "It lacks a TIME_CONV record; try a newer kernel and perf."
-};
-static const struct finding_kind TIME_ORDER = {
-	"spe-time-order", SEVERITY_SKEW,
-	"The timestamps may be damaged. trace-sort puts the rows in the order that they claim."
-};
-static const struct finding_kind PHYSICAL_TIME = { "spe-physical-time", SEVERITY_SKEW,
-						   "Record without pct_enable." };
-static const struct finding_kind NO_CONTEXT = {
-	"spe-no-context", SEVERITY_SKEW,
-	"Record as root, on a kernel with CONFIG_PID_IN_CONTEXTIDR."
-};
-static const struct finding_kind NO_PA = { "spe-no-pa", SEVERITY_NOTE,
-					   "Record as root, with pa_enable=1." };
-static const struct finding_kind NO_DATA_MAPS = { "spe-no-data-maps", SEVERITY_NOTE,
-						  "Record with -d." };
-static const struct finding_kind SOURCE_UNKNOWN = {
-	"spe-source-unknown", SEVERITY_SKEW,
-	"Name the core with --core, or go by the events l1d-refill, llc-refill and remote-access."
-};
-static const struct finding_kind SATURATED = {
-	"spe-saturated", SEVERITY_SKEW, "Go by the median, or a percentile below the limit."
-};
-static const struct finding_kind NOT_RETIRED = {
-	"spe-not-retired", SEVERITY_SKEW, "trace-filter '\"retired\" in events' leaves them out."
-};
 /* Nearly every N1 has this, and no way of recording avoids it: a warning would only be noise. */
-static const struct finding_kind N1_BIAS = {
-	"spe-n1-bias", SEVERITY_NOTE, "Compare functions or blocks, not neighbouring instructions."
-};
-static const struct finding_kind TAGS = { "spe-tags", SEVERITY_NOTE, NULL };
-static const struct finding_kind FEW = {
-	"spe-few", SEVERITY_SKEW,
-	"Read the count beside each share. Record for longer, or lower the period (-c)."
-};
 
 enum {
 	FEW_ROWS = 100,
@@ -71,14 +15,16 @@ enum {
 static void diagnose_stretches(const struct spe_decoder *d, struct findings *set)
 {
 	if (d->collisions.count)
-		findings_raise(set, &COLLISION, NULL, d->collisions.count, d->collisions.offset,
+		findings_raise(set, &FINDING_SPE_COLLISION, NULL, d->collisions.count,
+			       d->collisions.offset,
 			       "in %" PRIu64 " of %" PRIu64
 			       " stretches, samples were skipped while "
 			       "an earlier one was in flight, so what follows a slow operation is "
 			       "under-counted",
 			       d->collisions.count, d->stretches);
 	if (d->truncations.count)
-		findings_raise(set, &BUFFER_FULL, NULL, d->truncations.count, d->truncations.offset,
+		findings_raise(set, &FINDING_SPE_BUFFER_FULL, NULL, d->truncations.count,
+			       d->truncations.offset,
 			       "the buffer filled and sampling paused after %" PRIu64 " of %" PRIu64
 			       " stretches; how many samples that cost is not known",
 			       d->truncations.count, d->stretches);
@@ -98,19 +44,20 @@ static void diagnose_bytes(const struct spe_decoder *d, struct findings *set)
 		skipped += t->skipped;
 	}
 	if (bad.count && d->options->packets)
-		findings_raise(set, &BAD_PACKET, NULL, bad.count, bad.offset,
+		findings_raise(set, &FINDING_SPE_BAD_PACKET, NULL, bad.count, bad.offset,
 			       "bytes that start no packet are listed with an error");
 	else if (bad.count)
 		findings_raise(
-			set, &BAD_PACKET, NULL, bad.count, bad.offset,
+			set, &FINDING_SPE_BAD_PACKET, NULL, bad.count, bad.offset,
 			"bytes that start no packet were skipped, with the records that they "
 			"hit; %" PRIu64 " bytes in all gave no row",
 			skipped);
 	if (cut.count)
-		findings_raise(set, &PARTIAL, NULL, cut.count, cut.offset,
+		findings_raise(set, &FINDING_SPE_PARTIAL, NULL, cut.count, cut.offset,
 			       "records that lack their start or their end were dropped");
 	else if (d->partials.count)
-		findings_raise(set, &PARTIAL, NULL, d->partials.count, d->partials.offset,
+		findings_raise(set, &FINDING_SPE_PARTIAL, NULL, d->partials.count,
+			       d->partials.offset,
 			       "the kernel marked the last record of a stretch as lost");
 }
 
@@ -123,17 +70,17 @@ static void diagnose_event(const struct capture_info *info, struct findings *set
 	spe_config_filters(&filters, info->config);
 	if (filters.len)
 		findings_raise(
-			set, &FILTERED, NULL, 1, UNKNOWN,
+			set, &FINDING_SPE_FILTERED, NULL, 1, UNKNOWN,
 			"a filter kept only some samples (%s), so miss rates and means do not "
 			"describe the program",
 			buf_string(&filters));
 	buf_free(&filters);
 	if (!(info->config[0] & SPE_JITTER))
 		findings_raise(
-			set, &NO_JITTER, NULL, 1, UNKNOWN,
+			set, &FINDING_SPE_NO_JITTER, NULL, 1, UNKNOWN,
 			"the period was fixed, so sampling may have fallen in step with a loop");
 	if (info->config[0] & SPE_PCT_ENABLE)
-		findings_raise(set, &PHYSICAL_TIME, NULL, 1, UNKNOWN,
+		findings_raise(set, &FINDING_SPE_PHYSICAL_TIME, NULL, 1, UNKNOWN,
 			       "timestamps are from the physical counter, so times may be offset "
 			       "from the kernel's");
 }
@@ -145,18 +92,18 @@ static void diagnose_time(const struct spe_decoder *d, const struct spe_census *
 
 	if (untimed)
 		findings_raise(
-			set, &NO_TIME, NULL, untimed, UNKNOWN,
+			set, &FINDING_SPE_NO_TIME, NULL, untimed, UNKNOWN,
 			"%s samples have no timestamp, so they keep the order of the file, and "
 			"their time is empty",
 			c->with_ts ? "some" : "the");
 	if (c->with_ts && !d->info->clock.known && !d->options->raw)
 		findings_raise(
-			set, &NO_CLOCK, NULL, c->with_ts, UNKNOWN,
+			set, &FINDING_SPE_NO_CLOCK, NULL, c->with_ts, UNKNOWN,
 			"the capture does not say how ticks become nanoseconds, so rows have "
 			"ts but no time");
 	if (d->backwards.count)
 		findings_raise(
-			set, &TIME_ORDER, NULL, d->backwards.count, d->backwards.offset,
+			set, &FINDING_SPE_TIME_ORDER, NULL, d->backwards.count, d->backwards.offset,
 			"time runs backwards within a buffer, so some rows are out of order");
 }
 
@@ -165,7 +112,7 @@ static void diagnose_threads(const struct spe_decoder *d, const struct spe_censu
 {
 	if (c->with_context || (d->info->per_thread && c->with_tid))
 		return;
-	findings_raise(set, &NO_CONTEXT, NULL, c->rows, UNKNOWN,
+	findings_raise(set, &FINDING_SPE_NO_CONTEXT, NULL, c->rows, UNKNOWN,
 		       "the samples have no context packets, %s",
 		       c->with_tid ? "so threads come from switch records, and a sample near a "
 				     "switch may go to the wrong one"
@@ -177,20 +124,21 @@ static void diagnose_data(const struct spe_decoder *d, const struct spe_census *
 {
 	if (c->with_va && !c->with_pa && d->info->config[0] & SPE_PA_ENABLE)
 		findings_raise(
-			set, &NO_PA, NULL, c->with_va, UNKNOWN,
+			set, &FINDING_SPE_NO_PA, NULL, c->with_va, UNKNOWN,
 			"physical addresses were asked for but no sample has one, so sharing "
 			"between processes cannot be seen");
 	if (c->with_va > c->with_data_dso && d->info->has_event && !d->info->data_maps)
-		findings_raise(set, &NO_DATA_MAPS, NULL, c->with_va - c->with_data_dso, UNKNOWN,
+		findings_raise(set, &FINDING_SPE_NO_DATA_MAPS, NULL, c->with_va - c->with_data_dso,
+			       UNKNOWN,
 			       "only executable mappings were recorded, so data addresses have no "
 			       "file and no symbol");
 	if (c->tagged.count)
 		findings_raise(
-			set, &TAGS, NULL, c->tagged.count, c->tagged.offset,
+			set, &FINDING_SPE_TAGS, NULL, c->tagged.count, c->tagged.offset,
 			"data addresses carry tags: va is without the tag, and va_tag has it");
 	if (c->unnamed_source.count)
 		findings_raise(
-			set, &SOURCE_UNKNOWN, NULL, c->unnamed_source.count,
+			set, &FINDING_SPE_SOURCE_UNKNOWN, NULL, c->unnamed_source.count,
 			c->unnamed_source.offset,
 			"each core has its own codes for data sources, and this one's are not "
 			"known, so source is a number");
@@ -206,23 +154,24 @@ static void diagnose_bias(const struct spe_decoder *d, const struct spe_census *
 		saturated = c->at_12_bits;
 	if (saturated.count)
 		findings_raise(
-			set, &SATURATED, NULL, saturated.count, saturated.offset,
+			set, &FINDING_SPE_SATURATED, NULL, saturated.count, saturated.offset,
 			"latencies hit the counter's limit of %d, so the mean and the maximum "
 			"are lower bounds",
 			c->past_12_bits ? 65535 : 4095);
 	if (c->not_retired.count)
-		findings_raise(set, &NOT_RETIRED, NULL, c->not_retired.count, c->not_retired.offset,
+		findings_raise(set, &FINDING_SPE_NOT_RETIRED, NULL, c->not_retired.count,
+			       c->not_retired.offset,
 			       "%.1f%% of the samples are of operations that did not retire",
 			       100.0 * (double)c->not_retired.count / (double)c->rows)
 			->severity =
 			c->not_retired.count * RARELY < c->rows ? SEVERITY_NOTE : SEVERITY_SKEW;
 	if (c->rows < FEW_ROWS && !d->options->shards)
-		findings_raise(set, &FEW, NULL, c->rows, UNKNOWN,
+		findings_raise(set, &FINDING_SPE_FEW, NULL, c->rows, UNKNOWN,
 			       "any share rests on fewer than %d samples", FEW_ROWS);
 	for (size_t i = 0; i < d->info->unit_count; i++)
 		if (spe_core_is_biased(midr_of_unit(&d->info->units[i])))
 			findings_raise(
-				set, &N1_BIAS, NULL, 1, UNKNOWN,
+				set, &FINDING_SPE_N1_BIAS, NULL, 1, UNKNOWN,
 				"Neoverse N1 before r4p1 samples branch targets too often, and "
 				"the instructions after them too seldom (erratum 1694299)");
 }

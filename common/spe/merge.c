@@ -1,6 +1,6 @@
 /* One time order over all buffers. Each is in order by itself, so a batch of each is enough. */
-#include "spe/decoder.h"
-#include "tool/messages.h"
+#include "base/progress.h"
+#include "spe/decoder_internal.h"
 
 enum { BYTES_IN_ALL = 16 << 20, BYTES_LEAST = 512, ROWS_BETWEEN_CHECKS = 65536 };
 
@@ -90,7 +90,7 @@ static int check_in(const struct spe_decoder *d, struct error *err)
 		done += tally->decoded + tally->skipped + tally->padding;
 		total += (*reader)->bytes;
 	}
-	tool_progress(d->info->path, done, total);
+	progress_report(d->info->path, done, total);
 	return writer_status(d->out, err);
 }
 

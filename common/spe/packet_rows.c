@@ -1,5 +1,5 @@
 /* --packets: the bytes as perf's dump splits them. */
-#include "spe/decoder.h"
+#include "spe/decoder_internal.h"
 
 enum { PAD_RUN_MAX = 16 }; /* also more than any packet */
 

@@ -186,17 +186,3 @@ struct clock context_clock(struct table *t, uint32_t row)
 		.mask = get_uint(t, "time_mask", row),
 	};
 }
-
-int context_each_code(struct table *t,
-		      int (*learn)(void *arg, const struct sideband *s, struct error *err),
-		      void *arg, struct error *err)
-{
-	struct sideband s;
-
-	if (!streq(t->type, "map") && !streq(t->type, "memory"))
-		return 0;
-	for (uint32_t row = 0; row < t->rows; row++)
-		if (context_read(t, row, &s, err) || learn(arg, &s, err))
-			return -1;
-	return 0;
-}

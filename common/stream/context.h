@@ -14,14 +14,7 @@ bool context_is_sideband(const char *type);
 /* The strings and bytes are the table's. Fails if the row lacks what its type needs. */
 int context_read(struct table *t, uint32_t row, struct sideband *s, struct error *err);
 
-/* Adds the clock to the `capture` row in hand, and reads it from such a row. */
+/* Adds the clock to the `capture` row that is being written, and reads it from such a row. */
 void context_set_clock(struct writer *w, const struct clock *clock);
 struct clock context_clock(struct table *t, uint32_t row);
-
-/*
- * Hands `learn` each row of a `map` or `memory` table, which tell of code. Other types give none.
- */
-int context_each_code(struct table *t,
-		      int (*learn)(void *arg, const struct sideband *s, struct error *err),
-		      void *arg, struct error *err);
 #endif

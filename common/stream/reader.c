@@ -2,6 +2,8 @@
 
 #include "stream/frame.h"
 
+#include <stdio.h>
+
 enum { BIN8 = 0xc4, BIN32 = 0xc6 };
 
 static enum read_event bad_input(struct reader *r, uint64_t offset, struct error *err)
@@ -16,6 +18,7 @@ static enum read_event cut_short(struct reader *r, const char *where, struct err
 
 	error_set(err, "the stream is cut short %s: %s", where,
 		  damage ? damage : "an earlier stage died, or the copy is incomplete");
+	err->code = ERROR_KNOCK_ON;
 	return bad_input(r, input_offset(r->in), err);
 }
 
@@ -52,6 +55,7 @@ enum read_event reader_finish(struct reader *r, struct error *err)
 	if (input_offset(r->in))
 		return READ_DONE;
 	error_set(err, "%s is empty: the stage before this one wrote nothing", input_name(r->in));
+	err->code = ERROR_KNOCK_ON;
 	return READ_FAILED;
 }
 
@@ -91,7 +95,9 @@ enum read_event reader_classify(struct reader *r, struct table *t, struct error 
 	const char *text = table_get_string(t, "error", 0);
 
 	error_set(err, "%s", text ? text : "it gave no reason");
-	err->upstream = true;
+	err->code = ERROR_UPSTREAM;
+	if ((text = table_get_string(t, "finding", 0)))
+		snprintf(err->finding, sizeof(err->finding), "%s", text);
 	return READ_FAILED;
 }
 

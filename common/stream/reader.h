@@ -12,11 +12,16 @@ enum read_event {
 	READ_END, /* a section has ended well */
 };
 
-/* Start with all zeros but `in`, which stays the caller's. */
 struct reader {
 	struct input *in;
 	bool in_section;
 };
+
+/* The input stays the caller's. */
+static inline struct reader reader_of(struct input *in)
+{
+	return (struct reader){ .in = in };
+}
 
 /* Fills `t`, whose bytes are valid until the next call. An $end with an error is READ_FAILED. */
 enum read_event reader_next(struct reader *r, struct table *t, struct error *err);

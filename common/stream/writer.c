@@ -1,24 +1,28 @@
 #include "stream/writer.h"
 
 #include "base/file.h"
-#include "format/render.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
 #include "table/builder.h"
-#include "tool/messages.h"
 
-#include <unistd.h>
+#include <errno.h>
 
-enum { SEND_BYTES = 128 << 10, COPY_BELOW = 16 << 10, MENTION_BYTES = 80 };
+enum { SEND_BYTES = 128 << 10, COPY_BELOW = 16 << 10 };
 
 struct writer {
+	struct builder *builder;
+
+	/* Tables go to `take`, or else frames to `out`, which is `held` on their way to `fd`. */
+	int (*take)(void *arg, struct table *t, struct error *err);
+	void *take_arg;
 	struct buf *out;
-	struct buf held; /* is `out` when that goes to standard output */
-	struct builder *batch;
-	struct render *render; /* on a terminal */
+	struct buf held;
+	int fd;
+	const char *name;
+
 	bool began, in_section;
 	_Atomic bool failed; /* one thread may ask while another writes */
-	bool broken;	     /* standard output takes no more */
+	bool broken;	     /* the descriptor takes no more */
 	struct error error;
 };
 
@@ -35,10 +39,10 @@ static void send_with(struct writer *w, const struct frame_loan *loans, size_t c
 	}
 	parts[used++] = (struct iovec){ held + done, w->held.len - done };
 	w->held.len = 0;
-	if (w->broken || !file_write_parts(STDOUT_FILENO, parts, used))
+	if (w->broken || !file_write_parts(w->fd, parts, used))
 		return;
 	if (!w->failed)
-		error_errno(&w->error, "cannot write to standard output");
+		error_errno(&w->error, "cannot write to %s", w->name);
 	w->failed = w->broken = true;
 }
 
@@ -50,7 +54,7 @@ static void send_held(struct writer *w, size_t least)
 
 static bool sends_frames(const struct writer *w)
 {
-	return w->out == &w->held && !w->render;
+	return w->out == &w->held;
 }
 
 /* Large runs of bytes go out from where they lie. */
@@ -72,9 +76,8 @@ static void emit(void *arg, struct table *t)
 	loans.count = 0;
 	if (w->failed)
 		return;
-	if (w->render) {
-		if (t->type[0] != '$')
-			render_table(w->render, t, w->out);
+	if (w->take) {
+		w->failed = w->take(w->take_arg, t, &w->error);
 	} else if (frame_encode_lending(w->out, t, sends_frames(w) ? &loans : NULL, &w->error)) {
 		w->failed = true;
 	} else if (loans.count) {
@@ -88,25 +91,28 @@ struct writer *writer_to_memory(struct buf *frames)
 	struct writer *w = xcalloc(1, sizeof(*w));
 
 	w->out = frames;
-	w->batch = builder_new(emit, w);
+	w->builder = builder_new(emit, w);
 	return w;
 }
 
-static void drain(void *arg, struct buf *held)
-{
-	(void)held;
-	send_held(arg, 1);
-}
-
-struct writer *writer_open(void)
+struct writer *writer_to_fd(int fd, const char *name)
 {
 	struct writer *w = writer_to_memory(NULL);
 
 	w->out = &w->held;
-	if (isatty(STDOUT_FILENO))
-		w->render = render_new(&(struct render_options){ .drain = drain, .drain_arg = w });
-	else
-		file_widen_pipe(STDOUT_FILENO);
+	w->fd = fd;
+	w->name = name;
+	file_widen_pipe(fd);
+	return w;
+}
+
+struct writer *writer_to_tables(int (*take)(void *arg, struct table *t, struct error *err),
+				void *arg)
+{
+	struct writer *w = writer_to_memory(NULL);
+
+	w->take = take;
+	w->take_arg = arg;
 	return w;
 }
 
@@ -114,65 +120,65 @@ void writer_free(struct writer *w)
 {
 	if (!w)
 		return;
-	if (w->render)
-		render_free(w->render);
-	builder_free(w->batch);
+	builder_free(w->builder);
 	buf_free(&w->held);
 	free(w);
 }
 
-static void write_mark(struct writer *w, const char *type, const char *name, struct value v)
+static void write_begin(struct writer *w)
 {
-	builder_row(w->batch, type);
-	builder_set(w->batch, name, v, HINT_NONE);
-	builder_flush(w->batch);
+	writer_row(w, "$begin");
+	writer_set(w, "version", value_uint(STREAM_VERSION));
+	builder_flush(w->builder);
+	w->began = w->in_section = true;
 }
 
 void writer_begin(struct writer *w)
 {
 	if (w->in_section)
 		writer_end(w, NULL);
-	write_mark(w, "$begin", "version", value_uint(STREAM_VERSION));
-	w->began = w->in_section = true;
+	write_begin(w);
+}
+
+char *writer_failure_text(const struct error *failure)
+{
+	if (failure->code == ERROR_UPSTREAM)
+		return xstrdup(failure->text);
+	return xasprintf("%s: %s", program_invocation_short_name, failure->text);
 }
 
 void writer_end(struct writer *w, const struct error *failure)
 {
-	char *text = NULL;
-
-	builder_flush(w->batch);
+	builder_flush(w->builder);
 	bool failed = w->failed;
 
 	if (failed && !failure)
 		failure = &w->error;
-	if (failure && failure->upstream)
-		text = xstrdup(failure->text);
-	else if (failure)
-		text = xasprintf("%s: %s", tool_name(), failure->text);
+	char *text = failure ? writer_failure_text(failure) : NULL;
 
 	/* The next stage must hear of the failure. */
 	w->failed = false;
 	if (!w->in_section)
-		write_mark(w, "$begin", "version", value_uint(STREAM_VERSION));
-	write_mark(w, "$end", "error", value_string(text));
+		write_begin(w);
+	writer_row(w, "$end");
+	writer_set(w, "error", value_string(text));
+	if (failure && *failure->finding)
+		writer_set(w, "finding", value_string(failure->finding));
+	writer_flush(w);
 	w->failed = w->failed || failed;
-	w->began = true;
 	w->in_section = false;
-	if (w->render)
-		render_flush(w->render, w->out);
-	send_held(w, 1);
 	free(text);
 }
 
 void writer_table(struct writer *w, struct table *t)
 {
-	builder_flush(w->batch);
+	builder_flush(w->builder);
 	emit(w, t);
 }
 
-static void render_frames(struct writer *w, const void *frames, size_t len)
+static void hand_over_frames(struct writer *w, const void *frames, size_t len)
 {
-	struct reader reader = { .in = input_from_memory(frames, len, "decoded rows") };
+	struct reader reader = reader_of(input_from_memory(frames, len, "decoded rows"));
 	struct table *t = table_new();
 	struct error err;
 
@@ -184,38 +190,38 @@ static void render_frames(struct writer *w, const void *frames, size_t len)
 
 void writer_frames(struct writer *w, const void *frames, size_t len)
 {
-	builder_flush(w->batch);
-	if (w->render)
-		render_frames(w, frames, len);
+	builder_flush(w->builder);
+	if (w->take)
+		hand_over_frames(w, frames, len);
 	else if (!w->failed)
 		add_bytes(w, frames, len);
 }
 
 void writer_row(struct writer *w, const char *type)
 {
-	builder_row(w->batch, type);
+	builder_row(w->builder, type);
 }
 
 void writer_set(struct writer *w, const char *name, struct value v)
 {
-	builder_set(w->batch, name, v, HINT_NONE);
+	builder_set(w->builder, name, v, HINT_NONE);
 }
 
 void writer_set_hinted(struct writer *w, const char *name, struct value v, enum hint hint)
 {
-	builder_set(w->batch, name, v, hint);
+	builder_set(w->builder, name, v, hint);
 }
 
 void writer_copy_row(struct writer *w, struct table *t, uint32_t row)
 {
-	builder_row(w->batch, t->type);
+	builder_row(w->builder, t->type);
 	for (struct field *f = t->fields + 1; f < t->fields + t->field_count; f++)
-		builder_set(w->batch, f->name, field_get(t, f, row), f->hint);
+		builder_set(w->builder, f->name, field_get(t, f, row), f->hint);
 }
 
 void writer_flush(struct writer *w)
 {
-	builder_flush(w->batch);
+	builder_flush(w->builder);
 	send_held(w, 1);
 }
 
@@ -227,32 +233,10 @@ int writer_status(const struct writer *w, struct error *err)
 	return -1;
 }
 
-/* The stage that failed has told it whole, and so will the last one. */
-static void mention(const struct error *passed_on)
+void writer_finish(struct writer *w, const struct error *failure)
 {
-	size_t len = strnlen(passed_on->text, MENTION_BYTES);
-
-	while (len && (passed_on->text[len] & 0xc0) == 0x80)
-		len--;
-	tool_warn("an earlier stage failed: %.*s%s", (int)len, passed_on->text,
-		  passed_on->text[len] ? "..." : "");
-}
-
-int writer_close(struct writer *w, const struct error *failure)
-{
-	builder_flush(w->batch);
+	builder_flush(w->builder);
 	if (w->in_section || !w->began || failure || w->failed)
 		writer_end(w, failure);
 	send_held(w, 1);
-	if (!failure && w->failed)
-		failure = &w->error;
-	int status = failure ? EXIT_FAILURE : EXIT_SUCCESS;
-
-	if (failure && failure->upstream && !w->render && !w->broken)
-		mention(failure);
-	else if (failure)
-		tool_fail(failure);
-
-	writer_free(w);
-	return status;
 }

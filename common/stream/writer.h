@@ -9,10 +9,13 @@
 
 struct writer;
 
-/* To standard output. On a terminal it writes the text that trace-fmt would. */
-struct writer *writer_open(void);
+/* `name` is for messages. */
+struct writer *writer_to_fd(int fd, const char *name);
 /* Appends frames to a buffer, for a worker thread or a temporary file. Flush before using them. */
 struct writer *writer_to_memory(struct buf *frames);
+/* Hands each table to a function, $begin and $end too, for a next stage in the same process. */
+struct writer *writer_to_tables(int (*take)(void *arg, struct table *t, struct error *err),
+				void *arg);
 void writer_free(struct writer *w);
 
 void writer_begin(struct writer *w);
@@ -33,13 +36,14 @@ void writer_set_hinted(struct writer *w, const char *name, struct value v, enum 
 /* Starts a row that is a copy of this one. */
 void writer_copy_row(struct writer *w, struct table *t, uint32_t row);
 
-/* Sends all that is held back. The row in hand counts as complete. */
+/* Sends all that is held back. The current row counts as complete. */
 void writer_flush(struct writer *w);
 int writer_status(const struct writer *w, struct error *err);
 
-/*
- * The last step of a tool that writes a stream: ends any open section, with `failure` if that is
- * not NULL, prints what went wrong, frees the writer, and returns the exit status.
+/* Ends the stream: any open section, with `failure` if that is not NULL. A stream has one at least.
  */
-int writer_close(struct writer *w, const struct error *failure);
+void writer_finish(struct writer *w, const struct error *failure);
+
+/* The `error` of an $end that tells of this failure. The caller frees it. */
+char *writer_failure_text(const struct error *failure);
 #endif

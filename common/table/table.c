@@ -217,6 +217,26 @@ struct field *table_add_runs(struct table *t, const char *name, struct column co
 			      .name = name, .place = PLACE_RUN, .column = column, .runs = runs });
 }
 
+int table_derive(struct table *t, const char *name, const char *from,
+		 struct value (*derive)(struct value v, void *arg), void *arg, struct error *err)
+{
+	const struct field *f = table_field(t, from);
+	uint32_t slots = f ? f->column.count : 1;
+	struct value *values = ARENA_ARRAY(&t->arena, struct value, slots);
+
+	if (t->field_count >= TABLE_FIELDS_MAX && !table_field(t, name))
+		return error_set(err, "cannot add %s: a row has at most %d fields", name,
+				 TABLE_FIELDS_MAX);
+	for (uint32_t slot = 0; slot < slots; slot++)
+		values[slot] = value_copy(
+			derive(f ? column_get(&f->column, slot) : value_absent(), arg), &t->arena);
+	if (f && f->place == PLACE_RUN)
+		table_add_runs(t, name, column_of_values(&t->arena, values, slots), f->runs);
+	else
+		table_add_values(t, name, f ? f->place : PLACE_RECORD, values);
+	return 0;
+}
+
 void table_set_index(struct table *t, const uint16_t *index, uint32_t entries)
 {
 	size_t rows = t->rows;

@@ -6,6 +6,7 @@
  */
 #ifndef TABLE_TABLE_H
 #define TABLE_TABLE_H
+#include "base/error.h"
 #include "table/column.h"
 
 #define STREAM_VERSION 1
@@ -109,6 +110,13 @@ struct field *table_add_values(struct table *t, const char *name, enum place pla
 /* `runs` has a count for each value of the column, adds up to the rows, and is not copied. */
 struct field *table_add_runs(struct table *t, const char *name, struct column column,
 			     const uint32_t *runs);
+/*
+ * Adds a field whose value in each row is `derive` of that of the field `from`, which may be
+ * absent. It is called once for each slot, not for each row, and the bytes of its results are
+ * copied.
+ */
+int table_derive(struct table *t, const char *name, const char *from,
+		 struct value (*derive)(struct value v, void *arg), void *arg, struct error *err);
 /* Gives the table its entries; `index` has one for each row, and is copied. */
 void table_set_index(struct table *t, const uint16_t *index, uint32_t entries);
 /* Moves the fields after it, so pointers to them go stale. */

@@ -1,6 +1,7 @@
 #include "tool/expr_options.h"
 
 #include "base/text.h"
+#include "tool/input_advice.h"
 #include "tool/messages.h"
 
 enum { SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
@@ -76,9 +77,7 @@ int expr_watch_table(struct expr_watch *w, struct table *t, struct error *err)
 	bool is_data = !type_is_context(t->type);
 
 	if (streq(t->type, "chunk") && wants_decoded(w, t))
-		return error_set(
-			err, "the input is trace that is not decoded yet: put %s before this stage",
-			table_field(t, "protocol") ? "cs-decode" : "cs-idmap | cs-decode");
+		return input_refuse(t, 0, "the input", err);
 	w->met_data |= is_data;
 	if (w->type ? !streq(w->type, t->type) : !is_data)
 		return 0;

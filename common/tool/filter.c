@@ -1,60 +1,89 @@
 #include "tool/filter.h"
 
+#include "stream/findings_io.h"
 #include "table/row_groups.h"
-#include "tool/messages.h"
 
 struct run {
 	const struct filter *filter;
-	void *arg;
-	struct writer *out;
+	struct stage stage;
 	struct table *table;
 	bool in_section; /* of the input, stated or implied */
 	bool end_owed;	 /* held back, so that a failure of the last section can ride on it */
 	bool stopped;
+	unsigned types_seen;
+	struct error wrong_input; /* the advice on the first table that it `refuses_alone` */
 
-	/* A failure that need not keep the sections after it from the output. */
-	bool has_deferred;
-	struct error deferred;
+	/* The first failure. One that is noted early does not keep later sections from the output.
+	 */
+	bool has_failed;
+	struct error failure;
 };
 
-static void defer(struct run *run, const struct error *err)
+static void note_failure(struct run *run, const struct error *err)
 {
-	if (run->has_deferred)
+	if (run->has_failed)
 		tool_fail(err);
 	else
-		run->deferred = *err;
-	run->has_deferred = true;
+		run->failure = *err;
+	run->has_failed = true;
+}
+
+/* Runs one of the tool's last steps, and then deals with the findings. */
+static void conclude(struct run *run, int (*step)(struct stage *, struct error *), bool is_last)
+{
+	const struct filter *filter = run->filter;
+	struct stage *stage = &run->stage;
+	const struct error *input_failure = stage->failure;
+	struct error err, later;
+	bool failed = step && step(stage, &err);
+
+	if (is_last && !(run->types_seen & filter->takes) &&
+	    run->types_seen & filter->refuses_alone) {
+		err = run->wrong_input;
+		failed = true;
+	}
+	if (is_last && filter->code && filter->code->report(stage, failed ? &later : &err))
+		failed = true;
+	if (failed && !input_failure)
+		stage->failure = &err;
+	if (is_last && stage_conclude(stage, filter->findings, &err))
+		failed = true;
+	stage->failure = input_failure;
+	if (failed && !input_failure)
+		note_failure(run, &err);
 }
 
 static void pay_end(struct run *run)
 {
 	if (run->end_owed)
-		writer_end(run->out, NULL);
+		writer_end(run->stage.out, NULL);
 	run->end_owed = false;
 }
 
-static void end_section(struct run *run, bool failed)
+static void end_section(struct run *run)
 {
-	const struct filter *filter = run->filter;
-	struct error err;
+	bool has_sections = run->filter->output == FILTER_SECTIONS;
 
 	if (!run->in_section)
 		return;
 	run->in_section = false;
-	if (filter->section_end && filter->section_end(run->arg, run->out, failed, &err) && !failed)
-		defer(run, &err);
-	run->end_owed = filter->output == FILTER_SECTIONS && !failed;
+	conclude(run, run->filter->section_end, has_sections);
+	run->end_owed = has_sections && !run->stage.failure;
 }
 
 static void begin_section(struct run *run)
 {
-	end_section(run, false);
+	const struct filter *filter = run->filter;
+
+	end_section(run);
 	pay_end(run);
 	run->in_section = true;
-	if (run->filter->output == FILTER_SECTIONS)
-		writer_begin(run->out);
-	if (run->filter->section_begin)
-		run->filter->section_begin(run->arg);
+	if (filter->output == FILTER_SECTIONS)
+		writer_begin(run->stage.out);
+	if (filter->code)
+		filter->code->next_capture(run->stage.programs);
+	if (filter->section_begin)
+		filter->section_begin(&run->stage);
 }
 
 /* The cause of the first loss that the table tells of, or NULL. */
@@ -71,9 +100,7 @@ static const char *loss_in(struct table *t)
 	for (uint32_t k = 0; k < groups.count; k++) {
 		struct value v = group_get(t, &groups, fields[0], k);
 
-		/*
-		 * A wrapped buffer's first bytes are no fault; if they are many, a finding says so.
-		 */
+		/* A wrapped buffer's first bytes are no fault, unless a finding says so. */
 		if (value_is(group_get(t, &groups, fields[1], k), "late-sync") && flow)
 			continue;
 		if (flow ? value_is(v, "gap") : value_is(v, "loss") || value_is(v, "stop")) {
@@ -86,35 +113,52 @@ static const char *loss_in(struct table *t)
 	return NULL;
 }
 
-static int take_table(struct run *run, const char *name, struct error *err)
+static int check_table(struct run *run, const char *name, struct error *err)
 {
 	const struct filter *filter = run->filter;
 	struct table *t = run->table;
-	enum filter_verdict verdict = FILTER_PASS;
+	unsigned type = input_row_type(t);
+
+	if (type & filter->refuses)
+		return input_refuse(t, filter->takes, name, err);
+	if (type & filter->refuses_alone & ~run->types_seen)
+		input_refuse(t, filter->takes, name, &run->wrong_input);
+	run->types_seen |= type;
+	if (filter->findings == FINDINGS_ALL && streq(t->type, "finding")) {
+		findings_read(&run->stage.findings, t);
+		return 0;
+	}
+	const char *loss = tool_strict && !run->has_failed ? loss_in(t) : NULL;
+
+	if (loss) {
+		error_set(err, "%s tells of lost trace (%s), which --strict makes a failure", name,
+			  loss);
+		note_failure(run, err);
+	}
+	return 0;
+}
+
+static int take_table(struct run *run, const char *name, struct error *err)
+{
+	const struct filter *filter = run->filter;
+	struct stage *stage = &run->stage;
+	struct table *t = run->table;
 
 	if (!run->in_section)
 		begin_section(run);
 	if (!t->rows)
 		return 0;
-	if (filter->needs_decoded && streq(t->type, "chunk"))
-		return error_set(
-			err, "%s holds trace that is not decoded yet: put %s before this stage",
-			name, table_field(t, "protocol") ? "cs-decode" : "cs-idmap | cs-decode");
-	const char *loss = tool_strict && !run->has_deferred ? loss_in(t) : NULL;
+	if (check_table(run, name, err) ||
+	    (filter->code && filter->code->learn(stage->programs, t, err)))
+		return -1;
+	enum filter_verdict verdict = filter->table(stage, t, err);
 
-	if (loss) {
-		error_set(err, "%s tells of lost trace (%s), which --strict makes a failure", name,
-			  loss);
-		defer(run, err);
-	}
-	if (!filter->type || streq(filter->type, t->type))
-		verdict = filter->table(run->arg, t, run->out, err);
 	if (verdict == FILTER_FAIL)
 		return -1;
-	if (verdict == FILTER_PASS && run->out)
-		writer_table(run->out, t);
+	if (verdict == FILTER_PASS && stage->out)
+		writer_table(stage->out, t);
 	run->stopped = verdict == FILTER_STOP;
-	return run->out ? writer_status(run->out, err) : 0;
+	return stage->out ? writer_status(stage->out, err) : 0;
 }
 
 static void on_stall(void *arg)
@@ -122,9 +166,9 @@ static void on_stall(void *arg)
 	struct run *run = arg;
 
 	if (run->filter->stall)
-		run->filter->stall(run->arg, run->out);
-	if (run->out)
-		writer_flush(run->out);
+		run->filter->stall(&run->stage);
+	if (run->stage.out)
+		writer_flush(run->stage.out);
 }
 
 static int read_input(struct run *run, struct reader *reader, struct error *err)
@@ -132,7 +176,7 @@ static int read_input(struct run *run, struct reader *reader, struct error *err)
 	const struct filter *filter = run->filter;
 
 	while (!run->stopped) {
-		switch (filter->read ? filter->read(run->arg, reader, run->table, err)
+		switch (filter->read ? filter->read(&run->stage, reader, run->table, err)
 				     : reader_next(reader, run->table, err)) {
 		case READ_FAILED:
 			return -1;
@@ -142,7 +186,7 @@ static int read_input(struct run *run, struct reader *reader, struct error *err)
 			begin_section(run);
 			break;
 		case READ_END:
-			end_section(run, false);
+			end_section(run);
 			break;
 		case READ_TABLE:
 			if (take_table(run, input_name(reader->in), err))
@@ -152,46 +196,106 @@ static int read_input(struct run *run, struct reader *reader, struct error *err)
 	return 0;
 }
 
-static int read_file(struct run *run, const char *path, struct error *err)
+/* After a failure, `stage.failure` points at `err`. */
+static void read_files(struct run *run, char **files, struct error *err)
 {
-	struct reader reader = { .in = input_open(path, err) };
+	do {
+		struct reader reader = reader_of(input_open(*files, err));
 
-	if (!reader.in)
-		return -1;
-	input_on_stall(reader.in, on_stall, run);
-	input_show_progress(reader.in);
-	int status = read_input(run, &reader, err);
-
-	input_close(reader.in);
-	end_section(run, status);
-	return status;
+		if (reader.in) {
+			input_on_stall(reader.in, on_stall, run);
+			input_show_progress(reader.in);
+		}
+		if (!reader.in || read_input(run, &reader, err))
+			run->stage.failure = err;
+		/* No stage of this pipeline can have told why a stored stream is cut. */
+		if (run->stage.failure && err->code == ERROR_KNOCK_ON && *files &&
+		    !streq(*files, "-"))
+			err->code = ERROR_OTHER;
+		input_close(reader.in);
+		end_section(run);
+	} while (!run->stage.failure && !run->stopped && *files && *++files);
 }
 
-int filter_run(char **files, const struct filter *filter, void *arg)
+static void run_filter(struct run *run, char **files)
 {
-	struct run run = { .filter = filter, .arg = arg, .table = table_new() };
+	const struct filter *filter = run->filter;
 	struct error err, late;
 
-	if (filter->output != FILTER_NO_STREAM)
-		run.out = writer_open();
 	if (filter->output == FILTER_ONE_SECTION)
-		writer_begin(run.out);
+		writer_begin(run->stage.out);
+	read_files(run, files, &err);
+	if (run->stage.failure)
+		pay_end(run);
+	if (filter->output != FILTER_SECTIONS)
+		conclude(run, filter->finish, true);
+	if (run->stage.failure)
+		note_failure(run, &err);
+	run->stage.failure = NULL;
+	if (!run->has_failed && filter->commit && filter->commit(&run->stage, &late))
+		note_failure(run, &late);
+}
 
-	bool failed = read_file(&run, *files, &err);
+static enum filter_verdict await_data(struct stage *stage, struct table *t, struct error *err)
+{
+	(void)stage;
+	(void)err;
+	return type_is_context(t->type) ? FILTER_DROP : FILTER_STOP;
+}
 
-	while (!failed && !run.stopped && *files && *++files)
-		failed = read_file(&run, *files, &err);
-	if (failed)
-		pay_end(&run);
-	if (filter->finish && filter->finish(arg, run.out, failed, &late) && !failed)
-		defer(&run, &late);
-	if (failed)
-		defer(&run, &err);
+/*
+ * Stages often share an option that is wrong, and should not all complain. So one that cannot start
+ * waits for its first data, and passes on an earlier stage's failure if that comes instead.
+ */
+static void fail_to_start(struct run *run, char **files, const struct error *why)
+{
+	static const struct filter waiting = { .output = FILTER_NO_STREAM, .table = await_data };
+	struct run wait = { .filter = &waiting, .table = run->table, .has_failed = true };
+	struct error err;
+
+	read_files(&wait, files, &err);
+	note_failure(run, wait.stage.failure && err.code == ERROR_UPSTREAM ? &err : why);
+}
+
+int filter_loop(char **files, const struct filter *filter, void *arg)
+{
+	struct run run = { .filter = filter, .stage.arg = arg, .table = table_new() };
+	struct stage *stage = &run.stage;
+	struct error err;
+
+	if (filter->output != FILTER_NO_STREAM)
+		stage->out = stage_open_output();
+	if ((filter->code && filter->code->open(stage, &err)) ||
+	    (filter->start && filter->start(stage, &err)))
+		fail_to_start(&run, files, &err);
+	else
+		run_filter(&run, files);
+	if (filter->code && stage->programs)
+		filter->code->close(stage->programs);
+	findings_free(&stage->findings);
 	table_free(run.table);
+	return stage_exit(stage->out, run.has_failed ? &run.failure : NULL);
+}
 
-	const struct error *failure = run.has_deferred ? &run.deferred : NULL;
+struct simple_filter {
+	const char *type;
+	int (*change)(struct table *t, void *arg, struct error *err);
+	void *arg;
+};
 
-	if (run.out)
-		return writer_close(run.out, failure);
-	return failure ? tool_fail(failure) : EXIT_SUCCESS;
+static enum filter_verdict change_table(struct stage *stage, struct table *t, struct error *err)
+{
+	const struct simple_filter *f = stage->arg;
+
+	return streq(t->type, f->type) && f->change(t, f->arg, err) ? FILTER_FAIL : FILTER_PASS;
+}
+
+int filter_run(char **files, const char *type,
+	       int (*change)(struct table *t, void *arg, struct error *err), void *arg)
+{
+	bool needs_decoded = !streq(type, "chunk") && !type_is_context(type);
+	const struct filter filter = { .refuses = needs_decoded ? ROWS_CHUNK : 0,
+				       .table = change_table };
+
+	return filter_loop(files, &filter, &(struct simple_filter){ type, change, arg });
 }

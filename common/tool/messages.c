@@ -1,11 +1,12 @@
 #include "tool/messages.h"
 
+#include "base/file.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 bool tool_strict;
@@ -60,10 +61,41 @@ void tool_note(const char *format, ...)
 	va_end(args);
 }
 
+bool tool_tells_of(const struct error *err)
+{
+	return (err->code != ERROR_UPSTREAM && err->code != ERROR_KNOCK_ON) ||
+	       !getenv("ARMTRACE_OWN_FAILURES");
+}
+
+static int fail(const struct error *err, size_t upstream_bytes)
+{
+	bool upstream = err->code == ERROR_UPSTREAM;
+	size_t len = strnlen(err->text, upstream ? upstream_bytes : sizeof(err->text));
+
+	while (len && (err->text[len] & 0xc0) == 0x80)
+		len--;
+	if (tool_tells_of(err))
+		tool_warn("%s%.*s%s", upstream ? "an earlier stage failed: " : "", (int)len,
+			  err->text, err->text[len] ? "..." : "");
+	return EXIT_FAILURE;
+}
+
 int tool_fail(const struct error *err)
 {
-	tool_warn("%s%s", err->upstream ? "an earlier stage failed: " : "", err->text);
-	return EXIT_FAILURE;
+	return fail(err, sizeof(err->text));
+}
+
+int tool_fail_briefly(const struct error *err)
+{
+	return fail(err, 80);
+}
+
+int tool_print(struct buf *text, struct error *err)
+{
+	int status = file_write(STDOUT_FILENO, text->at, text->len);
+
+	text->len = 0;
+	return status ? error_errno(err, "cannot write to standard output") : 0;
 }
 
 void tool_usage_error(const char *format, ...)
@@ -77,14 +109,6 @@ void tool_usage_error(const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
-double tool_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 void tool_progress(const char *what, uint64_t done, uint64_t total)
 {
 	static enum { UNTRIED, WANTED, UNWANTED } state;
@@ -93,11 +117,11 @@ void tool_progress(const char *what, uint64_t done, uint64_t total)
 
 	if (state == UNTRIED) {
 		state = isatty(STDERR_FILENO) && !atexit(clear_progress) ? WANTED : UNWANTED;
-		due = tool_seconds() + 1;
+		due = progress_seconds() + 1;
 	}
-	if (state == UNWANTED || tool_seconds() < due)
+	if (state == UNWANTED || progress_seconds() < due)
 		return;
-	due = tool_seconds() + 0.25;
+	due = progress_seconds() + 0.25;
 	buf_printf(&line, "\r%s: ", tool_name());
 	text_add_printable(&line, what, strlen(what));
 	buf_printf(&line, ": %.1f MB", (double)done / 1e6);

@@ -1,6 +1,7 @@
-/* How a tool speaks on stderr. For cmd/, and for the loops that stand in for a tool's main. */
+/* How a tool speaks to its user. */
 #ifndef TOOL_MESSAGES_H
 #define TOOL_MESSAGES_H
+#include "base/buf.h"
 #include "base/error.h"
 
 enum { EXIT_USAGE = 2 };
@@ -14,8 +15,16 @@ const char *tool_name(void);
 void tool_warn(const char *format, ...) PRINTF_LIKE(1);
 /* The same without the name, for the further lines of one message. */
 void tool_note(const char *format, ...) PRINTF_LIKE(1);
-/* Prints the error and returns EXIT_FAILURE. */
+/*
+ * Prints the error and returns EXIT_FAILURE. With ARMTRACE_OWN_FAILURES in the environment, as the
+ * front door sets it, one that comes from an earlier stage is not printed again.
+ */
 int tool_fail(const struct error *err);
+/* The same, but only the start of an earlier stage's error, which the last stage will tell whole.
+ */
+int tool_fail_briefly(const struct error *err);
+/* Whether tool_fail would print it. */
+bool tool_tells_of(const struct error *err);
 /* Prints the complaint, points at --help, and exits with EXIT_USAGE. */
 _Noreturn void tool_usage_error(const char *format, ...) PRINTF_LIKE(1);
 
@@ -25,6 +34,6 @@ _Noreturn void tool_usage_error(const char *format, ...) PRINTF_LIKE(1);
  */
 void tool_progress(const char *what, uint64_t done, uint64_t total);
 
-/* Seconds on a clock that never steps. */
-double tool_seconds(void);
+/* Writes the text to standard output, and empties it. */
+int tool_print(struct buf *text, struct error *err);
 #endif

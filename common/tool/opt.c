@@ -1,6 +1,7 @@
 #include "tool/opt.h"
 
 #include "base/hash.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "tool/messages.h"
 
@@ -12,6 +13,8 @@
 
 enum { OPT_MAX = 64, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
 
+struct image_options opt_images;
+
 static _Noreturn void exit_after_printing(void)
 {
 	struct error err;
@@ -22,9 +25,9 @@ static _Noreturn void exit_after_printing(void)
 	exit(tool_fail(&err));
 }
 
-static _Noreturn void show_help(const struct opt *opts, const char *operands, const char *summary)
+static _Noreturn void show_help(const struct opt *opts, const char *usage)
 {
-	printf("usage: %s [options] %s\n%s\n\n", tool_name(), operands, summary);
+	printf("usage: %s [options] %s\n\n", tool_name(), usage);
 	for (const struct opt *o = opts; o->kind; o++) {
 		int width = o->letter ? printf("  -%c, --%s", o->letter, o->name)
 				      : printf("      --%s", o->name);
@@ -120,9 +123,7 @@ static void parse(int argc, char **argv, const struct opt *opts)
 		if (code == '?')
 			tool_usage_error("unknown option %s", argv[optind - 1]);
 		if (which >= 0) {
-			/*
-			 * A script that used an abbreviation would break when an option is added.
-			 */
+			/* Abbreviations would break scripts when an option is added. */
 			const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
 
 			if (strcspn(typed + 2, "=") != strlen(opts[which].name))
@@ -135,8 +136,7 @@ static void parse(int argc, char **argv, const struct opt *opts)
 	}
 }
 
-char **opt_parse(int argc, char **argv, const struct opt *opts, const char *operands,
-		 const char *summary)
+char **opt_parse(int argc, char **argv, const struct opt *opts, const char *usage)
 {
 	bool help = false, version = false;
 	const struct opt common[] = {
@@ -152,6 +152,7 @@ char **opt_parse(int argc, char **argv, const struct opt *opts, const char *oper
 	signal(SIGPIPE, SIG_DFL);
 	/* A file size limit is reported like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	progress_listener = tool_progress;
 	if (getrandom(&hash_seed, sizeof(hash_seed), GRND_NONBLOCK) < 0)
 		hash_seed = (uintptr_t)argv;
 
@@ -162,7 +163,7 @@ char **opt_parse(int argc, char **argv, const struct opt *opts, const char *oper
 	memcpy(all + count, common, sizeof(common));
 	parse(argc, argv, all);
 	if (help)
-		show_help(all, operands, summary);
+		show_help(all, usage);
 	if (version) {
 		printf("%s (armtrace) %s\n", tool_name(), ARMTRACE_VERSION);
 		exit_after_printing();

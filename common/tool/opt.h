@@ -1,13 +1,7 @@
 /* Command lines. One table gives a tool its parsing and its --help. */
 #ifndef TOOL_OPT_H
 #define TOOL_OPT_H
-#include "base/mem.h"
-
-/* The values of an option that may be repeated. All zeros is empty. */
-struct opt_list {
-	const char **at;
-	size_t len, cap;
-};
+#include "image/options.h"
 
 struct opt {
 	enum {
@@ -25,7 +19,7 @@ struct opt {
 	union {
 		bool *flag;
 		const char **string;
-		struct opt_list *list;
+		struct string_list *list;
 		unsigned *uint;
 		uint64_t *u64;
 	} to;
@@ -45,14 +39,24 @@ struct opt {
 #define OPT_UINT(c, name, p, max, help) { OPT_IS_UINT, c, name, { .uint = (p) }, "N", max, help }
 #define OPT_U64(c, name, p, max, help) { OPT_IS_U64, c, name, { .u64 = (p) }, "N", max, help }
 #define OPT_END { OPT_IS_END, 0, NULL, { NULL }, NULL, 0, NULL }
+
+/* The options of every tool that needs the traced code. */
+#define OPT_IMAGES \
+	OPT_STRING(0, "symfs", &opt_images.symfs, "DIR", "look for the recorded paths under DIR"), \
+	OPT_LIST(0, "symdir", &opt_images.symdirs, "DIR", "search DIR for files by build ID"), \
+	OPT_LIST(0, "image", &opt_images.images, "FILE[@ADDR]", "use this ELF, or these bytes at ADDR"), \
+	OPT_STRING(0, "kcore", &opt_images.kcore, "DIR", "take the kernel from a perf record --kcore folder"), \
+	OPT_FLAG(0, "ignore-build-id", &opt_images.any_build_id, "use a file even if its build ID differs")
 /* clang-format on */
+
+extern struct image_options opt_images;
 
 /*
  * Starts a tool. Adds --help, --version and --strict, and exits on those two or on bad usage.
+ * `usage` is for --help: the operands, and on further lines what the tool does.
  * Returns the operands, ending in NULL.
  */
-char **opt_parse(int argc, char **argv, const struct opt *opts, const char *operands,
-		 const char *summary);
+char **opt_parse(int argc, char **argv, const struct opt *opts, const char *usage);
 
 /* Reads K/N, with K from 1 to N, or exits with a usage error. */
 void opt_share(const char *text, uint64_t *k, uint64_t *n);

@@ -3,6 +3,7 @@
 #define FUZZ_CAPTURED_H
 #include "base/file.h"
 #include "capture/capture.h"
+#include "stream/account.h"
 #include "stream/context.h"
 
 #include <stdio.h>
@@ -28,7 +29,7 @@ static inline int captured_begin(void *arg, const struct capture_info *info, str
 
 	require(!c->begun && info->format && info->trace != CAPTURE_ANY);
 	c->begun = true;
-	capture_write_info(c->out, info);
+	account_write_capture(c->out, info);
 	return writer_status(c->out, err);
 }
 

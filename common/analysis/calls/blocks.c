@@ -1,6 +1,6 @@
 #include "analysis/calls/blocks.h"
 
-#include "base/huge.h"
+#include "base/hash_map.h"
 
 /* A longer range is not searched for the ends of functions. No decoder walks so far. */
 enum { SPLIT_INSNS_MAX = 1 << 20 };
@@ -194,7 +194,7 @@ static void make_room(struct call_blocks *b)
 	if (2 * (b->known_count + ROWS_AT_ONCE) <= old_slots)
 		return;
 	b->known_slots = MAX(2 * old_slots, (size_t)8 * ROWS_AT_ONCE);
-	b->known = huge_calloc(b->known_slots, sizeof(*b->known));
+	b->known = hash_map_alloc(b->known_slots, sizeof(*b->known));
 	for (size_t i = 0; i < old_slots; i++)
 		if (old[i].block != PAUSE_BLOCK)
 			*slot_for(b, &old[i].row, old[i].hash) = old[i];

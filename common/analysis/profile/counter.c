@@ -1,7 +1,7 @@
 #include "analysis/profile/counter.h"
 
 #include "base/hash.h"
-#include "base/huge.h"
+#include "base/hash_map.h"
 
 enum { FIRST_SLOTS = 256 };
 
@@ -35,7 +35,7 @@ static void grow(struct counter *c)
 	size_t old_count = c->slot_count;
 
 	c->slot_count = old ? 2 * old_count : FIRST_SLOTS;
-	c->slots = huge_calloc(c->slot_count, sizeof(*c->slots));
+	c->slots = hash_map_alloc(c->slot_count, sizeof(*c->slots));
 	c->used = 0;
 	for (size_t i = 0; old && i < old_count; i++)
 		if (old[i].used)

@@ -7,23 +7,6 @@ enum { INFLATED_PAYLOAD_MAX = 1 << 30, SPE_DISCARD_BIT = 35 };
 
 enum name_kind { BY_NUMBER, BY_CPU, BY_THREAD };
 
-static const struct finding_kind BUFFER_FULL = {
-	"buffer-full", SEVERITY_LOSS,
-	"Use a larger buffer (-m,256M), an address filter (--filter 'filter func @ ./app'), or "
-	"strobing (-e cs_etm/autofdo/u)."
-};
-static const struct finding_kind SNAPSHOT = { "snapshot", SEVERITY_NOTE, NULL };
-static const struct finding_kind MIXED_FRAMING = { "mixed-framing", SEVERITY_NOTE, NULL };
-static const struct finding_kind NO_SNAPSHOT = {
-	"empty-trace", SEVERITY_STOP,
-	"Send perf SIGUSR2 to take one, or take one at exit with perf record -Se."
-};
-static const struct finding_kind NO_SAMPLES = {
-	"empty-trace", SEVERITY_STOP,
-	"Retry with no filter and a longer run: perf record -e arm_spe/ts_enable=1,jitter=1/ -c "
-	"16384 -- ./app"
-};
-
 static int find_named(const struct perf_aux *a, enum name_kind kind, int32_t n)
 {
 	const int32_t key[] = { kind, n };
@@ -189,7 +172,7 @@ static int explain_no_payload(struct perf_aux *a, struct error *err)
 {
 	struct capture_reader *r = a->meta->reader;
 	const struct capture_info *info = &r->info;
-	const struct finding *unfinished = findings_find(&r->findings, UNFINISHED.code);
+	const struct finding *unfinished = findings_find(&r->findings, FINDING_UNFINISHED.code);
 	bool spe = info->trace == CAPTURE_SPE;
 	bool filtered = spe ? bits(info->config[0], SPE_DISCARD_BIT, 32) || info->config[1] ||
 					info->config[2] || info->config[3]
@@ -201,15 +184,16 @@ static int explain_no_payload(struct perf_aux *a, struct error *err)
 		return error_prefix(err, "it ends before any trace");
 	}
 	if (info->snapshot_mode || a->overwrite)
-		f = findings_raise(&r->findings, &NO_SNAPSHOT, NULL, 1, UNKNOWN,
+		f = findings_raise(&r->findings, &FINDING_NO_SNAPSHOT, NULL, 1, UNKNOWN,
 				   "Tracing was set up in snapshot mode, and none was taken.");
 	else if (a->claimed_bytes)
-		f = findings_raise(&r->findings, &PAYLOAD_ABSENT, NULL, a->records, a->first_absent,
-				   "The kernel reported %" PRIu64
-				   " bytes of trace that are not in this file.",
-				   a->claimed_bytes);
+		f = findings_raise(
+			&r->findings, &FINDING_PAYLOAD_ABSENT, NULL, a->records, a->first_absent,
+			"The kernel reported %" PRIu64 " bytes of trace that are not in this file.",
+			a->claimed_bytes);
 	else
-		f = findings_raise(&r->findings, spe ? &NO_SAMPLES : &EMPTY_TRACE, NULL, 1, UNKNOWN,
+		f = findings_raise(&r->findings, spe ? &FINDING_NO_SAMPLES : &FINDING_EMPTY_TRACE,
+				   NULL, 1, UNKNOWN,
 				   "Tracing was set up and produced nothing.%s%s%s",
 				   filtered ? " A filter was set." : "",
 				   info->exclude_user ? " User space was excluded." : "",
@@ -231,24 +215,25 @@ int perf_aux_finish(struct perf_aux *a, struct error *err)
 	if (!a->payload_bytes)
 		return explain_no_payload(a, err);
 	if (snapshots)
-		findings_raise(findings, &SNAPSHOT, NULL, 1, UNKNOWN,
+		findings_raise(findings, &FINDING_SNAPSHOT, NULL, 1, UNKNOWN,
 			       "Only the last bytes before each snapshot are kept: %" PRIu64
 			       " in all.",
 			       r->bytes);
-	else if (a->absent_bytes && !findings_find(findings, UNFINISHED.code))
-		findings_raise(findings, &PAYLOAD_ABSENT, NULL, 1, a->first_absent,
+	else if (a->absent_bytes && !findings_find(findings, FINDING_UNFINISHED.code))
+		findings_raise(findings, &FINDING_PAYLOAD_ABSENT, NULL, 1, a->first_absent,
 			       "The kernel reported %" PRIu64
 			       " bytes of trace that are not in this file.",
 			       a->absent_bytes);
 	if (r->info.trace == CAPTURE_SPE)
 		return 0;
 	if (a->truncated)
-		findings_raise(findings, &BUFFER_FULL, NULL, a->truncated, a->first_truncated,
+		findings_raise(findings, &FINDING_BUFFER_FULL, NULL, a->truncated,
+			       a->first_truncated,
 			       "Trace was lost in %" PRIu64 " of %" PRIu64
 			       " stretches; how much is not known.",
 			       a->truncated, a->records);
 	if (a->raw && a->framed)
-		findings_raise(findings, &MIXED_FRAMING, NULL, 1, UNKNOWN,
+		findings_raise(findings, &FINDING_MIXED_FRAMING, NULL, 1, UNKNOWN,
 			       "Of the stretches of trace %" PRIu64 " are raw and %" PRIu64
 			       " in formatter frames; each is read by its own flag.",
 			       a->raw, a->framed);

@@ -57,7 +57,7 @@ static void point_at(struct fragment *f, struct capture_reader *r, const struct 
 	f->offset = p->offset + (start - p->start);
 	f->store = p->spooled ? &r->spool : &r->file;
 	f->store_offset = p->at + (start - p->start);
-	f->lost = p->cut && end == p->end ? UNFINISHED.code : NULL;
+	f->lost = p->cut && end == p->end ? FINDING_UNFINISHED.code : NULL;
 }
 
 static void count_absent(struct perf_aux *a, uint64_t bytes, const struct aux_record *aux_record)
@@ -173,8 +173,9 @@ static int yield_claim(struct perf_aux *a, struct aux_buffer *b,
 	struct capture_reader *r = capture_reader_of(a);
 	bool snapshot = in_snapshot_mode(a), raw = aux_record->flags & AUX_RAW;
 	uint64_t at = snapshot ? MAX(aux_record->start, b->done) : aux_record->start, found = 0;
-	const char *why = findings_find(&r->findings, UNFINISHED.code) ? UNFINISHED.code
-								       : PAYLOAD_ABSENT.code;
+	const char *why = findings_find(&r->findings, FINDING_UNFINISHED.code)
+				  ? FINDING_UNFINISHED.code
+				  : FINDING_PAYLOAD_ABSENT.code;
 
 	if (aux_record->start < aux_record->end) {
 		b->framing = raw ? "none" : "frames";

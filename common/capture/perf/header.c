@@ -288,7 +288,7 @@ int perf_meta_read_header(struct perf_meta *m, struct error *err)
 	if (header_size < sizeof(header) || entry_size < ATTR_MIN + SECTION_BYTES ||
 	    entry_size > ATTR_MAX || data.offset < sizeof(header))
 		return capture_reader_stop(
-			findings_raise(&r->findings, &NOT_A_CAPTURE, NULL, 1, 8,
+			findings_raise(&r->findings, &FINDING_NOT_A_CAPTURE, NULL, 1, 8,
 				       "It starts like a perf.data, but the header is damaged or "
 				       "was never written: its size is %" PRIu64
 				       ", an event's %" PRIu64 ", and records start at %" PRIu64
@@ -301,7 +301,7 @@ int perf_meta_read_header(struct perf_meta *m, struct error *err)
 	m->data_to = r->file.size;
 	m->killed = data.size == 0;
 	if (m->killed) {
-		findings_raise(&r->findings, &UNFINISHED, NULL, 1, UNKNOWN,
+		findings_raise(&r->findings, &FINDING_UNFINISHED, NULL, 1, UNKNOWN,
 			       "The recorder never completed the header; records were read to the "
 			       "end of the file.");
 		return 0;

@@ -21,16 +21,6 @@ enum {
 	SAMPLE_ID_ALL = 1 << 18,
 };
 
-static const struct finding_kind NO_TRACE = {
-	"no-trace", SEVERITY_STOP,
-	"Record with perf record -e cs_etm//u -m,64M -- ./app, with perf record -e "
-	"arm_spe/ts_enable=1,jitter=1/ -c 16384 -- ./app, or with simpleperf record -e cs-etm:u. If "
-	"there is no such event: SPE needs bare metal or a hypervisor that exposes it, the "
-	"arm_spe_pmu module and, on some cores, kpti=off; CoreSight needs firmware that describes "
-	"and enables it."
-};
-static const struct finding_kind ALREADY_DECODED = { "already-decoded", SEVERITY_STOP, NULL };
-
 /* A field of a perf_event_attr, which is 0 if the attribute is too old to have it. */
 static uint64_t attr_field(struct cursor attr, size_t offset, size_t size)
 {
@@ -223,8 +213,8 @@ int perf_meta_check_decoded(struct perf_meta *m, bool has_samples, struct error 
 		       "trace. Record without --decode-etm.";
 	if (!text)
 		return 0;
-	return capture_reader_stop(findings_raise(&m->reader->findings, &ALREADY_DECODED, NULL, 1,
-						  UNKNOWN, "%s", text),
+	return capture_reader_stop(findings_raise(&m->reader->findings, &FINDING_ALREADY_DECODED,
+						  NULL, 1, UNKNOWN, "%s", text),
 				   err);
 }
 
@@ -232,7 +222,7 @@ static int explain_no_info(struct perf_meta *m, bool has_samples, struct error *
 {
 	struct findings *findings = &m->reader->findings;
 	const char *names = buf_string(&m->event_names);
-	const struct finding *unfinished = findings_find(findings, UNFINISHED.code);
+	const struct finding *unfinished = findings_find(findings, FINDING_UNFINISHED.code);
 
 	if (perf_meta_check_decoded(m, has_samples, err))
 		return -1;
@@ -242,7 +232,7 @@ static int explain_no_info(struct perf_meta *m, bool has_samples, struct error *
 	}
 	if (strstr(names, "cs_etm") || strstr(names, "cs-etm") || strstr(names, "arm_spe"))
 		return capture_reader_stop(
-			findings_raise(findings, &PAYLOAD_ABSENT, NULL, 1, UNKNOWN,
+			findings_raise(findings, &FINDING_PAYLOAD_ABSENT, NULL, 1, UNKNOWN,
 				       "It has a trace event (%.200s), but no "
 				       "AUXTRACE_INFO record to describe the trace.",
 				       names),
@@ -250,7 +240,7 @@ static int explain_no_info(struct perf_meta *m, bool has_samples, struct error *
 	if (m->reader->handler->untraced)
 		m->reader->handler->untraced(m->reader->arg, &m->reader->info);
 	return capture_reader_stop(
-		findings_raise(findings, &NO_TRACE, NULL, 1, UNKNOWN,
+		findings_raise(findings, &FINDING_NO_TRACE, NULL, 1, UNKNOWN,
 			       "These are ordinary samples (%.200s), with no hardware trace.",
 			       *names ? names : "the events have no names"),
 		err);

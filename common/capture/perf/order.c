@@ -4,9 +4,6 @@
 
 enum { HELD_BYTES_MAX = 24 << 20, HELD_CLAIMS_MAX = 1 << 18 };
 
-static const struct finding_kind LATE_RECORD = { "late-record", SEVERITY_SKEW,
-						 "Save the recording to a file, and decode that." };
-
 /* A record in the queue. For an AUXTRACE record, the bytes are a `struct held_payload`. */
 struct held {
 	uint64_t offset;
@@ -118,7 +115,7 @@ int perf_order_add_context(struct perf_order *o, const struct perf_record *recor
 	uint64_t key = key_of(o, record);
 
 	if (key && key < o->decoded_until)
-		findings_raise(&o->aux->meta->reader->findings, &LATE_RECORD, NULL, 1,
+		findings_raise(&o->aux->meta->reader->findings, &FINDING_LATE_RECORD, NULL, 1,
 			       record->offset,
 			       "Records about tasks or mappings came after the trace that they "
 			       "apply to had been passed on, so some rows may lack them.");

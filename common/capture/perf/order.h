@@ -1,8 +1,8 @@
 /* Holds records back until their turn, and then sends them on as context or fragments. */
 #ifndef CAPTURE_PERF_ORDER_H
 #define CAPTURE_PERF_ORDER_H
-#include "base/heap.h"
 #include "capture/perf/aux.h"
+#include "capture/perf/holdback.h"
 
 /* Start with all zeros but the first three. */
 struct perf_order {

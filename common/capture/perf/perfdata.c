@@ -11,13 +11,6 @@ enum { HW_IDS_MAX = 1 << 18 };
 /* What a pass over the records takes from them. */
 enum { TAKE_METADATA = 1, TAKE_CONTEXT = 2, TAKE_TRACE = 4 };
 
-static const struct finding_kind NO_INDEX = { "no-index", SEVERITY_NOTE, NULL };
-static const struct finding_kind SIDEBAND_LOST = { "sideband-lost", SEVERITY_SKEW,
-						   "Raise the first size in -m 8M,64M." };
-static const struct finding_kind BAD_RECORD = {
-	"bad-record", SEVERITY_LOSS, "The file is damaged. Copy it again, or record anew."
-};
-
 struct hw_id {
 	int64_t cpu;
 	uint64_t value;
@@ -193,13 +186,14 @@ static int finish(struct perfdata *p, struct error *err)
 	const struct perf_walk *walk = &p->walk;
 
 	if (walk->damaged || p->order.malformed)
-		findings_raise(findings, &BAD_RECORD, NULL, walk->damaged + p->order.malformed,
+		findings_raise(findings, &FINDING_BAD_RECORD, NULL,
+			       walk->damaged + p->order.malformed,
 			       MIN(walk->damaged ? walk->first_damage : UNKNOWN,
 				   p->order.malformed ? p->order.first_malformed : UNKNOWN),
 			       "Records could not be read, and were skipped up to the next that "
 			       "could. Trace, tasks or mappings may be missing.");
 	if (p->lost)
-		findings_raise(findings, &SIDEBAND_LOST, NULL, p->lost, p->first_lost,
+		findings_raise(findings, &FINDING_SIDEBAND_LOST, NULL, p->lost, p->first_lost,
 			       "The kernel dropped %" PRIu64 " records; some code may be unmapped, "
 			       "or given to the wrong process.",
 			       p->lost);
@@ -208,7 +202,7 @@ static int finish(struct perfdata *p, struct error *err)
 	if (perf_aux_finish(&p->aux, err))
 		return -1;
 	if (!p->meta.has_index || p->meta.simpleperf)
-		findings_raise(findings, &NO_INDEX, NULL, 1, UNKNOWN,
+		findings_raise(findings, &FINDING_NO_INDEX, NULL, 1, UNKNOWN,
 			       "The capture has no index of its trace that perf can use. It is not "
 			       "needed here.");
 	return 0;

@@ -5,9 +5,6 @@ enum { KIND_CORESIGHT = 3, KIND_SPE = 4, CORESIGHT_VERSION = 2, SPE_VERSION = 2 
 
 #define SPE_CPU_MAGIC UINT64_C(0x1010101010101010)
 
-static const struct finding_kind OTHER_TRACE = { "other-trace", SEVERITY_STOP,
-						 "Decode it with perf script." };
-
 /* A CPU's block of parameters. After the registers comes the source of timestamps. */
 static const struct block_kind {
 	uint64_t magic;
@@ -81,7 +78,7 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 	r->info.snapshot_mode = cursor_u64(&c);
 	if (version > CORESIGHT_VERSION)
 		return capture_reader_stop(
-			findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
+			findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
 				       "The CoreSight header has version %" PRIu64
 				       "; the newest known is %d.",
 				       version, CORESIGHT_VERSION),
@@ -97,7 +94,7 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 			break;
 		if (!kind)
 			return capture_reader_stop(
-				findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
+				findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
 					       "The block of CPU %" PRIu64
 					       " has the magic %#" PRIx64
 					       "; the newest known is ETE's, 0x5050505050505050.",
@@ -134,7 +131,7 @@ static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, stru
 
 		if (magic != SPE_CPU_MAGIC && (magic || version > SPE_VERSION))
 			return capture_reader_stop(
-				findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, offset,
+				findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
 					       "The SPE metadata has version %" PRIu64
 					       " and the CPU magic %#" PRIx64
 					       "; the newest known are %d and %#" PRIx64 ".",
@@ -173,7 +170,7 @@ int perf_units_learn(struct perf_meta *m, const struct perf_record *info, struct
 	if (kind == KIND_SPE)
 		return learn_spe(m, c, info->offset, err);
 	return capture_reader_stop(
-		findings_raise(&m->reader->findings, &OTHER_TRACE, NULL, 1, info->offset,
+		findings_raise(&m->reader->findings, &FINDING_OTHER_TRACE, NULL, 1, info->offset,
 			       "This is %s (AUXTRACE type %" PRIu32 "), not CoreSight or SPE.",
 			       kind < COUNT_OF(others) && others[kind] ? others[kind]
 								       : "another kind of trace",

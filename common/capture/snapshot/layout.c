@@ -3,10 +3,6 @@
 
 enum { BUFFERS_MAX = 1024, DEVICES_MAX = 4096, DUMPS_MAX = 1 << 16, ALL_INI_BYTES_MAX = 16 << 20 };
 
-static const struct finding_kind UNUSED_DEVICE = { "unknown-id", SEVERITY_NOTE, NULL };
-static const struct finding_kind NO_TRACE = { "no-trace", SEVERITY_STOP,
-					      "Save it again, with the trace." };
-
 /* `path` starts with the snapshot's folder. */
 static int mend_case(struct snapshot *s, char *path, struct error *err)
 {
@@ -90,7 +86,7 @@ static int add_device(struct snapshot *s, const char *file, int32_t *cores, stru
 	int status = load_ini(s, file, &ini, err);
 
 	if (status > 0)
-		findings_raise(&s->reader->findings, &UNUSED_DEVICE, file, 1, UNKNOWN,
+		findings_raise(&s->reader->findings, &FINDING_UNUSED_DEVICE, file, 1, UNKNOWN,
 			       "The snapshot lacks the device file %.300s.", file);
 	if (!status)
 		status = snapshot_device_parse(&d, &ini, &s->reader->arena, err);
@@ -172,7 +168,8 @@ static int read_buffers(struct snapshot *s, struct error *err)
 		return -1;
 	if (!metadata)
 		return capture_reader_stop(
-			findings_raise(&s->reader->findings, &NO_TRACE, NULL, 1, UNKNOWN,
+			findings_raise(&s->reader->findings, &FINDING_NO_TRACE_IN_SNAPSHOT, NULL, 1,
+				       UNKNOWN,
 				       "%s has no metadata key in a [trace] section, so "
 				       "the snapshot holds no trace.",
 				       s->top.name),
@@ -241,19 +238,19 @@ static int report_unconnected(struct snapshot *s, struct error *err)
 	VEC_EACH(d, &s->devices) {
 		if (d->is_source && !d->protocol)
 			findings_raise(
-				findings, &UNUSED_DEVICE, d->name, 1, UNKNOWN,
+				findings, &FINDING_UNUSED_DEVICE, d->name, 1, UNKNOWN,
 				"The source %.100s has the type '%.100s', which is not ETM3, PTM, ETM4, ETE, STM or ITM.",
 				d->name, d->type ? d->type : "");
 		else if (d->is_source && !d->connected)
 			findings_raise(
-				findings, &UNUSED_DEVICE, d->name, 1, UNKNOWN,
+				findings, &FINDING_UNUSED_DEVICE, d->name, 1, UNKNOWN,
 				"[source_buffers] in %.100s does not give the source %.100s the name of a buffer.",
 				s->trace.name, d->name);
 	}
 	if (s->reader->units.len)
 		return 0;
-	if (!findings_find(findings, UNUSED_DEVICE.code))
-		findings_raise(findings, &UNUSED_DEVICE, NULL, 1, UNKNOWN,
+	if (!findings_find(findings, FINDING_UNUSED_DEVICE.code))
+		findings_raise(findings, &FINDING_UNUSED_DEVICE, NULL, 1, UNKNOWN,
 			       "[device_list] in %.100s has no trace source.", s->top.name);
 	struct finding *last = &findings->list.at[findings->list.len - 1];
 
@@ -289,7 +286,7 @@ int snapshot_parse(struct snapshot *s, const char *top, struct error *err)
 		return -1;
 	if (version && strtoul(version, NULL, 10) > 1)
 		return capture_reader_stop(
-			findings_raise(&r->findings, &NEWER_FORMAT, NULL, 1, UNKNOWN,
+			findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, UNKNOWN,
 				       "The snapshot has version %.20s; the newest known is 1.0.",
 				       version),
 			err);

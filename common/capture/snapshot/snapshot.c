@@ -1,14 +1,5 @@
 #include "capture/snapshot/snapshot.h"
 
-static const struct finding_kind DUMP_MISSING = {
-	"image-missing", SEVERITY_LOSS,
-	"Copy it into the snapshot, or give the code to cs-decode with --image FILE@ADDRESS."
-};
-
-static const struct finding_kind NO_BYTES = {
-	"empty-trace", SEVERITY_STOP, "Check that the trace unit and the sink were enabled."
-};
-
 enum { PARTS_MAX = 256 };
 
 static int add_dump(struct snapshot *s, int32_t cpu, const struct snapshot_dump *dump,
@@ -28,7 +19,7 @@ static int add_dump(struct snapshot *s, int32_t cpu, const struct snapshot_dump 
 
 	keyset_add(&s->dump_files, name, strlen(name), &added);
 	if (added && status)
-		findings_raise(&r->findings, &DUMP_MISSING, name, 1, UNKNOWN,
+		findings_raise(&r->findings, &FINDING_SNAPSHOT_DUMP_MISSING, name, 1, UNKNOWN,
 			       "The snapshot lacks %s, its dump of the memory at %#" PRIx64 ".",
 			       name, dump->address);
 	else if (added)
@@ -66,7 +57,7 @@ static int open_part(struct snapshot *s, const char *name, struct store *file, s
 	int status = path ? tree_open(s->reader->tree, path, file, err) : -1;
 
 	if (status > 0)
-		findings_raise(&s->reader->findings, &PAYLOAD_ABSENT, name, 1, UNKNOWN,
+		findings_raise(&s->reader->findings, &FINDING_PAYLOAD_ABSENT, name, 1, UNKNOWN,
 			       "The snapshot lacks its trace buffer %s.", name);
 	return status ? MIN(status, 0) : store_inflate(file, name, err);
 }
@@ -125,12 +116,12 @@ static int yield_buffers(struct snapshot *s, struct error *err)
 	if (r->fragments)
 		return 0;
 	VEC_EACH(f, &r->findings.list)
-		if (streq(f->code, PAYLOAD_ABSENT.code)) {
+		if (streq(f->code, FINDING_PAYLOAD_ABSENT.code)) {
 			f->severity = SEVERITY_STOP;
 			return capture_reader_stop(f, err);
 		}
-	return capture_reader_stop(findings_raise(&r->findings, &NO_BYTES, NULL, 1, UNKNOWN,
-						  "The snapshot's buffers are empty."),
+	return capture_reader_stop(findings_raise(&r->findings, &FINDING_EMPTY_SNAPSHOT, NULL, 1,
+						  UNKNOWN, "The snapshot's buffers are empty."),
 				   err);
 }
 

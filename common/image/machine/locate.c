@@ -1,6 +1,5 @@
 /* What lay at an address: the layers of a machine's memory, from the top down. */
 #include "image/machine/internal.h"
-#include "image/search/problems.h"
 
 #define KERNEL_HALF (UINT64_C(0xff) << 56)
 
@@ -109,11 +108,11 @@ static const struct finding_kind *problem_at(struct query *q, const struct map *
 	if (b->image.problem)
 		return b->image.problem;
 	if (is_misplaced(b))
-		return &IMAGE_BASE;
+		return &FINDING_IMAGE_BASE;
 	bool readable = image_has_code(&b->image, off, &first, &last);
 
 	narrow_by_off(q, off, first, last);
-	return readable ? NULL : &IMAGE_NO_CODE;
+	return readable ? NULL : &FINDING_IMAGE_NO_CODE;
 }
 
 static const struct finding_kind *problem_of_nothing(const struct query *q)
@@ -121,10 +120,11 @@ static const struct finding_kind *problem_of_nothing(const struct query *q)
 	const struct machine *m = q->m;
 
 	if (!m->has_recorded_maps)
-		return m->dumps.maps.len || m->finder.given.len ? &UNMAPPED : &IMAGE_MISSING;
+		return m->dumps.maps.len || m->finder.given.len ? &FINDING_UNMAPPED
+								: &FINDING_IMAGE_MISSING;
 	if (q->address < KERNEL_HALF)
-		return &UNMAPPED;
-	return m->is_kernel_hidden ? &KERNEL_HIDDEN : &KERNEL_MISSING;
+		return &FINDING_UNMAPPED;
+	return m->is_kernel_hidden ? &FINDING_KERNEL_HIDDEN : &FINDING_KERNEL_MISSING;
 }
 
 /* `off` is that of the query's address. */
@@ -240,7 +240,7 @@ struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t add
 		b = m->binaries.at[owner->binary];
 	else
 		off = b && !is_anonymous ? off_in(map, address) : UNKNOWN;
-	struct location where = answer(&q, b, off, b ? b->image.problem : &UNMAPPED);
+	struct location where = answer(&q, b, off, b ? b->image.problem : &FINDING_UNMAPPED);
 
 	pthread_mutex_unlock(&m->lock);
 	return where;

@@ -313,3 +313,13 @@ const char *machine_binary_state(struct machine *m, const struct binary *binary)
 	pthread_mutex_unlock(&m->lock);
 	return state;
 }
+
+int machine_check_options(const struct image_options *options, struct error *err)
+{
+	struct machine *m = machine_new(options, err);
+
+	if (!m)
+		return -1;
+	machine_free(m);
+	return 0;
+}

@@ -1,6 +1,5 @@
 /* Counts the code that could not be read, and says why. */
 #include "image/machine/internal.h"
-#include "image/search/problems.h"
 
 enum {
 	FILES_NAMED_MAX = 20,	    /* for each cause; the rest are summed */
@@ -72,7 +71,7 @@ static const char *went(struct report *r, const struct misses *misses)
 
 static const struct finding_kind *cause_of(const struct known_binary *b)
 {
-	return b->image.problem ? b->image.problem : &IMAGE_NO_CODE;
+	return b->image.problem ? b->image.problem : &FINDING_IMAGE_NO_CODE;
 }
 
 static void report_binary(struct report *r, const struct known_binary *b)
@@ -90,9 +89,9 @@ static void report_binary(struct report *r, const struct known_binary *b)
 		bool is_ko = image->kind == DSO_MODULE && !image->from_kcore;
 
 		findings_raise(
-			r->findings, is_ko ? &KERNEL_MISSING : &IMAGE_NO_CODE, image->dso,
-			misses->count, misses->offset, "%s in %s, but %s %s.", went(r, misses),
-			image->dso, image->code.blob->name,
+			r->findings, is_ko ? &FINDING_KERNEL_MISSING : &FINDING_IMAGE_NO_CODE,
+			image->dso, misses->count, misses->offset, "%s in %s, but %s %s.",
+			went(r, misses), image->dso, image->code.blob->name,
 			is_ko ? "does not hold the module's stubs, nor tell where its calls to other code lead"
 			      : "holds no code for those addresses: it may be cut short, or be another file");
 	}
@@ -142,24 +141,24 @@ static void report_doubts(struct report *r, const struct known_binary *b)
 
 	if (image->wrong_build_id)
 		findings_raise(
-			r->findings, &IMAGE_MISMATCH, image->dso, 1, UNKNOWN,
+			r->findings, &FINDING_IMAGE_MISMATCH, image->dso, 1, UNKNOWN,
 			"%s is used as asked, though its build ID is %s and the capture's is %s. Rows in it may be wrong.",
 			file, b->binary.build_id ? b->binary.build_id : "absent", image->build_id)
 			->severity = SEVERITY_SKEW;
 	else if (!image->build_id && !image->from_kcore && !b->given && image->kind != DSO_DUMP)
 		findings_raise(
-			r->findings, &IMAGE_UNVERIFIED, image->dso, 1, UNKNOWN,
+			r->findings, &FINDING_IMAGE_UNVERIFIED, image->dso, 1, UNKNOWN,
 			"The capture has no build ID for %s, so %s was matched by name and architecture only.",
 			image->dso, file);
 	if (image->from_host && !image->build_id)
 		findings_raise(
-			r->findings, &IMAGE_HOST, image->dso, 1, UNKNOWN,
+			r->findings, &FINDING_IMAGE_HOST, image->dso, 1, UNKNOWN,
 			"This host's own %s is used, on trust: the capture has no build ID for it.",
 			file);
 	if (b->was_read && dso_in_kernel(image->kind) &&
 	    (!image->from_kcore || image->from_other_boot))
 		findings_raise(
-			r->findings, &KERNEL_PATCHED, image->dso, 1, UNKNOWN,
+			r->findings, &FINDING_KERNEL_PATCHED, image->dso, 1, UNKNOWN,
 			"%s is decoded from %s%s. The kernel rewrites its code at boot and at run time, so that file may differ from what ran.",
 			image->dso, file,
 			image->from_kcore ? ", which was copied in another boot" : "");
@@ -195,14 +194,15 @@ static bool report_given(struct report *r, const struct misses *unmapped)
 
 		if (is_misplaced(b))
 			findings_raise(
-				r->findings, &IMAGE_BASE, b->given->name, MAX(b->misses.count, 1),
+				r->findings, &FINDING_IMAGE_BASE, b->given->name,
+				MAX(b->misses.count, 1),
 				b->misses.count ? b->misses.offset : UNKNOWN,
 				"%s is placed at 0x%" PRIx64
 				", which is odd: probably a Thumb entry point. It is not used.",
 				b->given->name, b->given->address);
 		if (b->overruled_by)
 			findings_raise(
-				r->findings, &IMAGE_MISMATCH, b->given->name, 1, UNKNOWN,
+				r->findings, &FINDING_IMAGE_MISMATCH, b->given->name, 1, UNKNOWN,
 				"%s has build ID %s, so it is not used where the capture has %s with build ID %s.",
 				b->given->name, b->binary.build_id, b->overruled_by->image.dso,
 				b->overruled_by->image.build_id)
@@ -217,8 +217,8 @@ static bool report_given(struct report *r, const struct misses *unmapped)
 	went(r, unmapped);
 	buf_puts(&r->text, ", outside every image, so next to nothing could be decoded.");
 	describe_given(m, &r->text);
-	findings_raise(r->findings, &IMAGE_BASE, NULL, unmapped->count, unmapped->offset, "%s",
-		       buf_string(&r->text));
+	findings_raise(r->findings, &FINDING_IMAGE_BASE, NULL, unmapped->count, unmapped->offset,
+		       "%s", buf_string(&r->text));
 	return true;
 }
 
@@ -240,7 +240,7 @@ static void report_unmapped(struct report *r)
 	if (report_given(r, &all) || !all.count)
 		return;
 	if (!m->has_recorded_maps && !m->dumps.maps.len && !m->finder.given.len) {
-		findings_raise(r->findings, &NOTHING_GIVEN, NULL, all.count, all.offset,
+		findings_raise(r->findings, &FINDING_NOTHING_GIVEN, NULL, all.count, all.offset,
 			       "%s, but the capture names no code and none was given.",
 			       went(r, &all));
 		return;
@@ -249,13 +249,14 @@ static void report_unmapped(struct report *r)
 		const struct misses *misses = &m->unmapped[el];
 
 		if (misses->count)
-			findings_raise(
-				r->findings, &UNMAPPED, levels[el], misses->count, misses->offset,
-				"%s%s%s, which lay in no %s, and that code is left out.%s",
-				went(r, misses), levels[el] ? " at " : "",
-				levels[el] ? levels[el] : "",
-				m->has_recorded_maps ? "mapping of the process" : "dump or image",
-				m->has_recorded_maps || el == 3 ? guesses[el] : "");
+			findings_raise(r->findings, &FINDING_UNMAPPED, levels[el], misses->count,
+				       misses->offset,
+				       "%s%s%s, which lay in no %s, and that code is left out.%s",
+				       went(r, misses), levels[el] ? " at " : "",
+				       levels[el] ? levels[el] : "",
+				       m->has_recorded_maps ? "mapping of the process"
+							    : "dump or image",
+				       m->has_recorded_maps || el == 3 ? guesses[el] : "");
 	}
 }
 
@@ -276,8 +277,9 @@ void machine_report(struct machine *m, struct findings *findings)
 	report_unmapped(&r);
 	if (m->in_kernel.count)
 		findings_raise(
-			findings, m->is_kernel_hidden ? &KERNEL_HIDDEN : &KERNEL_MISSING, NULL,
-			m->in_kernel.count, m->in_kernel.offset,
+			findings,
+			m->is_kernel_hidden ? &FINDING_KERNEL_HIDDEN : &FINDING_KERNEL_MISSING,
+			NULL, m->in_kernel.count, m->in_kernel.offset,
 			"%s in the kernel, and that code is left out: %s.", went(&r, &m->in_kernel),
 			m->is_kernel_hidden
 				? "the capture puts the kernel at address 0, as it does when addresses are hidden"

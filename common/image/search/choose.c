@@ -1,7 +1,6 @@
 /* Chooses among the files that a search offers, and explains a miss. */
 #include "files/unpack.h"
 #include "image/search/kernel.h"
-#include "image/search/problems.h"
 
 #include <glob.h>
 #include <stdarg.h>
@@ -26,7 +25,7 @@ static bool PRINTF_LIKE(4) refuse(struct choice *c, const struct blob *b,
 	vsnprintf(why, sizeof(why), format, args);
 	va_end(args);
 	buf_printf(&c->refusals, "%s %s. ", b->name, why);
-	if (problem && c->image->problem != &IMAGE_NO_CODE)
+	if (problem && c->image->problem != &FINDING_IMAGE_NO_CODE)
 		c->image->problem = problem;
 	return false;
 }
@@ -44,7 +43,7 @@ static bool is_traced_build(struct choice *c, struct blob *b, enum search_clue c
 	/*
 	 * That this host has a program of its own by that name says nothing about the user's files.
 	 */
-	const struct finding_kind *mismatch = clue == CLUE_HOST ? NULL : &IMAGE_MISMATCH;
+	const struct finding_kind *mismatch = clue == CLUE_HOST ? NULL : &FINDING_IMAGE_MISMATCH;
 
 	if (c->image->kind == DSO_DUMP && !wanted)
 		return true;
@@ -63,7 +62,7 @@ static bool is_traced_build(struct choice *c, struct blob *b, enum search_clue c
 		return true;
 	if (c->accepts_any_id && clue != CLUE_HOST)
 		return c->image->wrong_build_id = true;
-	return refuse(c, b, &IMAGE_MISMATCH, "has %s%s, not %s",
+	return refuse(c, b, &FINDING_IMAGE_MISMATCH, "has %s%s, not %s",
 		      facts->build_id ? "build ID " : "no build ID",
 		      facts->build_id ? facts->build_id : "", wanted);
 }
@@ -88,7 +87,7 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 		return false;
 	if (!image_view(c->finder, image, b, &view))
 		return image->kind == DSO_MODULE
-			       ? refuse(c, b, &IMAGE_MISMATCH, "is not a kernel module")
+			       ? refuse(c, b, &FINDING_IMAGE_MISMATCH, "is not a kernel module")
 			       : refuse(c, b, NULL,
 					"has no symbol %s, by which the kernel is placed",
 					dso_kernel_symbol(image->dso));
@@ -98,7 +97,7 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 		file_view_free(&image->debug_only);
 		image->debug_only = view;
 		return refuse(
-			c, b, &IMAGE_NO_CODE,
+			c, b, &FINDING_IMAGE_NO_CODE,
 			facts->debug_only
 				? "is a debug-info file, without the code"
 				: "is a 32-bit module, whose code can only be taken from kcore");
@@ -111,10 +110,10 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 static const struct finding_kind *missing(enum dso_kind kind)
 {
 	if (kind == DSO_DUMP)
-		return &DUMP_MISSING;
+		return &FINDING_DUMP_MISSING;
 	if (kind == DSO_VDSO)
-		return &VDSO_MISSING;
-	return dso_in_kernel(kind) ? &KERNEL_MISSING : &IMAGE_MISSING;
+		return &FINDING_VDSO_MISSING;
+	return dso_in_kernel(kind) ? &FINDING_KERNEL_MISSING : &FINDING_IMAGE_MISSING;
 }
 
 /* The user's word that a file is the kernel: it is named so, in whatever way. */
@@ -207,7 +206,8 @@ void image_find(struct finder *f, struct image *image)
 	if (dso_in_kernel(image->kind) && kernel_from_kcore(f, image))
 		return;
 	if (image->kind == DSO_ANONYMOUS || image->kind == DSO_KCORE) {
-		image->problem = image->kind == DSO_KCORE ? &KERNEL_MISSING : &JIT_CODE;
+		image->problem =
+			image->kind == DSO_KCORE ? &FINDING_KERNEL_MISSING : &FINDING_JIT_CODE;
 		image->explanation = xstrdup(image->kind == DSO_KCORE ? "There is no kcore."
 								      : "No file holds it.");
 		return;

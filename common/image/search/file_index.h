@@ -1,6 +1,7 @@
 /* A collection of files, to be found by name or by build ID: a folder, an archive, a capture's. */
 #ifndef IMAGE_SEARCH_FILE_INDEX_H
 #define IMAGE_SEARCH_FILE_INDEX_H
+#include "base/path.h"
 #include "files/blob.h"
 
 struct file_index_item {
@@ -44,17 +45,4 @@ static inline const struct file_index_item *file_index_item(const struct file_in
 	return number == KEYSET_NONE ? NULL : &s->items.at[number];
 }
 
-static inline const char *path_base(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-static inline bool path_ends_with(const char *path, const char *end)
-{
-	size_t len = strlen(path), end_len = strlen(end);
-
-	return len >= end_len && streq(path + len - end_len, end);
-}
 #endif

@@ -1,4 +1,3 @@
-#include "image/search/problems.h"
 #include "image/symbols/internal.h"
 
 struct programs *programs_new(const struct image_options *options, struct error *err)
@@ -193,7 +192,7 @@ void programs_report(struct programs *set, struct findings *findings)
 
 		if (!p->is_reported && image->from_host && !image->build_id) {
 			findings_raise(
-				findings, &IMAGE_HOST, image->dso, 1, UNKNOWN,
+				findings, &FINDING_IMAGE_HOST, image->dso, 1, UNKNOWN,
 				"This host's own %s is used, on trust: the rows have no build ID for it.",
 				image->dso);
 			p->is_reported = true;

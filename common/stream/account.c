@@ -1,11 +1,6 @@
-/* A capture's metadata as `capture` and `unit` records. */
-#include "capture/capture.h"
-#include "stream/context.h"
+#include "stream/account.h"
 
-const char *capture_trace_name(enum capture_trace trace)
-{
-	return trace == CAPTURE_SPE ? "spe" : "coresight";
-}
+#include "stream/context.h"
 
 static struct value array_of_strings(const char *const *strings, struct arena *arena)
 {
@@ -48,7 +43,7 @@ static void write_unit(struct writer *w, const struct capture_unit *unit)
 				  HINT_HEX);
 }
 
-void capture_write_info(struct writer *w, const struct capture_info *info)
+void account_write_capture(struct writer *w, const struct capture_info *info)
 {
 	struct arena arena = { 0 };
 
@@ -75,21 +70,46 @@ void capture_write_info(struct writer *w, const struct capture_info *info)
 	arena_free(&arena);
 }
 
-void capture_write_framing(struct writer *w, const struct capture_info *info, uint64_t passed_on,
-			   uint64_t unclaimed)
+void account_write_source(struct writer *w, const char *capture, const struct source_account *a)
 {
-	static const char *const none[] = { "decoded", "unsynced", "skipped", "rows" };
-
-	if (info->payload_bytes <= passed_on)
-		return;
-	uint64_t bytes = info->payload_bytes - passed_on;
+	uint64_t rest = a->unsynced + a->skipped + a->padding + a->unclaimed;
 
 	writer_row(w, "source");
-	writer_set(w, "capture", value_string(info->name));
-	writer_set(w, "protocol", value_string("framing"));
-	writer_set(w, "bytes", value_uint(bytes));
-	writer_set(w, "padding", value_uint(bytes - MIN(unclaimed, bytes)));
-	writer_set(w, "unclaimed", value_uint(MIN(unclaimed, bytes)));
-	for (size_t i = 0; i < COUNT_OF(none); i++)
-		writer_set(w, none[i], value_uint(0));
+	writer_set(w, "capture", value_string(capture));
+	writer_set(w, "protocol", value_string(a->protocol));
+	writer_set(w, "bytes", value_uint(a->bytes));
+	/* STM counts in nibbles, so a byte may be in two of its packets. */
+	writer_set(w, "decoded", value_uint(a->bytes - MIN(rest, a->bytes)));
+	writer_set(w, "unsynced", value_uint(a->unsynced));
+	writer_set(w, "skipped", value_uint(a->skipped));
+	writer_set(w, "padding", value_uint(a->padding));
+	writer_set(w, "unclaimed", value_uint(a->unclaimed));
+	writer_set(w, "rows", value_uint(a->rows));
+	if (!a->has_times)
+		return;
+	writer_set_hinted(w, "first_time", value_uint(a->first_time), HINT_TIME);
+	writer_set_hinted(w, "last_time", value_uint(a->last_time), HINT_TIME);
+}
+
+void account_write_framing(struct writer *w, const struct capture_info *info, uint64_t passed_on,
+			   uint64_t unclaimed)
+{
+	if (info->payload_bytes <= passed_on)
+		return;
+	struct source_account a = { "framing", .bytes = info->payload_bytes - passed_on };
+
+	a.unclaimed = MIN(unclaimed, a.bytes);
+	a.padding = a.bytes - a.unclaimed;
+	account_write_source(w, info->name, &a);
+}
+
+void account_write_binary(struct writer *w, const char *capture, const struct binary_account *a)
+{
+	writer_row(w, "binary");
+	writer_set(w, "capture", value_string(capture));
+	writer_set(w, "dso", value_string(a->dso));
+	writer_set(w, "build_id", value_string(a->build_id));
+	writer_set(w, "image", value_string(a->image));
+	writer_set(w, "state", value_string(a->state));
+	writer_set(w, "rows", value_uint(a->rows));
 }

@@ -1,0 +1,3 @@
+#include "base/progress.h"
+
+void (*progress_listener)(const char *what, uint64_t done, uint64_t total);

@@ -1,0 +1,146 @@
+#include "cs/capture_decoder.h"
+
+#include "base/pool.h"
+#include "cs/scheduler.h"
+#include "stream/context.h"
+
+/* With more, the one pipe out is the limit, and each worker's cache only costs memory. */
+enum { DEFAULT_WORKERS_MAX = 4 };
+
+struct capture_decoder {
+	const struct cs_options *options;
+	struct writer *out;
+	struct scheduler *scheduler;
+	uint64_t captures;
+
+	/* Of the current capture, if `config.machine` is there. */
+	struct decode_config config;
+	struct sources sources;
+	char *name;
+	bool shard;
+};
+
+/* The other stages of the pipeline need a CPU too. */
+static unsigned default_workers(void)
+{
+	unsigned cpus = pool_cpus();
+
+	return cpus > 2 ? MIN(cpus - 1, DEFAULT_WORKERS_MAX) : 1;
+}
+
+struct capture_decoder *capture_decoder_new(const struct cs_options *options, struct writer *out)
+{
+	struct capture_decoder *d = xcalloc(1, sizeof(*d));
+
+	d->options = options;
+	d->out = out;
+	d->scheduler = scheduler_new(options->workers ? options->workers : default_workers());
+	return d;
+}
+
+void capture_decoder_free(struct capture_decoder *d)
+{
+	if (!d)
+		return;
+	scheduler_free(d->scheduler);
+	free(d->name);
+	free(d);
+}
+
+static int start_capture(struct capture_decoder *d, struct error *err)
+{
+	d->config = (struct decode_config){
+		.serial = ++d->captures,
+		.machine = machine_new(d->options->images, err),
+		.packets = d->options->packets,
+		.summary = d->options->summary,
+		.opencsd = d->options->engine == 1,
+	};
+	d->shard = false;
+	scheduler_start(d->scheduler, &d->config, &d->sources, d->out);
+	return d->config.machine ? 0 : -1;
+}
+
+static void read_capture(struct capture_decoder *d, struct table *t, uint32_t row)
+{
+	const char *name = table_get_string(t, "name", row),
+		   *arch = table_get_string(t, "arch", row);
+	struct value format = table_get(t, "format", row);
+
+	free(d->name);
+	d->config.capture = d->name = name ? xstrdup(name) : NULL;
+	d->config.clock = context_clock(t, row);
+	d->config.from_linux = !value_is(format, "snapshot") && !value_is(format, "raw");
+	d->shard = table_get(t, "shard", row).kind != VALUE_ABSENT;
+	machine_set_arch(d->config.machine, arch);
+}
+
+static int read_context(struct capture_decoder *d, struct table *t, uint32_t row, struct error *err)
+{
+	struct sideband sideband;
+
+	if (streq(t->type, "capture"))
+		read_capture(d, t, row);
+	/* Ticks are on the kernel's clock only if every unit's are. */
+	if (streq(t->type, "unit") && !d->options->trust_time &&
+	    value_uint_or(table_get(t, "ts_source", row), 0) != 1)
+		d->config.clock.known = false;
+	if (!context_is_sideband(t->type) || d->options->packets)
+		return 0;
+	return context_read(t, row, &sideband, err)
+		       ? -1
+		       : machine_learn(d->config.machine, &sideband, err);
+}
+
+static int read_chunk(struct capture_decoder *d, struct table *t, uint32_t row, struct error *err)
+{
+	if (table_get(t, "protocol", row).kind == VALUE_ABSENT)
+		return error_set(
+			err,
+			"the chunks do not say which trace unit wrote them: put cs-idmap before cs-decode");
+	return scheduler_add(d->scheduler, t, row, err);
+}
+
+int capture_decoder_table(struct capture_decoder *d, struct table *t, struct error *err)
+{
+	bool chunks = streq(t->type, "chunk");
+
+	if (!d->config.machine && start_capture(d, err))
+		return -1;
+	/* Workers read the machine and write the output, so all else waits for them. */
+	if (!chunks)
+		scheduler_drain(d->scheduler);
+	for (uint32_t row = 0; row < t->rows && (chunks || type_is_context(t->type)); row++)
+		if (chunks ? read_chunk(d, t, row, err) : read_context(d, t, row, err))
+			return -1;
+	if (!chunks)
+		writer_table(d->out, t);
+	return 0;
+}
+
+void capture_decoder_flush(struct capture_decoder *d)
+{
+	scheduler_drain(d->scheduler);
+}
+
+int capture_decoder_finish(struct capture_decoder *d, bool incomplete, struct findings *findings,
+			   struct error *err)
+{
+	struct machine *machine = d->config.machine;
+
+	if (!machine)
+		return 0;
+	bool failed = scheduler_finish(d->scheduler, err) || machine_status(machine, err);
+
+	sources_report(&d->sources, &d->config, d->shard || incomplete || failed, findings);
+	machine_report(machine, findings);
+	/* The user should know of a file that was taken from this host on trust. */
+	findings_announce(findings, FINDING_IMAGE_HOST.code);
+	findings->nothing_usable = !d->shard && sources_gave_nothing(&d->sources);
+	if (d->options->summary)
+		sources_summarise(&d->sources, &d->config, d->out);
+	machine_free(machine);
+	d->config.machine = NULL;
+	sources_free(&d->sources);
+	return failed ? -1 : 0;
+}

@@ -1,0 +1,29 @@
+/* Turns the chunks of one capture after another into flow rows, or into packet rows. */
+#ifndef CS_CAPTURE_DECODER_H
+#define CS_CAPTURE_DECODER_H
+#include "base/finding.h"
+#include "image/options.h"
+#include "stream/writer.h"
+
+#define CS_ENGINE_NAMES "native|opencsd"
+
+struct cs_options {
+	const struct image_options *images;
+	bool packets, summary, trust_time;
+	unsigned engine;  /* its place in CS_ENGINE_NAMES */
+	unsigned workers; /* 0 for the default */
+};
+
+struct capture_decoder;
+
+struct capture_decoder *capture_decoder_new(const struct cs_options *options, struct writer *out);
+void capture_decoder_free(struct capture_decoder *d);
+
+/* Decodes chunks, and writes any other table as it is, after learning from it. */
+int capture_decoder_table(struct capture_decoder *d, struct table *t, struct error *err);
+/* Waits until the rows of all chunks so far are written. */
+void capture_decoder_flush(struct capture_decoder *d);
+/* Ends a capture, and raises its findings. If it is `incomplete`, none of them is a stop. */
+int capture_decoder_finish(struct capture_decoder *d, bool incomplete, struct findings *findings,
+			   struct error *err);
+#endif

@@ -1,0 +1,123 @@
+#include "tool/stage.h"
+
+#include "format/render.h"
+#include "stream/findings_io.h"
+#include "tool/messages.h"
+
+#include <unistd.h>
+
+/* A cause that struck more sources than this gets one line for the rest. */
+enum { SOURCES_SHOWN = 5 };
+
+static struct {
+	struct render *render;
+	struct buf text;
+} terminal;
+
+const struct finding *stage_fatal_finding(const struct findings *findings)
+{
+	const struct finding *worst = findings_worst(findings);
+	bool loss_is_fatal = tool_strict || findings->nothing_usable;
+
+	return worst && worst->severity >= (loss_is_fatal ? SEVERITY_LOSS : SEVERITY_STOP) ? worst
+											   : NULL;
+}
+
+static int judge(const struct findings *findings, struct error *err)
+{
+	const struct finding *fatal = stage_fatal_finding(findings);
+
+	if (!fatal && findings->nothing_usable)
+		return error_set(
+			err, "the trace holds nothing to report; --packets lists what is in it");
+	if (!fatal)
+		return 0;
+	finding_to_error(fatal, err);
+	if (fatal->passed_on && fatal->severity == SEVERITY_STOP)
+		err->code = ERROR_KNOCK_ON;
+	return findings->nothing_usable ? error_prefix(err, "nothing was decoded") : -1;
+}
+
+static bool is_printed(const struct finding *f, enum findings_role role)
+{
+	if (f->print != FINDING_PRINT_ABOVE_NOTE)
+		return f->print == FINDING_PRINT_ALWAYS && role != FINDINGS_SUMMARY;
+	return f->severity > SEVERITY_NOTE && (role == FINDINGS_OWN || role == FINDINGS_ALL);
+}
+
+static void print_findings(const struct findings *set, enum findings_role role,
+			   const struct finding *except)
+{
+	size_t *shown = xcalloc(set->list.len, sizeof(*shown));
+	struct keyset codes = { 0 };
+	struct buf line = { 0 };
+
+	VEC_EACH(f, &set->list) {
+		if (!is_printed(f, role) || f == except)
+			continue;
+		size_t earlier = shown[keyset_add(&codes, f->code, strlen(f->code), NULL)]++;
+
+		line.len = 0;
+		finding_describe(f, earlier == 0, &line);
+		if (earlier < SOURCES_SHOWN)
+			tool_warn("%s", buf_string(&line));
+	}
+	for (uint32_t i = 0; i < keyset_count(&codes); i++)
+		if (shown[i] > SOURCES_SHOWN)
+			tool_warn("%s: %zu more like those above; trace-info lists them all",
+				  (const char *)keyset_key(&codes, i), shown[i] - SOURCES_SHOWN);
+	keyset_free(&codes);
+	buf_free(&line);
+	free(shown);
+}
+
+int stage_conclude(struct stage *stage, enum findings_role role, struct error *err)
+{
+	struct findings *set = &stage->findings;
+	int status = stage->failure || role == FINDINGS_SUMMARY ? 0 : judge(set, err);
+	const struct error *failure = status ? err : stage->failure;
+
+	findings_sort(set);
+	if (stage->out && set->list.len) {
+		findings_write(stage->out, set);
+		/* On a terminal the rows belong above the messages. */
+		writer_flush(stage->out);
+	}
+	print_findings(set, role, failure ? findings_find(set, failure->finding) : NULL);
+	findings_free(set);
+	return status;
+}
+
+static int show_table(void *arg, struct table *t, struct error *err)
+{
+	(void)arg;
+	if (streq(t->type, "$end"))
+		render_flush(terminal.render, &terminal.text);
+	else if (t->type[0] != '$')
+		render_table(terminal.render, t, &terminal.text);
+	return tool_print(&terminal.text, err);
+}
+
+struct writer *stage_open_output(void)
+{
+	if (!isatty(STDOUT_FILENO))
+		return writer_to_fd(STDOUT_FILENO, "standard output");
+	terminal.render = render_new(&(struct render_options){ 0 });
+	return writer_to_tables(show_table, NULL);
+}
+
+int stage_exit(struct writer *out, const struct error *failure)
+{
+	bool is_passed_on = false;
+	struct error unwritten;
+
+	if (out) {
+		writer_finish(out, failure);
+		is_passed_on = !writer_status(out, &unwritten);
+		failure = failure || is_passed_on ? failure : &unwritten;
+		writer_free(out);
+	}
+	if (failure && is_passed_on && !terminal.render)
+		return tool_fail_briefly(failure);
+	return failure ? tool_fail(failure) : EXIT_SUCCESS;
+}
