@@ -5,7 +5,7 @@
 
 #include <capstone/capstone.h>
 
-enum { CACHE_BYTES = 48 << 20 };
+enum { CACHE_BYTES = 48 << 20, ISA_COUNT = ISA_T32 + 1 };
 
 struct disasm {
 	csh engines[ISA_COUNT];
@@ -32,7 +32,7 @@ struct disasm *disasm_new(struct error *err)
 {
 	struct disasm *d = xcalloc(1, sizeof(*d));
 
-	for (int isa = 0; isa < ISA_COUNT; isa++) {
+	for (int isa = ISA_A64; isa < ISA_COUNT; isa++) {
 		cs_err failure =
 			cs_open(isa == ISA_A64 ? CS_ARCH_ARM64 : CS_ARCH_ARM,
 				isa == ISA_T32 ? CS_MODE_THUMB : CS_MODE_ARM, &d->engines[isa]);
@@ -51,7 +51,7 @@ struct disasm *disasm_new(struct error *err)
 
 void disasm_free(struct disasm *d)
 {
-	for (int isa = 0; isa < ISA_COUNT && d->decoded[isa]; isa++) {
+	for (int isa = ISA_A64; isa < ISA_COUNT && d->decoded[isa]; isa++) {
 		cs_free(d->decoded[isa], 1);
 		cs_close(&d->engines[isa]);
 	}

@@ -1,9 +1,8 @@
 /* The instructions of a range, as text. Each distinct range is disassembled once. */
 #ifndef ANALYSIS_DISASM_H
 #define ANALYSIS_DISASM_H
+#include "base/insn.h"
 #include "image/symbols/program.h"
-
-enum isa { ISA_A64, ISA_A32, ISA_T32, ISA_COUNT };
 
 /* It is hashed as bytes, so it has no padding. */
 struct range {

@@ -1,105 +1,138 @@
 #include "analysis/flow_reader.h"
 
-enum { START, END, INSNS, TARGET, OFF, TAKEN, KIND, BRANCH, ISA, DSO, BUILD_ID, IMAGE };
-
-static uint64_t kind_named(void *unused, struct value kind)
+static uint64_t index_of(struct value word, const char *const *words, size_t count, uint64_t none)
 {
-	(void)unused;
-	if (value_is(kind, "range"))
-		return BLOCK_PLAIN;
-	if (value_is(kind, "q"))
-		return BLOCK_UNKNOWN_PATH;
-	if (value_is(kind, "exception"))
-		return BLOCK_EXCEPTION;
-	if (value_is(kind, "gap"))
-		return BLOCK_GAP;
-	return value_is(kind, "trace-on") ? BLOCK_PAUSE : BLOCK_IGNORED;
+	for (size_t i = 0; i < count; i++)
+		if (words[i] && value_is(word, words[i]))
+			return i;
+	return none;
 }
 
-static uint64_t branch_named(void *unused, struct value branch)
+static uint64_t kind_named(void *unused, struct value word)
 {
+	static const char *const words[] = { "range",	  "q",	      "gap",
+					     "exception", "trace-on", "transaction-fail" };
+
 	(void)unused;
-	if (value_is(branch, "call"))
-		return BLOCK_CALL;
-	if (value_is(branch, "return"))
-		return BLOCK_RETURN;
-	if (value_is(branch, "indirect"))
-		return BLOCK_INDIRECT;
-	return value_is(branch, "exception-return") ? BLOCK_ERET : BLOCK_PLAIN;
+	return index_of(word, words, COUNT_OF(words), UNKNOWN);
 }
 
-static uint64_t is_thumb(void *unused, struct value isa)
+static uint64_t branch_named(void *unused, struct value word)
 {
+	static const char *const words[] = { NULL,     "jump",	   "conditional",     "call",
+					     "return", "indirect", "exception-return" };
+
 	(void)unused;
-	return value_is(isa, "t32");
+	return index_of(word, words, COUNT_OF(words), BRANCH_NONE);
 }
 
-void rows_open(struct rows *r, struct table *t, struct keyset *strings)
+static uint64_t isa_named(void *unused, struct value word)
 {
-	static const struct column_request requests[ROW_FIELDS] = {
-		[START] = { "start", NULL },
-		[END] = { "end", NULL },
-		[INSNS] = { "insns", NULL },
-		[TARGET] = { "target", NULL },
-		[OFF] = { "off", NULL },
-		[TAKEN] = { "taken", NULL },
-		[KIND] = { "kind", kind_named },
-		[BRANCH] = { "branch", branch_named },
-		[ISA] = { "isa", is_thumb },
-		[DSO] = { "dso", column_convert_text },
-		[BUILD_ID] = { "build_id", column_convert_text },
-		[IMAGE] = { "image", column_convert_text },
+	static const char *const words[] = { NULL, "a64", "a32", "t32" };
+
+	(void)unused;
+	return index_of(word, words, COUNT_OF(words), ISA_NONE);
+}
+
+static const struct column_request all_fields[FLOW_ALL_FIELDS] = {
+	[FLOW_FIELD_KIND] = { "kind", kind_named },
+	[FLOW_FIELD_BRANCH] = { "branch", branch_named },
+	[FLOW_FIELD_ISA] = { "isa", isa_named },
+	[FLOW_FIELD_START] = { "start", NULL },
+	[FLOW_FIELD_END] = { "end", NULL },
+	[FLOW_FIELD_LAST] = { "last", NULL },
+	[FLOW_FIELD_OFF] = { "off", NULL },
+	[FLOW_FIELD_INSNS] = { "insns", NULL },
+	[FLOW_FIELD_TAKEN] = { "taken", NULL },
+	[FLOW_FIELD_INDIRECT] = { "indirect", NULL },
+	[FLOW_FIELD_TARGET] = { "target", NULL },
+	[FLOW_FIELD_TARGET_OFF] = { "target_off", NULL },
+	[FLOW_FIELD_DSO] = { "dso", column_convert_text },
+	[FLOW_FIELD_BUILD_ID] = { "build_id", column_convert_text },
+	[FLOW_FIELD_IMAGE] = { "image", column_convert_text },
+	[FLOW_FIELD_CAPTURE] = { "capture", NULL },
+	[FLOW_FIELD_FRAGMENT] = { "fragment", NULL },
+	[FLOW_FIELD_CPU] = { "cpu", NULL },
+	[FLOW_FIELD_ID] = { "id", NULL },
+	[FLOW_FIELD_PID] = { "pid", NULL },
+	[FLOW_FIELD_TID] = { "tid", NULL },
+	[FLOW_FIELD_COMM] = { "comm", NULL },
+	[FLOW_FIELD_EL] = { "el", NULL },
+	[FLOW_FIELD_TIME] = { "time", NULL },
+	[FLOW_FIELD_TS] = { "ts", NULL },
+};
+
+void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
+		      struct keyset *strings)
+{
+	struct column_request requests[FLOW_GROUP_FIELDS];
+
+	/* No field has an empty name, so that one reads as absent. */
+	for (unsigned i = 0; i < FLOW_GROUP_FIELDS; i++)
+		requests[i] = fields >> i & 1 ? all_fields[i] : (struct column_request){ "", NULL };
+	r->table = t;
+	r->strings = strings;
+	r->groups = column_reader_open(r->of, t, requests, FLOW_GROUP_FIELDS, strings);
+}
+
+void flow_reader_split(struct flow_reader *r, struct field *const *more, size_t count)
+{
+	struct field **all =
+		ARENA_ARRAY(&r->table->arena, struct field *, FLOW_GROUP_FIELDS + count);
+
+	for (size_t i = 0; i < FLOW_GROUP_FIELDS + count; i++)
+		all[i] = i < FLOW_GROUP_FIELDS ? r->of[i].field : more[i - FLOW_GROUP_FIELDS];
+	r->groups = table_row_groups(r->table, all, FLOW_GROUP_FIELDS + count);
+}
+
+void flow_reader_read(struct flow_reader *r, unsigned fields, uint32_t first, uint32_t count)
+{
+	for (; fields; fields &= fields - 1)
+		column_reader_read(&r->of[__builtin_ctz(fields)], &r->groups, first, count);
+}
+
+void flow_spans_open(struct flow_spans *s, struct table *t, unsigned fields)
+{
+	*s = (struct flow_spans){ .table = t };
+	for (unsigned i = FLOW_GROUP_FIELDS; i < FLOW_ALL_FIELDS; i++)
+		if (fields >> i & 1)
+			s->of[i] = table_field(t, all_fields[i].name);
+}
+
+bool flow_spans_next(struct flow_spans *s)
+{
+	if (s->end == s->table->rows)
+		return false;
+	if (!s->taken)
+		s->groups = table_row_groups(s->table, s->of + FLOW_GROUP_FIELDS,
+					     FLOW_ALL_FIELDS - FLOW_GROUP_FIELDS);
+	s->first = s->end;
+	/* Groups by entry are not consecutive rows, so each row is then a span of its own. */
+	s->end += s->groups.entry ? 1 : group_weight(&s->groups, s->taken);
+	s->taken++;
+	return true;
+}
+
+static inline struct value span_value(struct flow_spans *s, enum flow_field field)
+{
+	return field_get(s->table, s->of[field], s->first);
+}
+
+static const char *intern(struct keyset *strings, struct value v)
+{
+	return value_is_text(v) ? keyset_key(strings, keyset_add(strings, v.s, v.len, NULL)) : NULL;
+}
+
+struct flow_context flow_spans_context(struct flow_spans *s, struct keyset *strings)
+{
+	return (struct flow_context){
+		.capture = intern(strings, span_value(s, FLOW_FIELD_CAPTURE)),
+		.comm = intern(strings, span_value(s, FLOW_FIELD_COMM)),
+		.fragment = value_uint_or(span_value(s, FLOW_FIELD_FRAGMENT), UNKNOWN),
+		.cpu = value_to_id(span_value(s, FLOW_FIELD_CPU)),
+		.id = value_to_id(span_value(s, FLOW_FIELD_ID)),
+		.pid = value_to_id(span_value(s, FLOW_FIELD_PID)),
+		.tid = value_to_id(span_value(s, FLOW_FIELD_TID)),
+		.el = value_to_id(span_value(s, FLOW_FIELD_EL)),
 	};
-
-	r->groups = column_reader_open(r->of, t, requests, ROW_FIELDS, strings);
-}
-
-/* Any row but a range with known ends. */
-static struct row rare_row(const struct column_reader *of, uint32_t k)
-{
-	uint64_t kind = of[KIND].at[k], insns = of[INSNS].at[k];
-	struct row row = rows_blank(BLOCK_IGNORED);
-
-	if (kind <= BLOCK_UNKNOWN_PATH) {
-		kind = BLOCK_UNKNOWN_PATH;
-		row.insns = insns == UNKNOWN ? 0 : insns;
-	} else if (kind == BLOCK_EXCEPTION) {
-		row.end = of[TARGET].at[k];
-	}
-	row.kind = (uint8_t)MIN(kind, BLOCK_IGNORED);
-	return row;
-}
-
-void rows_read(struct rows *r, uint32_t first, uint32_t count, struct row *restrict rows,
-	       uint64_t *restrict next)
-{
-	const struct column_reader *of = r->of;
-
-	for (int field = 0; field < ROW_FIELDS; field++)
-		column_reader_read(&r->of[field], &r->groups, first, count);
-	for (uint32_t k = 0; k < count; k++) {
-		if (UNLIKELY(of[KIND].at[k] != BLOCK_PLAIN || of[START].at[k] == UNKNOWN ||
-			     of[END].at[k] == UNKNOWN)) {
-			rows[k] = rare_row(of, k);
-			next[k] = UNKNOWN;
-			continue;
-		}
-		/* Whether a branch is taken is a toss-up, so this is arithmetic. */
-		uint64_t branch = of[BRANCH].at[k], is_branch = branch != UNKNOWN;
-		uint64_t taken = -(uint64_t)((of[TAKEN].at[k] != 0) &
-					     (is_branch | (of[TAKEN].at[k] != UNKNOWN)));
-
-		next[k] = (of[TARGET].at[k] & taken) | (of[END].at[k] & ~taken);
-		rows[k] = (struct row){
-			.start = of[START].at[k],
-			.end = of[END].at[k],
-			.off = of[OFF].at[k],
-			.insns = of[INSNS].at[k] == UNKNOWN ? 0 : of[INSNS].at[k],
-			.dso = (uint32_t)of[DSO].at[k],
-			.build_id = (uint32_t)of[BUILD_ID].at[k],
-			.image = (uint32_t)of[IMAGE].at[k],
-			.kind = (uint8_t)(branch & taken & -is_branch),
-			.is_thumb = of[ISA].at[k] == 1,
-		};
-	}
 }

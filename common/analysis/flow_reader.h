@@ -1,55 +1,137 @@
-/* The fields of a flow table that matter to a stack, read a column at a time into plain numbers. */
+/*
+ * Reads `flow` rows into plain numbers. Every analysis of flow goes through this.
+ *
+ * A table has up to 65,536 rows but far fewer distinct ones, so it is read in two parts:
+ *
+ *   flow_reader	what ran. Rows that agree on the chosen fields form a group, and groups are
+ *			read a column at a time, in batches.
+ *   flow_spans	where and when it ran. That changes seldom, so it is read once for each span of
+ *			consecutive rows.
+ *
+ * Callers choose fields with a mask, such as FLOW_WANT(START) | FLOW_WANT(END). The other fields
+ * read as absent. All memory is the table's arena, so there is nothing to free.
+ */
 #ifndef ANALYSIS_FLOW_READER_H
 #define ANALYSIS_FLOW_READER_H
 #include "base/hash.h"
+#include "base/insn.h"
 #include "table/column_reader.h"
 
-enum block_kind {
-	/* Instructions, by how control leaves them. A branch that was not taken is a plain way. */
-	BLOCK_PLAIN,
-	BLOCK_INDIRECT,
-	BLOCK_CALL,
-	BLOCK_RETURN,
-	BLOCK_ERET,
-	BLOCK_UNKNOWN_PATH,
-	/* Events. */
-	BLOCK_EXCEPTION,
-	BLOCK_PAUSE,
-	BLOCK_GAP,
-	BLOCK_IGNORED,
+enum flow_field {
+	/* For flow_reader. Each is UNKNOWN where it is absent. */
+	FLOW_FIELD_KIND,   /* enum flow_kind */
+	FLOW_FIELD_BRANCH, /* enum branch; BRANCH_NONE for a word that is not known */
+	FLOW_FIELD_ISA,	   /* enum isa; likewise ISA_NONE */
+	FLOW_FIELD_START,
+	FLOW_FIELD_END,
+	FLOW_FIELD_LAST,
+	FLOW_FIELD_OFF,
+	FLOW_FIELD_INSNS,
+	FLOW_FIELD_TAKEN,
+	FLOW_FIELD_INDIRECT,
+	FLOW_FIELD_TARGET,
+	FLOW_FIELD_TARGET_OFF,
+	FLOW_FIELD_DSO, /* these three are numbers in the caller's set of strings */
+	FLOW_FIELD_BUILD_ID,
+	FLOW_FIELD_IMAGE,
+	FLOW_GROUP_FIELDS,
+	/* For flow_spans. */
+	FLOW_FIELD_CAPTURE = FLOW_GROUP_FIELDS,
+	FLOW_FIELD_FRAGMENT,
+	FLOW_FIELD_CPU,
+	FLOW_FIELD_ID,
+	FLOW_FIELD_PID,
+	FLOW_FIELD_TID,
+	FLOW_FIELD_COMM,
+	FLOW_FIELD_EL,
+	FLOW_FIELD_TIME,
+	FLOW_FIELD_TS,
+	FLOW_ALL_FIELDS,
 };
 
-/*
- * What tells one row's blocks from another's; not a branch's target, which would multiply them.
- * It is compared as bytes, so it has no padding. Names are numbers in a set of strings, or
- * KEYSET_NONE.
- */
-struct row {
-	uint64_t start, end; /* for an exception, its return address and its target */
-	uint64_t off, insns;
-	uint32_t dso; /* for a gap, its reason */
-	uint32_t build_id, image;
-	uint16_t kind;
-	uint16_t is_thumb;
+#define FLOW_WANT(name) (1u << FLOW_FIELD_##name)
+#define FLOW_WANT_BINARY (FLOW_WANT(DSO) | FLOW_WANT(BUILD_ID) | FLOW_WANT(IMAGE))
+
+/* The kinds of row that bear on the path. Any other reads as UNKNOWN. */
+enum flow_kind {
+	FLOW_KIND_RANGE,
+	FLOW_KIND_Q,
+	FLOW_KIND_GAP,
+	FLOW_KIND_EXCEPTION,
+	FLOW_KIND_TRACE_ON,
+	FLOW_KIND_TRANSACTION_FAIL,
 };
 
-static inline struct row rows_blank(enum block_kind kind)
+enum { FLOW_BATCH = COLUMN_READER_BATCH };
+
+struct flow_reader {
+	struct table *table;
+	struct keyset *strings;
+	struct row_groups groups;
+	struct column_reader of[FLOW_GROUP_FIELDS];
+};
+
+void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
+		      struct keyset *strings);
+/* Splits the groups further, so that their rows agree on these fields of the table too. */
+void flow_reader_split(struct flow_reader *r, struct field *const *more, size_t count);
+/* Reads these of the open fields for 1 to FLOW_BATCH groups, from number `first` on. */
+void flow_reader_read(struct flow_reader *r, unsigned fields, uint32_t first, uint32_t count);
+
+/* A field of the k-th group of the batch that was read last. */
+#define FLOW_AT(r, name, k) ((r)->of[FLOW_FIELD_##name].at[k])
+
+/* A text field of the k-th group of that batch, or NULL. It lasts as long as the set of strings. */
+#define FLOW_STRING(r, name, k) \
+	(FLOW_AT(r, name, k) == UNKNOWN \
+		 ? NULL \
+		 : (const char *)keyset_key((r)->strings, (uint32_t)FLOW_AT(r, name, k)))
+
+/* An open field of any group, as the table has it. */
+static inline struct value flow_reader_value(struct flow_reader *r, enum flow_field field,
+					     uint32_t group)
 {
-	return (struct row){ UNKNOWN,	  UNKNOWN,     UNKNOWN,	       0, KEYSET_NONE,
-			     KEYSET_NONE, KEYSET_NONE, (uint16_t)kind, 0 };
+	return group_get(r->table, &r->groups, r->of[field].field, group);
 }
 
-enum { ROW_FIELDS = 12, ROWS_AT_ONCE = COLUMN_READER_BATCH };
+/* The number of each row's group. */
+static inline const uint16_t *flow_reader_groups_of_rows(struct flow_reader *r)
+{
+	return row_groups_of_rows(r->table, &r->groups);
+}
 
-struct rows {
-	struct row_groups groups;
-	struct column_reader of[ROW_FIELDS];
+/* Where a row ran. It has no padding, so it can be compared and hashed as bytes. */
+struct flow_context {
+	const char *capture, *comm; /* interned; NULL if absent */
+	uint64_t fragment;	    /* UNKNOWN if absent */
+	int32_t cpu, id, pid, tid;  /* -1 if absent */
+	int64_t el;		    /* likewise */
 };
 
-void rows_open(struct rows *r, struct table *t, struct keyset *strings);
-/*
- * Reads up to ROWS_AT_ONCE classes. `next` gets where control went from each, or UNKNOWN.
- * Return addresses and reasons are left out: decoders keep them in runs, which would split classes.
- */
-void rows_read(struct rows *r, uint32_t first, uint32_t count, struct row *rows, uint64_t *next);
+struct flow_spans {
+	uint32_t first, end; /* the current span is rows first to end - 1 */
+
+	struct table *table;
+	struct field *of[FLOW_ALL_FIELDS];
+	struct row_groups groups;
+	uint32_t taken; /* how many of those have been passed */
+};
+
+/* There is no current span yet. */
+void flow_spans_open(struct flow_spans *s, struct table *t, unsigned fields);
+/* Moves to the next span, or returns false. Neighbouring spans may agree too. */
+bool flow_spans_next(struct flow_spans *s);
+/* The context of the current span. Its texts are interned in `strings`. */
+struct flow_context flow_spans_context(struct flow_spans *s, struct keyset *strings);
+
+/* The time of any row: `time` in nanoseconds, else `ts` in ticks, else UNKNOWN. */
+static inline uint64_t flow_spans_time(struct flow_spans *s, uint32_t row, bool *in_ticks)
+{
+	uint64_t time = value_uint_or(field_get(s->table, s->of[FLOW_FIELD_TIME], row), UNKNOWN);
+
+	*in_ticks = time == UNKNOWN;
+	if (time != UNKNOWN)
+		return time;
+	return value_uint_or(field_get(s->table, s->of[FLOW_FIELD_TS], row), UNKNOWN);
+}
 #endif

@@ -5,6 +5,20 @@
 /* A longer range is not searched for the ends of functions. No decoder walks so far. */
 enum { SPLIT_INSNS_MAX = 1 << 20 };
 
+/*
+ * What tells one row's blocks from another's. A branch's target is left out, as it would multiply
+ * them. It is compared as bytes, so it has no padding. Names are numbers in `strings`, or
+ * KEYSET_NONE.
+ */
+struct row {
+	uint64_t start, end; /* for an exception, its return address and its target */
+	uint64_t off, insns;
+	uint32_t dso; /* for a gap, its reason */
+	uint32_t build_id, image;
+	uint16_t kind;
+	uint16_t is_thumb;
+};
+
 /* This is looked up for every entry of every table, so it lies in the hash table itself. */
 struct known_row {
 	struct row row;
@@ -168,6 +182,80 @@ static void add_event(struct call_blocks *b, const struct row *row)
 
 /* Rows */
 
+/* Return addresses and reasons are left out: decoders keep them in runs, which would split groups.
+ */
+#define ROW_FIELDS \
+	(FLOW_WANT(KIND) | FLOW_WANT(BRANCH) | FLOW_WANT(ISA) | FLOW_WANT(START) | \
+	 FLOW_WANT(END) | FLOW_WANT(OFF) | FLOW_WANT(INSNS) | FLOW_WANT(TAKEN) | \
+	 FLOW_WANT(TARGET) | FLOW_WANT_BINARY)
+
+static struct row blank_row(enum block_kind kind)
+{
+	return (struct row){ UNKNOWN,	  UNKNOWN,     UNKNOWN,	       0, KEYSET_NONE,
+			     KEYSET_NONE, KEYSET_NONE, (uint16_t)kind, 0 };
+}
+
+/* Any row but a range with known ends. */
+static struct row rare_row(const struct flow_reader *r, uint32_t k)
+{
+	struct row row = blank_row(BLOCK_IGNORED);
+
+	switch (FLOW_AT(r, KIND, k)) {
+	case FLOW_KIND_RANGE:
+	case FLOW_KIND_Q:
+		row.kind = BLOCK_UNKNOWN_PATH;
+		row.insns = FLOW_AT(r, INSNS, k) == UNKNOWN ? 0 : FLOW_AT(r, INSNS, k);
+		break;
+	case FLOW_KIND_EXCEPTION:
+		row.kind = BLOCK_EXCEPTION;
+		row.end = FLOW_AT(r, TARGET, k);
+		break;
+	case FLOW_KIND_GAP:
+		row.kind = BLOCK_GAP;
+		break;
+	case FLOW_KIND_TRACE_ON:
+		row.kind = BLOCK_PAUSE;
+	}
+	return row;
+}
+
+/* `next` gets where control went from each row, or UNKNOWN. */
+static void read_rows(const struct flow_reader *r, uint32_t count, struct row *restrict rows,
+		      uint64_t *restrict next)
+{
+	/* By the low bits of `branch`, which are 7 if it is absent. The rest are BLOCK_PLAIN. */
+	static const uint8_t kind_if_taken[8] = { [BRANCH_CALL] = BLOCK_CALL,
+						  [BRANCH_RETURN] = BLOCK_RETURN,
+						  [BRANCH_INDIRECT] = BLOCK_INDIRECT,
+						  [BRANCH_EXCEPTION_RETURN] = BLOCK_ERET };
+
+	for (uint32_t k = 0; k < count; k++) {
+		if (UNLIKELY(FLOW_AT(r, KIND, k) != FLOW_KIND_RANGE ||
+			     FLOW_AT(r, START, k) == UNKNOWN || FLOW_AT(r, END, k) == UNKNOWN)) {
+			rows[k] = rare_row(r, k);
+			next[k] = UNKNOWN;
+			continue;
+		}
+		/* The host cannot predict whether a traced branch was taken, so `taken` is a mask.
+		 */
+		uint64_t branch = FLOW_AT(r, BRANCH, k), stated = FLOW_AT(r, TAKEN, k);
+		uint64_t taken = -(uint64_t)((stated != 0) & ((branch & stated) != UNKNOWN));
+
+		next[k] = (FLOW_AT(r, TARGET, k) & taken) | (FLOW_AT(r, END, k) & ~taken);
+		rows[k] = (struct row){
+			.start = FLOW_AT(r, START, k),
+			.end = FLOW_AT(r, END, k),
+			.off = FLOW_AT(r, OFF, k),
+			.insns = FLOW_AT(r, INSNS, k) == UNKNOWN ? 0 : FLOW_AT(r, INSNS, k),
+			.dso = (uint32_t)FLOW_AT(r, DSO, k),
+			.build_id = (uint32_t)FLOW_AT(r, BUILD_ID, k),
+			.image = (uint32_t)FLOW_AT(r, IMAGE, k),
+			.kind = kind_if_taken[branch & taken & 7],
+			.is_thumb = FLOW_AT(r, ISA, k) == ISA_T32,
+		};
+	}
+}
+
 static uint32_t hash_row(const struct row *row)
 {
 	return (uint32_t)hash_u64(
@@ -191,9 +279,9 @@ static void make_room(struct call_blocks *b)
 	struct known_row *old = b->known;
 	size_t old_slots = b->known_slots;
 
-	if (2 * (b->known_count + ROWS_AT_ONCE) <= old_slots)
+	if (2 * (b->known_count + FLOW_BATCH) <= old_slots)
 		return;
-	b->known_slots = MAX(2 * old_slots, (size_t)8 * ROWS_AT_ONCE);
+	b->known_slots = MAX(2 * old_slots, (size_t)8 * FLOW_BATCH);
 	b->known = hash_map_alloc(b->known_slots, sizeof(*b->known));
 	for (size_t i = 0; i < old_slots; i++)
 		if (old[i].block != PAUSE_BLOCK)
@@ -231,14 +319,15 @@ static inline const struct known_row *know_row(struct call_blocks *b, const stru
 	return slot;
 }
 
-static void find_steps(struct call_blocks *b, struct rows *from, uint32_t first, uint32_t count,
-		       struct call_step *steps)
+static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t first,
+		       uint32_t count, struct call_step *steps)
 {
-	struct row rows[ROWS_AT_ONCE];
-	uint64_t next[ROWS_AT_ONCE];
-	uint32_t hashes[ROWS_AT_ONCE];
+	struct row rows[FLOW_BATCH];
+	uint64_t next[FLOW_BATCH];
+	uint32_t hashes[FLOW_BATCH];
 
-	rows_read(from, first, count, rows, next);
+	flow_reader_read(from, ROW_FIELDS, first, count);
+	read_rows(from, count, rows, next);
 	make_room(b);
 	for (uint32_t k = 0; k < count; k++) {
 		hashes[k] = hash_row(&rows[k]);
@@ -258,21 +347,21 @@ static void find_steps(struct call_blocks *b, struct rows *from, uint32_t first,
 const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
 					     const uint16_t **step_of_row)
 {
-	struct rows rows;
+	struct flow_reader rows;
 
-	rows_open(&rows, t, &b->strings);
+	flow_reader_open(&rows, t, ROW_FIELDS, &b->strings);
 	uint32_t count = rows.groups.count;
 	struct call_step *steps = ARENA_ARRAY(&t->arena, struct call_step, count);
 
-	for (uint32_t k = 0; k < count; k += ROWS_AT_ONCE)
-		find_steps(b, &rows, k, MIN(count - k, ROWS_AT_ONCE), steps + k);
-	*step_of_row = row_groups_of_rows(t, &rows.groups);
+	for (uint32_t k = 0; k < count; k += FLOW_BATCH)
+		find_steps(b, &rows, k, MIN(count - k, FLOW_BATCH), steps + k);
+	*step_of_row = flow_reader_groups_of_rows(&rows);
 	return steps;
 }
 
 uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row)
 {
-	struct row event = rows_blank(b->all.at[block].kind);
+	struct row event = blank_row(b->all.at[block].kind);
 	struct value reason = table_get(t, "reason", row);
 
 	if (event.kind == BLOCK_EXCEPTION) {

@@ -4,6 +4,21 @@
 #include "analysis/flow_reader.h"
 #include "image/symbols/program.h"
 
+enum block_kind {
+	/* Instructions, by how control leaves them. A branch that was not taken is plain. */
+	BLOCK_PLAIN,
+	BLOCK_INDIRECT,
+	BLOCK_CALL,
+	BLOCK_RETURN,
+	BLOCK_ERET,
+	BLOCK_UNKNOWN_PATH,
+	/* Events. */
+	BLOCK_EXCEPTION,
+	BLOCK_PAUSE,
+	BLOCK_GAP,
+	BLOCK_IGNORED,
+};
+
 /* What a frame stands for: a function, or a copy of one that was inlined into `outer`. */
 struct scope {
 	const char *name;
