@@ -1,6 +1,7 @@
 #include "files/blob.h"
 
 #include "base/file.h"
+#include "files/file_log.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -70,6 +71,7 @@ struct blob *blob_on_host(struct blobs *set, const char *path)
 
 	if (known != KEYSET_NONE)
 		return set->of_path.at[known];
+	file_log_path(path);
 	int fd = file_open_regular(path, NULL);
 
 	if (fd < 0)

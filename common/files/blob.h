@@ -43,6 +43,15 @@ struct blobs {
 	struct error failure;
 };
 
+static inline bool blob_is_on_host(const struct blob *b)
+{
+	return b->spool_offset == UNKNOWN;
+}
+
+/* Undoes compression on these bytes of a blob. NULL if they have none, or are damaged. */
+struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_t off,
+			     uint64_t len);
+
 void blobs_free(struct blobs *set);
 void blobs_fail(struct blobs *set, const struct error *why);
 int blobs_status(struct blobs *set, struct error *err);

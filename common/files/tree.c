@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "base/file.h"
+#include "files/file_log.h"
 
 #include <errno.h>
 
@@ -111,7 +112,10 @@ static int open_exactly(const struct tree *t, const char *path, struct store *fi
 {
 	if (!t->folder)
 		return tree_open_member(t, path, file);
-	char *named = xasprintf("%s/%s", t->folder, path), *real = realpath(named, NULL);
+	char *named = xasprintf("%s/%s", t->folder, path);
+
+	file_log_path(named);
+	char *real = realpath(named, NULL);
 	uint64_t size;
 	int fd, status = 0;
 

@@ -1,6 +1,7 @@
 #include "files/unpack.h"
 
 #include "base/file.h"
+#include "files/file_log.h"
 #include "files/libarchive.h"
 
 #include <unistd.h>
@@ -89,6 +90,7 @@ int unpack_archive(struct blobs *blobs, const char *path,
 
 	if (!la)
 		return error_prefix(err, "%s", path);
+	file_log_path(path);
 	uint64_t size;
 	int fd = file_open_regular(path, &size), result = 0;
 
@@ -180,4 +182,9 @@ struct blob *unpack_bytes(struct blobs *blobs, const struct blob *from, uint64_t
 	la->read_free(a);
 	free(p);
 	return b;
+}
+
+struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_t off, uint64_t len)
+{
+	return unpack_bytes(set, from, off, len);
 }

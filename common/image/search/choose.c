@@ -1,4 +1,5 @@
 /* Chooses among the files that a search offers, and explains a miss. */
+#include "files/file_log.h"
 #include "files/unpack.h"
 #include "image/search/kernel.h"
 
@@ -145,6 +146,7 @@ static bool offer_installed_kernels(struct choice *c, const char *root)
 		for (const char *at = root; *at; at++)
 			buf_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
 		buf_puts(&pattern, patterns[i]);
+		file_log_pattern(buf_string(&pattern));
 		glob(buf_string(&pattern), 0, NULL, &matches);
 		for (size_t k = 0; k < matches.gl_pathc && !taken; k++) {
 			struct blob *b = blob_on_host(blobs, matches.gl_pathv[k]);

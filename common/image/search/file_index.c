@@ -66,6 +66,13 @@ static bool is_worth_keeping(const char *name, const void *head, size_t len)
 	       strstr(base, ".ko.") || (starts_with(base, "perf-") && path_ends_with(base, ".map"));
 }
 
+bool file_index_wants(const char *path)
+{
+	char head[SELFMAG];
+
+	return is_worth_keeping(path, head, unpack_peek(path, head, sizeof(head)));
+}
+
 static void add_host_file(struct file_index *s, struct blobs *blobs, const char *path)
 {
 	const char *name = path + strlen(s->path);

@@ -24,6 +24,9 @@ struct file_index {
 	size_t ids_indexed;
 };
 
+/* Whether a --symdir would list this host file. */
+bool file_index_wants(const char *path);
+
 void file_index_free(struct file_index *s);
 void file_index_add(struct file_index *s, struct blobs *blobs, const char *name, struct blob *b);
 /* Lists the folder or unpacks the archive, once. */

@@ -237,3 +237,17 @@ struct file_index *finder_archive(struct finder *f, const char *path)
 		blobs_fail(&f->blobs, &err);
 	return s;
 }
+
+int finder_check_options(const struct image_options *options, struct error *err)
+{
+	struct finder f = { 0 };
+	int status = finder_init(&f, options, err);
+
+	finder_free(&f);
+	return status;
+}
+
+bool finder_has_carried(const struct finder *f)
+{
+	return f->carried.items.len;
+}

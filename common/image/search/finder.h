@@ -42,6 +42,11 @@ struct finder {
 int finder_init(struct finder *f, const struct image_options *options, struct error *err);
 void finder_free(struct finder *f);
 
+/* Fails as finder_init would. */
+int finder_check_options(const struct image_options *options, struct error *err);
+/* Whether any files came with the current capture. */
+bool finder_has_carried(const struct finder *f);
+
 /* Takes in `memory` pieces and the kernel's maps, and ignores the rest. */
 int finder_learn(struct finder *f, const struct sideband *s, struct error *err);
 void finder_forget_capture(struct finder *f);

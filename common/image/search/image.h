@@ -31,6 +31,11 @@ struct image {
 	patch_list patches;
 };
 
+static inline struct image image_of(const char *dso, const char *build_id, const char *hint)
+{
+	return (struct image){ dso, build_id, hint, .kind = dso_kind(dso) };
+}
+
 void image_find(struct finder *f, struct image *image);
 void image_free(struct image *image);
 /* The file's where it has one. Else the capture's, or NULL. */

@@ -1,5 +1,4 @@
-/* The names under which a binary and its debug files are looked for. */
-#include "image/search/image.h"
+#include "image/search/paths.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -95,4 +94,13 @@ void image_describe(struct finder *f, const struct image *image, bool debug_file
 		.root = search_root_of(f, image->hint, image->kind == DSO_KERNEL ? p.at[0] : dso),
 		.only_if_exact = image->kind == DSO_DUMP && !debug_files && p.len,
 	};
+}
+
+struct search paths_to_search(struct finder *f, const struct image *image, bool debug_files,
+			      struct arena *arena)
+{
+	struct search s;
+
+	image_describe(f, image, debug_files, arena, &s);
+	return s;
 }

@@ -248,3 +248,17 @@ const char *search_root_of(struct finder *f, const char *image, const char *dso)
 	free(root);
 	return kept;
 }
+
+struct blob *search_source(struct finder *f, const char *image, const char *dso, const char *file)
+{
+	const char *root = f->symfs ? f->symfs : search_root_of(f, image, dso);
+	struct blob *b = file_index_ending_in(&f->carried, file);
+
+	if (b || !root || strstr(file, "../"))
+		return b;
+	char *path = xasprintf("%s/%s", root, file);
+
+	b = blob_on_host(&f->blobs, path);
+	free(path);
+	return b;
+}

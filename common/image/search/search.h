@@ -27,6 +27,9 @@ struct search {
 /* Returns whether an offer was taken. */
 bool search_run(struct finder *f, const struct search *s);
 
+/* A source file of a binary: one that came with the capture, or else under the symfs. Or NULL. */
+struct blob *search_source(struct finder *f, const char *image, const char *dso, const char *file);
+
 /* The folder under which `image` is the recorded path `dso`, or NULL. */
 const char *search_root_of(struct finder *f, const char *image, const char *dso);
 #endif
