@@ -96,13 +96,19 @@ check 'an option that a stage refuses is bad usage' '
 	exits 2 trace-info --core z80 "$SPE/cpu-context/perf.data" >out 2>err && says err z80 && same out </dev/null
 '
 
-check 'the tools are sought beside it, then on PATH' '
-	[ -z "${HEAVY_RUNTIME:-}" ] || exit 0
-	env PATH=/nowhere "$BUILD/bin/trace-info" "$SPE/cpu-context/perf.data" >out && cp "$BUILD/bin/trace-info" . &&
-	./trace-info "$SPE/cpu-context/perf.data" | same out &&
-	exits 1 env PATH=/nowhere ./trace-info "$SPE/cpu-context/perf.data" 2>err && says err "cannot run spe-decode" &&
-	printf "#!/bin/sh\nkill -KILL \$\$\n" >spe-decode && chmod +x spe-decode &&
-	exits 1 ./trace-info "$SPE/cpu-context/perf.data" 2>err && says err "spe-decode was ended by a signal"
+check 'it needs no other tool' '
+	set -- --symfs "$DATA/coresight/root" "$SPE/cpu-context/perf.data" "$DATA/coresight/etm4-basic/perf.data" &&
+	trace-info "$@" >out && says out "perf.data, SPE" "perf.data, CoreSight" &&
+	cp "$BUILD/bin/trace-info" . && env PATH=/nowhere ./trace-info "$@" | same out
+'
+
+check 'a cut capture fails, whatever it is called and wherever it stands' '
+	for name in cut.data other-trace.data; do
+		head -c 20000 "$DATA/coresight/etm4-percpu/perf.data" >$name &&
+		exits 1 trace-info --json --symfs "$DATA/coresight/root" $name "$DATA/coresight/etm4-basic/perf.data" >out 2>err &&
+		says err "$name: unfinished" && [ "$(grep -c "\"error\":" out)" -eq 1 ] &&
+		head -n 1 out | grep -q "\"error\":\"$name: unfinished" || exit
+	done
 '
 
 check '256 CPUs fit a screen, and the one that lost most is on it' '

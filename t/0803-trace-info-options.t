@@ -4,26 +4,35 @@
 . "${0%/*}/lib.sh"
 . "${0%/*}/capture.sh"
 
-check 'each option reaches the stage that takes it' '
-	cp "$BUILD/bin/trace-info" . &&
-	for tool in cs-split cs-idmap cs-decode spe-decode; do
-		printf "#!/bin/sh\necho \"\$*\" >%s.got\n" $tool >$tool && chmod +x $tool || exit
-	done &&
-	images="--symfs r --symdir a --symdir b --image i@4 --kcore k --ignore-build-id" && : >in &&
-	exits 1 ./trace-info --raw=tpiu --skip 3 -u etm4 -u 5:itm -c 5:1 --hw-id sink --engine opencsd -j 3 --trust-time $images in &&
-	exits 1 ./trace-info --raw --core 1:neoverse-n1 $images in && cat cs-split.got cs-idmap.got cs-decode.got spe-decode.got >got &&
-	same got <<-EOF
-		--summary --skip 3 --raw=tpiu -- in
-		--unit etm4 --unit 5:itm --hw-id sink --cpu 5:1
-		--summary $images --engine opencsd --jobs 3 --trust-time
-		--summary $images --core 1:neoverse-n1 --raw -- in
-	EOF
+check 'a framing, --skip, --unit, --cpu and --image' '
+	mksnapshot s && { printf abcde && cat s/trace.bin; } >late.bin &&
+	set -- --raw=frames --unit cortex-a53 --cpu 0x10:5 --image s/mem/code.bin@0x8000 late.bin &&
+	account "sources[0][\"cpu\"], sources[0][\"rows\"]" --skip 5 "$@" >got &&
+	echo 5 3 | same got && exits 1 trace-info --skip 4 "$@" >out
 '
 
-check 'the stages act on them' '
+check '--trust-time' '
 	printf "cpu 0 TS_SOURCE=0\ntrace; start main; atoms E\n" | record &&
 	trace-info --symfs root perf.data >out && says out time-foreign &&
-	trace-info --symfs root --trust-time --engine opencsd -j 2 --hw-id sink --cpu 0x10:0 perf.data >out &&
-	says out "findings  none"
+	trace-info --symfs root --trust-time -j 2 --hw-id sink perf.data >out && says out "findings  none"
+'
+
+check '--engine' '
+	printf "cpu 0 TRCCONFIGR=0x100\ntrace; start main; atoms E\n" | record &&
+	trace-info --symfs root --engine native perf.data >out &&
+	exits 1 trace-info --symfs root --engine opencsd perf.data >out && says out unsupported-trace
+'
+
+check '--core' '
+	trace-info --json --core 1:neoverse-v2 "$DATA/spe/cpu-context/perf.data" >out &&
+	[ "$(grep -o "\"core\":\"neoverse-v2\"" out | wc -l)" -eq 1 ]
+'
+
+check 'what only a CoreSight buffer could use is refused for one of SPE' '
+	printf "cpu 0 spe\nspe 0; sample 4\n" | mkcapture format=bare -o spe.bin &&
+	trace-info --raw --spe spe.bin >out &&
+	for option in --skip=64 --raw=frames --unit=etm4 --cpu=1:1; do
+		exits 2 trace-info --raw --spe $option spe.bin || exit
+	done
 '
 finish

@@ -24,6 +24,8 @@ struct capture_unit {
 	int64_t ts_source;    /* 1 if its timestamps are on the kernel's counter; -1 if unknown */
 	const struct capture_register *registers; /* for SPE, MIDR if it is known */
 	size_t register_count;
+	const char
+		*profile; /* "A", "R" or "M" if the user states it; else NULL, and `core` tells */
 };
 
 /* Valid from `begin` until `end` returns. Strings are NULL when unknown. */

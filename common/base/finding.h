@@ -51,6 +51,12 @@ struct finding *findings_raise(struct findings *set, const struct finding_kind *
 			       const char *source, uint64_t count, uint64_t offset,
 			       const char *format, ...) PRINTF_LIKE(6);
 
+/* The same for a struct occurrences, if there are any. */
+#define FINDINGS_RAISE_ANY(set, kind, source, occurrences, ...) \
+	((occurrences).count ? (void)findings_raise(set, kind, source, (occurrences).count, \
+						    (occurrences).first, __VA_ARGS__) \
+			     : (void)0)
+
 /* Has the findings with this code printed, although they are only notes. */
 void findings_announce(struct findings *set, const char *code);
 

@@ -34,7 +34,7 @@ static void conclude(struct run *run, int (*step)(struct stage *, struct error *
 	const struct filter *filter = run->filter;
 	struct stage *stage = &run->stage;
 	const struct error *input_failure = stage->failure;
-	struct error err, later;
+	struct error err;
 	bool failed = step && step(stage, &err);
 
 	if (is_last && !(run->types_seen & filter->takes) &&
@@ -42,7 +42,8 @@ static void conclude(struct run *run, int (*step)(struct stage *, struct error *
 		err = run->wrong_input;
 		failed = true;
 	}
-	if (is_last && filter->code && filter->code->report(stage, failed ? &later : &err))
+	/* A file that changed while in use is the likely cause of any other failure. */
+	if (is_last && filter->code && filter->code->report(stage, &err))
 		failed = true;
 	if (failed && !input_failure)
 		stage->failure = &err;

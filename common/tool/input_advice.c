@@ -14,7 +14,7 @@ static const struct {
 	const char *advice;
 } mistakes[] = {
 	{ ROWS_SPE, ROWS_CHUNK,
-	  "spe-decode takes SPE from the capture to samples, and has a --shard of its own" },
+	  "they are decoded already; to share SPE out, use spe-decode --shard" },
 	{ ANY, ROWS_CHUNK,
 	  "they are decoded already, and the order is cs-split | trace-shard | cs-idmap | cs-decode" },
 	{ ROWS_PARTIAL, ROWS_STAT, "put each through trace-stat --merge" },
@@ -28,7 +28,7 @@ static const struct {
 	  "they are partial results, so add --merge" },
 	{ ROWS_PACKET, ANY, "run the decoder without --packets" },
 	{ ROWS_SPE, ANY,
-	  "samples hold no path, so show them with trace-sym | trace-fmt, or count them with trace-sym | trace-stat" },
+	  "SPE samples hold no path, so show them with trace-sym | trace-fmt, or count them with trace-sym | trace-stat" },
 	{ ROWS_INSN, ANY, "leave out cs-insn" },
 	{ ROWS_CALL, ANY, "leave out cs-calls" },
 	{ ANY, ANY, "armtrace-stream(5) says which tool writes each" },

@@ -34,7 +34,6 @@ struct job {
 
 void annotator_free(struct annotator *a)
 {
-	programs_free(a->programs);
 	sites_free(&a->sites);
 	VEC_FREE(&a->code_of_value);
 }
