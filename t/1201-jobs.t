@@ -13,22 +13,40 @@ agrees() {
 	exits $? armtrace $split "$@" >out && same out <whole
 }
 
-check_with parallel 'the shards of a capture give the unsplit result, also when some are empty' '
+check 'the shards of a capture give the unsplit result, also when some are empty' '
 	mkdir tmp && export TMPDIR=$PWD/tmp &&
-	agrees "-j 2" top --symfs "$ROOT" "$ETM" && test -s out &&
-	agrees "-j 3" top --symfs "$ROOT" "$CS/snapshot/perf.data" && test -s out &&
-	agrees "-j 2" profile -f autofdo --symfs "$ROOT" "$ETM" && test -s out &&
+	agrees "-j 2 --shards 2" top --symfs "$ROOT" "$ETM" && test -s out &&
+	agrees "--shards 3" top --symfs "$ROOT" "$CS/snapshot/perf.data" && test -s out &&
+	agrees "--shards 2" profile -f autofdo --symfs "$ROOT" "$ETM" && test -s out &&
 	agrees "-j 2 --shards 3" cover --symfs "$ROOT" "$ETM" && test -s out &&
-	agrees "-j 2" sharing --symfs "$DATA/spe/root" "$DATA/spe/cpu-context/perf.data" && test -s out &&
+	agrees "--shards 2" sharing --symfs "$DATA/spe/root" "$DATA/spe/cpu-context/perf.data" && test -s out &&
 	rmdir tmp
 '
 
-check_with parallel 'stacks are split by file only' '
+check '-j on one capture is threads, and no job here needs GNU parallel' '
+	armtrace -n -j 3 top "$ETM" >out && says out "cs-decode -j 3" && ! grep parallel out &&
+	mkdir bin && printf "#!/bin/sh\nexit 1\n" >bin/parallel && chmod +x bin/parallel && PATH=$PWD/bin:$PATH &&
+	agrees "-j 2" top --symfs "$ROOT" "$ETM" && test -s out &&
+	agrees "-j 999" stacks --symfs "$ROOT" "$ETM" && test -s out &&
+	agrees "-j 2" mem "$DATA/spe/cpu-context/perf.data" && test -s out &&
+	agrees "-j 2" top --symfs "$ROOT" "$ETM" "$ETM" && test -s out
+'
+
+check 'jobs name their captures as the plain run does, also those in archives' '
+	for kind in "$ETM" "$DATA/spe/cpu-context/perf.data"; do
+		cat "$kind" >a && cp a b && cp a c && tar -cf two.tar b c && tar -cf one.tar c &&
+		agrees "-j 2" top --by capture --symfs "$ROOT" a two.tar one.tar && says out two.tar/b one.tar &&
+		agrees "--shards 2" top --by capture --symfs "$ROOT" a b &&
+		agrees "--shards 2" top --by capture --symfs "$ROOT" two.tar || exit
+	done
+'
+
+check 'stacks are split by file only' '
 	agrees "-j 2" stacks --symfs "$ROOT" "$ETM" "$CS/kcore/perf.data" "$ETM" && test -s out &&
 	armtrace -n -j 2 stacks "$ETM" >out && ! grep shard out
 '
 
-check_with parallel 'a shard with nothing usable fails the run only if all are so' '
+check 'a shard with nothing usable fails the run only if all are so' '
 	mkcapture <<-EOF &&
 		image /bin/app 0x400000
 		main: nop; b main
@@ -37,28 +55,33 @@ check_with parallel 'a shard with nothing usable fails the run only if all are s
 		trace
 		start 0x900000; atoms E9
 	EOF
-	agrees "-j 2" top --symfs root perf.data && says out main &&
-	agrees "-j 2" top perf.data && exits 1 armtrace -j 2 top perf.data 2>err && says err image-missing &&
-	exits 1 armtrace -j 2 profile -f llvm perf.data &&
-	exits 1 armtrace -j 2 top --strict --symfs root perf.data
+	agrees "--shards 2" top --symfs root perf.data && says out main &&
+	export TMPDIR=$PWD &&
+	agrees "--shards 2" top perf.data &&
+	exits 1 armtrace --shards 2 top perf.data 2>err && says err image-missing &&
+	exits 1 armtrace --shards 2 profile -f llvm perf.data &&
+	exits 1 armtrace --shards 2 top --strict --symfs root perf.data &&
+	agrees "--shards 2" top --symfs root "$ETM" perf.data && says out main
 '
 
-check_with parallel 'a run that fails still gives what the unsplit one gives' '
-	echo text >bad &&
+check 'a run that fails still gives what the unsplit one gives' '
+	echo text >bad && export TMPDIR=$PWD &&
 	agrees "-j 2" stacks --symfs "$ROOT" "$ETM" bad "$CS/kcore/perf.data" && test -s out &&
-	agrees "-j 2" top --strict --symfs "$ROOT" "$CS/ete-truncated/perf.data" && test -s out
+	agrees "--shards 2" top --strict --symfs "$ROOT" "$CS/ete-truncated/perf.data" && test -s out
 '
 
-check_with parallel 'a failed job is named and fails the run, and only it runs again' '
+check 'a failed job is named and fails the run, and only it runs again' '
 	cp "$ETM" a && cp "$ETM" b && armtrace top --symfs "$ROOT" a b >want && echo text >b &&
 	exits 1 env TMPDIR="$PWD" armtrace -j 2 top --symfs "$ROOT" a b 2>err &&
 	says err "job 2 failed: b" "--resume $PWD/armtrace." && ! grep "job 1" err &&
-	kept=$(echo armtrace.*) && cp "$ETM" b && echo ruined >a && touch -d 2001-01-01 a &&
+	kept=$(echo armtrace.*) && cp "$ETM" b && touch before &&
 	armtrace -j 2 top --symfs "$ROOT" --coresight --resume "$kept" a b | same want &&
-	touch a && exits 1 armtrace -j 2 top --symfs "$ROOT" --coresight --resume "$kept" a b 2>err && says err "job 1 failed: a"
+	test "$(find "$kept" -type f -size +0 -newer before | wc -l)" = 1 &&
+	echo ruined >a && touch -d 2001-01-01 a &&
+	exits 1 armtrace -j 2 top --symfs "$ROOT" --coresight --resume "$kept" a b 2>err && says err "job 1 failed: a"
 '
 
-check_with parallel 'a kept result is not used for another question' '
+check 'a kept result is not used for another question' '
 	armtrace top --symfs "$ROOT" --resume kept "$ETM" >/dev/null &&
 	agrees "--resume kept" top --by cpu --symfs "$ROOT" "$ETM"
 '
@@ -68,7 +91,7 @@ check_with parallel 'odd names survive, and -n prints a command that does the sa
 .csv" && cp "$ETM" "$name" &&
 	armtrace top --symfs "$ROOT" "$name" >want &&
 	armtrace -j 2 top --symfs "$ROOT" --resume "r$name" "$name" | same want &&
-	armtrace -n -j 2 top --symfs "$ROOT" "$name" | sh | same want && test ! -e hit
+	armtrace -n --shards 2 top --symfs "$ROOT" "$name" | sh | same want && test ! -e hit
 '
 
 # Starts an sshd of our own on a free port of loopback, for which "node" is a name in ./config.
@@ -120,7 +143,12 @@ else
 		test "$(grep -c "Accepted publickey" sshd.log)" -ge 2 &&
 		agrees "-j 2 --hosts node" stacks --symfs "$ROOT" "my trace" "$ETM" && test -s out &&
 		exits 1 armtrace -j 2 --hosts node stacks --symfs "$ROOT" --resume kept "$ETM" absent 2>err &&
-		says err "job 2 failed: absent"
+		says err "job 2 failed: absent" &&
+		cp "$ETM" absent && agrees "--hosts node --resume kept" stacks --symfs "$ROOT" "$ETM" absent &&
+		logins=$(grep -c "Accepted publickey" sshd.log) &&
+		agrees "--hosts node --resume kept" stacks --symfs "$ROOT" "$ETM" absent &&
+		test "$(grep -c "Accepted publickey" sshd.log)" = "$logins" &&
+		exits 2 armtrace -j 2 --hosts node top --by "1 +" "$ETM"
 	'
 fi
 finish

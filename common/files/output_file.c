@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/spill.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -112,6 +113,7 @@ struct output_file *output_file_open(const char *path, struct error *err)
 {
 	bool standard = !path || streq(path, "-");
 	struct output_file *f = xmalloc(sizeof(*f));
+	struct spill spill = { 0 };
 
 	*f = (struct output_file){ .name = xstrdup(standard ? "standard output" : path), .fd = -1 };
 	if (standard)
@@ -119,7 +121,7 @@ struct output_file *output_file_open(const char *path, struct error *err)
 	else
 		open_path(f, path);
 	if (f->overwrite)
-		f->fd = file_temporary(err);
+		f->fd = spill_append(&spill, "", 0, err) ? -1 : spill_take(&spill);
 	else if (f->fd < 0)
 		error_errno(err, "cannot write to %s", f->name);
 	if (f->fd >= 0)

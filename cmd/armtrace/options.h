@@ -1,0 +1,50 @@
+/* The command line. */
+#ifndef ARMTRACE_OPTIONS_H
+#define ARMTRACE_OPTIONS_H
+#include "pipeline.h"
+
+#include "capture/capture.h"
+
+/* Options come in groups, which go to the same stages or are for the same recipes. */
+enum option_group {
+	/* Only for the recipes whose rows name them. */
+	OPTIONS_COUNT,
+	OPTIONS_BY,
+	OPTIONS_BEFORE,
+	OPTIONS_SOURCE,
+	OPTIONS_INLINES,
+	OPTIONS_PROFILE,
+	OPTIONS_JOBS,
+	OPTIONS_SHARDS,
+
+	/* For all recipes. */
+	OPTIONS_GENERAL,
+	OPTIONS_IMAGES,
+	OPTIONS_RAW,
+	OPTIONS_UNITS,
+	OPTIONS_ENGINE,
+	OPTIONS_CORES,
+	OPTION_GROUPS
+};
+
+enum { SHARDS_MAX = 1 << 16 };
+
+/* What was not given is NULL or 0. The image options are also in opt_images. */
+struct request {
+	const struct recipe *recipe;
+	enum capture_trace kind;
+	struct words files;
+	bool dry_run;
+	const char *format, *output, *by, *before, *raw, *engine, *hosts, *resume;
+	unsigned count, jobs, shards;
+
+	struct words given[OPTION_GROUPS]; /* each group's options, as words for a stage */
+	struct words typed;		   /* all options, as they were typed */
+	const char *tools;		   /* the folder of this program */
+	bool tools_were_in_path;
+};
+
+/* Both exit on bad usage. The second is for when the kind of trace is known. */
+void options_parse(struct request *r, int argc, char **argv);
+void options_check_kind(const struct request *r);
+#endif

@@ -1,0 +1,150 @@
+#include "plan.h"
+
+#include "recipes.h"
+
+#include "base/pool.h"
+#include "tool/messages.h"
+
+struct decoder_input {
+	const char *const *files;
+	const char *shard; /* K/N, or NULL */
+	bool one_of_many, strict;
+	unsigned threads; /* 0 leaves it to cs-decode */
+};
+
+void plan_init(struct plan *plan, const struct request *r)
+{
+	*plan = (struct plan){ .request = r, .decoding = DECODE_ORDERED, .ending = ENDS_IN_ROWS };
+	r->recipe->build(plan, r);
+}
+
+static void add_decoder_options(struct words *to, const struct plan *plan, bool strict)
+{
+	if (plan->decoding == DECODE_PACKETS)
+		WORDS_ADD(to, "--packets");
+	else
+		words_add(to, plan->request->given[OPTIONS_IMAGES].at);
+	if (strict)
+		WORDS_ADD(to, "--strict");
+}
+
+static void add_files(struct words *to, const struct decoder_input *in)
+{
+	if (in->one_of_many)
+		WORDS_ADD(to, "--one-of-many");
+	words_add(to, in->files);
+}
+
+static void add_spe(struct pipeline *p, const struct plan *plan, const struct decoder_input *in)
+{
+	const struct words *given = plan->request->given;
+	struct words *decode = PIPELINE_ADD(p, "spe-decode");
+
+	words_add(decode, given[OPTIONS_RAW].at);
+	words_add(decode, given[OPTIONS_CORES].at);
+	if (plan->decoding == DECODE_UNORDERED)
+		WORDS_ADD(decode, "--unordered");
+	add_decoder_options(decode, plan, in->strict);
+	if (in->shard)
+		WORDS_ADD(decode, "--shard", in->shard);
+	add_files(decode, in);
+}
+
+static void add_coresight(struct pipeline *p, const struct plan *plan,
+			  const struct decoder_input *in)
+{
+	const struct words *given = plan->request->given;
+
+	add_files(words_add(PIPELINE_ADD(p, "cs-split"), given[OPTIONS_RAW].at), in);
+	if (in->shard)
+		PIPELINE_ADD(p, "trace-shard", in->shard);
+	words_add(PIPELINE_ADD(p, "cs-idmap"), given[OPTIONS_UNITS].at);
+	struct words *decode = words_add(PIPELINE_ADD(p, "cs-decode"), given[OPTIONS_ENGINE].at);
+
+	if (in->threads)
+		WORDS_ADD(decode, "-j", word_printf("%u", MIN(in->threads, POOL_WORKERS_MAX)));
+	add_decoder_options(decode, plan, in->strict);
+}
+
+static struct pipeline decoder(const struct plan *plan, const struct decoder_input *in)
+{
+	struct pipeline p = { 0 };
+
+	(plan->request->kind == CAPTURE_SPE ? add_spe : add_coresight)(&p, plan, in);
+	return p;
+}
+
+static void add_ending(struct pipeline *p, const struct plan *plan)
+{
+	const struct request *r = plan->request;
+
+	if (plan->ending == ENDS_IN_ROWS)
+		PIPELINE_ADD(p, "trace-fmt");
+	if (plan->ending == ENDS_IN_ROWS && r->format)
+		WORDS_ADD(pipeline_last(p), "-f", r->format);
+	if (plan->ending == ENDS_IN_FILES && r->output)
+		WORDS_ADD(pipeline_last(p), "-o", r->output);
+}
+
+struct pipeline plan_whole(const struct plan *plan)
+{
+	const struct request *r = plan->request;
+	const struct decoder_input in = { r->files.at, .strict = tool_strict, .threads = r->jobs };
+	struct pipeline p = { 0 };
+
+	if (plan->decoding != DECODE_NOTHING)
+		p = decoder(plan, &in);
+	pipeline_append(&p, &plan->work);
+	if (plan->decoding == DECODE_NOTHING) {
+		if (in.strict)
+			WORDS_ADD(&p.stages[0], "--strict");
+		add_files(&p.stages[0], &in);
+	}
+	add_ending(&p, plan);
+	return p;
+}
+
+struct pipeline plan_share(const struct plan *plan, const struct share *share)
+{
+	const struct decoder_input in = {
+		.files = WORD_LIST(share->file),
+		.shard = share->shards > 1 ? word_printf("%u/%u", share->shard, share->shards)
+					   : NULL,
+		.one_of_many = share->one_of_many,
+		.strict = tool_strict,
+		.threads = 1,
+	};
+	struct pipeline p = decoder(plan, &in);
+
+	pipeline_append(&p, &plan->work);
+	WORDS_ADD(pipeline_last(&p), "--partial");
+	return p;
+}
+
+struct pipeline plan_merge(const struct plan *plan)
+{
+	struct pipeline p = { 0 };
+
+	pipeline_add(&p, plan->merge.at);
+	add_ending(&p, plan);
+	return p;
+}
+
+struct pipeline plan_probe(const struct plan *plan, const struct share *share)
+{
+	const struct decoder_input in = { .files = WORD_LIST(share->file),
+					  .one_of_many = share->one_of_many,
+					  .threads = 1 };
+	struct pipeline p = decoder(plan, &in);
+
+	PIPELINE_ADD(&p, "trace-filter", "--first", "1",
+		     plan->request->kind == CAPTURE_SPE ? "true" : "kind == \"range\"");
+	return p;
+}
+
+const char *plan_redirection(const struct plan *plan)
+{
+	const char *output = plan->request->output;
+
+	return output && plan->ending != ENDS_IN_FILES && !streq(output, "-") ? output : NULL;
+}

@@ -1,0 +1,46 @@
+/*
+ * A recipe fills in the middle of a plan, and the pipelines are made from that:
+ *
+ *	whole:   decoder | work | trace-fmt
+ *	as jobs: decoder | work --partial  -+
+ *	         decoder | work --partial  -+-  merge | trace-fmt
+ */
+#ifndef ARMTRACE_PLAN_H
+#define ARMTRACE_PLAN_H
+#include "options.h"
+
+struct plan {
+	const struct request *request;
+	enum {
+		DECODE_ORDERED,
+		DECODE_UNORDERED, /* the work only counts, so rows may come in any order */
+		DECODE_PACKETS,
+		DECODE_NOTHING, /* the first stage of the work reads the captures */
+	} decoding;
+	struct pipeline work;
+	struct words merge; /* empty if the last stage of the work has no --partial */
+	enum {
+		ENDS_IN_ROWS, /* trace-fmt follows */
+		ENDS_IN_TEXT,
+		ENDS_IN_FILES, /* the last stage takes -o itself */
+	} ending;
+};
+
+/* One job's part of the input. */
+struct share {
+	const char *file;
+	unsigned shard, shards; /* from 1; 1 of 1 is the whole file */
+	bool one_of_many;	/* there are other files, so its rows must name their capture */
+};
+
+void plan_init(struct plan *plan, const struct request *r);
+
+struct pipeline plan_whole(const struct plan *plan);
+struct pipeline plan_share(const struct plan *plan, const struct share *share);
+struct pipeline plan_merge(const struct plan *plan);
+/* Decodes the share's whole file, but only up to its first usable row. Fails if there is none. */
+struct pipeline plan_probe(const struct plan *plan, const struct share *share);
+
+/* The file that the last stage's standard output must go to, or NULL. */
+const char *plan_redirection(const struct plan *plan);
+#endif

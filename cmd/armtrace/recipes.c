@@ -1,0 +1,67 @@
+#include "recipes.h"
+
+#define ROW_FORMATS "text csv jsonl"
+#define TABLE_OPTIONS (TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
+#define PROFILE_OPTIONS (TAKES(PROFILE) | TAKES(JOBS) | TAKES(SHARDS))
+
+enum { TABLE_ROWS = 20 };
+
+const struct recipe recipes[] = {
+#define RECIPE(name, needs, formats, takes, help) \
+	{ #name, CAPTURE_##needs, formats, takes, help, recipe_##name },
+#include "recipes.def"
+	{ 0 },
+};
+
+struct words *add_with_images(struct plan *plan, const char *const *command)
+{
+	return words_add(pipeline_add(&plan->work, command),
+			 plan->request->given[OPTIONS_IMAGES].at);
+}
+
+void add_symbols(struct plan *plan)
+{
+	words_add(ADD_WITH_IMAGES(plan, "trace-sym"), plan->request->given[OPTIONS_SOURCE].at);
+}
+
+void add_table(struct plan *plan, const struct table_query *query)
+{
+	const struct request *r = plan->request;
+
+	if (query->filter)
+		PIPELINE_ADD(&plan->work, "trace-filter", query->filter);
+	if (query->no_lines && !r->by)
+		ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines");
+	else
+		ADD_WITH_IMAGES(plan, "trace-sym");
+	struct words *stat = PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by",
+					  r->by ? r->by : query->keys, "--agg", query->aggregates);
+
+	if (query->having)
+		WORDS_ADD(stat, "--having", query->having);
+	WORDS_ADD(stat, "--top", word_printf("%u", r->count ? r->count : TABLE_ROWS));
+	WORDS_ADD(&plan->merge, "trace-stat", "--merge");
+	plan->decoding = DECODE_UNORDERED;
+}
+
+void add_calls(struct plan *plan, const char *format)
+{
+	const struct words *given = plan->request->given;
+	struct words *calls = PIPELINE_ADD(&plan->work, "cs-calls", "-f", format);
+
+	words_add(calls, given[OPTIONS_INLINES].at);
+	words_add(calls, given[OPTIONS_IMAGES].at);
+	plan->ending = ENDS_IN_TEXT;
+}
+
+void add_profile(struct plan *plan, const char *format)
+{
+	const struct words *given = plan->request->given;
+	struct words *prof = PIPELINE_ADD(&plan->work, "trace-prof", "-f", format);
+
+	words_add(prof, given[OPTIONS_PROFILE].at);
+	words_add(prof, given[OPTIONS_IMAGES].at);
+	WORDS_ADD(words_add(&plan->merge, prof->at), "--merge");
+	plan->decoding = DECODE_UNORDERED;
+	plan->ending = ENDS_IN_FILES;
+}

@@ -1,0 +1,45 @@
+/* The table of recipes, whose rows are in recipes.def, and the stages that several of them use. */
+#ifndef ARMTRACE_RECIPES_H
+#define ARMTRACE_RECIPES_H
+#include "plan.h"
+
+#define TAKES(group) (1u << OPTIONS_##group)
+#define NEEDS_FORMAT (1u << OPTION_GROUPS)   /* -f has no default */
+#define READS_ANY_KIND (2u << OPTION_GROUPS) /* it has no decoder to choose */
+
+struct recipe {
+	const char *name;
+	enum capture_trace needs;
+	const char *formats; /* with spaces between them */
+	unsigned takes;	     /* a recipe that takes OPTIONS_JOBS must set its plan's `merge` */
+	const char *help;
+	void (*build)(struct plan *plan, const struct request *r);
+};
+
+/* A row with no name ends it. */
+extern const struct recipe recipes[];
+
+#define RECIPE(name, ...) void recipe_##name(struct plan *plan, const struct request *r);
+#include "recipes.def"
+#undef RECIPE
+
+/* Adds a stage that needs the traced code, with the options that say where that is. */
+#define ADD_WITH_IMAGES(plan, ...) add_with_images(plan, WORD_LIST(__VA_ARGS__))
+struct words *add_with_images(struct plan *plan, const char *const *command);
+
+/* trace-sym, for rows that are shown one by one. */
+void add_symbols(struct plan *plan);
+
+struct table_query {
+	const char *filter, *having; /* either may be NULL */
+	const char *keys;	     /* unless --by gives others */
+	const char *aggregates;
+	bool no_lines; /* nothing here needs source lines, which are slow to read */
+};
+
+/* All stages of a recipe that sums rows up. */
+void add_table(struct plan *plan, const struct table_query *query);
+/* The same for one that ends in cs-calls, or in trace-prof. */
+void add_calls(struct plan *plan, const char *format);
+void add_profile(struct plan *plan, const char *format);
+#endif
