@@ -66,6 +66,18 @@ for option in --symfs --symdir; do
 	'
 done
 
+check 'a binary that comes to its recorded path on this host, or goes, is noticed' '
+	mkcapture -o a <<-EOF &&
+		cpu 0 spe
+		image $PWD/app 0x400000
+		parse: ldr; ret
+		spe 0
+		sample parse load tid=100 va=0x9000 total=10 ts=100
+	EOF
+	resumed 1 a && ! grep parse out && cp "root$PWD/app" app && resumed 1 a && says out parse &&
+	resumed 0 a && rm app && resumed 1 a && ! grep parse out
+'
+
 check 'an archive of binaries that is replaced is read again' '
 	record a root parse 10 && record other renamed check 10 &&
 	tar -C root -cf now.tar . && resumed 1 --symfs now.tar a && says out parse &&

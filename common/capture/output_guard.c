@@ -106,7 +106,7 @@ static const char *reason_to_keep(const char *path)
 	if (is_in_capture_folder(path))
 		return "it is part of a capture";
 	if (!is_text(head, (size_t)len))
-		return "it is not text, and may be a capture or a binary";
+		return "it is not text, and may be a capture; if it is none, remove it first";
 	return is_snapshot_ini(head) ? "it is part of a capture" : NULL;
 }
 
