@@ -28,9 +28,9 @@ static int end_capture(struct stage *stage, struct error *err)
 /* A stream on a terminal shows its data rows, and units are context. */
 static int show_units(void)
 {
-	const struct core *core;
+	const struct cs_core *core;
 
-	for (size_t i = 0; (core = core_at(i)); i++)
+	for (size_t i = 0; (core = cs_core_at(i)); i++)
 		printf("%-16s %s\n", core->name, core->protocol);
 	return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -42,7 +42,7 @@ static int list_units(void)
 	struct writer *out = stage_open_output();
 
 	writer_begin(out);
-	trace_unit_write_known(out);
+	unit_matcher_write_known(out);
 	return stage_exit(out, NULL);
 }
 

@@ -1,10 +1,10 @@
 #include "cs/capture_decoder.h"
 
 #include "base/pool.h"
-#include "cs/scheduler.h"
+#include "cs/scheduler_internal.h"
 #include "stream/context.h"
 
-/* With more, the one pipe out is the limit, and each worker's cache only costs memory. */
+/* With more, the output pipe is the limit, and each worker's cache only costs memory. */
 enum { DEFAULT_WORKERS_MAX = 4 };
 
 struct capture_decoder {
@@ -13,7 +13,7 @@ struct capture_decoder {
 	struct scheduler *scheduler;
 	uint64_t captures;
 
-	/* Of the current capture, if `config.machine` is there. */
+	/* These describe the current capture. Between captures `config.machine` is NULL. */
 	struct decode_config config;
 	struct sources sources;
 	char *name;

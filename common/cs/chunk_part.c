@@ -1,18 +1,55 @@
 #include "cs/chunk_part.h"
 
-enum { FLAG_TRUNCATED = 0x1, FLAG_COLLISION = 0x8, FLAG_RAW = 0x100, FRAME_BYTES = 16 };
+#include "base/finding.h"
+#include "cs/frames/framing.h"
+#include "files/fragment.h"
+#include "table/table.h"
+
+static uint32_t get_register(struct table *t, const char *name, uint32_t row)
+{
+	return (uint32_t)value_uint_or(table_get(t, name, row), 0);
+}
+
+static struct cs_unit read_unit(struct table *t, uint32_t row)
+{
+	struct value profile = table_get(t, "profile", row);
+	struct cs_unit u = {
+		.protocol = cs_protocol_named(table_get_string(t, "protocol", row)),
+		.profile =
+			(char)(value_is(profile, "M") || value_is(profile, "R") ? *profile.s : 'A'),
+		.trcconfigr = get_register(t, "TRCCONFIGR", row),
+		.trcidr0 = get_register(t, "TRCIDR0", row),
+		.trcidr1 = get_register(t, "TRCIDR1", row),
+		.trcidr2 = get_register(t, "TRCIDR2", row),
+		.trcidr8 = get_register(t, "TRCIDR8", row),
+		.trcdevarch = get_register(t, "TRCDEVARCH", row),
+		.etmcr = get_register(t, "ETMCR", row),
+		.etmidr = get_register(t, "ETMIDR", row),
+		.etmccer = get_register(t, "ETMCCER", row),
+		.stmtcsr = get_register(t, "STMTCSR", row),
+	};
+
+	cs_unit_derive(&u);
+	return u;
+}
 
 static void read_losses(struct chunk_part *p, uint64_t flags, bool wrapped)
 {
-	const char *cause = flags & FLAG_TRUNCATED ? "buffer-full" : NULL;
+	const char *full = flags & AUX_TRUNCATED ? FINDING_BUFFER_FULL.code : NULL;
 
-	/*
-	 * TRBE stops when it is full. A sink that makes frames goes round, over its oldest trace.
-	 */
-	if (flags & FLAG_RAW)
-		p->lost_after = !cause && (flags & FLAG_COLLISION) ? "buffer-wrap" : cause;
+	/* TRBE stops when it is full. A sink that makes frames overwrites its oldest trace. */
+	if (flags & AUX_RAW)
+		p->lost_after = !full && flags & AUX_COLLISION ? FINDING_BUFFER_WRAP.code : full;
 	else
-		p->lost_before = !cause && wrapped ? "buffer-wrap" : cause;
+		p->lost_before = !full && wrapped ? FINDING_BUFFER_WRAP.code : full;
+}
+
+void chunk_part_set_data(struct chunk_part *p, const void *bytes, size_t len, struct arena *arena)
+{
+	p->data = ARENA_ARRAY(arena, uint8_t, CS_PACKET_MAX + len) + CS_PACKET_MAX;
+	p->len = len;
+	if (len)
+		memcpy(p->data, bytes, len);
 }
 
 struct chunk_part chunk_part_from_row(struct table *t, uint32_t row, struct arena *arena)
@@ -20,14 +57,13 @@ struct chunk_part chunk_part_from_row(struct table *t, uint32_t row, struct aren
 	struct value data = table_get(t, "data", row), layout = table_get(t, "layout", row);
 	struct value lost = table_get(t, "lost", row);
 	struct chunk_part p = {
-		.unit = unit_from_row(t, row),
+		.unit = read_unit(t, row),
 		.fragment = value_uint_or(table_get(t, "fragment", row), UNKNOWN),
 		.cpu = value_to_id(table_get(t, "cpu", row)),
 		.id = value_to_id(table_get(t, "id", row)),
 		.tid = value_to_id(table_get(t, "tid", row)),
 		.time = value_uint_or(table_get(t, "time", row), UNKNOWN),
 		.last = !value_is_set(table_get(t, "more", row)),
-		.len = value_is_text(data) ? data.len : 0,
 		.offset = value_uint_or(table_get(t, "offset", row), UNKNOWN),
 	};
 
@@ -35,17 +71,17 @@ struct chunk_part chunk_part_from_row(struct table *t, uint32_t row, struct aren
 		    value_is_set(table_get(t, "wrapped", row)));
 	if (value_is_text(lost)) {
 		p.lost_before = NULL;
-		p.lost_after = value_is(lost, "unfinished") ? "unfinished" : "payload-absent";
+		p.lost_after = value_is(lost, FINDING_UNFINISHED.code)
+				       ? FINDING_UNFINISHED.code
+				       : FINDING_PAYLOAD_ABSENT.code;
 	}
-	p.data = ARENA_ARRAY(arena, uint8_t, CHUNK_PART_CARRY_MAX + p.len) + CHUNK_PART_CARRY_MAX;
-	if (p.len)
-		memcpy(p.data, data.s, p.len);
+	chunk_part_set_data(&p, data.s, value_is_text(data) ? data.len : 0, arena);
 	if (value_is_text(layout))
 		p.layout = cursor_over(value_copy(layout, arena).s, layout.len);
 	return p;
 }
 
-const uint8_t *chunk_part_prepend(const struct chunk_part *p, struct carry *carry)
+const uint8_t *chunk_part_prepend(const struct chunk_part *p, struct chunk_carry *carry)
 {
 	const uint8_t *start = memcpy(p->data - carry->len, carry->bytes, carry->len);
 
@@ -53,9 +89,9 @@ const uint8_t *chunk_part_prepend(const struct chunk_part *p, struct carry *carr
 	return start;
 }
 
-void chunk_part_carry(const struct chunk_part *p, const uint8_t *from, struct carry *carry)
+void chunk_part_carry(const struct chunk_part *p, const uint8_t *from, struct chunk_carry *carry)
 {
-	carry->len = (uint8_t)(p->data + p->len - from);
+	carry->len = (uint8_t)(chunk_part_end(p) - from);
 	memcpy(carry->bytes, from, carry->len);
 }
 
@@ -90,10 +126,11 @@ uint64_t chunk_part_offset(const struct chunk_part *p, struct chunk_part_locator
 	while (c.left) {
 		uint64_t step = read_leb128(&c);
 
-		if (step < FRAME_BYTES && position < locator->data_done + step)
+		if (step < CS_FRAME_BYTES && position < locator->data_done + step)
 			break;
-		locator->data_done += step < FRAME_BYTES ? step : 0;
-		locator->capture_done += step < FRAME_BYTES ? FRAME_BYTES : step - FRAME_BYTES;
+		locator->data_done += step < CS_FRAME_BYTES ? step : 0;
+		locator->capture_done +=
+			step < CS_FRAME_BYTES ? CS_FRAME_BYTES : step - CS_FRAME_BYTES;
 		locator->layout_done = p->layout.left - c.left;
 	}
 	return p->offset + locator->capture_done;

@@ -18,7 +18,7 @@
 #define PTM(idr, ccer) "ptm", { { "ETMCR", 0 }, { "ETMIDR", idr }, { "ETMCCER", ccer } }
 /* clang-format on */
 
-static const struct core cores[] = {
+static const struct cs_core cores[] = {
 	/* Each protocol as the Cortex-A7, -A15 and -A53 and Arm's model of ETE have it. */
 	{ "etm3", ETM3(0x410cf250, 0x344008f2) },
 	{ "ptm", PTM(0x411cf312, 0x34c01ac2) },
@@ -55,12 +55,12 @@ static const struct core cores[] = {
 	{ "Cortex-M33", ETM4(0x280006e1, 0x4100f421, 0x4, 0) },
 };
 
-const struct core *core_at(size_t i)
+const struct cs_core *cs_core_at(size_t i)
 {
 	return i < COUNT_OF(cores) ? &cores[i] : NULL;
 }
 
-const struct core *core_named(const char *name)
+const struct cs_core *cs_core_named(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(cores); i++)
 		if (!strcasecmp(cores[i].name, name))
@@ -68,7 +68,7 @@ const struct core *core_named(const char *name)
 	return NULL;
 }
 
-const char *core_profile(const char *name)
+const char *cs_core_profile(const char *name)
 {
 	const char *letter = name ? strrchr(name, '-') : NULL;
 

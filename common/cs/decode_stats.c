@@ -1,13 +1,16 @@
 #include "cs/decode_stats.h"
 
+#include "base/finding.h"
+
 const char *loss_code(enum loss_kind loss)
 {
-	static const char *const codes[LOSS_KINDS] = { "overflow",	    "bad-packet",
-						       "late-sync",	    "no-sync",
-						       "unsupported-trace", "decoder-crash",
-						       "time-stuck" };
+	static const struct finding_kind *const findings[LOSS_KINDS] = {
+		&FINDING_OVERFLOW,   &FINDING_BAD_PACKET,	 &FINDING_LATE_SYNC,
+		&FINDING_NO_SYNC,    &FINDING_UNSUPPORTED_TRACE, &FINDING_DECODER_CRASH,
+		&FINDING_TIME_STUCK,
+	};
 
-	return codes[loss];
+	return findings[loss]->code;
 }
 
 static void add_all(struct occurrences *to, struct occurrences more)
@@ -24,7 +27,7 @@ void decode_stats_add(struct decode_stats *to, const struct decode_stats *more)
 	to->syncs += more->syncs;
 	to->timestamps += more->timestamps;
 	to->rows += more->rows;
-	to->asides += more->asides;
+	to->side_rows += more->side_rows;
 	to->losses += more->losses;
 	to->insns += more->insns;
 	if (more->first_time && (!to->first_time || more->first_time < to->first_time))
@@ -35,37 +38,37 @@ void decode_stats_add(struct decode_stats *to, const struct decode_stats *more)
 		add_all(&to->losses_by_kind[i], more->losses_by_kind[i]);
 }
 
-static struct binary_use *use_numbered(struct code_stats *c, size_t number)
+static struct code_use *use_numbered(struct code_stats *c, size_t number)
 {
 	while (c->uses.len <= number)
-		VEC_PUSH(&c->uses, (struct binary_use){ 0 });
+		VEC_PUSH(&c->uses, (struct code_use){ 0 });
 	return &c->uses.at[number];
 }
 
-struct binary_use *code_stats_use(struct code_stats *c, const struct binary *binary)
+struct code_use *code_stats_use(struct code_stats *c, const struct binary *binary)
 {
 	return use_numbered(c, binary->number);
 }
 
-void code_stats_miss(struct code_stats *c, const struct region *where, int el, uint64_t address,
-		     uint64_t offset)
+void code_stats_miss(struct code_stats *c, const struct code_region *where, int el,
+		     uint64_t address, uint64_t offset)
 {
 	const uint64_t key[] = { where->first, (uintptr_t)where->binary, (uintptr_t)where->problem,
 				 (uint64_t)el };
 	uint32_t number = keyset_add(&c->miss_keys, key, sizeof(key), NULL);
 
 	if (number == c->misses.len)
-		VEC_PUSH(&c->misses, (struct miss){ *where, el, address, address, { 0 } });
-	struct miss *miss = &c->misses.at[number];
+		VEC_PUSH(&c->misses, (struct code_miss){ *where, el, address, address, { 0 } });
+	struct code_miss *miss = &c->misses.at[number];
 
 	miss->lowest = MIN(miss->lowest, address);
 	miss->highest = MAX(miss->highest, address);
 	occurrences_add(&miss->hits, 1, offset);
 }
 
-static void tell_machine(struct machine *machine, const struct miss *miss)
+static void tell_machine(struct machine *machine, const struct code_miss *miss)
 {
-	const struct region *r = &miss->where;
+	const struct code_region *r = &miss->where;
 	const struct location where = { r->first,  r->last, 0,	       UINT64_MAX,
 					r->binary, r->off,  r->problem };
 	bool spread = miss->highest != miss->lowest;
@@ -79,7 +82,7 @@ static void tell_machine(struct machine *machine, const struct miss *miss)
 void code_stats_settle(struct code_stats *c, struct code_stats *total, struct machine *machine)
 {
 	for (size_t number = 0; number < c->uses.len; number++) {
-		struct binary_use *to = use_numbered(total, number), *use = &c->uses.at[number];
+		struct code_use *to = use_numbered(total, number), *use = &c->uses.at[number];
 
 		to->ranges += use->ranges;
 		add_all(&to->suspect, use->suspect);

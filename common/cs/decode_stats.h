@@ -15,27 +15,29 @@ enum loss_kind {
 	LOSS_KINDS,
 };
 
-/* All zeros is empty. The bytes that are not accounted for here were decoded. */
+/* All zeros is empty. Those of `bytes` that the next three do not count were decoded. */
 struct decode_stats {
 	uint64_t bytes, unsynced, skipped, padding;
 	uint64_t syncs, timestamps;
-	uint64_t rows;	 /* of every kind */
-	uint64_t asides; /* rows that are not what a user came for: gaps, exceptions, events */
-	uint64_t losses; /* of those, gaps and packets with an error */
-	uint64_t insns;	 /* only for a summary */
+	uint64_t rows;	    /* of every kind */
+	uint64_t side_rows; /* of those, all but instructions and stimuli: gaps, exceptions, events
+			     */
+	uint64_t losses;    /* of those, gaps and packets with an error */
+	uint64_t insns;	    /* only for a summary */
 	uint64_t first_time, last_time; /* 0 if there is none */
 	bool thread_in_trace;
 	struct occurrences losses_by_kind[LOSS_KINDS]; /* by capture offset */
 };
 
-struct binary_use {
+struct code_use {
 	uint64_t ranges;
 	struct occurrences suspect; /* ranges, by address */
 	struct occurrences misfits; /* gaps where the trace did not fit the code */
 };
 
-struct miss {
-	struct region where;
+/* Trace that led into a region whose code cannot be read. */
+struct code_miss {
+	struct code_region where;
 	int el;
 	uint64_t lowest, highest;
 	struct occurrences hits; /* by capture offset */
@@ -43,19 +45,19 @@ struct miss {
 
 /* All zeros is empty. */
 struct code_stats {
-	VEC(struct binary_use) uses; /* by the binary's number */
-	VEC(struct miss) misses;
+	VEC(struct code_use) uses; /* by the binary's number */
+	VEC(struct code_miss) misses;
 	struct keyset miss_keys;
 };
 
-/* The finding's code. */
+/* The code of the finding that reports this loss, and the reason of its gap. */
 const char *loss_code(enum loss_kind loss);
 
 void decode_stats_add(struct decode_stats *to, const struct decode_stats *more);
 
-struct binary_use *code_stats_use(struct code_stats *c, const struct binary *binary);
-void code_stats_miss(struct code_stats *c, const struct region *where, int el, uint64_t address,
-		     uint64_t offset);
+struct code_use *code_stats_use(struct code_stats *c, const struct binary *binary);
+void code_stats_miss(struct code_stats *c, const struct code_region *where, int el,
+		     uint64_t address, uint64_t offset);
 /* Adds the uses to `total`, tells the machine of the misses, and empties `c`. */
 void code_stats_settle(struct code_stats *c, struct code_stats *total, struct machine *machine);
 void code_stats_free(struct code_stats *c);

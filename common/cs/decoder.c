@@ -1,20 +1,33 @@
-#include "cs/decoder.h"
+#include "cs/decoder_internal.h"
 
+#include "base/finding.h"
 #include "stream/frame.h"
 
-enum {
-	/* After a sync, the context and a timestamp come within a few packets. */
-	TAIL_LEAST = 256,
-	TAIL_MOST = 64 << 10,
-	TAIL_STEP = 4096,
+static const uint8_t *pass_over(struct engine_call *call, const uint8_t *p)
+{
+	(void)p;
+	if (call->flow)
+		flow_start(call->flow);
+	if (call->flow && call->part->first && call->part->len)
+		flow_gap(call->flow, FINDING_UNKNOWN_ID.code, UNKNOWN);
+	return chunk_part_end(call->part);
+}
+
+/* For the trace of a unit that is not known. */
+const struct engine unknown_engine = { .decode = pass_over, .list = pass_over };
+
+/* By protocol, and by whether the user asked for OpenCSD. */
+static const struct engine *const engines[PROTOCOL_COUNT][2] = {
+#define PROTOCOL(NAME, name, prefix, instructions, usual, second) { &(usual), &(second) },
+#include "cs/protocols.def"
 };
 
 struct decoder {
-	struct flow flow;
-	struct etm4 etm4;
+	const struct decode_config *config;
+	struct flow *flow;
+	void *caches[PROTOCOL_COUNT][2]; /* of each of `engines` */
 	struct decoder_output output;
 	struct writer *packets;
-	struct opencsd_link *idle_child;
 	bool failed;
 	struct error error;
 };
@@ -34,10 +47,7 @@ struct decoder *decoder_new(void)
 {
 	struct decoder *d = xcalloc(1, sizeof(*d));
 
-	d->flow.emit = emit_table;
-	d->flow.emit_arg = d;
-	flow_init(&d->flow);
-	d->etm4.flow = &d->flow;
+	d->flow = flow_new(emit_table, d);
 	return d;
 }
 
@@ -45,9 +55,11 @@ void decoder_free(struct decoder *d)
 {
 	if (!d)
 		return;
-	opencsd_link_free(d->idle_child);
-	etm4_free(&d->etm4);
-	flow_free(&d->flow);
+	for (size_t p = 0; p < PROTOCOL_COUNT; p++)
+		for (size_t i = 0; i < COUNT_OF(engines[p]); i++)
+			if (d->caches[p][i])
+				engines[p][i]->free_cache(d->caches[p][i]);
+	flow_free(d->flow);
 	free(d);
 }
 
@@ -58,16 +70,15 @@ bool chunk_state_same(const struct chunk_state *a, const struct chunk_state *b)
 
 void chunk_state_free(struct chunk_state *state)
 {
-	etm4_queue_free(&state->etm4.queue);
-	opencsd_link_free(state->opencsd);
-	state->opencsd = NULL;
+	if (state->engine && state->engine->free_state)
+		state->engine->free_state(state->engine_state);
 }
 
 void decoder_open(struct decoder *d, const struct decode_config *config,
 		  const struct decoder_output *output)
 {
-	d->flow.config = config;
-	d->flow.code = output->code;
+	flow_open(d->flow, config, output->code);
+	d->config = config;
 	d->output = *output;
 	d->failed = false;
 	if (config->packets)
@@ -76,7 +87,7 @@ void decoder_open(struct decoder *d, const struct decode_config *config,
 
 int decoder_close(struct decoder *d, struct error *err)
 {
-	flow_flush(&d->flow);
+	flow_flush(d->flow);
 	if (d->packets)
 		writer_flush(d->packets);
 	writer_free(d->packets);
@@ -86,97 +97,51 @@ int decoder_close(struct decoder *d, struct error *err)
 	return d->failed ? -1 : 0;
 }
 
-static bool uses_opencsd(const struct decode_config *config, const struct unit *u)
+size_t decoder_tail(const struct decode_config *config, const struct chunk_part *part)
 {
-	if (unit_is_etm4(u))
-		return config->opencsd;
-	return u->protocol != PROTOCOL_ITM && u->protocol != PROTOCOL_UNKNOWN;
+	const struct engine *engine = engines[part->unit.protocol][config->opencsd];
+
+	return engine->tail && !config->packets ? engine->tail(part) : 0;
 }
 
-bool decoder_can_guess(const struct decode_config *config, const struct unit *unit)
+static const uint8_t *decode(const struct engine *engine, struct engine_call *call,
+			     const uint8_t *p)
 {
-	return unit_is_etm4(unit) && !unit->trcidr8 && !config->opencsd && !config->packets;
+	if (!cs_unit_unsupported(&call->part->unit, call->config->opencsd))
+		return engine->decode(call, p);
+	call->stats->skipped += call->part->len;
+	if (call->part->first)
+		flow_loss(call->flow, LOSS_UNSUPPORTED);
+	return chunk_part_end(call->part);
 }
 
-size_t decoder_tail(const struct chunk_part *part)
-{
-	const uint8_t *end = part->data + part->len;
-	bool found = false;
-
-	for (size_t back = TAIL_STEP; part->len > TAIL_LEAST; back *= 2) {
-		const uint8_t *async =
-			etm4_find_async(end - MIN(back, part->len), end - TAIL_LEAST, &found);
-
-		if (found)
-			return (size_t)(end - async);
-		if (back >= MIN(part->len, TAIL_MOST))
-			break;
-	}
-	return 0;
-}
-
-static const uint8_t *list(struct decoder *d, const struct chunk_part *part,
-			   struct chunk_state *state, struct decode_stats *stats, const uint8_t *p)
-{
-	struct packet_rows l = {
-		.out = d->packets, .config = d->flow.config, .part = part, .stats = stats
-	};
-
-	stats->bytes += part->len;
-	if (uses_opencsd(l.config, &part->unit))
-		d->failed = d->failed || opencsd_list(&state->opencsd, &l, &d->error);
-	else if (unit_is_etm4(&part->unit))
-		return packet_rows_etm4(&l, &state->listing, p);
-	else if (part->unit.protocol == PROTOCOL_ITM)
-		return packet_rows_itm(&l, &state->listing, p);
-	return part->data + part->len;
-}
-
-static const uint8_t *run_engine(struct decoder *d, const struct chunk_part *part,
-				 struct chunk_state *state, const uint8_t *p)
-{
-	struct flow *f = &d->flow;
-	const struct unit *u = &part->unit;
-
-	if (u->protocol == PROTOCOL_UNKNOWN) {
-		flow_start(f);
-		if (part->first && part->len)
-			flow_gap(f, "unknown-id", UNKNOWN);
-	} else if (unit_unsupported(u, f->config->opencsd)) {
-		f->stats->skipped += part->len;
-		if (part->first)
-			flow_loss(f, LOSS_UNSUPPORTED);
-	} else if (uses_opencsd(f->config, u)) {
-		d->failed = d->failed || opencsd_decode(&state->opencsd, f, &d->error);
-	} else {
-		return unit_is_etm4(u) ? etm4_decode(&d->etm4, &state->etm4, p)
-				       : itm_decode(f, &state->itm, p);
-	}
-	return part->data + part->len;
-}
-
-void decoder_piece(struct decoder *d, const struct chunk_part *part, struct chunk_state *state,
-		   struct decode_stats *stats)
+void decoder_part(struct decoder *d, const struct chunk_part *part, struct chunk_state *state,
+		  struct decode_stats *stats)
 {
 	const uint8_t *p = chunk_part_prepend(part, &state->carry);
+	struct engine_call call = {
+		.config = d->config,
+		.part = part,
+		.stats = stats,
+		.flow = d->packets ? NULL : d->flow,
+		.packets = d->packets,
+		.state = state->engine_state,
+		.cache = &d->caches[part->unit.protocol][d->config->opencsd],
+		.err = &d->error,
+	};
 
-	if (part->first && uses_opencsd(d->flow.config, &part->unit)) {
-		state->opencsd = d->idle_child;
-		d->idle_child = NULL;
-	}
+	state->engine = engines[part->unit.protocol][d->config->opencsd];
+	stats->bytes += part->len;
 	if (d->packets) {
-		p = list(d, part, state, stats, p);
+		p = state->engine->list(&call, p);
 		d->output.drain(d->output.arg);
 	} else {
-		flow_resume(&d->flow, part, &state->flow, stats);
-		p = run_engine(d, part, state, p);
-		flow_suspend(&d->flow);
+		flow_resume(d->flow, part, &state->flow, stats);
+		p = decode(state->engine, &call, p);
+		flow_suspend(d->flow);
 	}
-	chunk_part_carry(part, p, &state->carry);
-	if (part->last && !d->idle_child) {
-		d->idle_child = state->opencsd;
-		state->opencsd = NULL;
-	}
+	d->failed |= !p;
+	chunk_part_carry(part, p ? p : chunk_part_end(part), &state->carry);
 	if (part->last)
 		chunk_state_free(state);
 }

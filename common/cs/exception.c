@@ -54,10 +54,10 @@ static unsigned irq_of(bool etm4, unsigned number)
 	return number >= 24 ? number - 16 : IRQ_COUNT;
 }
 
-const char *unit_exception_name(const struct unit *u, unsigned number)
+const char *cs_unit_exception_name(const struct cs_unit *u, unsigned number)
 {
 	static pthread_once_t spelled = PTHREAD_ONCE_INIT;
-	bool etm4 = unit_is_etm4(u);
+	bool etm4 = cs_unit_is_etm4(u);
 	const char *const *names = etm4 ? etm4_names : etm3_names;
 
 	if (u->profile == 'M' && irq_of(etm4, number) < IRQ_COUNT) {

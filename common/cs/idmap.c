@@ -1,5 +1,7 @@
 #include "cs/idmap.h"
 
+#include "base/occurrences.h"
+
 enum { IDS = 128 };
 
 struct record {
@@ -22,9 +24,9 @@ struct idmap {
 	struct keyset numbers;
 	VEC(struct cpu) cpus;
 	struct keyset seen;
-	bool stale;
+	bool stale; /* records have come since the last resolve() */
 
-	uint64_t contradictions, first_contradiction;
+	struct occurrences contradictions;
 	VEC(struct cpu *) with_id[IDS];
 	VEC(int32_t) answer;
 };
@@ -116,7 +118,7 @@ bool idmap_is_legacy(const struct idmap *map)
 	return !keyset_count(&map->seen);
 }
 
-/* A sink's hash passes this once in 2^32. */
+/* Whether the records have the CPU-list layout. A sink's hash passes for it once in 2^32. */
 static bool looks_like_list(const struct cpu *cpu)
 {
 	bool names_itself = false;
@@ -130,12 +132,6 @@ static bool looks_like_list(const struct cpu *cpu)
 	return names_itself;
 }
 
-static void contradict(struct idmap *map, const struct record *r)
-{
-	if (!map->contradictions++ || r->offset < map->first_contradiction)
-		map->first_contradiction = r->offset;
-}
-
 static void read_own_records(struct idmap *map, struct cpu *cpu)
 {
 	const struct record *first = cpu->records.at;
@@ -147,11 +143,11 @@ static void read_own_records(struct idmap *map, struct cpu *cpu)
 	if (minor && !cpu->has_list)
 		cpu->sink = bits(first->value, 39, 8);
 	if (cpu->has_list && !looks_like_list(cpu))
-		contradict(map, first);
+		occurrences_add(&map->contradictions, 1, first->offset);
 	VEC_EACH(r, &cpu->records) {
 		if (own_id(r->value) != cpu->id || minor_version(r->value) != minor ||
 		    (minor && !cpu->has_list && bits(r->value, 39, 8) != cpu->sink))
-			contradict(map, r);
+			occurrences_add(&map->contradictions, 1, r->offset);
 		if (cpu->has_list)
 			cpu->sink = MIN(cpu->sink, (uint64_t)listed_cpu(r->value));
 	}
@@ -168,7 +164,7 @@ static void read_list(struct idmap *map, const struct cpu *cpu)
 			other->sink = cpu->sink;
 		} else if (other && (other->id != listed_id(r->value) ||
 				     (other->records.len && !other->has_list))) {
-			contradict(map, r);
+			occurrences_add(&map->contradictions, 1, r->offset);
 		}
 	}
 }
@@ -178,7 +174,7 @@ static void resolve(struct idmap *map)
 	if (!map->stale)
 		return;
 	map->stale = false;
-	map->contradictions = 0;
+	map->contradictions.count = 0;
 	VEC_EACH(cpu, &map->cpus) {
 		cpu->id = idmap_is_legacy(map) ? cpu->header_id : -1;
 		cpu->sink = UNKNOWN;
@@ -193,7 +189,7 @@ static void resolve(struct idmap *map)
 		map->with_id[id].len = 0;
 	VEC_EACH(cpu, &map->cpus) {
 		/* In every layout the low bits are the ID of the record's own CPU. */
-		if (map->contradictions) {
+		if (map->contradictions.count) {
 			cpu->id = cpu->records.len ? cpu->id : -1;
 			cpu->sink = UNKNOWN;
 			cpu->has_list = false;
@@ -242,11 +238,9 @@ void idmap_report(struct idmap *map, struct findings *findings)
 	uint64_t shared = 0;
 
 	resolve(map);
-	if (map->contradictions)
-		findings_raise(findings, &FINDING_HW_ID_LAYOUT, NULL, map->contradictions,
-			       map->first_contradiction,
-			       "HW_ID records contradict each other, so only each CPU's own ID was "
-			       "taken from them, and sinks were not told apart.");
+	FINDINGS_RAISE_ANY(findings, &FINDING_HW_ID_LAYOUT, NULL, map->contradictions,
+			   "HW_ID records contradict each other, so only each CPU's own ID was "
+			   "taken from them, and sinks were not told apart.");
 	for (unsigned id = 0; id < IDS; id++) {
 		bool differs = false;
 

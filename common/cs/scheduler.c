@@ -1,57 +1,57 @@
-#include "cs/scheduler.h"
+#include "cs/scheduler_internal.h"
 
 #include "base/pool.h"
 
 enum {
-	/* Each job ends in a table that is not full, but its rows may have to wait in memory. */
+	/* Large jobs give fuller tables, but their rows may have to wait in memory. */
 	LONE_JOB_BYTES = 1 << 20,
 	JOB_BYTES = 384 << 10,
 	LISTING_JOB_BYTES = 64 << 10,
-	JOB_PIECES = 1024,
-	/* A job without the turn stops when it holds this much output. */
+	JOB_PARTS = 1024,
+	/* Jobs write in turn. One whose turn has not come waits once it holds this much output. */
 	HELD_BYTES = 6 << 20,
-	/* A fragment has at most 111 trace IDs, and the pieces of only one are in flight. */
+	/* A fragment has at most 111 trace IDs, and the parts of only one are in flight. */
 	OPEN_CHUNKS_MAX = 256,
 };
 
-/* A chunk that came in several pieces. */
+/* A chunk that came in several parts. */
 struct open_chunk {
-	struct chunk_state state; /* after its newest finished piece: only the turn may touch it */
+	struct chunk_state state; /* after its last finished part; used only in turn */
 
-	/* The rest is the main thread's. */
+	/* Only the main thread uses the rest. */
 	uint64_t buffer;
-	struct source *source;
-	struct chunk_part newest; /* its bytes are gone, but for `tail` */
+	struct trace_source *source;
+	struct chunk_part newest; /* its bytes are gone, except those in `tail` */
 	struct buf tail;
-	uint64_t job_number; /* the newest job that has a piece of it */
-	size_t job_strand;
+	uint64_t job_number; /* the newest job that has a part of it */
+	size_t run;	     /* its place among that job's runs */
 };
 
-/* The pieces of one track within one job. */
+/* The parts of one open chunk that are in one job. */
 struct chunk_run {
-	struct open_chunk *track;
-	bool continues, ends;
-	struct chunk_part tail; /* of the piece before, if there is one to guess from */
+	struct open_chunk *chunk;
+	bool continues, ends;	/* it has not the chunk's first part; it has the last */
+	struct chunk_part tail; /* of the part before, if there is one to guess from */
 	struct chunk_state guess, state;
 };
 
 struct task {
 	struct chunk_part part;
-	struct source *source;
-	ptrdiff_t strand; /* -1 for a whole chunk */
+	struct trace_source *source;
+	ptrdiff_t run; /* its place among the job's runs; -1 for a whole chunk */
 	struct decode_stats stats;
 };
 
 struct job {
-	struct scheduler *jobs;
+	struct scheduler *scheduler;
 	struct arena arena;
 	size_t bytes;
 	VEC(struct task) tasks;
-	VEC(struct chunk_run) strands;
+	VEC(struct chunk_run) runs;
 
 	struct buf frames;
 	struct code_stats code;
-	bool guessed, has_turn, wrong, failed;
+	bool guessed, guessed_wrong, has_turn, failed;
 	struct error error;
 };
 
@@ -69,8 +69,7 @@ struct scheduler {
 	struct job **ring; /* jobs keep their buffers, and are used again in turn */
 	size_t ring_size;
 
-	/* These go with the turn. */
-
+	/* Only the job that has the turn uses these. */
 	bool failed;
 	struct error error;
 };
@@ -81,37 +80,38 @@ static void take_turn(struct job *job)
 {
 	if (job->has_turn)
 		return;
-	pool_await_turn(job->jobs->pool, job);
+	pool_await_turn(job->scheduler->pool, job);
 	job->has_turn = true;
-	VEC_EACH(strand, &job->strands)
-		if (job->guessed && strand->continues)
-			job->wrong |= !chunk_state_same(&strand->guess, &strand->track->state);
+	VEC_EACH(run, &job->runs)
+		if (job->guessed && run->continues)
+			job->guessed_wrong |= !chunk_state_same(&run->guess, &run->chunk->state);
 }
 
 static struct writer *send_frames(void *arg)
 {
 	struct job *job = arg;
 
-	if (job->frames.len > HELD_BYTES || (!job->has_turn && pool_has_turn(job->jobs->pool, job)))
+	if (job->frames.len > HELD_BYTES ||
+	    (!job->has_turn && pool_has_turn(job->scheduler->pool, job)))
 		take_turn(job);
 	if (!job->has_turn)
 		return NULL;
-	if (!job->wrong)
-		writer_frames(job->jobs->out, job->frames.at, job->frames.len);
+	if (!job->guessed_wrong)
+		writer_frames(job->scheduler->out, job->frames.at, job->frames.len);
 	job->frames.len = 0;
-	return job->wrong ? NULL : job->jobs->out;
+	return job->guessed_wrong ? NULL : job->scheduler->out;
 }
 
-static void guess(struct job *job, struct decoder *d, struct chunk_run *strand)
+static void guess(struct job *job, struct decoder *d, struct chunk_run *run)
 {
-	struct decode_config quiet = *job->jobs->config;
+	struct decode_config quiet = *job->scheduler->config;
 	struct code_stats code = { 0 };
 	struct decode_stats stats = { 0 };
 	struct error err;
 
 	quiet.summary = true;
 	decoder_open(d, &quiet, &(struct decoder_output){ .code = &code });
-	decoder_piece(d, &strand->tail, &strand->guess, &stats);
+	decoder_part(d, &run->tail, &run->guess, &stats);
 	decoder_close(d, &err);
 	code_stats_free(&code);
 }
@@ -120,79 +120,76 @@ static void decode(struct job *job, struct decoder *d)
 {
 	const struct decoder_output output = { &job->frames, send_frames, job, &job->code };
 
-	VEC_EACH(strand, &job->strands)
-		strand->state =
-			strand->continues && !job->guessed ? strand->track->state : strand->guess;
-	decoder_open(d, job->jobs->config, &output);
+	VEC_EACH(run, &job->runs)
+		run->state = run->continues && !job->guessed ? run->chunk->state : run->guess;
+	decoder_open(d, job->scheduler->config, &output);
 	VEC_EACH(task, &job->tasks) {
 		struct chunk_state whole = { 0 };
 
 		task->stats = (struct decode_stats){ 0 };
-		decoder_piece(d, &task->part,
-			      task->strand < 0 ? &whole : &job->strands.at[task->strand].state,
-			      &task->stats);
+		decoder_part(d, &task->part,
+			     task->run < 0 ? &whole : &job->runs.at[task->run].state, &task->stats);
 	}
 	job->failed = decoder_close(d, &job->error);
 }
 
-static struct decoder *decoder_of(struct scheduler *j, unsigned worker)
+static struct decoder *decoder_of(struct scheduler *s, unsigned worker)
 {
-	if (!j->decoders[worker])
-		j->decoders[worker] = decoder_new();
-	return j->decoders[worker];
+	if (!s->decoders[worker])
+		s->decoders[worker] = decoder_new();
+	return s->decoders[worker];
 }
 
 static void run_job(void *arg, unsigned worker)
 {
 	struct job *job = arg;
-	struct decoder *d = decoder_of(job->jobs, worker);
+	struct decoder *d = decoder_of(job->scheduler, worker);
 	bool continues = false, guessable = true;
 
-	VEC_EACH(strand, &job->strands) {
-		continues |= strand->continues;
-		guessable &= !strand->continues || strand->tail.len;
+	VEC_EACH(run, &job->runs) {
+		continues |= run->continues;
+		guessable &= !run->continues || run->tail.len;
 	}
-	if (continues && (!guessable || pool_has_turn(job->jobs->pool, job)))
+	if (continues && (!guessable || pool_has_turn(job->scheduler->pool, job)))
 		take_turn(job);
 	job->guessed = continues && !job->has_turn;
-	VEC_EACH(strand, &job->strands)
-		if (job->guessed && strand->continues)
-			guess(job, d, strand);
+	VEC_EACH(run, &job->runs)
+		if (job->guessed && run->continues)
+			guess(job, d, run);
 	decode(job, d);
 }
 
-static void free_track(struct open_chunk *track)
+static void free_open_chunk(struct open_chunk *chunk)
 {
-	buf_free(&track->tail);
-	free(track);
+	buf_free(&chunk->tail);
+	free(chunk);
 }
 
 static void finish_job(void *arg, unsigned worker)
 {
 	struct job *job = arg;
-	struct scheduler *j = job->jobs;
+	struct scheduler *s = job->scheduler;
 
 	take_turn(job);
-
-	if (job->wrong) {
-		VEC_EACH(strand, &job->strands)
-			chunk_state_free(&strand->state);
+	if (job->guessed_wrong) {
+		VEC_EACH(run, &job->runs)
+			chunk_state_free(&run->state);
 		code_stats_free(&job->code);
 		job->frames.len = 0;
-		job->guessed = job->wrong = false;
-		decode(job, decoder_of(j, worker));
+		job->guessed = job->guessed_wrong = false;
+		decode(job, decoder_of(s, worker));
 	}
 	send_frames(job);
-	if (job->failed && !j->failed)
-		j->error = job->error;
-	j->failed |= job->failed;
-	code_stats_settle(&job->code, &j->sources->code, j->config->machine);
+	if (job->failed && !s->failed)
+		s->error = job->error;
+	s->failed |= job->failed;
+	code_stats_settle(&job->code, &s->sources->code, s->config->machine);
 	VEC_EACH(task, &job->tasks)
 		decode_stats_add(&task->source->stats, &task->stats);
-	VEC_EACH(strand, &job->strands) {
-		strand->track->state = strand->state;
-		if (strand->ends)
-			free_track(strand->track);
+	VEC_EACH(run, &job->runs) {
+		run->chunk->state = run->state;
+		if (run->ends)
+			free_open_chunk(run->chunk);
 	}
 }
 
@@ -200,110 +197,107 @@ static void finish_job(void *arg, unsigned worker)
 
 struct scheduler *scheduler_new(unsigned workers)
 {
-	struct scheduler *j = xcalloc(1, sizeof(*j));
+	struct scheduler *s = xcalloc(1, sizeof(*s));
 
-	j->workers = workers;
-	j->decoders = xcalloc(workers, sizeof(struct decoder *));
-	j->pool = pool_new(workers, (struct pool_work){ run_job, finish_job });
-	j->ring_size = pool_capacity(j->pool) + 1;
-	j->ring = xcalloc(j->ring_size, sizeof(struct job *));
-	return j;
+	s->workers = workers;
+	s->decoders = xcalloc(workers, sizeof(struct decoder *));
+	s->pool = pool_new(workers, (struct pool_work){ run_job, finish_job });
+	s->ring_size = pool_capacity(s->pool) + 1;
+	s->ring = xcalloc(s->ring_size, sizeof(struct job *));
+	return s;
 }
 
-void scheduler_free(struct scheduler *j)
+void scheduler_free(struct scheduler *s)
 {
-	pool_free(j->pool);
-	for (unsigned i = 0; i < j->workers; i++)
-		decoder_free(j->decoders[i]);
-	for (size_t i = 0; i < j->ring_size && j->ring[i]; i++) {
-		arena_free(&j->ring[i]->arena);
-		buf_free(&j->ring[i]->frames);
-		VEC_FREE(&j->ring[i]->tasks);
-		VEC_FREE(&j->ring[i]->strands);
-		free(j->ring[i]);
+	pool_free(s->pool);
+	for (unsigned i = 0; i < s->workers; i++)
+		decoder_free(s->decoders[i]);
+	for (size_t i = 0; i < s->ring_size && s->ring[i]; i++) {
+		arena_free(&s->ring[i]->arena);
+		buf_free(&s->ring[i]->frames);
+		VEC_FREE(&s->ring[i]->tasks);
+		VEC_FREE(&s->ring[i]->runs);
+		free(s->ring[i]);
 	}
-	VEC_FREE(&j->open);
-	free(j->ring);
-	free(j->decoders);
-	free(j);
+	VEC_FREE(&s->open);
+	free(s->ring);
+	free(s->decoders);
+	free(s);
 }
 
-void scheduler_start(struct scheduler *j, const struct decode_config *config,
+void scheduler_start(struct scheduler *s, const struct decode_config *config,
 		     struct sources *sources, struct writer *out)
 {
-	j->config = config;
-	j->sources = sources;
-	j->out = out;
+	s->config = config;
+	s->sources = sources;
+	s->out = out;
 }
 
-static struct job *job_in_hand(struct scheduler *j)
+static struct job *current_job(struct scheduler *s)
 {
-	if (j->filling)
-		return j->filling;
-	struct job **slot = &j->ring[j->job_number++ % j->ring_size];
+	if (s->filling)
+		return s->filling;
+	struct job **slot = &s->ring[s->job_number++ % s->ring_size];
 
 	if (!*slot)
 		*slot = xcalloc(1, sizeof(**slot));
-	struct job *job = j->filling = *slot;
+	struct job *job = s->filling = *slot;
 
-	job->jobs = j;
-	job->bytes = job->tasks.len = job->strands.len = 0;
+	job->scheduler = s;
+	job->bytes = job->tasks.len = job->runs.len = 0;
 	job->guessed = job->has_turn = false;
 	arena_reset(&job->arena);
 	return job;
 }
 
-static void submit(struct scheduler *j)
+static void submit(struct scheduler *s)
 {
-	if (j->filling)
-		pool_submit(j->pool, j->filling);
-	j->filling = NULL;
+	if (s->filling)
+		pool_submit(s->pool, s->filling);
+	s->filling = NULL;
 }
 
 static struct chunk_part with_bytes(struct job *job, struct chunk_part like,
 				    const struct buf *bytes)
 {
-	like.data = ARENA_ARRAY(&job->arena, uint8_t, CHUNK_PART_CARRY_MAX + bytes->len) +
-		    CHUNK_PART_CARRY_MAX;
-	like.len = bytes->len;
+	chunk_part_set_data(&like, bytes->at, bytes->len, &job->arena);
 	like.layout = (struct cursor){ 0 };
-	if (bytes->len)
-		memcpy(like.data, bytes->at, bytes->len);
 	return like;
 }
 
-static ptrdiff_t join_strand(struct scheduler *j, struct open_chunk *track,
-			     const struct chunk_part *part)
+static ptrdiff_t join_run(struct scheduler *s, struct open_chunk *chunk,
+			  const struct chunk_part *part)
 {
-	struct job *job = j->filling;
+	struct job *job = s->filling;
 
-	if (part->first || track->job_number != j->job_number) {
-		track->job_number = j->job_number;
-		track->job_strand = job->strands.len;
-		VEC_PUSH(&job->strands, (struct chunk_run){ .track = track,
-							    .continues = !part->first,
-							    .tail = with_bytes(job, track->newest,
-									       &track->tail) });
+	if (part->first || chunk->job_number != s->job_number) {
+		chunk->job_number = s->job_number;
+		chunk->run = job->runs.len;
+		VEC_PUSH(&job->runs, (struct chunk_run){ .chunk = chunk,
+							 .continues = !part->first,
+							 .tail = with_bytes(job, chunk->newest,
+									    &chunk->tail) });
 	}
-	job->strands.at[track->job_strand].ends = part->last;
-	track->newest = *part;
-	track->newest.first = true;
-	track->tail.len = 0;
-	if (j->workers > 1 && !part->last && decoder_can_guess(j->config, &part->unit)) {
-		size_t len = decoder_tail(part);
+	job->runs.at[chunk->run].ends = part->last;
+	chunk->newest = *part;
+	chunk->newest.first = true;
+	chunk->tail.len = 0;
+	if (s->workers > 1 && !part->last) {
+		size_t len = decoder_tail(s->config, part);
 
-		buf_add(&track->tail, part->data + part->len - len, len);
+		buf_add(&chunk->tail, chunk_part_end(part) - len, len);
 	}
-	return (ptrdiff_t)track->job_strand;
+	return (ptrdiff_t)chunk->run;
 }
 
 /* Returns its place among the open chunks, or their count. */
-static size_t find_track(const struct scheduler *j, const struct chunk_part *part, uint64_t buffer)
+static size_t find_open_chunk(const struct scheduler *s, const struct chunk_part *part,
+			      uint64_t buffer)
 {
 	size_t i = 0;
 
-	for (; i < j->open.len; i++) {
-		const struct open_chunk *t = j->open.at[i];
+	for (; i < s->open.len; i++) {
+		const struct open_chunk *t = s->open.at[i];
 
 		if (t->newest.id == part->id && t->newest.fragment == part->fragment &&
 		    t->buffer == buffer)
@@ -312,80 +306,80 @@ static size_t find_track(const struct scheduler *j, const struct chunk_part *par
 	return i;
 }
 
-static size_t job_bytes(const struct scheduler *j)
+static size_t job_bytes(const struct scheduler *s)
 {
-	if (j->config->packets)
+	if (s->config->packets)
 		return LISTING_JOB_BYTES;
-	return j->workers == 1 ? LONE_JOB_BYTES : JOB_BYTES;
+	return s->workers == 1 ? LONE_JOB_BYTES : JOB_BYTES;
 }
 
-static void add_task(struct scheduler *j, struct task task, size_t place)
+static void add_task(struct scheduler *s, struct task task, size_t place)
 {
-	if (place < j->open.len) {
-		j->open.at[place]->source = task.source;
-		task.strand = join_strand(j, j->open.at[place], &task.part);
+	if (place < s->open.len) {
+		s->open.at[place]->source = task.source;
+		task.run = join_run(s, s->open.at[place], &task.part);
 	}
-	if (place < j->open.len && task.part.last)
-		j->open.at[place] = j->open.at[--j->open.len];
-	j->filling->bytes += task.part.len;
-	VEC_PUSH(&j->filling->tasks, task);
-	if (j->filling->bytes >= job_bytes(j) || j->filling->tasks.len == JOB_PIECES)
-		submit(j);
+	if (place < s->open.len && task.part.last)
+		s->open.at[place] = s->open.at[--s->open.len];
+	s->filling->bytes += task.part.len;
+	VEC_PUSH(&s->filling->tasks, task);
+	if (s->filling->bytes >= job_bytes(s) || s->filling->tasks.len == JOB_PARTS)
+		submit(s);
 }
 
-int scheduler_add(struct scheduler *j, struct table *t, uint32_t row, struct error *err)
+int scheduler_add(struct scheduler *s, struct table *t, uint32_t row, struct error *err)
 {
-	struct task task = { .part = chunk_part_from_row(t, row, &job_in_hand(j)->arena),
-			     .strand = -1 };
+	struct task task = { .part = chunk_part_from_row(t, row, &current_job(s)->arena),
+			     .run = -1 };
 	uint64_t buffer = value_uint_or(table_get(t, "buffer", row), UNKNOWN);
-	size_t place = find_track(j, &task.part, buffer);
+	size_t place = find_open_chunk(s, &task.part, buffer);
 
-	task.part.first = place == j->open.len;
+	task.part.first = place == s->open.len;
 	if (!task.part.first)
-		task.part.unit = j->open.at[place]->newest.unit;
+		task.part.unit = s->open.at[place]->newest.unit;
 	if (task.part.first && !task.part.last) {
 		if (place == OPEN_CHUNKS_MAX)
 			return error_set(
 				err,
 				"more than %d chunks wait for their last piece: was one filtered out?",
 				OPEN_CHUNKS_MAX);
-		VEC_PUSH(&j->open, xcalloc(1, sizeof(struct open_chunk)));
-		j->open.at[place]->buffer = buffer;
+		VEC_PUSH(&s->open, xcalloc(1, sizeof(struct open_chunk)));
+		s->open.at[place]->buffer = buffer;
 	}
-	task.source = sources_find(j->sources, &task.part, table_get(t, "sink", row));
-	add_task(j, task, place);
+	task.source = sources_find(s->sources, &task.part, table_get(t, "sink", row));
+	add_task(s, task, place);
 	return 0;
 }
 
-void scheduler_drain(struct scheduler *j)
+void scheduler_drain(struct scheduler *s)
 {
-	submit(j);
-	pool_drain(j->pool);
+	submit(s);
+	pool_drain(s->pool);
 }
 
-int scheduler_finish(struct scheduler *j, struct error *err)
+int scheduler_finish(struct scheduler *s, struct error *err)
 {
-	bool cut = j->open.len;
+	bool cut = s->open.len;
 
-	/* An empty last piece brings out the rows that each holds back. */
-	while (j->open.len) {
-		const struct open_chunk *track = j->open.at[0];
-		struct task task = { .part = with_bytes(job_in_hand(j), track->newest,
+	/* An empty last part makes each chunk give up the rows that it holds back. */
+	while (s->open.len) {
+		const struct open_chunk *chunk = s->open.at[0];
+		struct task task = { .part = with_bytes(current_job(s), chunk->newest,
 							&(struct buf){ 0 }),
-				     .source = track->source };
+				     .source = chunk->source };
 
 		task.part.first = false;
 		task.part.last = true;
-		add_task(j, task, 0);
+		add_task(s, task, 0);
 	}
-	scheduler_drain(j);
-	if (j->failed)
-		*err = j->error;
+	scheduler_drain(s);
+	if (s->failed)
+		*err = s->error;
 	else if (cut)
 		error_set(
 			err,
 			"a chunk lacks its last piece: a filter must keep or drop all pieces of a fragment");
-	cut |= j->failed;
-	j->failed = false;
+	cut |= s->failed;
+	s->failed = false;
 	return cut ? -1 : 0;
 }

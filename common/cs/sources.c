@@ -1,19 +1,21 @@
-#include "cs/sources.h"
+#include "cs/sources_internal.h"
 
 #include "stream/account.h"
 
-struct source *sources_find(struct sources *s, const struct chunk_part *part, struct value sink)
+struct trace_source *sources_find(struct sources *s, const struct chunk_part *part,
+				  struct value sink)
 {
 	const uint64_t key[] = { (uint64_t)part->cpu, (uint64_t)part->id, part->unit.protocol,
 				 value_hash(sink) };
 	uint32_t number = keyset_add(&s->keys, key, sizeof(key), NULL);
 
 	if (number == s->list.len) {
-		struct source *source = ARENA_ARRAY(&s->arena, struct source, 1);
+		struct trace_source *source = ARENA_ARRAY(&s->arena, struct trace_source, 1);
 
-		*source = (struct source){ part->cpu,  part->id,       value_copy(sink, &s->arena),
-					   part->unit, part->tid >= 0, number,
-					   { 0 } };
+		*source = (struct trace_source){
+			part->cpu,  part->id,	    value_copy(sink, &s->arena),
+			part->unit, part->tid >= 0, .number = number
+		};
 		VEC_PUSH(&s->list, source);
 	}
 	return s->list.at[number];
@@ -33,21 +35,21 @@ bool sources_gave_nothing(const struct sources *s)
 
 	VEC_EACH(source, &s->list)
 		decode_stats_add(&all, &(*source)->stats);
-	return all.bytes && all.rows == all.asides && (all.losses || !all.rows);
+	return all.bytes && all.rows == all.side_rows && (all.losses || !all.rows);
 }
 
-static void write_source(const struct source *source, const struct decode_config *config,
+static void write_source(const struct trace_source *source, const struct decode_config *config,
 			 struct writer *out)
 {
 	const struct decode_stats *t = &source->stats;
 	const struct source_account account = {
-		.protocol = protocol_name(source->unit.protocol),
+		.protocol = cs_protocols[source->unit.protocol].name,
 		.bytes = t->bytes,
 		.unsynced = t->unsynced,
 		.skipped = t->skipped,
 		.padding = t->padding,
 		.unclaimed = source->unit.protocol == PROTOCOL_UNKNOWN ? t->bytes : 0,
-		.rows = t->rows - t->asides,
+		.rows = t->rows - t->side_rows,
 		.has_times = t->first_time,
 		.first_time = t->first_time,
 		.last_time = t->last_time,
@@ -62,7 +64,8 @@ static void write_source(const struct source *source, const struct decode_config
 
 static int by_cpu_and_id(const void *pa, const void *pb)
 {
-	const struct source *a = *(struct source *const *)pa, *b = *(struct source *const *)pb;
+	const struct trace_source *a = *(struct trace_source *const *)pa,
+				  *b = *(struct trace_source *const *)pb;
 
 	if (a->cpu != b->cpu)
 		return COMPARE((uint32_t)a->cpu, (uint32_t)b->cpu);
@@ -74,7 +77,7 @@ struct needed {
 	uint64_t ranges;
 };
 
-/* Workers number the binaries in the order that they meet them, which is chance. */
+/* The binaries' numbers depend on which worker met them first, so they cannot give the order. */
 static int by_ranges_and_name(const void *pa, const void *pb)
 {
 	const struct needed *a = pa, *b = pb;

@@ -1,5 +1,5 @@
 /* The findings of the CoreSight decoder, worked out from what it counted. */
-#include "cs/sources.h"
+#include "cs/sources_internal.h"
 
 #include <stdio.h>
 
@@ -12,7 +12,7 @@ struct report {
 	bool hopeless; /* nothing usable came out of the whole capture */
 };
 
-static void name_source(const struct source *s, char *name, size_t size)
+static void name_source(const struct trace_source *s, char *name, size_t size)
 {
 	if (s->cpu >= 0 && s->id >= 0)
 		snprintf(name, size, "CPU %d, ID 0x%x", s->cpu, (unsigned)s->id);
@@ -34,10 +34,11 @@ static void report_sync(const struct report *r, const struct decode_stats *t, co
 			       " bytes and no sync point, so none of them can be decoded.",
 			       name, t->bytes)
 			->severity = r->hopeless ? SEVERITY_STOP : SEVERITY_LOSS;
-	else if (none.count)
-		findings_raise(r->findings, &FINDING_NO_SYNC, name, none.count, none.first,
-			       "%" PRIu64 " stretches of %s have no sync point, and were left out.",
-			       none.count, name);
+	else
+		FINDINGS_RAISE_ANY(r->findings, &FINDING_NO_SYNC, name, none,
+				   "%" PRIu64
+				   " stretches of %s have no sync point, and were left out.",
+				   none.count, name);
 	if (late.count)
 		findings_raise(r->findings, &FINDING_LATE_SYNC, name, late.count, late.first,
 			       "%" PRIu64 " of the %" PRIu64
@@ -46,66 +47,58 @@ static void report_sync(const struct report *r, const struct decode_stats *t, co
 			->severity = t->unsynced > t->bytes / 2 ? SEVERITY_LOSS : SEVERITY_NOTE;
 }
 
-static void report_bad_packets(const struct report *r, const struct source *s, const char *name)
+static void report_bad_packets(const struct report *r, const struct trace_source *s,
+			       const char *name)
 {
 	const struct decode_stats *t = &s->stats;
 	struct occurrences bad = t->losses_by_kind[LOSS_BAD_PACKET];
-	bool blank = unit_is_etm4(&s->unit) && (!s->unit.trcidr0 || !s->unit.trcidr2);
-	bool rife = unit_traces_instructions(&s->unit) && !r->config->packets &&
-		    bad.count >= LEAST_ERRORS_FOR_WRONG_CONFIG && bad.count > t->syncs / 2;
+	bool blank = cs_unit_is_etm4(&s->unit) && (!s->unit.trcidr0 || !s->unit.trcidr2);
+	bool frequent = cs_protocols[s->unit.protocol].traces_instructions && !r->config->packets &&
+			bad.count >= LEAST_ERRORS_FOR_WRONG_CONFIG && bad.count > t->syncs / 2;
 	struct buf registers = { 0 };
 
-	if (bad.count)
-		findings_raise(r->findings, &FINDING_BAD_PACKET, name, bad.count, bad.first,
-			       "%s has packets that are reserved or out of place; %" PRIu64
-			       " bytes were skipped.",
-			       name, t->skipped);
-	if (!rife && !blank)
+	FINDINGS_RAISE_ANY(r->findings, &FINDING_BAD_PACKET, name, bad,
+			   "%s has packets that are reserved or out of place; %" PRIu64
+			   " bytes were skipped.",
+			   name, t->skipped);
+	if (!frequent && !blank)
 		return;
-	unit_describe(&s->unit, &registers);
+	cs_unit_describe(&s->unit, &registers);
 	findings_raise(r->findings, &FINDING_WRONG_CONFIG, name, MAX(bad.count, 1),
 		       bad.count ? bad.first : UNKNOWN,
 		       "%s, so the registers for %s are probably wrong. It was read as %s with %s.",
-		       rife ? "Errors follow most sync points" : "An ID register is zero", name,
-		       protocol_name(s->unit.protocol), buf_string(&registers))
+		       frequent ? "Errors follow most sync points" : "An ID register is zero", name,
+		       cs_protocols[s->unit.protocol].name, buf_string(&registers))
 		->severity = r->hopeless && bad.count ? SEVERITY_STOP
 			     : bad.count	      ? SEVERITY_LOSS
 						      : SEVERITY_SKEW;
 	buf_free(&registers);
 }
 
-static void report_source(const struct report *r, const struct source *s)
+static void report_source(const struct report *r, const struct trace_source *s)
 {
-	const struct occurrences *losses_by_kind = s->stats.losses_by_kind, *o;
-	const char *unsupported = unit_unsupported(&s->unit, r->config->opencsd);
+	const struct occurrences *losses = s->stats.losses_by_kind;
+	const char *unsupported = cs_unit_unsupported(&s->unit, r->config->opencsd);
 	char name[64];
 
 	name_source(s, name, sizeof(name));
 	report_sync(r, &s->stats, name);
 	report_bad_packets(r, s, name);
-	if ((o = &losses_by_kind[LOSS_OVERFLOW])->count)
-		findings_raise(r->findings, &FINDING_OVERFLOW, name, o->count, o->first,
-			       "The trace unit of %s outran its sink, and dropped trace.", name);
-	if ((o = &losses_by_kind[LOSS_UNSUPPORTED])->count)
-		findings_raise(r->findings, &FINDING_UNSUPPORTED_TRACE, name, o->count, o->first,
-			       "%s cannot be decoded: it was recorded with %s.", name,
-			       unsupported ? unsupported : "options that OpenCSD refuses");
-	if ((o = &losses_by_kind[LOSS_CRASH])->count)
-		findings_raise(
-			r->findings, &FINDING_DECODER_CRASH, name, o->count, o->first,
-			"OpenCSD crashed or stalled on %s. Decoding went on at the next sync point.",
-			name);
+	FINDINGS_RAISE_ANY(r->findings, &FINDING_OVERFLOW, name, losses[LOSS_OVERFLOW],
+			   "The trace unit of %s outran its sink, and dropped trace.", name);
+	FINDINGS_RAISE_ANY(r->findings, &FINDING_UNSUPPORTED_TRACE, name, losses[LOSS_UNSUPPORTED],
+			   "%s cannot be decoded: it was recorded with %s.", name,
+			   unsupported ? unsupported : "options that OpenCSD refuses");
+	FINDINGS_RAISE_ANY(
+		r->findings, &FINDING_DECODER_CRASH, name, losses[LOSS_CRASH],
+		"OpenCSD crashed or stalled on %s. Decoding went on at the next sync point.", name);
 }
 
 static void report_time(const struct report *r, const struct decode_stats *all, size_t sources)
 {
 	const struct occurrences *stuck = &all->losses_by_kind[LOSS_TIME_STUCK];
-	bool from_linux = r->config->from_linux;
 
-	/*
-	 * One source is in order without times, and a debugger's capture has no kernel clock to
-	 * miss.
-	 */
+	/* Without times one source is still in order, but several cannot be merged. */
 	if (!all->timestamps)
 		findings_raise(
 			r->findings, &FINDING_NO_TIME, NULL, 1, UNKNOWN,
@@ -120,7 +113,7 @@ static void report_time(const struct report *r, const struct decode_stats *all, 
 		findings_raise(
 			r->findings, &FINDING_TIME_FOREIGN, NULL, 1, UNKNOWN,
 			"The timestamps cannot be compared with kernel time: rows have ts, in ticks, and no time.")
-			->severity = from_linux ? SEVERITY_SKEW : SEVERITY_NOTE;
+			->severity = r->config->from_linux ? SEVERITY_SKEW : SEVERITY_NOTE;
 }
 
 static void report_threads_and_time(const struct report *r, const struct sources *s)
@@ -130,9 +123,10 @@ static void report_threads_and_time(const struct report *r, const struct sources
 	bool per_cpu = false;
 
 	VEC_EACH(each, &s->list) {
-		const struct source *source = *each;
+		const struct trace_source *source = *each;
 
-		if (!unit_traces_instructions(&source->unit) || !source->stats.syncs)
+		if (!cs_protocols[source->unit.protocol].traces_instructions ||
+		    !source->stats.syncs)
 			continue;
 		decode_stats_add(&all, &source->stats);
 		per_cpu |= !source->per_thread;
@@ -151,7 +145,7 @@ static void report_threads_and_time(const struct report *r, const struct sources
 }
 
 static void report_binary(const struct report *r, const struct binary *binary,
-			  const struct binary_use *use)
+			  const struct code_use *use)
 {
 	const struct occurrences *suspect = &use->suspect, *misfits = &use->misfits;
 	struct buf text = { 0 };

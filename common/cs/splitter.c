@@ -1,5 +1,6 @@
 #include "cs/splitter.h"
 
+#include "base/occurrences.h"
 #include "base/progress.h"
 #include "cs/frames/deformat.h"
 #include "stream/account.h"
@@ -10,7 +11,7 @@
 enum {
 	BLOCK_BYTES = 128 << 10,
 	SAMPLE_BYTES = 64 << 10,
-	SUSPECTS_MAX = 4,
+	FRAMING_CHECKS_MAX = 4,
 	PROGRESS_FROM = 64 << 20,
 	ETE_IGNORE = 0x70,
 	IDS_SHOWN = 12,
@@ -28,20 +29,21 @@ struct splitter {
 
 	const struct fragment *fragment;
 	uint32_t flags;
-	uint64_t pieces; /* of this fragment */
+	uint64_t parts; /* of this fragment */
 
-	uint64_t fragments, bytes, wraps, first_wrap, id_bytes[DEFORMAT_IDS];
+	uint64_t fragments, bytes, id_bytes[DEFORMAT_IDS];
+	struct occurrences wraps;
 	bool has_trace, any_synced, detected;
 	struct framing_choice choice;
 
 	/* A fragment that fits another framing better than the one that it was read with. */
-	unsigned suspects;
+	unsigned framing_checks;
 	bool misframed, misframed_wholly;
 	struct framing_choice declared, better;
 	uint64_t misframed_offset;
 };
 
-static void write_chunk(struct splitter *s, const struct deformat_piece *part, bool last_of_all)
+static void write_chunk(struct splitter *s, const struct deformat_part *part, bool last_of_all)
 {
 	const struct fragment *f = s->fragment;
 	struct table *t = s->table;
@@ -74,10 +76,10 @@ static void write_chunk(struct splitter *s, const struct deformat_piece *part, b
 			table_set(t, optional[i].name, optional[i].value);
 	table_set(t, "data", value_bin(part->data ? part->data : s->block, part->len));
 	writer_table(s->out, t);
-	s->pieces++;
+	s->parts++;
 }
 
-static void take_piece(void *arg, const struct deformat_piece *part)
+static void take_part(void *arg, const struct deformat_part *part)
 {
 	struct splitter *s = arg;
 
@@ -89,7 +91,7 @@ static void take_piece(void *arg, const struct deformat_piece *part)
 	write_chunk(s, part, false);
 }
 
-/* Fills the block from `from` on, past any memory that the trace never reached. Or -1. */
+/* Reads a sample at `from`, or after any blank memory there. Returns its length, or -1. */
 static ssize_t read_sample(struct splitter *s, uint64_t from, struct error *err)
 {
 	const struct fragment *f = s->fragment;
@@ -151,7 +153,7 @@ static int check_framing(struct splitter *s, uint64_t from, struct error *err)
 	s->misframed_offset = s->fragment->offset;
 	s->declared = s->choice;
 	s->better = better;
-	s->better.skip = (unsigned)((better.skip + from) % FRAME_BYTES);
+	s->better.skip = (unsigned)((better.skip + from) % CS_FRAME_BYTES);
 	return 0;
 }
 
@@ -171,11 +173,11 @@ static int split(struct splitter *s, uint64_t from, struct error *err)
 		if (framed)
 			deformat_feed(s->deformatter, s->block, len);
 		else
-			take_piece(s, &(struct deformat_piece){ .data = s->block,
-								.len = len,
-								.offset = f->offset + from,
-								.more = !status &&
-									from + len < f->size });
+			take_part(s, &(struct deformat_part){ .data = s->block,
+							      .len = len,
+							      .offset = f->offset + from,
+							      .more = !status &&
+								      from + len < f->size });
 		if (f->size >= PROGRESS_FROM)
 			progress_report(s->info->path, from, f->size);
 		status = status ? status : writer_status(s->out, err);
@@ -184,8 +186,7 @@ static int split(struct splitter *s, uint64_t from, struct error *err)
 
 	if (f->flags & AUX_RAW && f->flags & AUX_COLLISION)
 		wrap = f->offset;
-	if (wrap != UNKNOWN && !s->wraps++)
-		s->first_wrap = wrap;
+	occurrences_add(&s->wraps, wrap != UNKNOWN, wrap);
 	return status;
 }
 
@@ -196,7 +197,7 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 	bool from_kernel = s->info->has_event;
 
 	s->fragment = f;
-	s->pieces = 0;
+	s->parts = 0;
 	s->fragments++;
 	s->bytes += f->size;
 	if (choose_framing(s, from, err))
@@ -206,17 +207,17 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 		return -1;
 	/* The kernel knows its own framing, so that is doubted only while nothing has a sync. */
 	if (f->size && !s->misframed && !(s->detected && !s->stated_framing) &&
-	    !(from_kernel && (s->any_synced || s->suspects++ >= SUSPECTS_MAX)) &&
+	    !(from_kernel && (s->any_synced || s->framing_checks++ >= FRAMING_CHECKS_MAX)) &&
 	    check_framing(s, from, err))
 		return -1;
 	bool flagged = f->flags & (AUX_TRUNCATED | AUX_PARTIAL | AUX_COLLISION);
 
-	if (f->lost || (flagged && !s->pieces)) {
+	if (f->lost || (flagged && !s->parts)) {
 		/* The flags of a fragment with trace are on its own chunks. */
-		s->flags &= s->pieces ? AUX_RAW : UINT32_MAX;
+		s->flags &= s->parts ? AUX_RAW : UINT32_MAX;
 		write_chunk(s,
-			    &(struct deformat_piece){ .offset = f->size ? f->offset + f->size
-									: f->offset },
+			    &(struct deformat_part){ .offset = f->size ? f->offset + f->size
+								       : f->offset },
 			    true);
 	}
 	return writer_status(s->out, err);
@@ -283,11 +284,10 @@ static void report(struct splitter *s, struct findings *findings)
 			       "Tracing was set up and produced nothing: all %" PRIu64
 			       " bytes are padding, or have no trace ID.",
 			       s->bytes);
-	if (s->wraps)
-		findings_raise(findings, &FINDING_BUFFER_WRAP, NULL, s->wraps, s->first_wrap,
-			       "The sink wrapped in %" PRIu64 " of %" PRIu64
-			       " stretches, and trace was lost there; how much is not known.",
-			       s->wraps, s->fragments);
+	FINDINGS_RAISE_ANY(findings, &FINDING_BUFFER_WRAP, NULL, s->wraps,
+			   "The sink wrapped in %" PRIu64 " of %" PRIu64
+			   " stretches, and trace was lost there; how much is not known.",
+			   s->wraps.count, s->fragments);
 }
 
 static void summarise(struct splitter *s)
@@ -352,7 +352,7 @@ struct capture_sink *splitter_new(struct writer *out, const struct splitter_opti
 		.stated_framing = options->raw && *options->raw ? options->raw : NULL,
 		.info = info,
 		.table = table_new(),
-		.deformatter = deformat_new(take_piece, s, false),
+		.deformatter = deformat_new(take_part, s, false),
 		.block = xmalloc(BLOCK_BYTES),
 	};
 	return &s->sink;

@@ -1,31 +1,40 @@
 /* A trace unit's protocol and registers, and what they mean for a decoder. */
 #ifndef CS_UNIT_H
 #define CS_UNIT_H
-#include "table/table.h"
+#include "base/buf.h"
 
-enum protocol {
-	PROTOCOL_UNKNOWN,
-	PROTOCOL_ETM3,
-	PROTOCOL_PTM,
-	PROTOCOL_ETM4,
-	PROTOCOL_ETE,
-	PROTOCOL_STM,
-	PROTOCOL_ITM,
+enum cs_protocol {
+#define PROTOCOL(NAME, ...) PROTOCOL_##NAME,
+#include "cs/protocols.def"
+#undef PROTOCOL
+	PROTOCOL_COUNT
 };
 
-/* The deepest speculation that we decode. Arm's cores and models state 255 or less. */
-enum { UNIT_SPECULATION_MAX = 4096 };
+extern const struct cs_protocol_info {
+	const char *name, *register_prefix;
+	bool traces_instructions;
+} cs_protocols[PROTOCOL_COUNT];
 
-struct unit {
-	enum protocol protocol;
+/* Returns PROTOCOL_UNKNOWN for any other name, and for NULL. */
+enum cs_protocol cs_protocol_named(const char *name);
+
+/* The architecture's version. ETE 1.x counts as 5.x. */
+#define CS_VERSION(major, minor) ((major) << 4 | (minor))
+enum { CS_VERSION_ETE = CS_VERSION(5, 0) };
+
+/* The deepest speculation that we decode. Arm's cores and models state 255 or less. */
+enum { CS_SPECULATION_MAX = 4096 };
+
+struct cs_unit {
+	enum cs_protocol protocol;
 	char profile; /* 'A', 'R' or 'M' */
 
 	uint32_t trcconfigr, trcidr0, trcidr1, trcidr2, trcidr8, trcdevarch;
 	uint32_t etmcr, etmidr, etmccer;
 	uint32_t stmtcsr;
 
-	/* The rest is derived by unit_derive. */
-	uint8_t version; /* 0xMm: ETE is 0x50 and up */
+	/* cs_unit_derive works the rest out. */
+	uint8_t version; /* a CS_VERSION */
 	uint8_t vmid_bytes, context_id_bytes;
 	bool commits_in_cycle_counts;
 	bool waits_are_waypoints; /* WFE and WFI end a range */
@@ -33,28 +42,20 @@ struct unit {
 	bool thread_in_vmid;
 };
 
-/* From a chunk that cs-idmap has seen. */
-struct unit unit_from_row(struct table *t, uint32_t row);
-void unit_derive(struct unit *u);
+/* Call this once the protocol and the registers are set. */
+void cs_unit_derive(struct cs_unit *u);
 
-const char *protocol_name(enum protocol protocol);
-
-static inline bool unit_is_etm4(const struct unit *u)
+static inline bool cs_unit_is_etm4(const struct cs_unit *u)
 {
 	return u->protocol == PROTOCOL_ETM4 || u->protocol == PROTOCOL_ETE;
 }
 
-static inline bool unit_traces_instructions(const struct unit *u)
-{
-	return unit_is_etm4(u) || u->protocol == PROTOCOL_ETM3 || u->protocol == PROTOCOL_PTM;
-}
-
-/* What the unit was set to trace that the engine cannot follow, or NULL. */
-const char *unit_unsupported(const struct unit *u, bool by_opencsd);
+/* Names what the unit was set to trace that the engine cannot follow, or returns NULL. */
+const char *cs_unit_unsupported(const struct cs_unit *u, bool by_opencsd);
 
 /* Appends NAME=VALUE for the registers that the protocol uses. */
-void unit_describe(const struct unit *u, struct buf *out);
+void cs_unit_describe(const struct cs_unit *u, struct buf *out);
 
 /* A static name for an exception number in this unit's trace, or NULL. */
-const char *unit_exception_name(const struct unit *u, unsigned number);
+const char *cs_unit_exception_name(const struct cs_unit *u, unsigned number);
 #endif

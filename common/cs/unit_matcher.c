@@ -1,16 +1,14 @@
 #include "cs/unit_matcher.h"
 
-#include "base/capture_info.h"
+#include "base/occurrences.h"
 #include "base/text.h"
+#include "cs/capture_units_internal.h"
+#include "cs/unit.h"
 
 enum { UNITS_MAX = CAPTURE_CPUS_MAX, HW_IDS_MAX = 1 << 18, LEGACY_CPUS = 48, IDS_SHOWN = 12 };
 
 /* Where bytes that came without frames are counted. */
 enum { UNFRAMED = DEFORMAT_IDS };
-
-struct chunk_counts {
-	uint64_t bytes, ids, first;
-};
 
 struct unit_matcher {
 	const struct unit_matcher_options *options;
@@ -18,19 +16,20 @@ struct unit_matcher {
 	struct table *chunk;
 	struct idmap *map;
 	struct arena arena;
-	VEC(struct trace_unit) units;
+	VEC(struct capture_unit) units;
 	struct keyset places; /* of a unit: its CPU, or its buffer and ID */
 	VEC(uint32_t) unit_at;
 	uint64_t hw_ids;
 	bool refused; /* a HW_ID record could not be read, so no ID can be trusted */
-	bool by_buffer, sharded, saw_frames, any_bound;
+	bool by_buffer, sharded, saw_frames, any_matched;
 	int32_t highest_cpu;
 
-	struct chunk_counts unknown[UNFRAMED + 1], reused[UNFRAMED + 1], other[UNFRAMED + 1];
+	/* The bytes of each ID that have no unit, several CPUs, or no instructions. */
+	struct occurrences unknown[UNFRAMED + 1], reused[UNFRAMED + 1], other[UNFRAMED + 1];
 };
 
-struct binding {
-	const struct trace_unit *unit;
+struct match {
+	const struct capture_unit *unit;
 	int32_t cpu, id;
 	uint64_t sink;
 	bool ambiguous;
@@ -38,11 +37,11 @@ struct binding {
 
 static int add_unit(struct unit_matcher_options *options, const char *text, struct error *err)
 {
-	struct trace_unit *unit = ARENA_ARRAY(&options->arena, struct trace_unit, 1);
+	struct capture_unit *unit = ARENA_ARRAY(&options->arena, struct capture_unit, 1);
 
-	if (trace_unit_parse(unit, text, &options->arena, err))
+	if (capture_unit_parse(unit, text, &options->arena, err))
 		return error_prefix(err, "--unit");
-	const struct trace_unit **place =
+	const struct capture_unit **place =
 		unit->id < 0 ? &options->other_unit : &options->unit_of_id[unit->id];
 
 	if (*place)
@@ -82,119 +81,119 @@ int unit_matcher_options_parse(struct unit_matcher_options *options, struct erro
 struct unit_matcher *unit_matcher_new(const struct unit_matcher_options *options,
 				      struct findings *findings)
 {
-	struct unit_matcher *b = xcalloc(1, sizeof(*b));
+	struct unit_matcher *m = xcalloc(1, sizeof(*m));
 
-	b->options = options;
-	b->findings = findings;
-	b->chunk = table_new();
-	b->map = idmap_new(options->layout);
-	return b;
+	m->options = options;
+	m->findings = findings;
+	m->chunk = table_new();
+	m->map = idmap_new(options->layout);
+	return m;
 }
 
 /* A buffer of -1 makes `n` a CPU; an `n` of UNFRAMED stands for the buffer's first unit. */
-static const struct trace_unit *unit_at(const struct unit_matcher *b, int32_t buffer, int32_t n)
+static const struct capture_unit *unit_at(const struct unit_matcher *m, int32_t buffer, int32_t n)
 {
 	const int32_t key[] = { buffer, n };
-	uint32_t place = keyset_find(&b->places, key, sizeof(key));
+	uint32_t place = keyset_find(&m->places, key, sizeof(key));
 
-	return place == KEYSET_NONE ? NULL : &b->units.at[b->unit_at.at[place]];
+	return place == KEYSET_NONE ? NULL : &m->units.at[m->unit_at.at[place]];
 }
 
-static void place_last_unit(struct unit_matcher *b, int32_t buffer, int32_t n)
+static void place_last_unit(struct unit_matcher *m, int32_t buffer, int32_t n)
 {
 	const int32_t key[] = { buffer, n };
 
-	if (n >= 0 && keyset_add(&b->places, key, sizeof(key), NULL) == b->unit_at.len)
-		VEC_PUSH(&b->unit_at, (uint32_t)b->units.len - 1);
+	if (n >= 0 && keyset_add(&m->places, key, sizeof(key), NULL) == m->unit_at.len)
+		VEC_PUSH(&m->unit_at, (uint32_t)m->units.len - 1);
 }
 
-static int learn_unit(struct unit_matcher *b, struct table *t, uint32_t row, struct error *err)
+static int learn_unit(struct unit_matcher *m, struct table *t, uint32_t row, struct error *err)
 {
-	if (b->units.len == UNITS_MAX)
+	if (m->units.len == UNITS_MAX)
 		return error_set(err,
 				 "the capture has more than %d trace units, which is the limit",
 				 UNITS_MAX);
-	struct trace_unit unit = trace_unit_from_row(t, row, &b->arena);
+	struct capture_unit unit = capture_unit_from_row(t, row, &m->arena);
 
 	if (!unit.protocol)
 		return error_set(err, "a unit record lacks its protocol");
-	VEC_PUSH(&b->units, unit);
-	place_last_unit(b, -1, unit.cpu);
+	VEC_PUSH(&m->units, unit);
+	place_last_unit(m, -1, unit.cpu);
 	if (unit.buffer >= 0) {
-		b->by_buffer = true;
-		place_last_unit(b, unit.buffer, unit.id);
-		place_last_unit(b, unit.buffer, UNFRAMED);
+		m->by_buffer = true;
+		place_last_unit(m, unit.buffer, unit.id);
+		place_last_unit(m, unit.buffer, UNFRAMED);
 	} else if (unit.cpu >= 0 && unit.id >= 0) {
-		idmap_add_header_id(b->map, unit.cpu, (unsigned)unit.id);
-		b->highest_cpu = MAX(b->highest_cpu, unit.cpu);
+		idmap_add_header_id(m->map, unit.cpu, (unsigned)unit.id);
+		m->highest_cpu = MAX(m->highest_cpu, unit.cpu);
 	}
 	return 0;
 }
 
-static int learn_hw_id(struct unit_matcher *b, struct table *t, uint32_t row, struct error *err)
+static int learn_hw_id(struct unit_matcher *m, struct table *t, uint32_t row, struct error *err)
 {
 	uint64_t value = value_uint_or(table_get(t, "value", row), 0);
 	uint64_t offset = value_uint_or(table_get(t, "offset", row), UNKNOWN);
 
-	if (++b->hw_ids > HW_IDS_MAX)
+	if (++m->hw_ids > HW_IDS_MAX)
 		return error_set(err,
 				 "the capture has more than %d HW_ID records, which is the limit",
 				 HW_IDS_MAX);
-	if (idmap_add_hw_id(b->map, value_to_id(table_get(t, "cpu", row)), value, offset))
+	if (idmap_add_hw_id(m->map, value_to_id(table_get(t, "cpu", row)), value, offset))
 		return 0;
-	b->refused = true;
-	findings_raise(b->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
+	m->refused = true;
+	findings_raise(m->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
 		       "A HW_ID record has the major version %u; the newest known is 0.",
 		       (unsigned)bits(value, 63, 60));
 	return 0;
 }
 
-static int learn(struct unit_matcher *b, struct table *t, struct error *err)
+static int learn(struct unit_matcher *m, struct table *t, struct error *err)
 {
 	bool unit = streq(t->type, "unit"), hw_id = streq(t->type, "hwid");
 
 	if (streq(t->type, "capture")) {
-		b->sharded = table_get(t, "shard", 0).kind != VALUE_ABSENT;
-		b->by_buffer = value_is(table_get(t, "format", 0), "snapshot");
+		m->sharded = table_get(t, "shard", 0).kind != VALUE_ABSENT;
+		m->by_buffer = value_is(table_get(t, "format", 0), "snapshot");
 	}
 	for (uint32_t row = 0; row < t->rows && (unit || hw_id); row++)
-		if (unit ? learn_unit(b, t, row, err) : learn_hw_id(b, t, row, err))
+		if (unit ? learn_unit(m, t, row, err) : learn_hw_id(m, t, row, err))
 			return -1;
 	return 0;
 }
 
-static void choose_among(const struct unit_matcher *b, struct idmap_owners owners,
-			 struct binding *found)
+static void choose_among(const struct unit_matcher *m, struct idmap_owners owners,
+			 struct match *found)
 {
 	found->ambiguous = owners.count > 1;
 	found->cpu = owners.count == 1 ? owners.cpus[0] : -1;
-	found->unit = owners.count ? unit_at(b, -1, owners.cpus[0]) : NULL;
+	found->unit = owners.count ? unit_at(m, -1, owners.cpus[0]) : NULL;
 	for (size_t i = 1; i < owners.count && found->unit; i++) {
-		const struct trace_unit *other = unit_at(b, -1, owners.cpus[i]);
+		const struct capture_unit *other = unit_at(m, -1, owners.cpus[i]);
 
-		if (!other || !trace_units_agree(found->unit, other))
+		if (!other || !capture_units_agree(found->unit, other))
 			found->unit = NULL;
 	}
 }
 
-/* Trace with no frames and no CPU can still be decoded if it does not matter which wrote it. */
-static void choose_any(const struct unit_matcher *b, struct binding *found)
+/* Trace with no frames and no CPU can still be decoded if all units agree. */
+static void choose_any(const struct unit_matcher *m, struct match *found)
 {
-	found->unit = b->units.len ? b->units.at : NULL;
-	found->cpu = b->units.len == 1 ? found->unit->cpu : -1;
-	VEC_EACH(unit, &b->units)
-		if (found->unit && !trace_units_agree(found->unit, unit))
+	found->unit = m->units.len ? m->units.at : NULL;
+	found->cpu = m->units.len == 1 ? found->unit->cpu : -1;
+	VEC_EACH(unit, &m->units)
+		if (found->unit && !capture_units_agree(found->unit, unit))
 			found->unit = NULL;
 }
 
-static struct binding from_capture(struct unit_matcher *b, struct table *chunk, int32_t id)
+static struct match from_capture(struct unit_matcher *m, struct table *chunk, int32_t id)
 {
 	int32_t near = value_to_id(table_get(chunk, "buffer_cpu", 0));
 	int32_t buffer = value_to_id(table_get(chunk, "buffer", 0));
-	struct binding found = { .cpu = -1, .id = id, .sink = UNKNOWN };
+	struct match found = { .cpu = -1, .id = id, .sink = UNKNOWN };
 
-	if (b->by_buffer) {
-		found.unit = buffer < 0 ? NULL : unit_at(b, buffer, id < 0 ? UNFRAMED : id);
+	if (m->by_buffer) {
+		found.unit = buffer < 0 ? NULL : unit_at(m, buffer, id < 0 ? UNFRAMED : id);
 		found.sink = buffer < 0 ? UNKNOWN : (uint64_t)buffer;
 		found.cpu = found.unit ? found.unit->cpu : -1;
 		found.id = found.unit ? found.unit->id : id;
@@ -204,16 +203,16 @@ static struct binding from_capture(struct unit_matcher *b, struct table *chunk, 
 	if (near < 0)
 		near = value_to_id(table_get(chunk, "last_cpu", 0));
 	if (id >= 0) {
-		choose_among(b, idmap_owners(b->map, near, (unsigned)id), &found);
+		choose_among(m, idmap_owners(m->map, near, (unsigned)id), &found);
 	} else if (near >= 0) {
 		found.cpu = near;
-		found.unit = unit_at(b, -1, near);
+		found.unit = unit_at(m, -1, near);
 	} else {
-		choose_any(b, &found);
+		choose_any(m, &found);
 	}
 	if (id < 0)
-		found.id = idmap_id(b->map, found.cpu);
-	found.sink = idmap_sink(b->map, found.cpu >= 0 ? found.cpu : near);
+		found.id = idmap_id(m->map, found.cpu);
+	found.sink = idmap_sink(m->map, found.cpu >= 0 ? found.cpu : near);
 	return found;
 }
 
@@ -228,16 +227,16 @@ static int32_t lone_option_id(const struct unit_matcher_options *options)
 	return options->other_unit ? -1 : MAX(lone, -1);
 }
 
-static void apply_options(const struct unit_matcher *b, struct binding *found, bool framed)
+static void apply_options(const struct unit_matcher *m, struct match *found, bool framed)
 {
-	const struct unit_matcher_options *options = b->options;
+	const struct unit_matcher_options *options = m->options;
 
-	if (found->id < 0 && !b->units.len)
+	if (found->id < 0 && !m->units.len)
 		found->id = lone_option_id(options);
 	bool has_id = found->id >= 0 && found->id < DEFORMAT_IDS;
 
-	if (has_id && options->cpu_of_id[found->id] >= 0 && (framed || !b->units.len)) {
-		const struct trace_unit *own = unit_at(b, -1, options->cpu_of_id[found->id]);
+	if (has_id && options->cpu_of_id[found->id] >= 0 && (framed || !m->units.len)) {
+		const struct capture_unit *own = unit_at(m, -1, options->cpu_of_id[found->id]);
 
 		found->cpu = options->cpu_of_id[found->id];
 		found->unit = own ? own : found->unit;
@@ -249,30 +248,27 @@ static void apply_options(const struct unit_matcher *b, struct binding *found, b
 		found->unit = options->other_unit;
 }
 
-static void count(struct chunk_counts *stats, struct table *chunk)
+static void count(struct occurrences *bytes, struct table *chunk)
 {
 	struct value data = table_get(chunk, "data", 0);
 
-	if (!value_is_text(data) || !data.len)
-		return;
-	if (!stats->bytes)
-		stats->first = value_uint_or(table_get(chunk, "offset", 0), UNKNOWN);
-	stats->bytes += data.len;
+	occurrences_add(bytes, value_is_text(data) ? data.len : 0,
+			value_uint_or(table_get(chunk, "offset", 0), UNKNOWN));
 }
 
-static void match(struct unit_matcher *b, struct table *chunk)
+static void match(struct unit_matcher *m, struct table *chunk)
 {
 	bool again = table_get(chunk, "protocol", 0).kind != VALUE_ABSENT;
 	bool framed = !again || table_get(chunk, "layout", 0).kind != VALUE_ABSENT;
 	int32_t id = framed ? value_to_id(table_get(chunk, "id", 0)) : -1;
-	struct binding found = from_capture(b, chunk, id);
-	const struct trace_unit *recorded = found.unit;
+	struct match found = from_capture(m, chunk, id);
+	const struct capture_unit *recorded = found.unit;
 	size_t slot = id >= 0 && id < DEFORMAT_IDS ? (size_t)id : UNFRAMED;
 
-	apply_options(b, &found, id >= 0);
-	b->saw_frames |= id >= 0;
+	apply_options(m, &found, id >= 0);
+	m->saw_frames |= id >= 0;
 	if (again)
-		trace_unit_forget(chunk);
+		capture_unit_forget(chunk);
 	if (found.id >= 0)
 		table_set(chunk, "id", value_id(found.id));
 	if (found.cpu >= 0)
@@ -280,73 +276,68 @@ static void match(struct unit_matcher *b, struct table *chunk)
 	if (found.sink != UNKNOWN)
 		table_set(chunk, "sink", value_uint(found.sink));
 	if (found.ambiguous)
-		count(&b->reused[slot], chunk);
+		count(&m->reused[slot], chunk);
 	if (!found.unit) {
 		table_set(chunk, "protocol", value_string("unknown"));
 		if (!found.ambiguous)
-			count(&b->unknown[slot], chunk);
+			count(&m->unknown[slot], chunk);
 		return;
 	}
-	struct trace_unit unit = *found.unit;
+	struct capture_unit unit = *found.unit;
+	enum cs_protocol protocol = cs_protocol_named(unit.protocol);
 
-	/* Other registers do not change where the timestamps come from. */
-	if (recorded && unit.ts_source.kind == VALUE_ABSENT)
+	/* Registers from --unit do not change where the timestamps come from. */
+	if (recorded && unit.ts_source < 0)
 		unit.ts_source = recorded->ts_source;
-	trace_unit_describe(&unit, chunk);
-	b->any_bound |= table_get(chunk, "data", 0).len > 0;
-	if (streq(unit.protocol, "stm") || streq(unit.protocol, "itm"))
-		count(&b->other[slot], chunk);
+	capture_unit_describe(&unit, chunk);
+	m->any_matched |= table_get(chunk, "data", 0).len > 0;
+	if (protocol && !cs_protocols[protocol].traces_instructions)
+		count(&m->other[slot], chunk);
 }
 
-int unit_matcher_table(struct unit_matcher *b, struct table *t, struct writer *out,
+int unit_matcher_table(struct unit_matcher *m, struct table *t, struct writer *out,
 		       struct error *err)
 {
 	if (!streq(t->type, "chunk")) {
-		if (learn(b, t, err))
+		if (learn(m, t, err))
 			return -1;
 		writer_table(out, t);
 		return 0;
 	}
-	for (uint32_t row = 0; row < t->rows && !b->refused; row++) {
-		table_select(b->chunk, t, &row, 1);
-		match(b, b->chunk);
-		writer_table(out, b->chunk);
+	for (uint32_t row = 0; row < t->rows && !m->refused; row++) {
+		table_select(m->chunk, t, &row, 1);
+		match(m, m->chunk);
+		writer_table(out, m->chunk);
 	}
 	return 0;
 }
 
-/* Lists the IDs with their bytes, and gives the sum. */
-static struct chunk_counts describe(const struct chunk_counts *of_id, struct buf *text)
+/* Lists the IDs with their bytes. Returns how many IDs there are, and where the first byte is. */
+static struct occurrences describe(const struct occurrences *bytes, struct buf *text)
 {
-	struct chunk_counts sum = { .first = UNKNOWN };
+	struct occurrences ids = { 0 };
 
 	text->len = 0;
 	for (unsigned id = 0; id <= UNFRAMED; id++) {
-		if (!of_id[id].bytes)
+		occurrences_add(&ids, bytes[id].count > 0, bytes[id].first);
+		if (!bytes[id].count || ids.count > IDS_SHOWN)
 			continue;
-		sum.bytes += of_id[id].bytes;
-		sum.first = MIN(sum.first, of_id[id].first);
-		if (sum.ids++ >= IDS_SHOWN)
-			continue;
-		buf_printf(text, "%s%" PRIu64 " bytes ", text->len ? ", " : "", of_id[id].bytes);
-		if (id == UNFRAMED)
-			buf_puts(text, "with no frames");
-		else
-			buf_printf(text, "of ID 0x%02x", id);
+		buf_printf(text, "%s%" PRIu64 " bytes ", text->len ? ", " : "", bytes[id].count);
+		buf_printf(text, id == UNFRAMED ? "with no frames" : "of ID 0x%02x", id);
 	}
-	if (sum.ids > IDS_SHOWN)
-		buf_printf(text, " and %" PRIu64 " more IDs", sum.ids - IDS_SHOWN);
-	return sum;
+	if (ids.count > IDS_SHOWN)
+		buf_printf(text, " and %" PRIu64 " more IDs", ids.count - IDS_SHOWN);
+	return ids;
 }
 
-static void list_expected(struct unit_matcher *b, struct buf *text)
+static void list_expected(struct unit_matcher *m, struct buf *text)
 {
 	unsigned shown = 0;
 
 	for (unsigned id = 0; id < DEFORMAT_IDS; id++) {
-		bool expected = b->options->unit_of_id[id] || idmap_owners(b->map, -1, id).count;
+		bool expected = m->options->unit_of_id[id] || idmap_owners(m->map, -1, id).count;
 
-		VEC_EACH(unit, &b->units)
+		VEC_EACH(unit, &m->units)
 			expected |= unit->buffer >= 0 && unit->id == (int32_t)id;
 		if (expected && shown++ < IDS_SHOWN)
 			buf_printf(text, "%s 0x%02x", shown > 1 ? "," : ". The IDs expected are",
@@ -356,61 +347,60 @@ static void list_expected(struct unit_matcher *b, struct buf *text)
 		buf_printf(text, " and %u more", shown - IDS_SHOWN);
 }
 
-static void report_unknown(struct unit_matcher *b, struct findings *findings, struct buf *text)
+static void report_unknown(struct unit_matcher *m, struct findings *findings, struct buf *text)
 {
-	struct chunk_counts sum = describe(b->unknown, text);
-	bool stale = b->by_buffer && (b->any_bound || b->sharded);
+	struct occurrences ids = describe(m->unknown, text);
+	bool stale = m->by_buffer && (m->any_matched || m->sharded);
 
-	if (!sum.bytes)
+	if (!ids.count)
 		return;
-	list_expected(b, text);
+	list_expected(m, text);
 	struct finding *f = findings_raise(
 		findings,
 		stale	       ? &FINDING_STALE_ID
-		: b->units.len ? &FINDING_UNKNOWN_ID
+		: m->units.len ? &FINDING_UNKNOWN_ID
 			       : &FINDING_NO_UNIT,
-		NULL, sum.ids, sum.first, "No trace unit is known for %s.%s", buf_string(text),
+		NULL, ids.count, ids.first, "No trace unit is known for %s.%s", buf_string(text),
 		stale ? " In a snapshot these are often stale memory, after the trace." : "");
 
-	if (!b->any_bound && !b->sharded)
+	if (!m->any_matched && !m->sharded)
 		f->severity = SEVERITY_STOP;
 }
 
-static void report(struct unit_matcher *b, struct findings *findings)
+static void report(struct unit_matcher *m, struct findings *findings)
 {
 	struct buf text = { 0 };
-	struct chunk_counts sum;
+	struct occurrences ids;
 
-	idmap_report(b->map, findings);
-	report_unknown(b, findings, &text);
-	if ((sum = describe(b->reused, &text)).bytes)
-		findings_raise(
-			findings, &FINDING_ID_REUSED, "one sink", sum.ids, sum.first,
-			"Several CPUs on one sink, or in one thread's buffer, have the same "
-			"trace ID: %s. These have no CPU, and are decoded only where the CPUs' "
-			"registers agree.",
-			buf_string(&text));
-	if ((sum = describe(b->other, &text)).bytes)
-		findings_raise(findings, &FINDING_OTHER_SOURCE, NULL, sum.ids, sum.first,
-			       "STM or ITM messages, which are not instruction trace, make up %s.",
-			       buf_string(&text));
-	if (idmap_is_legacy(b->map) && b->saw_frames && b->highest_cpu >= LEGACY_CPUS)
+	idmap_report(m->map, findings);
+	report_unknown(m, findings, &text);
+	ids = describe(m->reused, &text);
+	FINDINGS_RAISE_ANY(findings, &FINDING_ID_REUSED, "one sink", ids,
+			   "Several CPUs on one sink, or in one thread's buffer, have the same "
+			   "trace ID: %s. These have no CPU, and are decoded only where the CPUs' "
+			   "registers agree.",
+			   buf_string(&text));
+	ids = describe(m->other, &text);
+	FINDINGS_RAISE_ANY(findings, &FINDING_OTHER_SOURCE, NULL, ids,
+			   "STM or ITM messages, which are not instruction trace, make up %s.",
+			   buf_string(&text));
+	if (idmap_is_legacy(m->map) && m->saw_frames && m->highest_cpu >= LEGACY_CPUS)
 		findings_raise(findings, &FINDING_LEGACY_ID_RANGE, NULL, 1, UNKNOWN,
 			       "There are no HW_ID records and CPUs go up to %" PRId32
 			       ", but the header's trace IDs run out after CPU %d. Trace of the "
 			       "higher CPUs may be missing, or have no CPU.",
-			       b->highest_cpu, LEGACY_CPUS - 1);
+			       m->highest_cpu, LEGACY_CPUS - 1);
 	buf_free(&text);
 }
 
-void unit_matcher_finish(struct unit_matcher *b)
+void unit_matcher_finish(struct unit_matcher *m)
 {
-	report(b, b->findings);
-	idmap_free(b->map);
-	table_free(b->chunk);
-	arena_free(&b->arena);
-	VEC_FREE(&b->units);
-	VEC_FREE(&b->unit_at);
-	keyset_free(&b->places);
-	free(b);
+	report(m, m->findings);
+	idmap_free(m->map);
+	table_free(m->chunk);
+	arena_free(&m->arena);
+	VEC_FREE(&m->units);
+	VEC_FREE(&m->unit_at);
+	keyset_free(&m->places);
+	free(m);
 }

@@ -1,22 +1,33 @@
-#include "spe/buffer_reader.h"
+/* Reads the records of one buffer from its fragments. */
+#include "spe/internal.h"
 
-struct scratch scratch_new(size_t byte_room, size_t record_room)
+struct spe_scratch spe_scratch_new(size_t byte_room, size_t record_room)
 {
-	return (struct scratch){ xmalloc(byte_room),
-				 xreallocarray(NULL, record_room, sizeof(struct spe_record)),
-				 byte_room, record_room };
+	return (struct spe_scratch){ xmalloc(byte_room),
+				     xreallocarray(NULL, record_room, sizeof(struct spe_record)),
+				     byte_room, record_room };
 }
 
-void scratch_free(struct scratch *scratch)
+void spe_scratch_free(struct spe_scratch *scratch)
 {
 	free(scratch->bytes);
 	free(scratch->records);
 }
 
-int buffer_reader_add(struct buffer_reader *reader, const struct fragment *f, bool may_be_cut,
-		      struct error *err)
+struct spe_reader *spe_reader_new(uint32_t buffer, struct spe_origin origin,
+				  struct spe_layouts *layouts, const struct clock *clock)
 {
-	struct queued_fragment stretch = { *f, 0 };
+	struct spe_reader *reader = xmalloc(sizeof(*reader));
+
+	*reader = (struct spe_reader){ buffer, origin, spe_scanner_new(layouts), clock,
+				       .first_time = UNKNOWN };
+	return reader;
+}
+
+int spe_reader_add(struct spe_reader *reader, const struct fragment *f, bool may_be_cut,
+		   struct error *err)
+{
+	struct queued_fragment queued = { *f, 0 };
 
 	if (may_be_cut) {
 		uint8_t head[SPE_SYNC_BYTES] = { 0 };
@@ -24,20 +35,20 @@ int buffer_reader_add(struct buffer_reader *reader, const struct fragment *f, bo
 
 		if (fragment_read(f, 0, head, len, err))
 			return -1;
-		stretch.unsynced = spe_first_record(head, len);
+		queued.unsynced = spe_first_record(head, len);
 	}
 	reader->bytes += f->size;
-	reader->unsynced += stretch.unsynced;
-	VEC_PUSH(&reader->queue, stretch);
+	reader->unsynced += queued.unsynced;
+	VEC_PUSH(&reader->queue, queued);
 	return 0;
 }
 
-int buffer_reader_is_timed(const struct buffer_reader *reader, struct error *err)
+int spe_reader_is_timed(const struct spe_reader *reader, struct error *err)
 {
 	const struct queued_fragment *s = &reader->queue.at[reader->queue.len - 1];
 	uint8_t head[SPE_SYNC_BYTES];
 	struct cursor c = cursor_over(head, MIN(s->fragment.size - s->unsynced, sizeof(head)));
-	struct spe_scanner scanner = { 0 };
+	struct spe_scanner scanner = spe_scanner_new(NULL);
 	struct spe_record records[8];
 
 	if (fragment_read(&s->fragment, s->unsynced, head, c.left, err))
@@ -50,7 +61,7 @@ int buffer_reader_is_timed(const struct buffer_reader *reader, struct error *err
 	return count > 0;
 }
 
-static void set_times(struct buffer_reader *reader, struct spe_record *records, size_t count)
+static void set_times(struct spe_reader *reader, struct spe_record *records, size_t count)
 {
 	const struct clock clock = *reader->clock;
 	uint64_t first = reader->first_time, last = reader->last_time;
@@ -70,8 +81,8 @@ static void set_times(struct buffer_reader *reader, struct spe_record *records, 
 }
 
 /* Keeps the start of a packet that the last read cut in two. */
-static int fetch(struct buffer_reader *reader, const struct queued_fragment *s,
-		 const struct scratch *scratch, struct error *err)
+static int fetch(struct spe_reader *reader, const struct queued_fragment *s,
+		 const struct spe_scratch *scratch, struct error *err)
 {
 	uint64_t from = s->unsynced + reader->fetched;
 	size_t kept = reader->ahead.left;
@@ -86,13 +97,13 @@ static int fetch(struct buffer_reader *reader, const struct queued_fragment *s,
 	return 0;
 }
 
-static uint64_t offset_ahead(const struct buffer_reader *reader, const struct queued_fragment *s)
+static uint64_t offset_ahead(const struct spe_reader *reader, const struct queued_fragment *s)
 {
 	return s->fragment.offset + s->unsynced + reader->fetched - reader->ahead.left;
 }
 
-ssize_t buffer_reader_read(struct buffer_reader *reader, const struct scratch *scratch,
-			   struct error *err)
+ssize_t spe_reader_read(struct spe_reader *reader, const struct spe_scratch *scratch,
+			struct error *err)
 {
 	while (reader->next < reader->queue.len) {
 		const struct queued_fragment *s = &reader->queue.at[reader->next];
@@ -108,7 +119,7 @@ ssize_t buffer_reader_read(struct buffer_reader *reader, const struct scratch *s
 				return -1;
 			continue;
 		}
-		/* Joined to the next stretch, a stump would make a plausible sample. */
+		/* A cut record must not be joined to the next fragment: it would look sound. */
 		spe_scan_end(&reader->scanner, reader->ahead.left, offset_ahead(reader, s));
 		reader->ahead.left = reader->fetched = 0;
 		reader->next++;
@@ -117,7 +128,7 @@ ssize_t buffer_reader_read(struct buffer_reader *reader, const struct scratch *s
 	return 0;
 }
 
-void buffer_reader_free(struct buffer_reader *reader)
+void spe_reader_free(struct spe_reader *reader)
 {
 	spe_scanner_free(&reader->scanner);
 	VEC_FREE(&reader->queue);

@@ -1,5 +1,5 @@
 /* Which core each CPU is: as the user says, or else by its MIDR. */
-#include "spe/decoder_internal.h"
+#include "spe/internal.h"
 
 #include "base/text.h"
 
@@ -35,7 +35,7 @@ int spe_options_add_cores(struct spe_options *options, const struct string_list 
 	return 0;
 }
 
-uint64_t midr_of_unit(const struct capture_unit *unit)
+uint64_t spe_unit_midr(const struct capture_unit *unit)
 {
 	for (size_t i = 0; i < unit->register_count; i++)
 		if (streq(unit->registers[i].name, "MIDR"))
@@ -61,7 +61,7 @@ static const struct spe_core *core_of_unit(const struct spe_decoder *d,
 {
 	const struct spe_core *named = named_core(d->options, unit->cpu);
 
-	return named ? named : spe_core_of_midr(midr_of_unit(unit));
+	return named ? named : spe_core_of_midr(spe_unit_midr(unit));
 }
 
 /* A thread's buffer may have been filled on any CPU, so all must use the same codes. */
@@ -74,17 +74,14 @@ static const struct spe_core *common_core(const struct spe_decoder *d)
 
 		if (!core || (first && core->sources != first->sources))
 			return NULL;
-		/*
-		 * Of two that share their codes, the one with no events of its own is right for
-		 * both.
-		 */
+		/* Of two that share their codes, keep the one with no events of its own. */
 		if (!first || spe_event_name(first, SPE_EVENT_LATE_PREFETCH))
 			first = core;
 	}
 	return first;
 }
 
-const struct spe_core *core_of_cpu(const struct spe_decoder *d, int32_t cpu)
+const struct spe_core *spe_core_of_cpu(const struct spe_decoder *d, int32_t cpu)
 {
 	const struct spe_core *named = named_core(d->options, cpu);
 

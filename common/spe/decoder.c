@@ -1,4 +1,4 @@
-#include "spe/decoder_internal.h"
+#include "spe/internal.h"
 
 #include "stream/account.h"
 #include "stream/context.h"
@@ -15,8 +15,8 @@ static int take_sideband(struct capture_sink *sink, const struct sideband *s, st
 	return d->options->packets ? 0 : machine_learn(d->machine, s, err);
 }
 
-static struct buffer_reader *buffer_reader_of(struct spe_decoder *d, const struct fragment *f,
-					      struct error *err)
+static struct spe_reader *reader_of(struct spe_decoder *d, const struct fragment *f,
+				    struct error *err)
 {
 	/* A CPU's buffer names the first thread, but its children share it. */
 	int32_t tid = f->cpu < 0 ? f->tid : -1;
@@ -28,34 +28,29 @@ static struct buffer_reader *buffer_reader_of(struct spe_decoder *d, const struc
 		return NULL;
 	}
 	if (number == d->readers.len) {
-		struct buffer_reader *reader = xmalloc(sizeof(*reader));
+		struct spe_origin origin =
+			spe_origin_new(number, f->cpu, tid, spe_core_of_cpu(d, f->cpu));
 
-		*reader = (struct buffer_reader){
-			.buffer = f->buffer,
-			.origin = { number, f->cpu, tid, .core = core_of_cpu(d, f->cpu) },
-			.scanner.layouts = d->layouts,
-			.clock = &d->info->clock,
-			.first_time = UNKNOWN,
-		};
-		VEC_PUSH(&d->readers, reader);
+		VEC_PUSH(&d->readers,
+			 spe_reader_new(f->buffer, origin, d->layouts, &d->info->clock));
 	}
 	return d->readers.at[number];
 }
 
 static void count_flags(struct spe_decoder *d, const struct fragment *f)
 {
-	d->stretches++;
-	spe_count_add(&d->collisions, !!(f->flags & AUX_COLLISION), f->offset);
-	spe_count_add(&d->truncations, !!(f->flags & AUX_TRUNCATED), f->offset);
-	spe_count_add(&d->partials, !!(f->flags & AUX_PARTIAL), f->offset);
+	d->fragments++;
+	occurrences_add(&d->collisions, !!(f->flags & AUX_COLLISION), f->offset);
+	occurrences_add(&d->truncations, !!(f->flags & AUX_TRUNCATED), f->offset);
+	occurrences_add(&d->partials, !!(f->flags & AUX_PARTIAL), f->offset);
 }
 
-static int drain(struct spe_decoder *d, struct buffer_reader *reader, uint64_t untimed,
+static int drain(struct spe_decoder *d, struct spe_reader *reader, uint64_t untimed,
 		 struct error *err)
 {
 	ssize_t count;
 
-	while ((count = buffer_reader_read(reader, &d->scratch, err)) > 0) {
+	while ((count = spe_reader_read(reader, &d->scratch, err)) > 0) {
 		spe_rows_add(d->rows, &reader->origin, d->scratch.records, (size_t)count, untimed);
 		if (writer_status(d->out, err))
 			return -1;
@@ -66,7 +61,7 @@ static int drain(struct spe_decoder *d, struct buffer_reader *reader, uint64_t u
 static int take_fragment(struct capture_sink *sink, const struct fragment *f, struct error *err)
 {
 	struct spe_decoder *d = (struct spe_decoder *)sink;
-	struct buffer_reader *reader = buffer_reader_of(d, f, err);
+	struct spe_reader *reader = reader_of(d, f, err);
 
 	if (!reader)
 		return -1;
@@ -82,15 +77,15 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 	count_flags(d, f);
 	if (d->options->packets) {
 		reader->bytes += f->size;
-		return list_packets(d, f, reader->origin.core, err);
+		return spe_list_packets(d, f, reader->origin.core, err);
 	}
 	if (!f->size)
 		return 0;
-	if (buffer_reader_add(reader, f, may_be_cut, err))
+	if (spe_reader_add(reader, f, may_be_cut, err))
 		return -1;
-	/* The packets decide, not the event's settings: until one has a time, file order is all. */
+	/* Merge once a record has a timestamp, whatever the event's settings say. */
 	if (!d->merging && spe_wants_order(d->options)) {
-		int timed = buffer_reader_is_timed(reader, err);
+		int timed = spe_reader_is_timed(reader, err);
 
 		if (timed < 0)
 			return -1;
@@ -99,15 +94,15 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 	return d->merging ? 0 : drain(d, reader, f->time, err);
 }
 
-static void write_source(struct spe_decoder *d, const struct buffer_reader *reader)
+static void write_source(struct spe_decoder *d, const struct spe_reader *reader)
 {
 	const struct spe_origin *origin = &reader->origin;
 	const struct source_account account = {
 		.protocol = "spe",
 		.bytes = reader->bytes,
 		.unsynced = reader->unsynced,
-		.skipped = reader->scanner.tally.skipped,
-		.padding = reader->scanner.tally.padding,
+		.skipped = reader->scanner.stats.skipped,
+		.padding = reader->scanner.stats.padding,
 		.rows = reader->rows,
 		.has_times = reader->first_time != UNKNOWN,
 		.first_time = reader->first_time,
@@ -122,7 +117,7 @@ static void write_source(struct spe_decoder *d, const struct buffer_reader *read
 
 static void write_summary(struct spe_decoder *d)
 {
-	const struct spe_census *census = spe_rows_census(d->rows);
+	const struct spe_row_stats *stats = spe_rows_stats(d->rows);
 	uint64_t in_buffers = 0;
 
 	VEC_EACH(reader, &d->readers) {
@@ -131,15 +126,15 @@ static void write_summary(struct spe_decoder *d)
 	}
 	if (!d->options->shards)
 		account_write_framing(d->out, d->info, in_buffers, 0);
-	for (uint32_t i = 0; i < census->of_binary.len; i++) {
+	for (uint32_t i = 0; i < stats->of_binary.len; i++) {
 		const struct binary *b = machine_binary(d->machine, i);
 
-		if (census->of_binary.at[i])
+		if (stats->of_binary.at[i])
 			account_write_binary(
 				d->out, d->info->name,
 				&(struct binary_account){ b->dso, b->build_id, b->image,
 							  machine_binary_state(d->machine, b),
-							  census->of_binary.at[i] });
+							  stats->of_binary.at[i] });
 	}
 }
 
@@ -159,15 +154,15 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 	spe_diagnose(d, findings);
 	findings_announce(findings, FINDING_IMAGE_HOST.code);
 	findings->nothing_usable =
-		!d->options->shards && !d->packets && !spe_rows_census(d->rows)->rows;
+		!d->options->shards && !d->packets && !spe_rows_stats(d->rows)->rows;
 	status = status ? status : machine_status(d->machine, err);
 
 	VEC_EACH(reader, &d->readers)
-		buffer_reader_free(*reader);
+		spe_reader_free(*reader);
 	VEC_FREE(&d->readers);
 	shard_free(&d->shard);
 	keyset_free(&d->reader_keys);
-	scratch_free(&d->scratch);
+	spe_scratch_free(&d->scratch);
 	spe_rows_free(d->rows);
 	spe_layouts_free(d->layouts);
 	machine_free(d->machine);
@@ -194,7 +189,7 @@ struct capture_sink *spe_decoder_new(struct writer *out, const struct spe_option
 		.machine = machine,
 		.layouts = spe_layouts_new(),
 		.rows = spe_rows_new(options->summary ? NULL : out, machine, info->name),
-		.scratch = scratch_new(SCRATCH_BYTES, SCRATCH_RECORDS),
+		.scratch = spe_scratch_new(SCRATCH_BYTES, SCRATCH_RECORDS),
 		.shard = options->shards ? shard_new(options->shard, options->shards)
 					 : shard_new(1, 1),
 	};

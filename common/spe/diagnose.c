@@ -1,64 +1,50 @@
 /* The findings about SPE data: what was lost, and what may mislead. */
 #include "spe/config.h"
-#include "spe/decoder_internal.h"
+#include "spe/internal.h"
 
-/* Nearly every N1 has this, and no way of recording avoids it: a warning would only be noise. */
+/* Every core discards some sampled operations. Fewer than one in RARELY earn only a note. */
+enum { FEW_ROWS = 100, RARELY = 10 };
 
-enum {
-	FEW_ROWS = 100,
-	/*
-	 * Every core samples some operations that it then discards. Below one in this many, a note.
-	 */
-	RARELY = 10,
-};
-
-static void diagnose_stretches(const struct spe_decoder *d, struct findings *set)
+static void diagnose_fragments(const struct spe_decoder *d, struct findings *set)
 {
-	if (d->collisions.count)
-		findings_raise(set, &FINDING_SPE_COLLISION, NULL, d->collisions.count,
-			       d->collisions.offset,
-			       "in %" PRIu64 " of %" PRIu64
-			       " stretches, samples were skipped while "
-			       "an earlier one was in flight, so what follows a slow operation is "
-			       "under-counted",
-			       d->collisions.count, d->stretches);
-	if (d->truncations.count)
-		findings_raise(set, &FINDING_SPE_BUFFER_FULL, NULL, d->truncations.count,
-			       d->truncations.offset,
-			       "the buffer filled and sampling paused after %" PRIu64 " of %" PRIu64
-			       " stretches; how many samples that cost is not known",
-			       d->truncations.count, d->stretches);
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_COLLISION, NULL, d->collisions,
+			   "in %" PRIu64 " of %" PRIu64 " stretches, samples were skipped while "
+			   "an earlier one was in flight, so what follows a slow operation is "
+			   "under-counted",
+			   d->collisions.count, d->fragments);
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_BUFFER_FULL, NULL, d->truncations,
+			   "the buffer filled and sampling paused after %" PRIu64 " of %" PRIu64
+			   " stretches; how many samples that cost is not known",
+			   d->truncations.count, d->fragments);
 }
 
 static void diagnose_bytes(const struct spe_decoder *d, struct findings *set)
 {
-	struct spe_count bad = d->bad_packets, cut = { 0 };
+	struct occurrences bad = d->bad_packets, cut = { 0 };
 	uint64_t skipped = 0;
 
 	VEC_EACH(reader, &d->readers) {
-		const struct spe_tally *t = &(*reader)->scanner.tally;
+		const struct spe_scan_stats *t = &(*reader)->scanner.stats;
 
-		spe_count_add(&bad, t->bad_bytes.count, t->bad_bytes.offset);
-		spe_count_add(&cut, t->unfinished.count, t->unfinished.offset);
-		spe_count_add(&cut, t->headless.count, t->headless.offset);
+		occurrences_add(&bad, t->bad_bytes.count, t->bad_bytes.first);
+		occurrences_add(&cut, t->unfinished.count, t->unfinished.first);
+		occurrences_add(&cut, t->headless.count, t->headless.first);
 		skipped += t->skipped;
 	}
-	if (bad.count && d->options->packets)
-		findings_raise(set, &FINDING_SPE_BAD_PACKET, NULL, bad.count, bad.offset,
-			       "bytes that start no packet are listed with an error");
-	else if (bad.count)
-		findings_raise(
-			set, &FINDING_SPE_BAD_PACKET, NULL, bad.count, bad.offset,
+	if (d->options->packets)
+		FINDINGS_RAISE_ANY(set, &FINDING_SPE_BAD_PACKET, NULL, bad,
+				   "bytes that start no packet are listed with an error");
+	else
+		FINDINGS_RAISE_ANY(
+			set, &FINDING_SPE_BAD_PACKET, NULL, bad,
 			"bytes that start no packet were skipped, with the records that they "
 			"hit; %" PRIu64 " bytes in all gave no row",
 			skipped);
-	if (cut.count)
-		findings_raise(set, &FINDING_SPE_PARTIAL, NULL, cut.count, cut.offset,
-			       "records that lack their start or their end were dropped");
-	else if (d->partials.count)
-		findings_raise(set, &FINDING_SPE_PARTIAL, NULL, d->partials.count,
-			       d->partials.offset,
-			       "the kernel marked the last record of a stretch as lost");
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_PARTIAL, NULL, cut,
+			   "records that lack their start or their end were dropped");
+	if (!cut.count)
+		FINDINGS_RAISE_ANY(set, &FINDING_SPE_PARTIAL, NULL, d->partials,
+				   "the kernel marked the last record of a stretch as lost");
 }
 
 static void diagnose_event(const struct capture_info *info, struct findings *set)
@@ -85,7 +71,7 @@ static void diagnose_event(const struct capture_info *info, struct findings *set
 			       "from the kernel's");
 }
 
-static void diagnose_time(const struct spe_decoder *d, const struct spe_census *c,
+static void diagnose_time(const struct spe_decoder *d, const struct spe_row_stats *c,
 			  struct findings *set)
 {
 	uint64_t untimed = c->rows - c->with_ts;
@@ -101,13 +87,11 @@ static void diagnose_time(const struct spe_decoder *d, const struct spe_census *
 			set, &FINDING_SPE_NO_CLOCK, NULL, c->with_ts, UNKNOWN,
 			"the capture does not say how ticks become nanoseconds, so rows have "
 			"ts but no time");
-	if (d->backwards.count)
-		findings_raise(
-			set, &FINDING_SPE_TIME_ORDER, NULL, d->backwards.count, d->backwards.offset,
-			"time runs backwards within a buffer, so some rows are out of order");
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_TIME_ORDER, NULL, d->backwards,
+			   "time runs backwards within a buffer, so some rows are out of order");
 }
 
-static void diagnose_threads(const struct spe_decoder *d, const struct spe_census *c,
+static void diagnose_threads(const struct spe_decoder *d, const struct spe_row_stats *c,
 			     struct findings *set)
 {
 	if (c->with_context || (d->info->per_thread && c->with_tid))
@@ -119,7 +103,7 @@ static void diagnose_threads(const struct spe_decoder *d, const struct spe_censu
 				   : "and nothing else tells their thread, so it is empty");
 }
 
-static void diagnose_data(const struct spe_decoder *d, const struct spe_census *c,
+static void diagnose_data(const struct spe_decoder *d, const struct spe_row_stats *c,
 			  struct findings *set)
 {
 	if (c->with_va && !c->with_pa && d->info->config[0] & SPE_PA_ENABLE)
@@ -132,35 +116,25 @@ static void diagnose_data(const struct spe_decoder *d, const struct spe_census *
 			       UNKNOWN,
 			       "only executable mappings were recorded, so data addresses have no "
 			       "file and no symbol");
-	if (c->tagged.count)
-		findings_raise(
-			set, &FINDING_SPE_TAGS, NULL, c->tagged.count, c->tagged.offset,
-			"data addresses carry tags: va is without the tag, and va_tag has it");
-	if (c->unnamed_source.count)
-		findings_raise(
-			set, &FINDING_SPE_SOURCE_UNKNOWN, NULL, c->unnamed_source.count,
-			c->unnamed_source.offset,
-			"each core has its own codes for data sources, and this one's are not "
-			"known, so source is a number");
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_TAGS, NULL, c->tagged,
+			   "data addresses carry tags: va is without the tag, and va_tag has it");
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_SOURCE_UNKNOWN, NULL, c->unnamed_source,
+			   "each core has its own codes for data sources, and this one's are not "
+			   "known, so source is a number");
 }
 
-static void diagnose_bias(const struct spe_decoder *d, const struct spe_census *c,
+static void diagnose_bias(const struct spe_decoder *d, const struct spe_row_stats *c,
 			  struct findings *set)
 {
-	struct spe_count saturated = c->at_16_bits;
-
 	/* A counter that got past 4095 has 16 bits, and 4095 is then a number like any other. */
-	if (!c->past_12_bits)
-		saturated = c->at_12_bits;
-	if (saturated.count)
-		findings_raise(
-			set, &FINDING_SPE_SATURATED, NULL, saturated.count, saturated.offset,
-			"latencies hit the counter's limit of %d, so the mean and the maximum "
-			"are lower bounds",
-			c->past_12_bits ? 65535 : 4095);
+	struct occurrences saturated = c->past_12_bits ? c->at_16_bits : c->at_12_bits;
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_SATURATED, NULL, saturated,
+			   "latencies hit the counter's limit of %d, so the mean and the maximum "
+			   "are lower bounds",
+			   c->past_12_bits ? 65535 : 4095);
 	if (c->not_retired.count)
 		findings_raise(set, &FINDING_SPE_NOT_RETIRED, NULL, c->not_retired.count,
-			       c->not_retired.offset,
+			       c->not_retired.first,
 			       "%.1f%% of the samples are of operations that did not retire",
 			       100.0 * (double)c->not_retired.count / (double)c->rows)
 			->severity =
@@ -168,29 +142,28 @@ static void diagnose_bias(const struct spe_decoder *d, const struct spe_census *
 	if (c->rows < FEW_ROWS && !d->options->shards)
 		findings_raise(set, &FINDING_SPE_FEW, NULL, c->rows, UNKNOWN,
 			       "any share rests on fewer than %d samples", FEW_ROWS);
+	/* Nearly every N1 has this, and no way of recording avoids it, so it is only a note. */
 	for (size_t i = 0; i < d->info->unit_count; i++)
-		if (spe_core_is_biased(midr_of_unit(&d->info->units[i])))
+		if (spe_core_is_biased(spe_unit_midr(&d->info->units[i])))
 			findings_raise(
 				set, &FINDING_SPE_N1_BIAS, NULL, 1, UNKNOWN,
 				"Neoverse N1 before r4p1 samples branch targets too often, and "
 				"the instructions after them too seldom (erratum 1694299)");
 }
 
-/*
- * Rows need no code, so a file that is missing costs none. But one that was refused must be told.
- */
+/* Rows need no code, so a missing file loses none. But the user must hear of a refused one. */
 static void diagnose_images(const struct spe_decoder *d, struct findings *set)
 {
 	struct findings about_code = { 0 };
 
 	machine_report(d->machine, &about_code);
 	VEC_EACH(f, &about_code.list) {
-		bool refused = streq(f->code, "image-mismatch");
+		bool refused = streq(f->code, FINDING_IMAGE_MISMATCH.code);
 		const struct finding_kind kind = { f->code, refused ? SEVERITY_SKEW : SEVERITY_NOTE,
 						   f->advice };
 
-		if (refused || streq(f->code, "image-host") ||
-		    (d->options->summary && streq(f->code, "image-missing")))
+		if (refused || streq(f->code, FINDING_IMAGE_HOST.code) ||
+		    (d->options->summary && streq(f->code, FINDING_IMAGE_MISSING.code)))
 			findings_raise(set, &kind, f->source, f->count, f->offset, "%s", f->text);
 	}
 	findings_free(&about_code);
@@ -198,18 +171,18 @@ static void diagnose_images(const struct spe_decoder *d, struct findings *set)
 
 void spe_diagnose(const struct spe_decoder *d, struct findings *findings)
 {
-	const struct spe_census *census = spe_rows_census(d->rows);
+	const struct spe_row_stats *stats = spe_rows_stats(d->rows);
 
-	diagnose_stretches(d, findings);
+	diagnose_fragments(d, findings);
 	diagnose_bytes(d, findings);
 	if (d->options->packets)
 		return;
 	diagnose_event(d->info, findings);
-	if (!census->rows)
+	if (!stats->rows)
 		return;
-	diagnose_time(d, census, findings);
-	diagnose_threads(d, census, findings);
-	diagnose_data(d, census, findings);
-	diagnose_bias(d, census, findings);
+	diagnose_time(d, stats, findings);
+	diagnose_threads(d, stats, findings);
+	diagnose_data(d, stats, findings);
+	diagnose_bias(d, stats, findings);
 	diagnose_images(d, findings);
 }

@@ -16,8 +16,8 @@ struct layout {
 	uint8_t fixed[LAYOUT_BYTES]; /* 0xff at each header and each byte of padding */
 	uint8_t wanted[LAYOUT_BYTES];
 	uint64_t keep[SPE_PARTS]; /* the bits of each payload; 0 if the part is absent */
-	uint8_t at[SPE_PARTS];
-	uint8_t lead, len;
+	uint8_t at[SPE_PARTS];	  /* where each payload starts */
+	uint8_t lead, len;	  /* the padding before the record, and the length with it */
 	uint16_t has, op_class;
 };
 
@@ -26,8 +26,7 @@ struct spe_layouts {
 	size_t count, next;
 	/*
 	 * Loads, stores and branches alternate at random, so trying layouts in turn would
-	 * mispredict. The operation packet, where the last record had it, is a good guess at the
-	 * layout.
+	 * mispredict. Instead, the bytes where the Operation Type packet last was pick a guess.
 	 */
 	uint8_t guess[GUESSES];
 	size_t op_at;
@@ -173,9 +172,7 @@ size_t spe_layouts_read(struct spe_layouts *layouts, struct cursor *c, uint64_t 
 		extract(l, bytes, &records[count]);
 		records[count].offset = offset + used + l->lead;
 		leads += l->lead;
-		/*
-		 * As a branch, the usual length lets the next record start before this one is done.
-		 */
+		/* A branch on the usual length lets the CPU start on the next record early. */
 		if (LIKELY(l->len == LAYOUT_BYTES)) {
 			used += LAYOUT_BYTES;
 			__asm__ volatile("");

@@ -1,7 +1,13 @@
 /*
  * The fast path. A core writes the same few arrangements of packets over and over. A layout is one
- * of them, learnt from a record that was read packet by packet. Any bytes with the same headers and
- * padding in the same places must split the same way, so their payloads are simply picked out.
+ * of them, learnt from a record that was read packet by packet:
+ *
+ *	record	b0 <PC, 8 bytes>  49 <op>  98 <latency>  00 00    71 <timestamp>
+ *	fixed	ff 00 ........ 00 ff  00   ff  00 00     ff ff    ff 00 ..... 00
+ *	wanted	b0 00 ........ 00 49  00   98  00 00     00 00    71 00 ..... 00
+ *
+ * Any bytes for which (bytes & fixed) == wanted have the same headers and padding, and so split
+ * the same way. Their payloads are then picked out from known places, with no parsing.
  */
 #ifndef SPE_LAYOUT_H
 #define SPE_LAYOUT_H
@@ -12,7 +18,7 @@ struct spe_layouts;
 struct spe_layouts *spe_layouts_new(void);
 void spe_layouts_free(struct spe_layouts *layouts);
 
-/* The bytes are padding, then one sound record. One that cannot have a layout is passed over. */
+/* Learns from one sound record, with the padding before it, if it can have a layout. */
 void spe_layouts_learn(struct spe_layouts *layouts, const uint8_t *bytes, size_t len);
 
 /*

@@ -1,19 +1,21 @@
-/* One time order over all buffers. Each is in order by itself, so a batch of each is enough. */
+/*
+ * Merges all buffers by time. Each is in order already, so it takes only a batch of each at once.
+ */
 #include "base/progress.h"
-#include "spe/decoder_internal.h"
+#include "spe/internal.h"
 
 enum { BYTES_IN_ALL = 16 << 20, BYTES_LEAST = 512, ROWS_BETWEEN_CHECKS = 65536 };
 
 struct merge_input {
-	struct buffer_reader *reader;
-	struct scratch scratch;
-	const struct spe_record *next, *end; /* equal when the lane has no more */
+	struct spe_reader *reader;
+	struct spe_scratch scratch;
+	const struct spe_record *next, *end; /* equal when the batch is used up */
 };
 
-/* A tournament in which each node keeps the loser. The smaller time wins, then the smaller rank. */
+/* An input's next record, in a tournament tree whose nodes keep the loser of their match. */
 struct entrant {
 	uint64_t time;
-	uint64_t rank; /* the runner's number, with DONE once it has no more */
+	uint64_t rank; /* the input's number, which breaks ties; with DONE once it has no more */
 };
 
 #define DONE (UINT64_C(1) << 32)
@@ -23,7 +25,7 @@ static bool beats(struct entrant a, struct entrant b)
 	return (a.time < b.time) | ((a.time == b.time) & (a.rank < b.rank));
 }
 
-/* Who wins is a toss-up, so this is written without branches. */
+/* Plays a leaf's matches up to the root. Who wins cannot be predicted, so this does not branch. */
 static inline struct entrant replay(struct entrant *losers, size_t leaf, struct entrant winner)
 {
 	for (size_t node = leaf / 2; node; node /= 2) {
@@ -38,12 +40,12 @@ static inline struct entrant replay(struct entrant *losers, size_t leaf, struct 
 	return winner;
 }
 
-/* Moves the entrant on to its runner's next record. One with no timestamp keeps its place. */
+/* Moves the entrant on to its input's next record. One with no timestamp keeps its place. */
 static inline int advance(struct spe_decoder *d, struct merge_input *input, struct entrant *entrant,
 			  struct error *err)
 {
 	if (UNLIKELY(input->next == input->end)) {
-		ssize_t count = buffer_reader_read(input->reader, &input->scratch, err);
+		ssize_t count = spe_reader_read(input->reader, &input->scratch, err);
 
 		if (count <= 0) {
 			*entrant = (struct entrant){ UINT64_MAX, entrant->rank | DONE };
@@ -58,7 +60,7 @@ static inline int advance(struct spe_decoder *d, struct merge_input *input, stru
 	if (UNLIKELY(!spe_has(r->has, SPE_TS)))
 		return 0;
 	if (UNLIKELY(time < entrant->time))
-		spe_count_add(&d->backwards, 1, r->offset);
+		occurrences_add(&d->backwards, 1, r->offset);
 	entrant->time = time;
 	return 0;
 }
@@ -80,14 +82,14 @@ static int first_round(struct spe_decoder *d, struct merge_input *inputs, size_t
 	return 0;
 }
 
-static int check_in(const struct spe_decoder *d, struct error *err)
+static int report_progress(const struct spe_decoder *d, struct error *err)
 {
 	uint64_t done = 0, total = 0;
 
 	VEC_EACH(reader, &d->readers) {
-		const struct spe_tally *tally = &(*reader)->scanner.tally;
+		const struct spe_scan_stats *stats = &(*reader)->scanner.stats;
 
-		done += tally->decoded + tally->skipped + tally->padding;
+		done += stats->decoded + stats->skipped + stats->padding;
 		total += (*reader)->bytes;
 	}
 	progress_report(d->info->path, done, total);
@@ -109,7 +111,7 @@ static int merge(struct spe_decoder *d, struct merge_input *inputs, size_t count
 		if (advance(d, input, &winner, err))
 			return -1;
 		winner = replay(nodes, leaf, winner);
-		if (rows % ROWS_BETWEEN_CHECKS == 0 && check_in(d, err))
+		if (rows % ROWS_BETWEEN_CHECKS == 0 && report_progress(d, err))
 			return -1;
 	}
 	return 0;
@@ -117,8 +119,8 @@ static int merge(struct spe_decoder *d, struct merge_input *inputs, size_t count
 
 static int by_buffer(const void *pa, const void *pb)
 {
-	const struct buffer_reader *a = ((const struct merge_input *)pa)->reader;
-	const struct buffer_reader *b = ((const struct merge_input *)pb)->reader;
+	const struct spe_reader *a = ((const struct merge_input *)pa)->reader;
+	const struct spe_reader *b = ((const struct merge_input *)pb)->reader;
 
 	return a->buffer != b->buffer ? COMPARE(a->buffer, b->buffer)
 				      : COMPARE(a->origin.number, b->origin.number);
@@ -133,13 +135,13 @@ int spe_merge(struct spe_decoder *d, struct error *err)
 
 	for (size_t i = 0; i < count; i++) {
 		inputs[i].reader = d->readers.at[i];
-		inputs[i].scratch = scratch_new(room, MIN(SCRATCH_RECORDS, room / 128));
+		inputs[i].scratch = spe_scratch_new(room, MIN(SCRATCH_RECORDS, room / 128));
 	}
 	qsort(inputs, count, sizeof(*inputs), by_buffer);
 	int status = merge(d, inputs, count, nodes, err);
 
 	for (size_t i = 0; i < count; i++)
-		scratch_free(&inputs[i].scratch);
+		spe_scratch_free(&inputs[i].scratch);
 	free(inputs);
 	free(nodes);
 	return status;

@@ -1,9 +1,19 @@
 #include "spe/packet.h"
 
-static bool is_extension(uint8_t header)
-{
-	return (header & 0xfc) == 0x20;
-}
+/* Header bytes, with zeros in their fields. Bits 5:4 of a header give the size of its payload. */
+enum {
+	HEADER_PADDING = 0x00,
+	HEADER_END = 0x01,
+	HEADER_EXTENDED = 0x20,	      /* bits 1:0 extend the index in the header that follows */
+	HEADER_EVENTS = 0x42,	      /* of any size */
+	HEADER_DATA_SOURCE = 0x43,    /* likewise */
+	HEADER_OPERATION_TYPE = 0x48, /* bits 1:0 are the class */
+	HEADER_CONTEXT = 0x64,	      /* bits 1:0 are the index */
+	HEADER_TIMESTAMP = 0x71,
+	HEADER_COUNTER = 0x98, /* bits 2:0 are the index */
+	HEADER_ADDRESS = 0xb0, /* likewise */
+	SIZE_BITS = 0x30,
+};
 
 static struct spe_packet with_payload(enum spe_packet_kind kind, uint8_t header, unsigned index)
 {
@@ -17,21 +27,21 @@ static struct spe_packet alone(enum spe_packet_kind kind)
 
 static struct spe_packet short_header(uint8_t header)
 {
-	if (header <= 0x01)
-		return alone(header ? SPE_END : SPE_PAD);
-	if ((header & 0xf8) == 0xb0)
+	if (header == HEADER_PADDING || header == HEADER_END)
+		return alone(header == HEADER_END ? SPE_END : SPE_PAD);
+	if ((header & ~7) == HEADER_ADDRESS)
 		return with_payload(SPE_ADDRESS, header, header & 7);
-	if ((header & 0xf8) == 0x98)
+	if ((header & ~7) == HEADER_COUNTER)
 		return with_payload(SPE_COUNTER, header, header & 7);
-	if (header == 0x71)
+	if (header == HEADER_TIMESTAMP)
 		return with_payload(SPE_TIMESTAMP, header, 0);
-	if ((header & 0xcf) == 0x42)
+	if ((header & ~SIZE_BITS) == HEADER_EVENTS)
 		return with_payload(SPE_EVENTS, header, 0);
-	if ((header & 0xcf) == 0x43)
+	if ((header & ~SIZE_BITS) == HEADER_DATA_SOURCE)
 		return with_payload(SPE_DATA_SOURCE, header, 0);
-	if ((header & 0xfc) == 0x48)
+	if ((header & ~3) == HEADER_OPERATION_TYPE)
 		return with_payload(SPE_OPERATION, header, header & 3);
-	if ((header & 0xfc) == 0x64)
+	if ((header & ~3) == HEADER_CONTEXT)
 		return with_payload(SPE_CONTEXT, header, header & 3);
 	return alone(SPE_BAD);
 }
@@ -53,8 +63,9 @@ struct spe_packet spe_packet_next(struct cursor *c)
 {
 	struct cursor ahead = *c;
 	uint8_t first = cursor_u8(&ahead);
-	struct spe_packet p = is_extension(first) ? extended_header(first, cursor_u8(&ahead))
-						  : short_header(first);
+	struct spe_packet p = (first & ~3) == HEADER_EXTENDED
+				      ? extended_header(first, cursor_u8(&ahead))
+				      : short_header(first);
 
 	if (p.header_size + p.payload_size > c->left)
 		return alone(SPE_CUT);

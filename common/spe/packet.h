@@ -1,6 +1,4 @@
-/*
- * The packets of the Statistical Profiling Extension (Arm ARM, "SPE Sample Record Specification").
- */
+/* The packets of the Statistical Profiling Extension, by their names in the Arm ARM. */
 #ifndef SPE_PACKET_H
 #define SPE_PACKET_H
 #include "base/buf.h"

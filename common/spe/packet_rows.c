@@ -1,5 +1,5 @@
 /* --packets: the bytes as perf's dump splits them. */
-#include "spe/decoder_internal.h"
+#include "spe/internal.h"
 
 enum { PAD_RUN_MAX = 16 }; /* also more than any packet */
 
@@ -23,14 +23,14 @@ static const char *error_of(const struct spe_packet *p)
 	return p->kind == SPE_CUT ? "the data ends inside this packet" : NULL;
 }
 
-/* Takes packets until no more than `spare` bytes are left. */
+/* Takes packets until no more than `keep` bytes are left. */
 static void write_packets(struct spe_decoder *d, const struct fragment *f,
 			  const struct spe_core *core, struct cursor *c, uint64_t offset,
-			  size_t spare)
+			  size_t keep)
 {
 	struct buf text = { 0 };
 
-	while (c->left > spare) {
+	while (c->left > keep) {
 		const uint8_t *start = c->at;
 		struct spe_packet p = next_packet(c);
 		size_t len = (size_t)(c->at - start);
@@ -45,15 +45,15 @@ static void write_packets(struct spe_decoder *d, const struct fragment *f,
 		writer_set(d->out, "name", value_string(spe_packet_name(&p)));
 		writer_set(d->out, "text", value_text(text.at, text.len));
 		writer_set(d->out, "error", value_string(error_of(&p)));
-		spe_count_add(&d->bad_packets, p.kind == SPE_BAD, offset);
+		occurrences_add(&d->bad_packets, p.kind == SPE_BAD, offset);
 		d->packets += !error_of(&p);
 		offset += len;
 	}
 	buf_free(&text);
 }
 
-int list_packets(struct spe_decoder *d, const struct fragment *f, const struct spe_core *core,
-		 struct error *err)
+int spe_list_packets(struct spe_decoder *d, const struct fragment *f, const struct spe_core *core,
+		     struct error *err)
 {
 	for (uint64_t from = 0; from < f->size;) {
 		size_t len = MIN(f->size - from, d->scratch.byte_room);

@@ -1,10 +1,9 @@
 #include "spe/rows.h"
 
-#include "spe/entry.h"
-#include "spe/samples.h"
+#include "spe/columns_internal.h"
 #include "stream/writer.h"
 
-/* A frame ends early where few samples are alike, so that its entries stay in the cache. */
+/* A table ends early where few samples are alike, so that its entries stay in the CPU's cache. */
 enum { ENTRIES_MAX = 3072, SLOT_BITS = 14, RECENT_PLACES = 64, LIMIT_12_BITS = 0xfff };
 
 /* An answer of the machine's, kept because the next question is often the same. */
@@ -19,12 +18,12 @@ struct spe_rows {
 	struct machine *machine;
 	const char *capture;
 	struct table *table;
-	struct spe_census census;
+	struct spe_row_stats stats;
 
-	struct samples *samples;
+	struct spe_samples *samples;
 	uint32_t entry_count;
-	struct entry entries[ENTRIES_MAX];
-	struct entry_place places[ENTRIES_MAX];
+	struct spe_entry entries[ENTRIES_MAX];
+	struct spe_entry_place places[ENTRIES_MAX];
 	uint16_t slots[1 << SLOT_BITS]; /* the newest entry with each hash, + 1 */
 
 	uint64_t stamp; /* answers with another are stale */
@@ -49,14 +48,14 @@ void spe_rows_free(struct spe_rows *rows)
 	if (!rows)
 		return;
 	table_free(rows->table);
-	samples_free(rows->samples);
-	VEC_FREE(&rows->census.of_binary);
+	spe_samples_free(rows->samples);
+	VEC_FREE(&rows->stats.of_binary);
 	free(rows);
 }
 
-const struct spe_census *spe_rows_census(const struct spe_rows *rows)
+const struct spe_row_stats *spe_rows_stats(const struct spe_rows *rows)
 {
-	return &rows->census;
+	return &rows->stats;
 }
 
 static bool within(uint64_t x, uint64_t first, uint64_t last)
@@ -88,16 +87,16 @@ static uint64_t offset_at(const struct location *where, uint64_t address)
 						      : UNKNOWN;
 }
 
-/* Keeps the entry to the times that both it and a further answer hold for. */
-static void narrow(struct entry *e, uint64_t from, uint64_t until)
+/* Narrows the times for which the entry holds to those of one more answer that it rests on. */
+static void narrow(struct spe_entry *e, uint64_t from, uint64_t until)
 {
 	until = MIN(until, e->from + e->span);
 	e->from = MAX(e->from, from);
 	e->span = until > e->from ? until - e->from : 0;
 }
 
-static uint64_t offset_in_same_binary(struct spe_rows *rows, struct entry *e,
-				      const struct entry_place *place, uint64_t payload,
+static uint64_t offset_in_same_binary(struct spe_rows *rows, struct spe_entry *e,
+				      const struct spe_entry_place *place, uint64_t payload,
 				      uint64_t time)
 {
 	uint64_t address = spe_virtual_address(payload);
@@ -107,16 +106,16 @@ static uint64_t offset_in_same_binary(struct spe_rows *rows, struct entry *e,
 	return where.binary == place->code.binary ? offset_at(&where, address) : UNKNOWN;
 }
 
-static uint32_t add_entry(struct spe_rows *rows, const struct entry_key *key,
+static uint32_t add_entry(struct spe_rows *rows, const struct spe_entry_key *key,
 			  const struct spe_origin *origin, uint64_t offset, uint64_t time)
 {
-	struct entry *e = &rows->entries[rows->entry_count];
-	struct entry_place *place = &rows->places[rows->entry_count];
+	struct spe_entry *e = &rows->entries[rows->entry_count];
+	struct spe_entry_place *place = &rows->places[rows->entry_count];
 	uint64_t pc = spe_virtual_address(key->pc);
 
-	*e = (struct entry){ .key = *key, .span = UINT64_MAX };
-	*place = (struct entry_place){ origin, offset, -1, .target_off = UNKNOWN,
-				       .previous_off = UNKNOWN };
+	*e = (struct spe_entry){ .key = *key, .span = UINT64_MAX };
+	*place = (struct spe_entry_place){ origin, offset, -1, .target_off = UNKNOWN,
+					   .previous_off = UNKNOWN };
 	if (key->tid <= INT32_MAX) {
 		struct machine_thread thread =
 			machine_thread(rows->machine, (int32_t)key->tid, time);
@@ -135,7 +134,7 @@ static uint32_t add_entry(struct spe_rows *rows, const struct entry_key *key,
 	return rows->entry_count++;
 }
 
-static inline bool same_key(const struct entry_key *a, const struct entry_key *b)
+static inline bool same_key(const struct spe_entry_key *a, const struct spe_entry_key *b)
 {
 	return !((a->pc ^ b->pc) | (a->target ^ b->target) | (a->previous ^ b->previous) |
 		 (a->events ^ b->events) | (a->source ^ b->source) | (a->tid ^ b->tid) |
@@ -143,21 +142,21 @@ static inline bool same_key(const struct entry_key *a, const struct entry_key *b
 		 (a->va_top ^ b->va_top) | (a->pa_top ^ b->pa_top));
 }
 
-/* The operation and the set of packets follow from the rest, as a rule. */
-static inline uint16_t *slot_of(struct spe_rows *rows, const struct entry_key *key)
+/* The hash leaves out the operation and the set of packets, which mostly follow from the rest. */
+static inline uint16_t *slot_of(struct spe_rows *rows, const struct spe_entry_key *key)
 {
 	uint64_t code = key->pc ^ key->target << 23 ^ key->previous << 37;
-	uint64_t fate = key->events ^ key->source << 26 ^ (uint64_t)key->va_top << 32;
-	uint64_t who = key->tid ^ (uint64_t)key->origin << 24;
-	uint64_t mix =
-		code * 0x9e3779b97f4a7c15 + fate * 0xd6e8feb86659fd93 + who * 0xbf58476d1ce4e5b9;
+	uint64_t outcome = key->events ^ key->source << 26 ^ (uint64_t)key->va_top << 32;
+	uint64_t thread = key->tid ^ (uint64_t)key->origin << 24;
+	uint64_t mix = code * 0x9e3779b97f4a7c15 + outcome * 0xd6e8feb86659fd93 +
+		       thread * 0xbf58476d1ce4e5b9;
 
 	return &rows->slots[mix >> (64 - SLOT_BITS)];
 }
 
-static inline struct entry_key key_of(const struct spe_record *r, uint32_t origin, uint64_t tid)
+static inline struct spe_entry_key key_of(const struct spe_record *r, uint32_t origin, uint64_t tid)
 {
-	return (struct entry_key){
+	return (struct spe_entry_key){
 		.pc = r->wide[SPE_PC],
 		.target = r->wide[SPE_TARGET],
 		.previous = r->wide[SPE_PREVIOUS],
@@ -172,7 +171,7 @@ static inline struct entry_key key_of(const struct spe_record *r, uint32_t origi
 	};
 }
 
-static void set_data(struct entry *e, const struct location *where)
+static void set_data(struct spe_entry *e, const struct location *where)
 {
 	e->va_first = where->first;
 	e->va_span = where->last - where->first;
@@ -182,8 +181,8 @@ static void set_data(struct entry *e, const struct location *where)
 }
 
 /*
- * The newest entry of the hash did not fit. The search is short whatever the input, since a second
- * entry for one case does no harm.
+ * The slow path: the newest entry with this hash did not fit. The search is short whatever the
+ * input, since a second entry for one case does no harm.
  */
 static __attribute__((noinline)) uint32_t find_entry(struct spe_rows *rows,
 						     const struct spe_origin *origin,
@@ -191,15 +190,15 @@ static __attribute__((noinline)) uint32_t find_entry(struct spe_rows *rows,
 						     uint64_t time)
 {
 	enum { STEPS_MAX = 8 };
-	const struct entry_key key = key_of(r, origin->number, tid);
+	const struct spe_entry_key key = key_of(r, origin->number, tid);
 	uint64_t va = spe_virtual_address(r->wide[SPE_VA]);
 	uint16_t *slot = slot_of(rows, &key);
 	struct location data = { .last = UINT64_MAX, .until = UINT64_MAX };
 	bool has_va = spe_has(key.has, SPE_VA);
 
 	for (uint32_t link = *slot, steps = 0; link && steps < STEPS_MAX; steps++) {
-		struct entry *e = &rows->entries[link - 1];
-		const struct entry_place *place = &rows->places[link - 1];
+		struct spe_entry *e = &rows->entries[link - 1];
+		const struct spe_entry_place *place = &rows->places[link - 1];
 
 		if (same_key(&e->key, &key) && time - e->from <= e->span) {
 			if (va - e->va_first <= e->va_span)
@@ -238,12 +237,12 @@ static uint64_t thread_of_origin(struct spe_rows *rows, struct spe_origin *origi
 	return origin->running.tid < 0 ? UNKNOWN : (uint64_t)origin->running.tid;
 }
 
-static void count_long_latencies(struct spe_census *census, const struct spe_record *r)
+static void count_long_latencies(struct spe_row_stats *stats, const struct spe_record *r)
 {
 	for (unsigned i = 0; i < SPE_LATENCIES; i++) {
-		spe_count_add(&census->at_12_bits, r->latency[i] == LIMIT_12_BITS, r->offset);
-		spe_count_add(&census->at_16_bits, r->latency[i] == UINT16_MAX, r->offset);
-		census->past_12_bits |= r->latency[i] > LIMIT_12_BITS;
+		occurrences_add(&stats->at_12_bits, r->latency[i] == LIMIT_12_BITS, r->offset);
+		occurrences_add(&stats->at_16_bits, r->latency[i] == UINT16_MAX, r->offset);
+		stats->past_12_bits |= r->latency[i] > LIMIT_12_BITS;
 	}
 }
 
@@ -255,9 +254,9 @@ static inline void add_row(struct spe_rows *rows, struct spe_origin *origin,
 	uint64_t tid = LIKELY(spe_has(r->has, SPE_THREAD))
 			       ? r->context
 			       : thread_of_origin(rows, origin, r->time);
-	const struct entry_key key = key_of(r, origin->number, tid);
+	const struct spe_entry_key key = key_of(r, origin->number, tid);
 	uint32_t link = *slot_of(rows, &key);
-	struct entry *e = &rows->entries[link ? link - 1 : 0];
+	struct spe_entry *e = &rows->entries[link ? link - 1 : 0];
 
 	if (UNLIKELY(!link || !same_key(&e->key, &key) || time - e->from > e->span ||
 		     va - e->va_first > e->va_span)) {
@@ -266,43 +265,43 @@ static inline void add_row(struct spe_rows *rows, struct spe_origin *origin,
 	}
 	e->rows++;
 	if (UNLIKELY((r->latency[0] | r->latency[1] | r->latency[2]) >= LIMIT_12_BITS))
-		count_long_latencies(&rows->census, r);
+		count_long_latencies(&rows->stats, r);
 	samples_add(rows->samples, (uint16_t)(link - 1), r,
 		    or_unknown(va + e->data_shift, e->has_data_off));
 }
 
-static void count_entry(struct spe_rows *rows, const struct entry *e,
-			const struct entry_place *place)
+static void count_entry(struct spe_rows *rows, const struct spe_entry *e,
+			const struct spe_entry_place *place)
 {
-	struct spe_census *census = &rows->census;
-	const struct entry_key *key = &e->key;
+	struct spe_row_stats *stats = &rows->stats;
+	const struct spe_entry_key *key = &e->key;
 	const struct binary *binary = place->code.binary;
 	uint64_t n = e->rows;
 
-	census->rows += n;
-	census->with_ts += n * spe_has(key->has, SPE_TS);
-	census->with_tid += n * (key->tid != UNKNOWN);
-	census->with_context += n * spe_has(key->has, SPE_THREAD);
-	census->with_va += n * spe_has(key->has, SPE_VA);
-	census->with_pa += n * spe_has(key->has, SPE_PA);
-	census->with_data_dso += place->data ? n : 0;
+	stats->rows += n;
+	stats->with_ts += n * spe_has(key->has, SPE_TS);
+	stats->with_tid += n * (key->tid != UNKNOWN);
+	stats->with_context += n * spe_has(key->has, SPE_THREAD);
+	stats->with_va += n * spe_has(key->has, SPE_VA);
+	stats->with_pa += n * spe_has(key->has, SPE_PA);
+	stats->with_data_dso += place->data ? n : 0;
 	if (spe_has(key->has, SPE_SOURCE) && !place->origin->core)
-		spe_count_add(&census->unnamed_source, n, place->offset);
+		occurrences_add(&stats->unnamed_source, n, place->offset);
 	if (spe_has(key->has, SPE_EVENT_BITS) && !(key->events >> SPE_EVENT_RETIRED & 1))
-		spe_count_add(&census->not_retired, n, place->offset);
+		occurrences_add(&stats->not_retired, n, place->offset);
 	if (key->va_top && key->va_top != UINT8_MAX)
-		spe_count_add(&census->tagged, n, place->offset);
+		occurrences_add(&stats->tagged, n, place->offset);
 	if (!binary)
 		return;
-	while (census->of_binary.len <= binary->number)
-		VEC_PUSH(&census->of_binary, 0);
-	census->of_binary.at[binary->number] += n;
+	while (stats->of_binary.len <= binary->number)
+		VEC_PUSH(&stats->of_binary, 0);
+	stats->of_binary.at[binary->number] += n;
 	if (place->code.problem)
 		machine_missed(rows->machine, &place->code, spe_virtual_address(key->pc),
 			       (int)bits(key->pc, 62, 61), n, place->offset);
 }
 
-static void write_frame(struct spe_rows *rows)
+static void write_table(struct spe_rows *rows)
 {
 	struct table *t = rows->table;
 
@@ -316,11 +315,11 @@ static void write_frame(struct spe_rows *rows)
 		table_reset(t, "spe", rows->samples->count);
 		table_set_index(t, rows->samples->entry, rows->entry_count);
 		table_set(t, "capture", value_string(rows->capture));
-		entries_add_fields(t, rows->entries, rows->places);
-		samples_add_fields(t, rows->samples);
+		spe_entries_add_fields(t, rows->entries, rows->places);
+		spe_samples_add_fields(t, rows->samples);
 		writer_table(rows->out, t);
 	}
-	samples_clear(rows->samples);
+	spe_samples_clear(rows->samples);
 	rows->entry_count = 0;
 }
 
@@ -331,12 +330,12 @@ void spe_rows_add(struct spe_rows *rows, struct spe_origin *origin,
 		add_row(rows, origin, &records[i], untimed);
 		if (UNLIKELY(rows->samples->count == SAMPLES_MAX ||
 			     rows->entry_count == ENTRIES_MAX))
-			write_frame(rows);
+			write_table(rows);
 	}
 }
 
 void spe_rows_flush(struct spe_rows *rows)
 {
-	write_frame(rows);
+	write_table(rows);
 	rows->stamp++;
 }

@@ -7,22 +7,27 @@
 
 struct writer;
 
-/* The buffer that records came from. Set the first four and zero the rest. */
+/* The buffer that records came from. */
 struct spe_origin {
 	uint32_t number; /* no two have the same */
 	int32_t cpu, tid;
 	const struct spe_core *core;
 
-	struct machine_thread running; /* by the switch records */
+	struct machine_thread running; /* the last answer of the switch records */
 	uint64_t running_stamp;
 };
 
+static inline struct spe_origin spe_origin_new(uint32_t number, int32_t cpu, int32_t tid,
+					       const struct spe_core *core)
+{
+	return (struct spe_origin){ number, cpu, tid, .core = core };
+}
+
 /* What the rows held, for the findings. Each counts rows. */
-struct spe_census {
+struct spe_row_stats {
 	uint64_t rows, with_ts, with_tid, with_context, with_va, with_pa, with_data_dso;
-	struct spe_count unnamed_source, not_retired, tagged;
-	struct spe_count at_12_bits,
-		at_16_bits; /* these count latencies, at such a counter's limit */
+	struct occurrences unnamed_source, not_retired, tagged;
+	struct occurrences at_12_bits, at_16_bits; /* latencies at such a counter's limit */
 	bool past_12_bits;
 	VEC(uint64_t) of_binary; /* by its number */
 };
@@ -34,7 +39,7 @@ struct spe_rows *spe_rows_new(struct writer *out, struct machine *machine, const
 void spe_rows_free(struct spe_rows *rows);
 
 /*
- * A record with no time is placed by the maps as they were at `untimed`, which may be UNKNOWN.
+ * A record with no time is looked up in the maps of the time `untimed`, which may be UNKNOWN.
  * `origin` must last until the next flush.
  */
 void spe_rows_add(struct spe_rows *rows, struct spe_origin *origin,
@@ -44,5 +49,5 @@ void spe_rows_add(struct spe_rows *rows, struct spe_origin *origin,
 void spe_rows_flush(struct spe_rows *rows);
 
 /* Up to the last flush. */
-const struct spe_census *spe_rows_census(const struct spe_rows *rows);
+const struct spe_row_stats *spe_rows_stats(const struct spe_rows *rows);
 #endif

@@ -1,19 +1,19 @@
 #include "spe/scan.h"
 
-static void close_record(struct spe_scanner *s, uint64_t *account)
+static void close_record(struct spe_scanner *s, uint64_t *bytes)
 {
-	*account += s->open_bytes;
+	*bytes += s->open_bytes;
 	s->open = (struct spe_record){ 0 };
 	s->open_bytes = s->open_slots = 0;
 }
 
-static void drop_record(struct spe_scanner *s, struct spe_count *cause)
+static void drop_record(struct spe_scanner *s, struct occurrences *cause)
 {
 	/* What is left of a record after bad bytes is not a second loss. */
 	if (s->open_bytes && !s->damaged)
-		spe_count_add(cause, 1, s->open.offset);
+		occurrences_add(cause, 1, s->open.offset);
 	s->damaged = false;
-	close_record(s, &s->tally.skipped);
+	close_record(s, &s->stats.skipped);
 }
 
 static void store(struct spe_scanner *s, const struct spe_packet *p, enum spe_part part)
@@ -54,7 +54,7 @@ static void finish_record(struct spe_scanner *s, struct spe_record *to)
 		to->extras = extras;
 	}
 	s->damaged = false;
-	close_record(s, &s->tally.decoded);
+	close_record(s, &s->stats.decoded);
 }
 
 /* A core may write both context IDs, but no other packet twice. */
@@ -79,26 +79,26 @@ static bool take_packet(struct spe_scanner *s, const struct spe_packet *p, uint6
 	enum spe_part part = spe_part_of(p);
 
 	if (is_filler(p)) {
-		*(s->open_bytes ? &s->open_bytes : &s->tally.padding) += p->header_size;
+		*(s->open_bytes ? &s->open_bytes : &s->stats.padding) += p->header_size;
 		return false;
 	}
 	if (p->kind == SPE_BAD) {
-		spe_count_add(&s->tally.bad_bytes, 1, offset);
+		occurrences_add(&s->stats.bad_bytes, 1, offset);
 		s->open_bytes++;
 		s->damaged = true;
-		close_record(s, &s->tally.skipped);
+		close_record(s, &s->stats.skipped);
 		return false;
 	}
 	/* The last record lost its end, and must not lend its packets to this one. */
 	if (repeats(&s->open, part))
-		drop_record(s, &s->tally.unfinished);
+		drop_record(s, &s->stats.unfinished);
 	if (!s->open_bytes)
 		s->open.offset = offset;
 	s->open_bytes += p->header_size + p->payload_size;
 	if (p->kind != SPE_END)
 		store(s, p, part);
 	if (is_last(p) && !spe_has(s->open.has, SPE_PC))
-		drop_record(s, &s->tally.headless);
+		drop_record(s, &s->stats.headless);
 	return is_last(p) && s->open_bytes;
 }
 
@@ -107,7 +107,7 @@ static bool scan_plainly(struct spe_scanner *s, struct cursor *c, uint64_t offse
 			 struct spe_record *to)
 {
 	const uint8_t *start = c->at;
-	uint64_t skipped = s->tally.skipped;
+	uint64_t skipped = s->stats.skipped;
 	bool from_start = !s->open_bytes;
 
 	while (c->left) {
@@ -118,7 +118,7 @@ static bool scan_plainly(struct spe_scanner *s, struct cursor *c, uint64_t offse
 			break;
 		if (!take_packet(s, &p, packet_offset))
 			continue;
-		if (s->layouts && from_start && skipped == s->tally.skipped)
+		if (s->layouts && from_start && skipped == s->stats.skipped)
 			spe_layouts_learn(s->layouts, start, (size_t)(c->at - start));
 		finish_record(s, to);
 		return true;
@@ -135,8 +135,8 @@ static size_t scan_by_layout(struct spe_scanner *s, struct cursor *c, uint64_t o
 		return 0;
 	size_t count = spe_layouts_read(s->layouts, c, offset, records, max, &padding);
 
-	s->tally.padding += padding;
-	s->tally.decoded += left - c->left - padding;
+	s->stats.padding += padding;
+	s->stats.decoded += left - c->left - padding;
 	return count;
 }
 
@@ -160,7 +160,7 @@ void spe_scan_end(struct spe_scanner *s, size_t left, uint64_t offset)
 	if (!s->open_bytes)
 		s->open.offset = offset;
 	s->open_bytes += left;
-	drop_record(s, &s->tally.unfinished);
+	drop_record(s, &s->stats.unfinished);
 }
 
 void spe_scanner_free(struct spe_scanner *s)

@@ -1,39 +1,33 @@
 /* Gathers the packets of one buffer into records, and accounts for every byte. */
 #ifndef SPE_SCAN_H
 #define SPE_SCAN_H
+#include "base/occurrences.h"
 #include "spe/layout.h"
 
-/* How often something happened, and where in the capture it first did. */
-struct spe_count {
-	uint64_t count, offset;
-};
-
-static inline void spe_count_add(struct spe_count *c, uint64_t count, uint64_t offset)
-{
-	if (count && (!c->count || offset < c->offset))
-		c->offset = offset;
-	c->count += count;
-}
-
-struct spe_tally {
+struct spe_scan_stats {
 	uint64_t decoded, skipped, padding; /* bytes */
-	struct spe_count bad_bytes;
-	struct spe_count unfinished; /* records that lack their end */
-	struct spe_count headless;   /* records that lack their PC */
+	struct occurrences bad_bytes;
+	struct occurrences unfinished; /* records that lack their end */
+	struct occurrences headless;   /* records that lack their PC */
 };
 
-/* Start with all zeros but `layouts`. Several scanners may share those; NULL is the plain path. */
 struct spe_scanner {
 	struct spe_layouts *layouts;
-	struct spe_tally tally;
+	struct spe_scan_stats stats;
 
-	struct spe_record open;
-	uint64_t open_bytes; /* 0 between records */
-	uint64_t open_slots; /* a bit for each slot of an extra */
+	struct spe_record open; /* the record being gathered */
+	uint64_t open_bytes;	/* 0 between records */
+	uint64_t open_slots;	/* a bit for each slot of an extra */
 	uint64_t open_extras[2 * SPE_INDICES];
 	bool damaged; /* bad bytes have hit the record that the next packets belong to */
 	struct arena extras;
 };
+
+/* Several scanners may share `layouts`. With NULL, every record is read packet by packet. */
+static inline struct spe_scanner spe_scanner_new(struct spe_layouts *layouts)
+{
+	return (struct spe_scanner){ .layouts = layouts };
+}
 
 /*
  * Takes up to `max` records from the cursor, whose next byte is at `offset` in the capture. Fewer
@@ -43,7 +37,7 @@ struct spe_scanner {
 size_t spe_scan(struct spe_scanner *s, struct cursor *c, uint64_t offset,
 		struct spe_record *records, size_t max);
 
-/* The stretch ends, with `left` bytes untaken at `offset`. Drops any unfinished record. */
+/* The fragment ends, with `left` bytes untaken at `offset`. Drops any unfinished record. */
 void spe_scan_end(struct spe_scanner *s, size_t left, uint64_t offset);
 void spe_scanner_free(struct spe_scanner *s);
 

@@ -1,7 +1,7 @@
-/* For the targets of cs-decode's engines: a machine with one piece of code, and rows as text. */
+/* For the targets of cs-decode's engines: a machine with one part of code, and rows as text. */
 #ifndef FUZZ_DECODED_H
 #define FUZZ_DECODED_H
-#include "cs/decoder.h"
+#include "cs/decoder_internal.h"
 #include "format/render.h"
 #include "stream/reader.h"
 
@@ -9,7 +9,7 @@
 
 enum { CODE_ADDRESS = 0x10000 };
 
-static inline struct decode_config setting_with_code(const void *code, size_t len)
+static inline struct decode_config config_with_code(const void *code, size_t len)
 {
 	static const struct image_options options;
 	static uint64_t serial;
@@ -62,8 +62,8 @@ static inline struct buf frames_as_text(const struct buf *frames)
 	return text;
 }
 
-/* Decodes the trace as two pieces, the second from `cut` on. */
-static inline struct buf decoded(const struct decode_config *config, struct unit unit,
+/* Decodes the trace as two parts, the second from `cut` on. */
+static inline struct buf decoded(const struct decode_config *config, struct cs_unit unit,
 				 const void *trace, size_t len, size_t cut)
 {
 	static struct decoder *decoder;
@@ -75,7 +75,7 @@ static inline struct buf decoded(const struct decode_config *config, struct unit
 
 	if (!decoder)
 		decoder = decoder_new();
-	unit_derive(&unit);
+	cs_unit_derive(&unit);
 	decoder_open(decoder, config,
 		     &(struct decoder_output){ &frames, keep_frames, NULL, &code });
 	for (size_t i = 0; i < 2; i++) {
@@ -85,15 +85,15 @@ static inline struct buf decoded(const struct decode_config *config, struct unit
 					   .first = i == 0,
 					   .last = i == 1,
 					   .len = i ? len - cut : cut };
-		uint8_t *bytes = xmalloc(CHUNK_PART_CARRY_MAX + part.len);
+		uint8_t *bytes = xmalloc(CS_PACKET_MAX + part.len);
 
-		part.data = bytes + CHUNK_PART_CARRY_MAX;
+		part.data = bytes + CS_PACKET_MAX;
 		if (part.len)
 			memcpy(part.data, (const uint8_t *)trace + i * cut, part.len);
-		decoder_piece(decoder, &part, &state, &stats);
+		decoder_part(decoder, &part, &state, &stats);
 		free(bytes);
 	}
-	bool native = unit.protocol == PROTOCOL_ITM || (unit_is_etm4(&unit) && !config->opencsd);
+	bool native = unit.protocol == PROTOCOL_ITM || (cs_unit_is_etm4(&unit) && !config->opencsd);
 
 	if (decoder_close(decoder, &err) ||
 	    (native && stats.unsynced + stats.skipped + stats.padding > len))
@@ -117,7 +117,7 @@ static inline void require_same(struct buf a, struct buf b)
 }
 
 /* Lists the packets and decodes, for a target that has nothing to compare with. */
-static inline void survive(struct decode_config config, struct unit unit, struct cursor trace)
+static inline void survive(struct decode_config config, struct cs_unit unit, struct cursor trace)
 {
 	for (int packets = 0; packets < 2; packets++) {
 		config.packets = packets;
@@ -128,11 +128,11 @@ static inline void survive(struct decode_config config, struct unit unit, struct
 }
 
 /* An ETMv4 or ETE unit whose options come from two bytes. */
-static inline struct unit etm4_unit(uint16_t options)
+static inline struct cs_unit etm4_unit(uint16_t options)
 {
 	static const uint32_t depths[] = { 0, 0, 4, 255 };
 
-	return (struct unit){
+	return (struct cs_unit){
 		.protocol = options & 1 ? PROTOCOL_ETE : PROTOCOL_ETM4,
 		.profile = options & 2 ? 'M' : 'A',
 		.trcconfigr = (options & 0x7f50U) | 0x40,

@@ -1,10 +1,10 @@
-/* In each framing, the plain and the vector code give the same pieces, however they are fed. */
+/* In each framing, the plain and the vector code give the same parts, however they are fed. */
 #include "cs/frames/deformat.h"
 #include "base/buf.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void gather(void *arg, const struct deformat_piece *part)
+static void gather(void *arg, const struct deformat_part *part)
 {
 	buf_printf(arg, "%u %" PRIu64 " %zu %d %d", part->id, part->offset, part->len,
 		   part->wrapped, part->more);
@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (plain.len != fast.len || memcmp(plain.at, fast.at, plain.len) != 0)
 		abort();
-	if (size % 64 == 20 && framing_detect(data, size).skip >= FRAME_BYTES)
+	if (size % 64 == 20 && framing_detect(data, size).skip >= CS_FRAME_BYTES)
 		abort();
 	buf_free(&plain);
 	buf_free(&fast);

@@ -2,6 +2,7 @@
  * The two engines must give the same rows on valid trace. The input is options, 128 bytes of code,
  * and choices that steer a path through it, from which the trace is made.
  */
+#include "cs/etm4/internal.h"
 #include "decoded.h"
 
 enum { CODE_BYTES = 128, RETURNS = 8, RETURN_STACK = 0x1000, CYCLE_COUNTS = 0x10 };
@@ -10,7 +11,7 @@ struct maker {
 	struct cursor choices;
 	struct buf trace;
 	struct code_view view;
-	struct unit unit;
+	struct cs_unit unit;
 	enum isa isa;
 	uint64_t pc;
 	uint8_t ticks;
@@ -163,9 +164,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (m.choices.overrun)
 		return 0;
-	struct decode_config config = setting_with_code(code.at, code.left);
+	struct decode_config config = config_with_code(code.at, code.left);
 
-	unit_derive(&m.unit);
+	cs_unit_derive(&m.unit);
+	code_view_init(&m.view);
 	code_view_reset(&m.view, config.machine);
 	synchronise(&m);
 	while (m.choices.left)

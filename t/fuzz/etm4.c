@@ -9,12 +9,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor c = cursor_over(data, size);
-	struct unit unit = etm4_unit(cursor_u16(&c));
+	struct cs_unit unit = etm4_unit(cursor_u16(&c));
 	struct cursor code = cursor_slice(&c, 128);
 
 	if (c.overrun)
 		return 0;
-	struct decode_config config = setting_with_code(code.at, code.left);
+	struct decode_config config = config_with_code(code.at, code.left);
 	struct buf fast = decoded(&config, unit, c.at, c.left, c.left / 4);
 
 	config.plain = true;

@@ -1,4 +1,4 @@
-/* The ITM parser on any bytes. Where the trace is cut into pieces must change no row. */
+/* The ITM parser on any bytes. Where the trace is cut into parts must change no row. */
 #include "decoded.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -6,10 +6,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct decode_config config;
-	const struct unit unit = { .protocol = PROTOCOL_ITM };
+	const struct cs_unit unit = { .protocol = PROTOCOL_ITM };
 
 	if (!config.machine)
-		config = setting_with_code("none", 4);
+		config = config_with_code("none", 4);
 	require_same(decoded(&config, unit, data, size, 0),
 		     decoded(&config, unit, data, size, size / 2));
 	survive(config, unit, cursor_over(data, size));

@@ -37,12 +37,12 @@ __attribute__((constructor)) static void watch_children(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const enum protocol others[] = { PROTOCOL_ETM3, PROTOCOL_PTM, PROTOCOL_STM };
+	static const enum cs_protocol others[] = { PROTOCOL_ETM3, PROTOCOL_PTM, PROTOCOL_STM };
 	struct cursor c = cursor_over(data, size);
 	unsigned which = cursor_u8(&c) % (COUNT_OF(others) + 1);
 	uint16_t options = cursor_u16(&c);
 	struct cursor code = cursor_slice(&c, 128);
-	struct unit unit = etm4_unit(options);
+	struct cs_unit unit = etm4_unit(options);
 
 	if (c.overrun)
 		return 0;
@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		unit.etmidr = unit.protocol == PROTOCOL_PTM ? 0x411cf312 : 0x410cf250;
 		unit.etmccer = 0x344008f2;
 	}
-	struct decode_config config = setting_with_code(code.at, code.left);
+	struct decode_config config = config_with_code(code.at, code.left);
 
 	config.opencsd = true;
 	survive(config, unit, c);

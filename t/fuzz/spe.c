@@ -29,12 +29,12 @@ static void spell(struct buf *out, const struct spe_record *r)
 static size_t scan(struct buf *out, const uint8_t *data, size_t size, size_t step,
 		   struct spe_layouts *layouts, struct spe_rows *rows)
 {
-	struct spe_scanner s = { .layouts = layouts };
+	struct spe_scanner s = spe_scanner_new(layouts);
 	static struct spe_origin origin; /* the rows keep it until their flush */
 	struct spe_record records[BATCH];
 	size_t used = 0, total = 0;
 
-	origin = (struct spe_origin){ .tid = -1, .core = spe_core_named("neoverse-n1") };
+	origin = spe_origin_new(0, 0, -1, spe_core_named("neoverse-n1"));
 	for (size_t shown = 0; shown < size;) {
 		shown = MIN(size, shown + step);
 		for (size_t count = BATCH; count == BATCH; total += count) {
@@ -51,8 +51,8 @@ static size_t scan(struct buf *out, const uint8_t *data, size_t size, size_t ste
 		}
 	}
 	spe_scan_end(&s, size - used, used);
-	require(s.tally.decoded + s.tally.skipped + s.tally.padding == size);
-	buf_add(out, &s.tally, sizeof(s.tally));
+	require(s.stats.decoded + s.stats.skipped + s.stats.padding == size);
+	buf_add(out, &s.stats, sizeof(s.stats));
 	spe_scanner_free(&s);
 	return total;
 }

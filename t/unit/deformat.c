@@ -33,7 +33,7 @@ static bool sources_same(const struct sources *a, const struct sources *b)
 	return !a->broken && !b->broken;
 }
 
-static void gather(void *arg, const struct deformat_piece *part)
+static void gather(void *arg, const struct deformat_part *part)
 {
 	struct sources *s = arg;
 	uint64_t offset = part->offset;
@@ -41,15 +41,15 @@ static void gather(void *arg, const struct deformat_piece *part)
 	buf_add(&s->data[part->id], part->data, part->len);
 	s->chunks += !part->more;
 	s->wrapped += part->wrapped;
-	s->broken |= part->len > DEFORMAT_PIECE_MAX;
+	s->broken |= part->len > DEFORMAT_PART_MAX;
 	for (size_t i = 0; i < part->layout_len;) {
 		uint64_t v = 0;
 
 		for (unsigned shift = 0; !shift || part->layout[i - 1] & 0x80; shift += 7)
 			v |= (uint64_t)(part->layout[i++] & 0x7f) << shift;
-		for (uint64_t k = 0; v < FRAME_BYTES && k < v; k++)
+		for (uint64_t k = 0; v < CS_FRAME_BYTES && k < v; k++)
 			VEC_PUSH(&s->frame[part->id], offset);
-		offset += v < FRAME_BYTES ? FRAME_BYTES : v - FRAME_BYTES;
+		offset += v < CS_FRAME_BYTES ? CS_FRAME_BYTES : v - CS_FRAME_BYTES;
 	}
 }
 
@@ -104,11 +104,11 @@ static uint8_t give(struct framer *f, unsigned id)
 static void add_frame(struct framer *f)
 {
 	bool port = f->framing != FRAMING_FRAMES;
-	uint8_t frame[FRAME_BYTES] = { 0 };
+	uint8_t frame[CS_FRAME_BYTES] = { 0 };
 
 	if (port && (!f->out.len || !tap_below(8)))
 		put(f, "\xff\xff\xff\x7f", 4);
-	for (unsigned i = 0; i < FRAME_BYTES; i += 2) {
+	for (unsigned i = 0; i < CS_FRAME_BYTES; i += 2) {
 		unsigned before = f->id, flag;
 
 		if (!tap_below(f->turn)) {
@@ -124,7 +124,7 @@ static void add_frame(struct framer *f)
 		if (i < 14)
 			frame[i + 1] = give(f, flag ? before : f->id);
 	}
-	for (unsigned i = 0; i < FRAME_BYTES; i += 2) {
+	for (unsigned i = 0; i < CS_FRAME_BYTES; i += 2) {
 		put(f, frame + i, 2);
 		if (port && !tap_below(40))
 			put(f, "\xff\x7f", 2);
@@ -170,13 +170,13 @@ static bool barrier_starts_new_chunks(bool plain)
 	buf_add(&bytes,
 		"\x21"
 		"bbbbbbbbbbbbbb\0",
-		FRAME_BYTES);
+		CS_FRAME_BYTES);
 	for (int i = 0; i < 4; i++)
 		buf_add(&bytes, "\xff\xff\xff\x7f", 4);
 	buf_add(&bytes,
 		"xxxx\x21"
 		"dddddddddd\0",
-		FRAME_BYTES);
+		CS_FRAME_BYTES);
 	struct sources got = deformatted(FRAMING_FRAMES, &bytes, plain);
 	bool right = got.chunks == 2 && got.wrapped == 1 &&
 		     streq(buf_string(&got.data[0x10]), "bbbbbbbbbbbbbbdddddddddd");
@@ -190,7 +190,7 @@ static bool is_detected(enum framing framing, unsigned skip)
 {
 	struct framer f = framed(framing == FRAMING_NONE ? FRAMING_FRAMES : framing, 500, 4, 12);
 	const struct buf *bytes = framing == FRAMING_NONE ? &f.given.data[1] : &f.out;
-	size_t cut = (FRAME_BYTES - skip) % FRAME_BYTES;
+	size_t cut = (CS_FRAME_BYTES - skip) % CS_FRAME_BYTES;
 	struct framing_choice got =
 		framing_detect((const uint8_t *)bytes->at + cut, bytes->len - cut);
 
@@ -208,7 +208,7 @@ int main(void)
 	tap_ok(round_trips(FRAMING_DSTREAM, false), "a probe's own bytes are dropped");
 	tap_ok(barrier_starts_new_chunks(true) && barrier_starts_new_chunks(false),
 	       "a barrier ends the chunks and forgets the ID");
-	for (unsigned skip = 0; skip < FRAME_BYTES; skip++)
+	for (unsigned skip = 0; skip < CS_FRAME_BYTES; skip++)
 		aligned &= is_detected(FRAMING_FRAMES, skip);
 	tap_ok(aligned, "frames are found at each alignment, with no sync packet to help");
 	tap_ok(is_detected(FRAMING_NONE, 0) && is_detected(FRAMING_TPIU, 0) &&

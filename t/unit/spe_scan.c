@@ -59,14 +59,14 @@ static bool same_records(const struct spe_record *a, const struct spe_record *b,
 }
 
 static size_t scan(const struct buf *bytes, struct spe_layouts *layouts, struct spe_record *records,
-		   struct spe_tally *tally)
+		   struct spe_scan_stats *stats)
 {
-	struct spe_scanner s = { .layouts = layouts };
+	struct spe_scanner s = spe_scanner_new(layouts);
 	struct cursor c = cursor_over(bytes->at, bytes->len);
 	size_t count = spe_scan(&s, &c, 0, records, RECORDS + 1);
 
 	spe_scan_end(&s, c.left, bytes->len - c.left);
-	*tally = s.tally;
+	*stats = s.stats;
 	spe_scanner_free(&s);
 	return count;
 }
@@ -93,15 +93,15 @@ int main(void)
 	static struct sample_set set;
 	static struct spe_record plain[RECORDS + 1], fast[RECORDS + 1];
 	struct spe_layouts *layouts = spe_layouts_new();
-	struct spe_tally plain_tally, fast_tally;
+	struct spe_scan_stats plain_stats, fast_stats;
 	uint64_t padding = 0;
 
 	for (size_t i = 0; i < RECORDS; i++)
 		add_record(&set.bytes, &set.truth[i], tap_below(SHAPES));
-	tap_ok(scan(&set.bytes, NULL, plain, &plain_tally) == RECORDS &&
+	tap_ok(scan(&set.bytes, NULL, plain, &plain_stats) == RECORDS &&
 		       same_records(plain, set.truth, RECORDS),
 	       "the plain path gives what was encoded");
-	tap_ok(scan(&set.bytes, layouts, fast, &fast_tally) == RECORDS &&
+	tap_ok(scan(&set.bytes, layouts, fast, &fast_stats) == RECORDS &&
 		       same_records(fast, set.truth, RECORDS),
 	       "so does the fast path");
 
@@ -113,13 +113,13 @@ int main(void)
 
 	for (size_t i = 0; i < RECORDS / 4; i++)
 		set.bytes.at[tap_below((uint32_t)set.bytes.len)] = (char)tap_below(i % 2 ? 2 : 256);
-	size_t count = scan(&set.bytes, NULL, plain, &plain_tally);
+	size_t count = scan(&set.bytes, NULL, plain, &plain_stats);
 
-	tap_ok(count < RECORDS && scan(&set.bytes, layouts, fast, &fast_tally) == count &&
+	tap_ok(count < RECORDS && scan(&set.bytes, layouts, fast, &fast_stats) == count &&
 		       same_records(plain, fast, count) &&
-		       !memcmp(&plain_tally, &fast_tally, sizeof(plain_tally)),
+		       !memcmp(&plain_stats, &fast_stats, sizeof(plain_stats)),
 	       "both paths drop and count the same in damaged bytes");
-	tap_ok(plain_tally.decoded + plain_tally.skipped + plain_tally.padding == set.bytes.len,
+	tap_ok(plain_stats.decoded + plain_stats.skipped + plain_stats.padding == set.bytes.len,
 	       "every byte is accounted for");
 	spe_layouts_free(layouts);
 	buf_free(&set.bytes);

@@ -56,10 +56,11 @@ static bool agrees(struct code_view *view, uint64_t start, enum isa isa, struct 
 
 static bool walks_agree(uint32_t longest_run)
 {
-	struct code_view view = { 0 };
+	struct code_view view;
 	bool same = true;
 
 	fill(longest_run);
+	code_view_init(&view);
 	code_view_reset(&view, machine_with_code());
 	for (int i = 0; i < WALKS; i++) {
 		uint64_t start = BASE + 4 * tap_below(i % 2 ? 64 : CODE_BYTES / 4);

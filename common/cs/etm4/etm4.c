@@ -1,17 +1,16 @@
-/* Packets to elements: synchronisation, speculation, and the addresses that follow their packet. */
-#include "cs/etm4/etm4.h"
+/* The ETMv4 and ETE engine. This file keeps in sync, and turns packets into committed elements. */
+#include "cs/engine_internal.h"
+#include "cs/etm4/internal.h"
 
-static const struct unit *unit_of(const struct etm4 *e)
+_Static_assert(sizeof(struct etm4_state) <= ENGINE_STATE_BYTES, "the state must fit");
+
+static const struct cs_unit *unit_of(const struct etm4 *e)
 {
 	return &e->flow->part->unit;
 }
 
-void etm4_free(struct etm4 *e)
-{
-	free(e->strides);
-}
-
-void etm4_lose_sync(struct etm4 *e)
+/* Gives up until the next sync. */
+static void lose_sync(struct etm4 *e)
 {
 	struct etm4_state *s = e->state;
 
@@ -78,7 +77,7 @@ static bool complete_awaiting(struct etm4 *e, const struct etm4_packet *address)
 	return add_element(e, &whole);
 }
 
-/* Returns false if the packet cannot be, here. */
+/* Returns false if the packet is not valid at this point. */
 static bool take_packet(struct etm4 *e, const struct etm4_packet *k)
 {
 	struct etm4_state *s = e->state;
@@ -102,7 +101,7 @@ static bool take_packet(struct etm4 *e, const struct etm4_packet *k)
 		run_committed(e);
 		if (k->type == ETM4_OVERFLOW)
 			flow_loss(e->flow, LOSS_OVERFLOW);
-		etm4_lose_sync(e);
+		lose_sync(e);
 		return true;
 	case ETM4_RESOLUTION:
 		return resolve(e, k);
@@ -152,7 +151,7 @@ static void await_info(struct etm4 *e, const struct etm4_packet *k)
 	}
 }
 
-/* Returns where to go on. */
+/* Takes the packet at `p`, and returns where to go on. */
 static const uint8_t *step(struct etm4 *e, const struct etm4_packet *k, const uint8_t *p,
 			   const uint8_t *end)
 {
@@ -164,7 +163,7 @@ static const uint8_t *step(struct etm4 *e, const struct etm4_packet *k, const ui
 	}
 	if (take_packet(e, k))
 		return p + k->len;
-	etm4_lose_sync(e);
+	lose_sync(e);
 	if (e->flow->part->last && all_zeros(p, end)) {
 		e->flow->stats->padding += (size_t)(end - p);
 		return end;
@@ -174,7 +173,7 @@ static const uint8_t *step(struct etm4 *e, const struct etm4_packet *k, const ui
 	return p;
 }
 
-/* Returns false if the piece has none. */
+/* Moves `*p` to the next A-sync. Returns false if the part has none. */
 static bool seek_async(struct etm4 *e, const uint8_t **p, const uint8_t *end)
 {
 	bool found;
@@ -190,11 +189,11 @@ static bool seek_async(struct etm4 *e, const uint8_t **p, const uint8_t *end)
 	return found;
 }
 
-static bool may_race(const struct etm4 *e)
+static bool may_go_fast(const struct etm4 *e)
 {
 	const struct etm4_state *s = e->state;
 
-	return s->has_address && s->has_context && !s->awaiting.type && !flow_holds(e->flow);
+	return s->has_address && s->has_context && !s->awaiting.type && !e->flow->state->held_count;
 }
 
 static void look_ahead_for_timestamp(struct etm4 *e, const uint8_t *p, const uint8_t *end)
@@ -217,22 +216,27 @@ static void look_ahead_for_timestamp(struct etm4 *e, const uint8_t *p, const uin
 	flow_first_timestamp(e->flow, k.value);
 }
 
-const uint8_t *etm4_decode(struct etm4 *e, struct etm4_state *state, const uint8_t *p)
+static const uint8_t *decode(struct engine_call *call, const uint8_t *p)
 {
-	struct flow *f = e->flow;
-	const struct unit *u = unit_of(e);
-	const uint8_t *end = f->part->data + f->part->len;
-	bool races = !f->config->plain && !u->trcidr8 && !u->cycle_counts;
+	if (!*call->cache)
+		*call->cache = xcalloc(1, sizeof(struct etm4));
+	struct etm4 *e = *call->cache;
+	struct etm4_state *state = call->state;
+	struct flow *f = call->flow;
+	const struct cs_unit *u = &call->part->unit;
+	const uint8_t *end = chunk_part_end(call->part);
+	bool fast = !call->config->plain && !u->trcidr8 && !u->cycle_counts;
 	struct etm4_packet k;
 
+	e->flow = f;
 	e->state = state;
 	e->block = 0;
-	if (u->timestamps && !f->state->has_ts)
+	if (flow_wants_first_timestamp(f))
 		look_ahead_for_timestamp(e, p, end);
 	flow_start(f);
 	while (p < end) {
 		flow_trim_caches(f);
-		if (races && *p >= 0x90 && may_race(e)) {
+		if (fast && *p >= ETM4_H_EXACT_MATCH && may_go_fast(e)) {
 			p = etm4_fast_path(e, p, end, &k);
 			if (k.len) {
 				f->at = p - k.len;
@@ -250,11 +254,69 @@ const uint8_t *etm4_decode(struct etm4 *e, struct etm4_state *state, const uint8
 	}
 	if (!f->part->last)
 		return p;
-	/* The sink cuts the last packet short as a matter of course. */
+	/* It is normal for the sink to cut the last packet short. */
 	if (all_zeros(p, end))
 		f->stats->padding += (size_t)(end - p);
 	else
 		f->stats->skipped += (size_t)(end - p);
-	etm4_lose_sync(e);
+	lose_sync(e);
 	return end;
 }
+
+static const uint8_t *list(struct engine_call *call, const uint8_t *p)
+{
+	enum { UNSYNCED_BYTES_IN_ROW = 16 };
+	const uint8_t *end = chunk_part_end(call->part);
+	struct etm4_state *s = call->state;
+	struct buf text = { 0 };
+	struct etm4_packet k;
+
+	if (s->mode == ETM4_SEEKING_ASYNC) {
+		bool found;
+		const uint8_t *async = etm4_find_async(p, end, &found);
+
+		for (size_t len; p < async; p += len) {
+			len = MIN((size_t)(async - p), UNSYNCED_BYTES_IN_ROW);
+			packet_rows_add(call, p, value_bin(p, len), "I_NOT_SYNC", "",
+					CS_PACKET_NOT_SYNCED);
+		}
+		if (!found)
+			return packet_rows_end(call, p, "I_NOT_SYNC", CS_PACKET_NOT_SYNCED);
+		s->mode = ETM4_DECODING;
+	}
+	for (; etm4_parse(&s->parser, &call->part->unit, p, end, &k); p += k.len) {
+		text.len = 0;
+		etm4_describe(&k, &call->part->unit, &text);
+		packet_rows_add(call, p, value_bin(p, k.len), etm4_name(&k), buf_string(&text),
+				k.error);
+	}
+	buf_free(&text);
+	return packet_rows_end(call, p, "I_INCOMPLETE_EOT", CS_PACKET_INCOMPLETE);
+}
+
+/* A unit that speculates has a queue in its state, which cannot be compared as bytes. */
+static size_t tail(const struct chunk_part *part)
+{
+	/* After a sync, the context and a timestamp come within the least of these. */
+	enum { LEAST = 256, STEP = 4096, MOST = 64 << 10 };
+	const uint8_t *end = chunk_part_end(part);
+	bool found = false;
+
+	for (size_t back = STEP; part->len > LEAST && !part->unit.trcidr8; back *= 2) {
+		const uint8_t *async =
+			etm4_find_async(end - MIN(back, part->len), end - LEAST, &found);
+
+		if (found)
+			return (size_t)(end - async);
+		if (back >= MIN(part->len, MOST))
+			break;
+	}
+	return 0;
+}
+
+static void free_state(void *state)
+{
+	etm4_queue_free(&((struct etm4_state *)state)->queue);
+}
+
+const struct engine etm4_engine = { decode, list, tail, free_state, free };

@@ -1,5 +1,5 @@
 /* Elements to rows: follows execution through the code, one element at a time. */
-#include "cs/etm4/etm4.h"
+#include "cs/etm4/internal.h"
 
 /* An M-profile exception that was taken in place of a return has this for its address. */
 #define TAIL_CHAIN UINT64_C(0xfffffffe)
@@ -31,9 +31,9 @@ static bool knows_place(const struct etm4 *e)
 
 void etm4_enter_block(struct etm4 *e, uint32_t block)
 {
-	const struct flow_entry *shape = &e->flow->blocks.shapes[block];
+	const struct flow_entry *entry = &e->flow->blocks.entries[block];
 
-	go_to(e, shape->start, flow_entry_isa(shape));
+	go_to(e, entry->start, flow_entry_isa(entry));
 	e->block = block;
 	e->block_epoch = e->flow->epoch;
 	e->block_generation = view_of(e)->generation;
@@ -51,12 +51,12 @@ uint32_t etm4_block(struct etm4 *e)
 
 /* The return stack */
 
-static void empty_returns(struct etm4 *e, const char *spoilt)
+static void empty_returns(struct etm4 *e, const char *gap_reason)
 {
 	if (!e->flow->part->unit.return_stack)
 		return;
 	memset(&e->state->returns, 0, sizeof(e->state->returns));
-	e->state->returns.spoilt = spoilt;
+	e->state->returns.gap_reason = gap_reason;
 }
 
 static void push_return(struct etm4_returns *r, const struct flow_entry *call)
@@ -67,7 +67,7 @@ static void push_return(struct etm4_returns *r, const struct flow_entry *call)
 	r->stack[r->depth++].isa = flow_entry_isa(call);
 }
 
-/* A P0 element where an address was due means that the branch went to the top of the stack. */
+/* A P0 element in place of a branch's target means that the target is the top of the stack. */
 static void pop_return_if_due(struct etm4 *e)
 {
 	struct etm4_returns *r = &e->state->returns;
@@ -81,8 +81,8 @@ static void pop_return_if_due(struct etm4 *e)
 		go_to(e, top->address, top->isa);
 		flow_target(e->flow, top->address);
 		memset(top, 0, sizeof(*top));
-	} else if (r->spoilt) {
-		flow_gap(e->flow, r->spoilt, UNKNOWN);
+	} else if (r->gap_reason) {
+		flow_gap(e->flow, r->gap_reason, UNKNOWN);
 	} else {
 		empty_returns(e, flow_missing_target(e->flow));
 	}
@@ -102,7 +102,7 @@ static bool emit(struct etm4 *e, struct flow_entry range)
 	return !gap;
 }
 
-/* After a range that ends in a waypoint. Returns whether the code says where execution goes on. */
+/* Call this after a range that ends in a waypoint. Returns whether the code tells what is next. */
 static bool pass_waypoint(struct etm4 *e, struct flow_entry range)
 {
 	struct etm4_returns *returns = &e->state->returns;
@@ -130,8 +130,8 @@ static void take_atom(struct etm4 *e, bool taken)
 		return;
 	uint32_t edge = etm4_block(e) + taken;
 
-	if ((flow_edge(e->flow, edge) || emit(e, blocks->shapes[edge])) &&
-	    pass_waypoint(e, blocks->shapes[edge]))
+	if ((flow_edge(e->flow, edge) || emit(e, blocks->entries[edge])) &&
+	    pass_waypoint(e, blocks->entries[edge]))
 		etm4_enter_block(e, block_cache_follow(blocks, edge));
 }
 
@@ -186,23 +186,23 @@ static struct flow_entry walk_until(struct etm4 *e, uint64_t until, struct insn 
 
 static void take_exception(struct etm4 *e, const struct etm4_packet *k)
 {
-	uint64_t back = address_of(e, k);
-	bool tail_chain = e->flow->part->unit.profile == 'M' && back == TAIL_CHAIN;
+	uint64_t return_address = address_of(e, k);
+	bool tail_chain = e->flow->part->unit.profile == 'M' && return_address == TAIL_CHAIN;
 	struct insn last;
 
 	if (k->address_is_target)
 		take_address(e, k);
 	else if (e->flow->part->unit.return_stack && !tail_chain)
 		pop_return_if_due(e);
-	if (knows_place(e) && e->state->place.address < back && !tail_chain)
-		emit(e, walk_until(e, back, &last));
+	if (knows_place(e) && e->state->place.address < return_address && !tail_chain)
+		emit(e, walk_until(e, return_address, &last));
 	if (knows_place(e) && !tail_chain)
-		go_to(e, back, isa_of(e, k));
+		go_to(e, return_address, isa_of(e, k));
 	e->state->returns.pop_due = false;
-	flow_exception(e->flow, k->number, tail_chain ? UNKNOWN : back);
+	flow_exception(e->flow, k->number, tail_chain ? UNKNOWN : return_address);
 }
 
-/* The code ran up to this instruction and took it, and took no branch before it. */
+/* A Source Address: the code ran up to this instruction and took it, and no branch before it. */
 static void take_source_address(struct etm4 *e, const struct etm4_packet *k)
 {
 	struct etm4_state *s = e->state;
@@ -222,7 +222,7 @@ static void take_source_address(struct etm4 *e, const struct etm4_packet *k)
 		      flow_entry_next_isa(&range));
 }
 
-/* So many instructions ran. Their path is known only if no branch came before the last. */
+/* A Q element counts instructions. Their path is known only if no branch came before the last. */
 static void take_q(struct etm4 *e, const struct etm4_packet *k)
 {
 	const struct etm4_place *place = &e->state->place;
@@ -286,13 +286,13 @@ void etm4_execute(struct etm4 *e, const struct etm4_packet *k)
 		flow_events(e->flow, k->number);
 		break;
 	case ETM4_INSTRUMENTATION:
-		flow_event(e->flow, ROW_INSTRUMENTATION,
-			   (struct value[DETAILS]){ [DETAIL_VALUE] = value_uint(k->value) });
+		flow_event(e->flow, CS_ROW_INSTRUMENTATION,
+			   (struct value[DETAIL_COUNT]){ [DETAIL_VALUE] = value_uint(k->value) });
 		break;
 	case ETM4_TRANSACTION_START:
 	case ETM4_TRANSACTION_COMMIT:
 	case ETM4_TRANSACTION_FAIL:
-		flow_event(e->flow, ROW_TRANSACTION_START + (k->type - ETM4_TRANSACTION_START),
+		flow_event(e->flow, CS_ROW_TRANSACTION_START + (k->type - ETM4_TRANSACTION_START),
 			   NULL);
 		break;
 	default:

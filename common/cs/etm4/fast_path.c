@@ -1,23 +1,57 @@
 /*
- * The fast path. It makes the rows that etm4_execute would, but only from links that are there
- * already, and leaves all else to it.
+ * The fast path of the ETMv4 engine, and how the caches in cs/flow serve it.
+ *
+ * Nearly all trace is atoms, one for each branch that ran (E: taken, N: not taken), and the target
+ * addresses of indirect branches. Each atom makes a row, and the same rows recur all the time. So
+ * the code is read only once, into a graph, and an atom is one step through that graph.
+ *
+ * A BLOCK is the code from some address to the next instruction that has an atom. It has two EDGES,
+ * numbered block + 0 for N and block + 1 for E. Each edge has an ENTRY, which holds the fields of
+ * its row, and a LINK to the block that runs next. A table of rows stores each entry once, and a
+ * row is only a 16-bit entry number. Here the atoms E E N came at block 4:
+ *
+ *	code		       block cache			     table with stamp 7
+ *			       edge  link	     mark
+ *	loop: subs x0, x0, 1   4 N   block 6	     7:1	     rows:    0 0 1
+ *	      b.ne loop	       5 E   block 4	     7:0	     entry 0: edge 5
+ *	      mov x0, x1       6 N   none yet	     0:0	     entry 1: edge 4
+ *	      ret	       7 E   needs a target  3:9
+ *
+ * An edge's MARK says whether the current table has its entry, and where. It is the STAMP of the
+ * last table that used the edge, and the entry's number in that table. Each new table has a higher
+ * stamp, which makes all marks stale without touching them. Above, edge 7 was last used in table 3,
+ * so its next use would make it entry 2. An atom thus costs: add it to the block's number, renew
+ * the edge's mark if that is stale, store the entry number as a row, and follow the link.
+ *
+ * Only the plain path (execute.c) makes links. This loop stops at a missing link, and at any packet
+ * but an atom or an address; the plain path takes that step, and the loop starts again. Both give
+ * the same rows, which t/fuzz/etm4.c checks. A link never leaves its region (one mapping of one
+ * file), so it holds for each process that has that mapping, and outlasts a switch of threads.
+ *
+ * Three small caches speed up the rest. Each is direct-mapped, and a miss only costs time or space.
+ *
+ * - The FRONT cache finds the block at an indirect branch's target. It stands before the hash map
+ *   of all blocks, and is small enough to stay in the CPU's cache.
+ * - JUMP SLOTS hold the marks of indirect branches. Such a row depends on its target too, so its
+ *   entry is a pair: an edge and a block. There are too many pairs to keep, so they last for one
+ *   table. A pair that loses its slot gets a second entry.
+ * - A STRIDE remembers what one long atom packet did at one block: its rows, and the block where it
+ *   ended. When a loop repeats that packet, up to 24 rows are one copy. It too lasts for one table.
  */
-#include "cs/etm4/etm4.h"
+#include "cs/etm4/internal.h"
 
 enum {
 	/* An atom packet, the longest address after it, and the bytes that a load reads beyond. */
 	LOOKAHEAD = 16,
-	STRIDE_COUNT = 512,
 	/* Shorter packets cost less to follow than to look up. */
 	STRIDE_LEAST_ATOMS = 6,
 };
 
-/* Where one atom packet led from one block, and the entries on the way, in the table in hand. */
-struct etm4_stride {
-	uint64_t key;
-	uint32_t next;
-	uint16_t entries[ETM4_ATOMS_MAX];
-};
+/* Whether this starts an Exact Match, Short or Long Address packet, or is reserved among those. */
+static inline bool is_address(unsigned header)
+{
+	return header >> 4 == ETM4_H_EXACT_MATCH >> 4;
+}
 
 /*
  * Parses the usual A64 address packets, and returns the length; 0 for any other packet. Short and
@@ -28,8 +62,8 @@ static inline unsigned quick_address(uint64_t history[3], const uint8_t *p)
 	uint64_t payload = load64(p + 1), address = (payload & 0x7f) << 2;
 	unsigned len = 1;
 
-	if (LIKELY((*p == 0x95) | (*p == 0x9a))) {
-		uint32_t is_long = -(uint32_t)(*p == 0x9a),
+	if (LIKELY((*p == ETM4_H_SHORT_ADDRESS_IS0) | (*p == ETM4_H_LONG_ADDRESS_32_IS0))) {
+		uint32_t is_long = -(uint32_t)(*p == ETM4_H_LONG_ADDRESS_32_IS0),
 			 has_second = (uint32_t)((int32_t)(payload << 24) >> 31);
 		uint64_t given = is_long | (has_second & 0x1ffff) | 0x1ff;
 
@@ -37,11 +71,13 @@ static inline unsigned quick_address(uint64_t history[3], const uint8_t *p)
 			   (payload & is_long & 0xffff0000);
 		address = history[0] ^ ((history[0] ^ address) & given);
 		len = 2 + ((is_long & 3) | (has_second & 1));
-	} else if (*p == 0x9d) {
+	} else if (*p == ETM4_H_LONG_ADDRESS_64_IS0) {
 		address |= (payload & 0x7f00) << 1 | (payload & ~UINT64_C(0xffff));
 		len = 9;
-	} else if (*p >= 0x90 && *p <= 0x92) {
-		address = *p == 0x90 ? history[0] : *p == 0x91 ? history[1] : history[2];
+	} else if (*p >= ETM4_H_EXACT_MATCH && *p <= ETM4_H_EXACT_MATCH + 2) {
+		unsigned which = *p - ETM4_H_EXACT_MATCH;
+
+		address = which == 0 ? history[0] : which == 1 ? history[1] : history[2];
 	} else {
 		return 0;
 	}
@@ -56,7 +92,7 @@ static unsigned any_address(struct etm4 *e, const uint8_t *p)
 {
 	struct etm4_packet k;
 
-	if (*p >> 4 != 9)
+	if (!is_address(*p))
 		return 0;
 	etm4_parse(&e->state->parser, &e->flow->part->unit, p, p + LOOKAHEAD - 1, &k);
 	return k.type == ETM4_ADDRESS ? k.len : 0;
@@ -70,14 +106,14 @@ static inline struct etm4_place newest_place(const struct etm4_state *s)
 				    s->parser.history_is1[0] ? ISA_T32 : ISA_A32 };
 }
 
-/* What the loop works on, apart from the structures, so that it can stay in registers. */
+/* The loop's copy of what it changes, which the compiler can keep in registers. */
 struct fast_path {
 	struct row_buffer *rows;
-	struct edge *edges;
+	struct block_edge *edges;
 	uint16_t *out;
 	uint32_t first_mark, next_mark;
 	uint32_t block;
-	uint32_t atoms, left; /* of the packet in hand */
+	uint32_t atoms, left; /* of the current packet: the atoms to come, and their count */
 };
 
 /* Takes atoms until `spare` are left. Returns false if a link is missing before that. */
@@ -100,12 +136,12 @@ __attribute__((always_inline)) static inline bool take_stride(struct fast_path *
 							      unsigned header, uint32_t spare)
 {
 	struct etm4_stride *stride =
-		&e->strides[(r->block * 32 + header * 0x9e37 + spare) % STRIDE_COUNT];
+		&e->strides[(r->block * 32 + header * 0x9e37 + spare) % ETM4_STRIDES];
 	uint64_t key = e->flow->epoch << 28 | r->block << 7 | (header & 63) << 1 | spare;
 	uint16_t *first = r->out;
 
 	if (stride->key == key) {
-		memcpy(r->out, stride->entries, sizeof(stride->entries));
+		memcpy(r->out, stride->index, sizeof(stride->index));
 		r->out += r->left - spare;
 		r->atoms >>= r->left - spare;
 		r->left = spare;
@@ -116,12 +152,13 @@ __attribute__((always_inline)) static inline bool take_stride(struct fast_path *
 		return false;
 	stride->key = key;
 	stride->next = r->block;
-	memcpy(stride->entries, first, sizeof(stride->entries));
+	memcpy(stride->index, first, sizeof(stride->index));
 	return true;
 }
 
 __attribute__((always_inline)) static inline const uint8_t *
-race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *rest, bool only_a64)
+run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *rest,
+	 bool only_a64)
 {
 	struct etm4_state *state = e->state;
 	struct block_cache *blocks = &e->flow->blocks;
@@ -137,22 +174,19 @@ race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *r
 			       rows->index + rows->count,
 			       rows->first_mark,
 			       rows->first_mark + rows->entry_count,
-			       start,
-			       0,
-			       0 };
+			       .block = start };
 
 	for (end -= LOOKAHEAD; p < end && r.out <= full;) {
 		uint32_t header = *p, jump = 0;
 
-		if (LIKELY(header >= ETM4_FIRST_ATOM_HEADER)) {
+		if (LIKELY(header >= ETM4_H_FIRST_ATOM)) {
 			/*
-			 * An address next means that the last atom is an indirect branch's. The
-			 * bytes tell that long before the links would, so the CPU recovers sooner
-			 * from a wrong guess.
+			 * If an address is next, the last atom is an indirect branch's, and is kept
+			 * back. The bytes tell that long before the links would.
 			 */
-			uint32_t spare = *++p >> 4 == 9;
+			uint32_t spare = is_address(*++p);
 
-			r.atoms = etm4_atom_table[header - ETM4_FIRST_ATOM_HEADER];
+			r.atoms = etm4_atom_table[header - ETM4_H_FIRST_ATOM];
 			r.left = r.atoms >> 24;
 			if (!(r.left < STRIDE_LEAST_ATOMS ? follow_links(&r, spare)
 							  : take_stride(&r, e, header, spare)))
@@ -173,7 +207,7 @@ race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *r
 
 		if (UNLIKELY(!len))
 			break;
-		if (UNLIKELY(!jump && place.address != blocks->shapes[r.block].start)) {
+		if (UNLIKELY(!jump && place.address != blocks->entries[r.block].start)) {
 			*rest = (struct etm4_packet){ .type = ETM4_ADDRESS,
 						      .len = (uint8_t)len,
 						      .address = place.address,
@@ -196,7 +230,7 @@ race(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packet *r
 	for (size_t i = 0; only_a64 && i < COUNT_OF(history); i++)
 		state->parser.history[i] = history[i];
 	if (r.out > rows->index + rows->count)
-		flow_note_range(e->flow, &blocks->shapes[(uint32_t)rows->entries[r.out[-1]]]);
+		flow_note_range(e->flow, &blocks->entries[(uint32_t)rows->entry_edges[r.out[-1]]]);
 	rows->count = (uint32_t)(r.out - rows->index);
 	rows->entry_count = r.next_mark - r.first_mark;
 	etm4_enter_block(e, r.block);
@@ -218,9 +252,7 @@ const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *e
 		return p;
 	if (e->flow->rows->count > TABLE_ROWS_MAX - ETM4_ATOMS_MAX)
 		flow_flush(e->flow);
-	if (!e->strides)
-		e->strides = xcalloc(STRIDE_COUNT, sizeof(*e->strides));
 	if (s->a64 && !s->parser.aarch32 && !is1[0] && !is1[1] && !is1[2])
-		return race(e, p, end, rest, true);
-	return race(e, p, end, rest, false);
+		return run_loop(e, p, end, rest, true);
+	return run_loop(e, p, end, rest, false);
 }

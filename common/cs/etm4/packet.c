@@ -1,5 +1,9 @@
 #include "cs/etm4/packet.h"
 
+#include "base/cursor.h"
+
+enum { ASYNC_END = 0x80 };
+
 #define ATOMS(count, pattern) ((uint32_t)(count) << 24 | (pattern))
 /* Format 6: three or more E, and one that bit 5 of the header gives. */
 #define F6(more, last) ATOMS((more) + 4, ((1U << ((more) + 3)) - 1) | (last) << ((more) + 3))
@@ -24,11 +28,11 @@ const uint32_t etm4_atom_table[64] = {
 struct parse {
 	struct cursor c;
 	struct etm4_parser state;
-	const struct unit *u;
+	const struct cs_unit *u;
 	struct etm4_packet *k;
 };
 
-static enum etm4_type bad(struct parse *s, const char *error)
+static enum etm4_type bad(struct parse *s, enum cs_packet_error error)
 {
 	s->k->error = error;
 	return ETM4_BAD;
@@ -36,10 +40,15 @@ static enum etm4_type bad(struct parse *s, const char *error)
 
 static enum etm4_type reserved_unless(struct parse *s, bool valid, enum etm4_type type)
 {
-	return valid ? type : bad(s, "reserved");
+	return valid ? type : bad(s, CS_PACKET_RESERVED);
 }
 
-/* A field of seven bits a byte. Bits beyond 32 are dropped. */
+static enum etm4_type configured(struct parse *s, bool valid, enum etm4_type type)
+{
+	return valid ? type : bad(s, CS_PACKET_RESERVED_FOR_CONFIG);
+}
+
+/* Reads a field of seven bits a byte, where bit 7 says that more follow. Keeps 32 bits. */
 static uint32_t continued(struct parse *s)
 {
 	uint32_t value = 0;
@@ -55,16 +64,16 @@ static uint32_t continued(struct parse *s)
 
 static enum etm4_type extension(struct parse *s)
 {
+	enum { DISCARD = 0x03, OVERFLOW = 0x05 };
 	uint8_t byte = cursor_u8(&s->c);
 	unsigned len = 2;
 
-	if (byte)
-		return byte == 3   ? ETM4_DISCARD
-		       : byte == 5 ? ETM4_OVERFLOW
-				   : bad(s, "bad-sequence");
+	if (byte == DISCARD || byte == OVERFLOW)
+		return byte == DISCARD ? ETM4_DISCARD : ETM4_OVERFLOW;
 	for (; !byte && len < ETM4_ASYNC_BYTES; len++)
 		byte = cursor_u8(&s->c);
-	return len == ETM4_ASYNC_BYTES && byte == 0x80 ? ETM4_ASYNC : bad(s, "bad-sequence");
+	return len == ETM4_ASYNC_BYTES && byte == ASYNC_END ? ETM4_ASYNC
+							    : bad(s, CS_PACKET_BAD_SEQUENCE);
 }
 
 static enum etm4_type trace_info(struct parse *s)
@@ -102,16 +111,16 @@ static enum etm4_type timestamp(struct parse *s)
 
 static enum etm4_type exception(struct parse *s)
 {
-	enum { ETE_RESET = 0, ETE_TRANSACTION_FAIL = 0x18 };
+	enum { ETE_RESET = 0, ETE_TRANSACTION_FAIL = 0x18, E0 = 0x01, E1 = 0x40 };
 	uint8_t info = cursor_u8(&s->c);
 	uint32_t number = info >> 1 & 0x1f;
 	/* These two have an Ignore packet in place of an address. */
-	bool addressless =
-		s->u->version >= 0x50 && (number == ETE_RESET || number == ETE_TRANSACTION_FAIL);
+	bool addressless = s->u->version >= CS_VERSION_ETE &&
+			   (number == ETE_RESET || number == ETE_TRANSACTION_FAIL);
 	uint8_t more = info & 0x80 || addressless ? cursor_u8(&s->c) : 0;
 
 	s->k->number = number | (info & 0x80 ? (more & 0x1fU) << 5 : 0);
-	s->k->address_is_target = (info & 0x41) == 0x40;
+	s->k->address_is_target = (info & (E1 | E0)) == E1;
 	if (!addressless || s->k->number != number)
 		return ETM4_EXCEPTION;
 	return number == ETE_RESET ? ETM4_RESET : ETM4_TRANSACTION_FAIL;
@@ -123,11 +132,11 @@ static enum etm4_type cycle_count(struct parse *s)
 	bool commits = s->u->commits_in_cycle_counts;
 	uint32_t commit, cycles = 0;
 
-	k->has_cycles = k->header != 0x0f;
-	if (k->header >= 0x10) {
+	k->has_cycles = k->header != ETM4_H_CYCLE_COUNT_F1 + 1; /* bit 0 is U: count unknown */
+	if (k->header >= ETM4_H_CYCLE_COUNT_F3) {
 		commit = (k->header >> 2 & 3U) + 1;
 		cycles = k->header & 3U;
-	} else if (k->header >= 0x0e) {
+	} else if (k->header >= ETM4_H_CYCLE_COUNT_F1) {
 		commit = commits ? continued(s) : 0;
 		cycles = k->has_cycles ? continued(s) : 0;
 	} else {
@@ -147,13 +156,13 @@ static enum etm4_type resolution(struct parse *s)
 	static const uint8_t patterns[] = { 0, 1, 3, 0 }, counts[] = { 0, 1, 2, 1 };
 	struct etm4_packet *k = s->k;
 
-	k->mispredict = k->header >= 0x2f;
-	if (k->header == 0x2d) {
+	k->mispredict = k->header >= ETM4_H_CANCEL_F1_MISPREDICT;
+	if (k->header == ETM4_H_COMMIT) {
 		k->commit = continued(s);
-	} else if (k->header < 0x30) {
+	} else if (k->header < ETM4_H_MISPREDICT) {
 		k->cancel = continued(s);
-	} else if (k->header < 0x38) {
-		k->cancel = k->header >= 0x34;
+	} else if (k->header < ETM4_H_CANCEL_F3) {
+		k->cancel = k->header >= ETM4_H_CANCEL_F2;
 		k->atoms = patterns[k->header & 3];
 		k->atom_count = counts[k->header & 3];
 	} else {
@@ -167,15 +176,16 @@ static enum etm4_type conditional(struct parse *s)
 {
 	uint8_t h = s->k->header;
 
-	if (h == 0x47 || h == 0x4b || h == 0x4f || (h >= 0x60 && h < 0x68))
-		return bad(s, "reserved");
+	if ((h >= ETM4_H_COND_RESULT_F4 && h < ETM4_H_COND_RESULT_F3 && (h & 3) == 3) ||
+	    (h >= ETM4_H_COND_RESERVED && h < ETM4_H_COND_RESULT_F1_PAIR))
+		return bad(s, CS_PACKET_RESERVED);
 	if (!bits(s->u->trcidr0, 6, 6) || !bits(s->u->trcconfigr, 10, 8))
-		return bad(s, "reserved-for-config");
-	if ((h & 0xf0) == 0x50 || h == 0x6d)
+		return bad(s, CS_PACKET_RESERVED_FOR_CONFIG);
+	if ((h & 0xf0) == ETM4_H_COND_RESULT_F3 || h == ETM4_H_COND_INSN_F3)
 		cursor_u8(&s->c);
-	else if (h >= 0x68)
+	else if (h >= ETM4_H_COND_RESULT_F1_PAIR)
 		continued(s);
-	if ((h & 0xfc) == 0x68)
+	if ((h & 0xfc) == ETM4_H_COND_RESULT_F1_PAIR)
 		continued(s);
 	return ETM4_ASIDE;
 }
@@ -183,14 +193,15 @@ static enum etm4_type conditional(struct parse *s)
 static void context(struct parse *s)
 {
 	struct etm4_packet *k = s->k;
+	enum { SF = 0x10, NS = 0x20, HAS_VMID = 0x40, HAS_CONTEXT_ID = 0x80 };
 	uint8_t info = cursor_u8(&s->c);
 
 	k->has_context = true;
-	k->a64 = info & 0x10;
-	k->non_secure = info & 0x20;
+	k->a64 = info & SF;
+	k->non_secure = info & NS;
 	k->context.el = (int8_t)(info & 3);
-	k->context.has_vmid = info & 0x40 && s->u->vmid_bytes;
-	k->context.has_context_id = info & 0x80 && s->u->context_id_bytes;
+	k->context.has_vmid = info & HAS_VMID && s->u->vmid_bytes;
+	k->context.has_context_id = info & HAS_CONTEXT_ID && s->u->context_id_bytes;
 	if (k->context.has_vmid)
 		k->context.vmid = (uint32_t)cursor_uint(&s->c, s->u->vmid_bytes);
 	if (k->context.has_context_id)
@@ -226,14 +237,33 @@ static void push_address(struct etm4_parser *parser, uint64_t address, bool is1)
 	parser->history_is1[0] = is1;
 }
 
-enum form { NO_FORM, MATCH, SHORT, LONG32, LONG64 };
+/* How each header gives its address. `which` is the history entry for MATCH, and else 1 for IS1. */
+static const struct address_form {
+	enum { NO_ADDRESS, MATCH, SHORT, LONG32, LONG64 } form : 8;
+	uint8_t which;
+} address_forms[ETM4_H_FIRST_ATOM] = {
+	/* clang-format off */
+	[ETM4_H_ADDRESS_CONTEXT_32_IS0] = { LONG32, 0 }, { LONG32, 1 },
+	[ETM4_H_ADDRESS_CONTEXT_64_IS0] = { LONG64, 0 }, { LONG64, 1 },
+	[ETM4_H_EXACT_MATCH] = { MATCH, 0 }, { MATCH, 1 }, { MATCH, 2 },
+	[ETM4_H_SHORT_ADDRESS_IS0] = { SHORT, 0 }, { SHORT, 1 },
+	[ETM4_H_LONG_ADDRESS_32_IS0] = { LONG32, 0 }, { LONG32, 1 },
+	[ETM4_H_LONG_ADDRESS_64_IS0] = { LONG64, 0 }, { LONG64, 1 },
+	[ETM4_H_SOURCE_EXACT_MATCH] = { MATCH, 0 }, { MATCH, 1 }, { MATCH, 2 },
+	[ETM4_H_SOURCE_SHORT_IS0] = { SHORT, 0 }, { SHORT, 1 },
+	[ETM4_H_SOURCE_32_IS0] = { LONG32, 0 }, { LONG32, 1 }, { LONG64, 0 }, { LONG64, 1 },
+	/* clang-format on */
+};
 
-/* `which` is the history entry for MATCH, and else 1 for IS1. */
-static void address(struct parse *s, enum form form, unsigned which, bool with_context)
+/* Reads an address in the form that `header` has, and any context after it. */
+static enum etm4_type address(struct parse *s, unsigned header, enum etm4_type type)
 {
 	struct etm4_packet *k = s->k;
+	unsigned form = address_forms[header].form, which = address_forms[header].which;
 	uint64_t before = s->state.history[0];
 
+	if (form == NO_ADDRESS)
+		return bad(s, CS_PACKET_RESERVED);
 	k->has_address = true;
 	k->is1 = form == MATCH ? s->state.history_is1[which] : which;
 	if (form == MATCH) {
@@ -247,143 +277,109 @@ static void address(struct parse *s, enum form form, unsigned which, bool with_c
 	} else {
 		k->address = long_address(cursor_uint(&s->c, form == LONG32 ? 4 : 8), k->is1);
 	}
-	if (with_context)
+	if (header < ETM4_H_EXACT_MATCH)
 		context(s);
 	if (form == LONG32 && !s->state.aarch32)
 		k->address |= before & ~(uint64_t)UINT32_MAX;
 	push_address(&s->state, k->address, k->is1);
-}
-
-/* By the low four bits of a header in the 0x80, 0x90 (and Q) and 0xb0 rows. */
-static const struct address_form {
-	uint8_t form, which;
-} with_context_forms[16] = {
-	[2] = { LONG32, 0 }, [3] = { LONG32, 1 }, [5] = { LONG64, 0 }, [6] = { LONG64, 1 },
-}, target_forms[16] = {
-	{ MATCH, 0 }, { MATCH, 1 }, { MATCH, 2 }, [5] = { SHORT, 0 }, { SHORT, 1 },
-	[10] = { LONG32, 0 }, { LONG32, 1 }, [13] = { LONG64, 0 }, { LONG64, 1 },
-}, source_forms[16] = {
-	{ MATCH, 0 }, { MATCH, 1 }, { MATCH, 2 }, [4] = { SHORT, 0 }, { SHORT, 1 },
-	{ LONG32, 0 }, { LONG32, 1 }, { LONG64, 0 }, { LONG64, 1 },
-};
-
-static enum etm4_type addressed(struct parse *s, const struct address_form *forms,
-				enum etm4_type type)
-{
-	struct address_form form = forms[s->k->header & 15];
-
-	if (!form.form)
-		return bad(s, "reserved");
-	address(s, form.form, form.which, forms == with_context_forms);
 	return type;
 }
 
+/* The low four bits of a Q header mean what they do in an address packet, or else no address. */
 static enum etm4_type q(struct parse *s)
 {
-	unsigned kind = s->k->header & 15;
+	enum { ONLY_COUNT = 0xc, NOTHING = 0xf };
+	unsigned kind = s->k->header - ETM4_H_Q, like = ETM4_H_EXACT_MATCH + kind;
 
-	if (!bits(s->u->trcidr0, 16, 15) || target_forms[kind].form == LONG64)
-		return bad(s, "reserved");
-	if (kind != 0xc && kind != 0xf && addressed(s, target_forms, ETM4_Q) == ETM4_BAD)
+	if (!bits(s->u->trcidr0, 16, 15) || address_forms[like].form == LONG64)
+		return bad(s, CS_PACKET_RESERVED);
+	if (kind != ONLY_COUNT && kind != NOTHING && address(s, like, ETM4_Q) == ETM4_BAD)
 		return ETM4_BAD;
-	s->k->has_count = kind != 0xf;
+	s->k->has_count = kind != NOTHING;
 	if (s->k->has_count)
 		s->k->count = continued(s);
 	return ETM4_Q;
 }
 
-static enum etm4_type low_header(struct parse *s)
-{
-	const struct unit *u = s->u;
-
-	switch (s->k->header) {
-	case 0x00:
-		return extension(s);
-	case 0x01:
-		return trace_info(s);
-	case 0x02:
-	case 0x03:
-		return timestamp(s);
-	case 0x04:
-		return ETM4_TRACE_ON;
-	case 0x05:
-		return reserved_unless(s, u->profile == 'M' && u->version >= 0x42,
-				       ETM4_FUNCTION_RETURN);
-	case 0x06:
-		return exception(s);
-	case 0x07:
-		return u->version < 0x50 ? ETM4_EXCEPTION_RETURN : bad(s, "reserved-for-config");
-	case 0x08:
-		return bad(s, "reserved");
-	case 0x09:
-		if (u->version >= 0x53) {
-			s->k->number = cursor_u8(&s->c);
-			s->k->value = cursor_u64(&s->c);
-		}
-		return reserved_unless(s, u->version >= 0x53, ETM4_INSTRUMENTATION);
-	case 0x0a:
-		return reserved_unless(s, u->version >= 0x50, ETM4_TRANSACTION_START);
-	case 0x0b:
-		return reserved_unless(s, u->version >= 0x50, ETM4_TRANSACTION_COMMIT);
-	default:
-		return cycle_count(s);
-	}
-}
-
 static enum etm4_type parse_packet(struct parse *s)
 {
 	struct etm4_packet *k = s->k;
-	const struct unit *u = s->u;
-	uint8_t h = k->header;
+	const struct cs_unit *u = s->u;
 
-	if (h >= ETM4_FIRST_ATOM_HEADER) {
-		k->atoms = etm4_atom_table[h - ETM4_FIRST_ATOM_HEADER] & 0xffffff;
-		k->atom_count = (uint8_t)(etm4_atom_table[h - ETM4_FIRST_ATOM_HEADER] >> 24);
+	if (k->header >= ETM4_H_FIRST_ATOM) {
+		k->atoms = etm4_atom_table[k->header - ETM4_H_FIRST_ATOM] & 0xffffff;
+		k->atom_count = (uint8_t)(etm4_atom_table[k->header - ETM4_H_FIRST_ATOM] >> 24);
 		return ETM4_ATOM;
 	}
-	if (h >= 0xb0)
-		return u->version >= 0x50 ? addressed(s, source_forms, ETM4_SOURCE_ADDRESS)
-					  : bad(s, "reserved");
-	if (h >= 0xa0)
-		return q(s);
-	if (h >= 0x90)
-		return addressed(s, target_forms, ETM4_ADDRESS);
-	if (h == 0x88)
-		return reserved_unless(s, u->version >= 0x46, ETM4_ASIDE);
-	if (h >= 0x82)
-		return addressed(s, with_context_forms, ETM4_ADDRESS);
-	if (h == 0x81)
-		context(s);
-	if (h >= 0x80)
-		return ETM4_CONTEXT;
-	if (h >= 0x70) {
-		k->number = h & 15;
-		return h > 0x70 ? ETM4_EVENT : reserved_unless(s, u->version >= 0x43, ETM4_IGNORE);
-	}
-	if (h >= 0x40)
-		return conditional(s);
-	if (h >= 0x2d)
+	switch (k->header) {
+	case ETM4_H_EXTENSION:
+		return extension(s);
+	case ETM4_H_TRACE_INFO:
+		return trace_info(s);
+	case ETM4_H_TIMESTAMP ... ETM4_H_TRACE_ON - 1:
+		return timestamp(s);
+	case ETM4_H_TRACE_ON:
+		return ETM4_TRACE_ON;
+	case ETM4_H_FUNCTION_RETURN:
+		return reserved_unless(s, u->profile == 'M' && u->version >= CS_VERSION(4, 2),
+				       ETM4_FUNCTION_RETURN);
+	case ETM4_H_EXCEPTION:
+		return exception(s);
+	case ETM4_H_EXCEPTION_RETURN:
+		return configured(s, u->version < CS_VERSION_ETE, ETM4_EXCEPTION_RETURN);
+	case ETM4_H_INSTRUMENTATION:
+		if (u->version < CS_VERSION(5, 3))
+			return bad(s, CS_PACKET_RESERVED);
+		k->number = cursor_u8(&s->c);
+		k->value = cursor_u64(&s->c);
+		return ETM4_INSTRUMENTATION;
+	case ETM4_H_TRANSACTION_START:
+		return reserved_unless(s, u->version >= CS_VERSION_ETE, ETM4_TRANSACTION_START);
+	case ETM4_H_TRANSACTION_COMMIT:
+		return reserved_unless(s, u->version >= CS_VERSION_ETE, ETM4_TRANSACTION_COMMIT);
+	case ETM4_H_CYCLE_COUNT_F2 ... ETM4_H_NUMBERED_DATA_SYNC - 1:
+		return cycle_count(s);
+	case ETM4_H_NUMBERED_DATA_SYNC ... ETM4_H_COMMIT - 1:
+		return configured(s, bits(u->trcconfigr, 17, 16) && bits(u->trcconfigr, 2, 1),
+				  ETM4_ASIDE);
+	case ETM4_H_COMMIT ... ETM4_H_COND_INSN_F2 - 1:
 		return resolution(s);
-	if (h >= 0x20) /* data synchronisation markers */
-		return bits(u->trcconfigr, 17, 16) && bits(u->trcconfigr, 2, 1)
-			       ? ETM4_ASIDE
-			       : bad(s, "reserved-for-config");
-	return low_header(s);
+	case ETM4_H_COND_INSN_F2 ... ETM4_H_IGNORE - 1:
+		return conditional(s);
+	case ETM4_H_IGNORE:
+		return reserved_unless(s, u->version >= CS_VERSION(4, 3), ETM4_IGNORE);
+	case ETM4_H_EVENT ... ETM4_H_CONTEXT - 1:
+		k->number = k->header & 15;
+		return ETM4_EVENT;
+	case ETM4_H_CONTEXT ... ETM4_H_CONTEXT + 1:
+		if (k->header & 1) /* else the context is unchanged */
+			context(s);
+		return ETM4_CONTEXT;
+	case ETM4_H_TIMESTAMP_MARKER:
+		return reserved_unless(s, u->version >= CS_VERSION(4, 6), ETM4_ASIDE);
+	case ETM4_H_Q ... ETM4_H_SOURCE_EXACT_MATCH - 1:
+		return q(s);
+	case ETM4_H_SOURCE_EXACT_MATCH ... ETM4_H_FIRST_ATOM - 1:
+		return u->version >= CS_VERSION_ETE ? address(s, k->header, ETM4_SOURCE_ADDRESS)
+						    : bad(s, CS_PACKET_RESERVED);
+	default:
+		return address(s, k->header, ETM4_ADDRESS);
+	}
 }
 
-bool etm4_parse(struct etm4_parser *parser, const struct unit *u, const uint8_t *p,
+bool etm4_parse(struct etm4_parser *parser, const struct cs_unit *u, const uint8_t *p,
 		const uint8_t *end, struct etm4_packet *packet)
 {
-	size_t room = MIN((size_t)(end - p), CHUNK_PART_CARRY_MAX);
+	size_t room = MIN((size_t)(end - p), CS_PACKET_MAX);
 	struct parse s = { cursor_over(p, room), *parser, u, packet };
 
 	*packet = (struct etm4_packet){ .header = cursor_u8(&s.c) };
 	packet->type = parse_packet(&s);
 	packet->len = (uint8_t)(room - s.c.left);
-	if (s.c.overrun && room < CHUNK_PART_CARRY_MAX)
+	if (s.c.overrun && room < CS_PACKET_MAX)
 		return false;
 	if (s.c.overrun)
-		packet->type = bad(&s, "bad-sequence");
+		packet->type = bad(&s, CS_PACKET_BAD_SEQUENCE);
 	else
 		*parser = s.state;
 	return true;
@@ -391,7 +387,7 @@ bool etm4_parse(struct etm4_parser *parser, const struct unit *u, const uint8_t 
 
 const uint8_t *etm4_find_async(const uint8_t *p, const uint8_t *end, bool *found)
 {
-	static const uint8_t async[ETM4_ASYNC_BYTES] = { [ETM4_ASYNC_BYTES - 1] = 0x80 };
+	static const uint8_t async[ETM4_ASYNC_BYTES] = { [ETM4_ASYNC_BYTES - 1] = ASYNC_END };
 	const uint8_t *at = memmem(p, (size_t)(end - p), async, sizeof(async));
 
 	*found = at;

@@ -1,8 +1,14 @@
 /* The instruction trace packets of ETMv4 (Arm IHI 0064) and ETE (Arm DDI 0487, part D). */
 #ifndef CS_ETM4_PACKET_H
 #define CS_ETM4_PACKET_H
-#include "base/buf.h"
-#include "cs/flow/flow.h"
+#include "cs/packet.h"
+#include "cs/unit.h"
+
+enum etm4_header {
+#define HEADER(value, NAME, mnemonic) ETM4_H_##NAME = (value),
+#include "cs/etm4/headers.def"
+#undef HEADER
+};
 
 enum etm4_type {
 	ETM4_BAD,
@@ -32,19 +38,19 @@ enum etm4_type {
 	ETM4_ASIDE, /* valid, but nothing to do with the flow: markers, conditional results */
 };
 
-enum { ETM4_ASYNC_BYTES = 12, ETM4_FIRST_ATOM_HEADER = 0xc0, ETM4_ATOMS_MAX = 24 };
+enum { ETM4_ASYNC_BYTES = 12, ETM4_H_FIRST_ATOM = ETM4_H_ATOM_F6, ETM4_ATOMS_MAX = 24 };
 
 struct etm4_packet {
 	enum etm4_type type;
 	uint8_t header, len;
-	const char *error; /* for ETM4_BAD: reserved, reserved-for-config or bad-sequence */
+	enum cs_packet_error error; /* for ETM4_BAD */
 
 	uint32_t atoms; /* the oldest in bit 0; set for E */
 	uint8_t atom_count;
 	bool has_address, is1; /* IS1 is T32 */
 	uint64_t address;
 	bool has_context, a64, non_secure;
-	struct context context;
+	struct cs_context context;
 
 	bool has_cycles, has_count, mispredict;
 	bool address_is_target; /* of an exception: it came right after a branch to its address */
@@ -64,15 +70,16 @@ struct etm4_parser {
 };
 
 /* Parses the packet at `p`. Returns false, and changes nothing, if it is not whole. */
-bool etm4_parse(struct etm4_parser *parser, const struct unit *u, const uint8_t *p,
+bool etm4_parse(struct etm4_parser *parser, const struct cs_unit *u, const uint8_t *p,
 		const uint8_t *end, struct etm4_packet *packet);
 
-/* The first A-sync. Without one: the zeros at the end, which may be the start of one. */
+/* Returns the first A-sync. If there is none, returns the zeros at the end that may start one. */
 const uint8_t *etm4_find_async(const uint8_t *p, const uint8_t *end, bool *found);
 
 /* The mnemonic that OpenCSD gives the packet. */
 const char *etm4_name(const struct etm4_packet *k);
-void etm4_describe(const struct etm4_packet *k, const struct unit *u, struct buf *out);
+/* Appends the packet's fields, each after a space. */
+void etm4_describe(const struct etm4_packet *k, const struct cs_unit *u, struct buf *out);
 
 /* For each atom header, from the first: the atoms, and their count in the top byte. */
 extern const uint32_t etm4_atom_table[64];

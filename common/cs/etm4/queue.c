@@ -1,9 +1,10 @@
-#include "cs/etm4/queue.h"
+/* Speculation: the queue of elements that the trace may still cancel. */
+#include "cs/etm4/internal.h"
 
 /* Each P0 element may bring an address, a context and a timestamp. */
-enum { ELEMENTS_MAX = 4 * UNIT_SPECULATION_MAX };
+enum { ELEMENTS_MAX = 4 * CS_SPECULATION_MAX };
 
-uint32_t etm4_p0_count(const struct etm4_packet *k, const struct unit *u)
+uint32_t etm4_p0_count(const struct etm4_packet *k, const struct cs_unit *u)
 {
 	switch (k->type) {
 	case ETM4_ATOM:
@@ -23,7 +24,7 @@ uint32_t etm4_p0_count(const struct etm4_packet *k, const struct unit *u)
 	}
 }
 
-bool etm4_queue_add(struct etm4_queue *q, const struct etm4_packet *k, const struct unit *u)
+bool etm4_queue_add(struct etm4_queue *q, const struct etm4_packet *k, const struct cs_unit *u)
 {
 	size_t waiting = q->elements.len - q->oldest;
 
@@ -52,7 +53,7 @@ bool etm4_queue_commit(struct etm4_queue *q, uint32_t count)
 	return true;
 }
 
-bool etm4_queue_take(struct etm4_queue *q, const struct unit *u, struct etm4_packet *k)
+bool etm4_queue_take(struct etm4_queue *q, const struct cs_unit *u, struct etm4_packet *k)
 {
 	if (q->oldest == q->elements.len || q->unseen)
 		return false;
@@ -79,8 +80,8 @@ static bool survives_cancel(const struct etm4_packet *k)
 	return k->type == ETM4_TIMESTAMP || k->type == ETM4_EVENT;
 }
 
-/* Closes the holes that elements turned to ETM4_IGNORE have left, from `first` on. */
-static void sweep(struct etm4_queue *q, size_t first)
+/* Removes the elements from `first` on that were turned into ETM4_IGNORE. */
+static void drop_ignored(struct etm4_queue *q, size_t first)
 {
 	size_t kept = first;
 
@@ -90,7 +91,7 @@ static void sweep(struct etm4_queue *q, size_t first)
 	q->elements.len = kept;
 }
 
-bool etm4_queue_cancel(struct etm4_queue *q, uint32_t count, const struct unit *u)
+bool etm4_queue_cancel(struct etm4_queue *q, uint32_t count, const struct cs_unit *u)
 {
 	size_t i = q->elements.len;
 
@@ -108,7 +109,7 @@ bool etm4_queue_cancel(struct etm4_queue *q, uint32_t count, const struct unit *
 		count -= MIN(has, count);
 	}
 	q->unseen -= count;
-	sweep(q, i);
+	drop_ignored(q, i);
 	return true;
 }
 
@@ -119,7 +120,7 @@ bool etm4_queue_mispredict(struct etm4_queue *q)
 
 		if (k->type == ETM4_ATOM) {
 			k->atoms ^= 1U << (k->atom_count - 1);
-			sweep(q, i);
+			drop_ignored(q, i);
 			return true;
 		}
 		/* An address after the atom was the target of the wrong outcome. */
@@ -128,11 +129,11 @@ bool etm4_queue_mispredict(struct etm4_queue *q)
 			k->has_address = false;
 		}
 	}
-	sweep(q, q->oldest);
+	drop_ignored(q, q->oldest);
 	return q->unseen;
 }
 
-void etm4_queue_discard(struct etm4_queue *q, const struct unit *u)
+void etm4_queue_discard(struct etm4_queue *q, const struct cs_unit *u)
 {
 	q->due = 0;
 	etm4_queue_cancel(q, q->depth, u);

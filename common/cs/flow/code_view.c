@@ -18,17 +18,20 @@ void code_view_forget(struct code_view *v)
 	v->generation++;
 }
 
+void code_view_init(struct code_view *v)
+{
+	*v = (struct code_view){ .pages = xcalloc(PAGE_COUNT, sizeof(*v->pages)) };
+}
+
 void code_view_reset(struct code_view *v, struct machine *machine)
 {
-	if (!v->pages)
-		v->pages = xcalloc(PAGE_COUNT, sizeof(*v->pages));
 	/* Only pages that were used are touched, so that the others take no memory. */
 	for (struct code_view_page *page = v->pages; page < v->pages + PAGE_COUNT; page++)
 		if (page->binary)
 			page->binary = NULL;
 	v->machine = machine;
 	keyset_clear(&v->regions);
-	code_view_number(v, &(struct region){ 0 });
+	code_view_number(v, &(struct code_region){ 0 });
 	code_view_forget(v);
 }
 
@@ -48,7 +51,7 @@ void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, uint64_t time
 	v->time = time;
 }
 
-uint16_t code_view_number(struct code_view *v, const struct region *region)
+uint16_t code_view_number(struct code_view *v, const struct code_region *region)
 {
 	return (uint16_t)keyset_add(&v->regions, region, sizeof(*region), NULL);
 }
@@ -56,14 +59,14 @@ uint16_t code_view_number(struct code_view *v, const struct region *region)
 static struct code_view_span locate(struct code_view *v, uint64_t address)
 {
 	struct location l = machine_locate(v->machine, v->pid, v->cpu, address, v->time);
-	const struct region region = { l.first, l.last, l.off, l.binary, l.problem };
+	const struct code_region region = { l.first, l.last, l.off, l.binary, l.problem };
 
 	v->from = MAX(v->from, l.from);
 	v->until = MIN(v->until, l.until);
 	return (struct code_view_span){ l.first, l.last, code_view_number(v, &region) };
 }
 
-uint16_t view_search(struct code_view *v, uint64_t address)
+uint16_t code_view_search(struct code_view *v, uint64_t address)
 {
 	unsigned place = 0;
 
@@ -73,9 +76,9 @@ uint16_t view_search(struct code_view *v, uint64_t address)
 	struct code_view_span found =
 		place < v->recent_count ? v->recent[place] : locate(v, address);
 
-	if (place == v->recent_count && place < VIEW_RECENT)
+	if (place == v->recent_count && place < CODE_VIEW_RECENT)
 		v->recent_count++;
-	memmove(v->recent + 1, v->recent, MIN(place, VIEW_RECENT - 1) * sizeof(*v->recent));
+	memmove(v->recent + 1, v->recent, MIN(place, CODE_VIEW_RECENT - 1) * sizeof(*v->recent));
 	v->recent[0] = found;
 	return found.region;
 }
@@ -98,10 +101,11 @@ size_t code_view_read(struct code_view *v, uint64_t address, void *to, size_t le
 {
 	size_t done = 0;
 
-	/* The last byte is left out, so that the end of any code can be named. */
+	/* The last byte of the address space is left out, so that no range's end wraps to 0. */
 	len = MIN(len, UINT64_MAX - address);
 	while (done < len) {
-		const struct region *r = code_view_region(v, code_view_find(v, address + done));
+		const struct code_region *r =
+			code_view_region(v, code_view_find(v, address + done));
 
 		if (!r->binary || r->problem)
 			break;

@@ -4,14 +4,14 @@
 #include "base/hash.h"
 #include "image/machine/machine.h"
 
-/* Addresses that lie in one mapping, or in one hole. It means the same in any view. */
-struct region {
+/* Addresses, inclusive, in one mapping or one hole. It means the same in any view. */
+struct code_region {
 	uint64_t first, last, off;
 	const struct binary *binary;
 	const char *problem;
 };
 
-enum { VIEW_RECENT = 32, VIEW_REGIONS_MAX = 32768 };
+enum { CODE_VIEW_RECENT = 32, CODE_VIEW_REGIONS_MAX = 32768 };
 
 struct code_view {
 	struct machine *machine;
@@ -20,37 +20,41 @@ struct code_view {
 	uint64_t from, until; /* the times for which all answers so far hold */
 	uint64_t generation;  /* changes when they may hold no longer */
 
+	/* The regions that were last asked about, the newest first. */
 	struct code_view_span {
 		uint64_t first, last;
 		uint16_t region;
-	} recent[VIEW_RECENT];
+	} recent[CODE_VIEW_RECENT];
 	unsigned recent_count;
 
 	struct keyset regions; /* number 0 is no region */
 	struct code_view_page *pages;
 };
 
-/* Starts a view that is all zeros, or empties one. Region numbers start again. */
+void code_view_init(struct code_view *v);
+/* Empties the view, and points it at a machine. Region numbers start again. */
 void code_view_reset(struct code_view *v, struct machine *machine);
 void code_view_free(struct code_view *v);
 
 /* Drops what is known about addresses, for the machine may have learnt more. */
 void code_view_forget(struct code_view *v);
-/* Moves the view. It forgets only if it has to. */
+/* Moves the view to a process and a time. It keeps what it knows if that still holds. */
 void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, uint64_t time);
 
-uint16_t code_view_number(struct code_view *v, const struct region *region);
-uint16_t view_search(struct code_view *v, uint64_t address);
+/* Numbers a region. */
+uint16_t code_view_number(struct code_view *v, const struct code_region *region);
+/* The slow path of code_view_find. */
+uint16_t code_view_search(struct code_view *v, uint64_t address);
 
 /* The number of the region at an address. */
 static inline uint16_t code_view_find(struct code_view *v, uint64_t address)
 {
 	if (LIKELY(address >= v->recent[0].first && address <= v->recent[0].last))
 		return v->recent[0].region;
-	return view_search(v, address);
+	return code_view_search(v, address);
 }
 
-static inline const struct region *code_view_region(const struct code_view *v, uint16_t number)
+static inline const struct code_region *code_view_region(const struct code_view *v, uint16_t number)
 {
 	return keyset_key(&v->regions, number);
 }

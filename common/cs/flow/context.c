@@ -1,10 +1,10 @@
 /* A flow's thread and time, and the view of the code that follows from them. */
-#include "cs/flow/flow.h"
+#include "cs/flow/internal.h"
 
 /* The thread that the trace names, or -1. */
 static int32_t traced_thread(const struct flow *f)
 {
-	const struct context *c = &f->state->context;
+	const struct cs_context *c = &f->state->context;
 	bool in_vmid = f->config->from_linux && f->part->unit.thread_in_vmid && c->has_vmid &&
 		       (c->vmid || !c->has_context_id);
 	uint32_t tid = in_vmid ? c->vmid : c->context_id;
@@ -53,17 +53,28 @@ void flow_refresh(struct flow *f, bool thread_changed)
 
 	if (thread_changed || time < f->thread.from || time > f->thread.until)
 		f->thread = find_thread(f, time);
-	f->row_thread =
-		(struct row_thread){ f->part->cpu,  f->part->id,       f->thread.pid, f->thread.tid,
-				     s->context.el, f->part->fragment, f->thread.comm };
+	f->row_thread = (struct cs_row_thread){ f->part->cpu,  f->part->id,   f->thread.pid,
+						f->thread.tid, s->context.el, f->part->fragment,
+						f->thread.comm };
 	code_view_look(&f->blocks.view, f->thread.pid, f->part->cpu, time);
 	if (!s->held_count)
 		flow_publish(f);
 }
 
-void flow_context(struct flow *f, struct context context)
+struct code_view *flow_view(struct flow *f)
 {
-	struct context *c = &f->state->context;
+	return &f->blocks.view;
+}
+
+void flow_view_times(const struct flow *f, uint64_t *from, uint64_t *until)
+{
+	*from = MAX(f->blocks.view.from, f->thread.from);
+	*until = MIN(f->blocks.view.until, f->thread.until);
+}
+
+void flow_context(struct flow *f, struct cs_context context)
+{
+	struct cs_context *c = &f->state->context;
 	int32_t before = traced_thread(f);
 
 	c->el = context.el;
@@ -84,6 +95,11 @@ static void set_ticks(struct flow *f, uint64_t ticks)
 	s->has_ts = true;
 	s->ts = ticks;
 	flow_refresh(f, false);
+}
+
+bool flow_wants_first_timestamp(const struct flow *f)
+{
+	return f->part->unit.timestamps && !f->state->has_ts;
 }
 
 void flow_first_timestamp(struct flow *f, uint64_t ticks)

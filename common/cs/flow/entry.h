@@ -1,21 +1,21 @@
-/* The part of a flow row that the code decides, whoever ran it and when: one entry of a table. */
+/* What a flow row holds. */
 #ifndef CS_FLOW_ENTRY_H
 #define CS_FLOW_ENTRY_H
 #include "base/insn.h"
 
-enum row_kind {
-	ROW_RANGE,
-	ROW_Q,
-	ROW_STIMULUS,
-	ROW_EXCEPTION,
-	ROW_GAP,
-	ROW_TRACE_ON,
-	ROW_EVENT,
-	ROW_INSTRUMENTATION,
-	ROW_TRANSACTION_START,
-	ROW_TRANSACTION_COMMIT,
-	ROW_TRANSACTION_FAIL,
-	ROW_KINDS,
+enum cs_row_kind {
+	CS_ROW_RANGE,
+	CS_ROW_Q,
+	CS_ROW_STIMULUS,
+	CS_ROW_EXCEPTION,
+	CS_ROW_GAP,
+	CS_ROW_TRACE_ON,
+	CS_ROW_EVENT,
+	CS_ROW_INSTRUMENTATION,
+	CS_ROW_TRANSACTION_START,
+	CS_ROW_TRANSACTION_COMMIT,
+	CS_ROW_TRANSACTION_FAIL,
+	CS_ROW_KINDS,
 };
 
 enum {
@@ -23,21 +23,41 @@ enum {
 	ENTRY_TAKEN = 0x4,
 	ENTRY_INDIRECT = 0x8,
 	ENTRY_HAS_TARGET = 0x10,
-	ENTRY_SHORT_LAST = 0x20,
+	ENTRY_SHORT_LAST = 0x20,   /* the last instruction has two bytes */
 	ENTRY_SUSPECT = 0x40,	   /* this does not look like code that ran */
 	ENTRY_SWITCHES_ISA = 0x80, /* at the target */
 	ENTRY_UNREADABLE = 0x100,  /* the walk ended where code is missing */
 	ENTRY_TOO_LONG = 0x200,	   /* or at the limit of its length */
 };
 
-/* It has no padding, so equal shapes have equal bytes. */
+/*
+ * The part of a row that the code decides, whoever ran it and when. Rows that agree on it share an
+ * entry of their table. It has no padding, so it can be compared as bytes.
+ */
 struct flow_entry {
 	uint64_t start, target;
 	uint32_t size, insns;
 	uint16_t region;	/* of `start`, which is absent if this is 0 */
-	uint16_t target_region; /* in a row, the target is absent if this is 0 */
+	uint16_t target_region; /* of `target`, likewise */
 	uint8_t kind, branch;
 	uint16_t flags;
+};
+
+/* The fields that few rows have. */
+enum flow_detail {
+	DETAIL_CYCLES,
+	DETAIL_NUMBER,
+	DETAIL_NAME,
+	DETAIL_RETURN_ADDRESS,
+	DETAIL_REASON,
+	DETAIL_ADDRESS,
+	DETAIL_OFFSET,
+	DETAIL_VALUE,
+	DETAIL_MASTER,
+	DETAIL_CHANNEL,
+	DETAIL_SIZE,
+	DETAIL_MARKER,
+	DETAIL_COUNT,
 };
 
 static inline enum isa flow_entry_isa(const struct flow_entry *s)

@@ -1,4 +1,5 @@
-#include "cs/flow/entry_columns.h"
+/* The `$table` of a flow table: turns its entries into columns. */
+#include "cs/flow/internal.h"
 
 enum {
 	PREFETCH_AHEAD = 12,
@@ -10,13 +11,13 @@ struct entry_columns {
 	uint8_t start[8 * ROOM], end[8 * ROOM], last[8 * ROOM], target[8 * ROOM];
 	uint8_t off[8 * ROOM], target_off[8 * ROOM];
 	uint32_t insns[ROOM];
-	uint32_t word[ROOM]; /* a shape's kind, branch and flags */
+	uint32_t word[ROOM]; /* an entry's kind, branch and flags */
 	uint16_t binary[ROOM];
 	uint8_t kind[ROOM], branch[ROOM];
 	uint8_t isa[ROOM], taken[ROOM], indirect[ROOM], short_insns[ROOM];
 };
 
-static const char *const kind_names[ROW_KINDS] = {
+static const char *const kind_names[CS_ROW_KINDS] = {
 	"range",
 	"q",
 	"stimulus",
@@ -39,9 +40,9 @@ struct packing {
 	unsigned width;
 };
 
-/* What a region means for the columns. All zeros until the region is first met. */
+/* What the entries of one region share. It is all zeros until the region is first met. */
 struct site {
-	uint64_t address_to_code; /* of its offset */
+	uint64_t address_to_code; /* add this to an address for the code of its `off` */
 	int8_t no_off;		  /* -1 or 0, as a mask */
 	bool met;
 	uint16_t binary; /* its code in this table */
@@ -60,16 +61,16 @@ struct entry_columns *entry_columns_new(void)
 	return xmalloc(sizeof(struct entry_columns));
 }
 
-static struct packing packing_for(struct bounds x)
+static struct packing packing_for(struct block_bounds x)
 {
 	if (x.least > x.most || x.most - x.least < UINT32_MAX)
 		return (struct packing){ MIN(x.least, x.most), 4 };
 	return (struct packing){ x.most == UINT64_MAX, 8 };
 }
 
-static void meet(struct filling *f, uint16_t region)
+static void add_site(struct filling *f, uint16_t region)
 {
-	const struct region *r = code_view_region(&f->blocks->view, region);
+	const struct code_region *r = code_view_region(&f->blocks->view, region);
 	size_t code = 0;
 
 	while (code < f->binaries.len && f->binaries.at[code] != r->binary)
@@ -84,7 +85,7 @@ static void meet(struct filling *f, uint16_t region)
 static struct site site_of(struct filling *f, uint16_t region)
 {
 	if (!f->sites[region].met)
-		meet(f, region);
+		add_site(f, region);
 	return f->sites[region];
 }
 
@@ -93,18 +94,18 @@ static inline void put(uint8_t *column, size_t i, unsigned width, uint64_t code)
 	memcpy(column + i * width, &code, width);
 }
 
-/* Puts right what `gather` assumes: a range, with its target in the same region. */
-static void mend(struct filling *f, size_t i, const struct flow_entry *s, uint64_t target,
-		 uint16_t target_region)
+/* `gather` takes each entry for a range with its target in the same region. This fixes the rest. */
+static void fix_entry(struct filling *f, size_t i, const struct flow_entry *s, uint64_t target,
+		      uint16_t target_region)
 {
 	struct site home = site_of(f, s->region), there = site_of(f, target_region);
 	bool has_off = !there.no_off && there.binary == home.binary;
 
 	put(f->e->target_off, i, f->off.width,
 	    has_off ? target + there.address_to_code : UINT64_MAX);
-	if (s->kind == ROW_RANGE)
+	if (s->kind == CS_ROW_RANGE)
 		return;
-	if (s->kind != ROW_Q || !s->region)
+	if (s->kind != CS_ROW_Q || !s->region)
 		put(f->e->start, i, f->address.width, UINT64_MAX);
 	put(f->e->end, i, f->address.width, UINT64_MAX);
 	put(f->e->last, i, f->address.width, UINT64_MAX);
@@ -114,25 +115,22 @@ static void mend(struct filling *f, size_t i, const struct flow_entry *s, uint64
 __attribute__((always_inline)) static inline void
 gather(struct filling *f, const struct row_buffer *r, unsigned address_width, unsigned off_width)
 {
-	const struct flow_entry *shapes = f->blocks->shapes;
-	const uint64_t base = f->address.base, *entries = r->entries;
+	const struct flow_entry *entries = f->blocks->entries;
+	const uint64_t base = f->address.base, *edges = r->entry_edges;
 	struct entry_columns *e = f->e;
 
 	for (size_t i = 0, count = r->entry_count; i < count;) {
-		const uint16_t region = shapes[(uint32_t)entries[i]].region;
+		const uint16_t region = entries[(uint32_t)edges[i]].region;
 		const struct site home = site_of(f, region);
 
 		for (; i < count; i++) {
-			const struct flow_entry *s = &shapes[(uint32_t)entries[i]],
-						*jump = &shapes[entries[i] >> 32];
+			const struct flow_entry *s = &entries[(uint32_t)edges[i]],
+						*jump = &entries[edges[i] >> 32];
 
 			if (UNLIKELY(s->region != region))
 				break;
-			__builtin_prefetch(&shapes[(uint32_t)entries[i + PREFETCH_AHEAD]]);
-			/*
-			 * Either the edge has a target or the entry does, and the other gives
-			 * zeros.
-			 */
+			__builtin_prefetch(&entries[(uint32_t)edges[i + PREFETCH_AHEAD]]);
+			/* At most one of `s` and `jump` gives a target; the other has zeros. */
 			uint16_t there = s->target_region | jump->region;
 			uint64_t start = s->start, target = s->target | jump->start,
 				 end = start + s->size - base;
@@ -150,9 +148,9 @@ gather(struct filling *f, const struct row_buffer *r, unsigned address_width, un
 			e->insns[i] = s->insns;
 			e->binary[i] = home.binary;
 			e->word[i] = word;
-			if (UNLIKELY(((uint8_t)word != ROW_RANGE) |
+			if (UNLIKELY(((uint8_t)word != CS_ROW_RANGE) |
 				     ((there != 0) & (there != region))))
-				mend(f, i, s, target, there);
+				fix_entry(f, i, s, target, there);
 		}
 	}
 }
@@ -240,7 +238,7 @@ static void add_words(struct table *t, const struct entry_columns *e)
 						 { .kind = VALUE_BOOL, .u = 0 },
 						 { .kind = VALUE_BOOL, .u = 1 } };
 
-	add_coded(t, "kind", e->kind, dictionary(t, kind_names, ROW_KINDS), ROW_KINDS);
+	add_coded(t, "kind", e->kind, dictionary(t, kind_names, CS_ROW_KINDS), CS_ROW_KINDS);
 	add_coded(t, "isa", e->isa, dictionary(t, isa_names, COUNT_OF(isa_names)),
 		  COUNT_OF(isa_names));
 	add_coded(t, "branch", e->branch, dictionary(t, branch_names, COUNT_OF(branch_names)),

@@ -5,7 +5,7 @@ enum { CACHE_LINE = 64, WARM_FROM_ENTRIES = 8192 };
 static const struct {
 	const char *name;
 	enum hint hint;
-} detail_fields[DETAILS] = {
+} detail_fields[DETAIL_COUNT] = {
 	[DETAIL_CYCLES] = { "cycles", HINT_NONE },
 	[DETAIL_NUMBER] = { "number", HINT_NONE },
 	[DETAIL_NAME] = { "name", HINT_NONE },
@@ -25,27 +25,27 @@ struct row_buffer *row_buffer_new(void)
 	struct row_buffer *r = xcalloc(1, sizeof(*r));
 
 	r->first_mark = TABLE_ROWS_MAX;
-	VEC_PUSH(&r->row_thread, (struct row_thread){ -1, -1, -1, -1, -1, UNKNOWN, NULL });
+	VEC_PUSH(&r->threads, (struct cs_row_thread){ -1, -1, -1, -1, -1, UNKNOWN, NULL });
 	VEC_PUSH(&r->thread_from, 0);
-	VEC_PUSH(&r->row_time, (struct row_time){ UNKNOWN, UNKNOWN });
+	VEC_PUSH(&r->times, (struct cs_row_time){ UNKNOWN, UNKNOWN });
 	VEC_PUSH(&r->time_from, 0);
 	return r;
 }
 
 void row_buffer_free(struct row_buffer *r)
 {
-	VEC_FREE(&r->row_thread);
+	VEC_FREE(&r->threads);
 	VEC_FREE(&r->thread_from);
-	VEC_FREE(&r->row_time);
+	VEC_FREE(&r->times);
 	VEC_FREE(&r->time_from);
-	for (size_t d = 0; d < DETAILS; d++) {
+	for (size_t d = 0; d < DETAIL_COUNT; d++) {
 		VEC_FREE(&r->details[d].values);
 		VEC_FREE(&r->details[d].rows);
 	}
 	free(r);
 }
 
-/* A run that has no row yet is replaced. */
+/* Starts a run unless the value is unchanged. It replaces a last run that has no row yet. */
 #define START_RUN(runs, froms, row, value) \
 	do { \
 		if (!memcmp(&(runs)->at[(runs)->len - 1], &(value), sizeof(value))) \
@@ -56,17 +56,17 @@ void row_buffer_free(struct row_buffer *r)
 		VEC_PUSH(froms, row); \
 	} while (0)
 
-void row_buffer_set_thread(struct row_buffer *r, struct row_thread row_thread)
+void row_buffer_set_thread(struct row_buffer *r, struct cs_row_thread row_thread)
 {
-	START_RUN(&r->row_thread, &r->thread_from, r->count, row_thread);
+	START_RUN(&r->threads, &r->thread_from, r->count, row_thread);
 }
 
-void row_buffer_set_time(struct row_buffer *r, struct row_time row_time)
+void row_buffer_set_time(struct row_buffer *r, struct cs_row_time row_time)
 {
-	START_RUN(&r->row_time, &r->time_from, r->count, row_time);
+	START_RUN(&r->times, &r->time_from, r->count, row_time);
 }
 
-void row_buffer_detail(struct row_buffer *r, enum detail detail, struct value v)
+void row_buffer_detail(struct row_buffer *r, enum flow_detail detail, struct value v)
 {
 	VEC_PUSH(&r->details[detail].values, v);
 	VEC_PUSH(&r->details[detail].rows, r->count - 1);
@@ -107,15 +107,15 @@ static uint32_t run_length(const uint32_t *froms, size_t count, size_t run, uint
 	return (run + 1 < count ? froms[run + 1] : rows) - froms[run];
 }
 
-static void add_who(const struct row_buffer *r, struct table *t)
+static void add_threads(const struct row_buffer *r, struct table *t)
 {
 	static const char *const names[] = { "cpu", "id", "pid", "tid", "comm", "el", "fragment" };
 	struct run_list lists[COUNT_OF(names)];
 
 	for (size_t f = 0; f < COUNT_OF(names); f++)
-		lists[f] = run_list_new(t, r->row_thread.len);
-	for (size_t run = 0; run < r->row_thread.len; run++) {
-		const struct row_thread *w = &r->row_thread.at[run];
+		lists[f] = run_list_new(t, r->threads.len);
+	for (size_t run = 0; run < r->threads.len; run++) {
+		const struct cs_row_thread *w = &r->threads.at[run];
 		const struct value values[] = { value_id(w->cpu),	 value_id(w->id),
 						value_id(w->pid),	 value_id(w->tid),
 						value_string(w->comm),	 value_id(w->el),
@@ -123,28 +123,27 @@ static void add_who(const struct row_buffer *r, struct table *t)
 
 		for (size_t f = 0; f < COUNT_OF(names); f++)
 			extend(&lists[f], values[f],
-			       run_length(r->thread_from.at, r->row_thread.len, run, r->count));
+			       run_length(r->thread_from.at, r->threads.len, run, r->count));
 	}
 	for (size_t f = 0; f < COUNT_OF(names); f++)
 		add_runs(t, names[f], &lists[f]);
 }
 
-static void add_when(const struct row_buffer *r, struct table *t)
+static void add_times(const struct row_buffer *r, struct table *t)
 {
-	struct run_list time = run_list_new(t, r->row_time.len),
-			ts = run_list_new(t, r->row_time.len);
+	struct run_list time = run_list_new(t, r->times.len), ts = run_list_new(t, r->times.len);
 
-	for (size_t run = 0; run < r->row_time.len; run++) {
-		uint32_t rows = run_length(r->time_from.at, r->row_time.len, run, r->count);
+	for (size_t run = 0; run < r->times.len; run++) {
+		uint32_t rows = run_length(r->time_from.at, r->times.len, run, r->count);
 
-		extend(&time, value_known(r->row_time.at[run].time), rows);
-		extend(&ts, value_known(r->row_time.at[run].ts), rows);
+		extend(&time, value_known(r->times.at[run].time), rows);
+		extend(&ts, value_known(r->times.at[run].ts), rows);
 	}
 	add_runs(t, "time", &time);
 	add_runs(t, "ts", &ts);
 }
 
-static void add_detail(const struct row_buffer *r, enum detail detail, struct table *t)
+static void add_detail(const struct row_buffer *r, enum flow_detail detail, struct table *t)
 {
 	size_t count = r->details[detail].rows.len;
 	struct run_list list = run_list_new(t, 2 * count + 1);
@@ -163,14 +162,14 @@ static void add_detail(const struct row_buffer *r, enum detail detail, struct ta
 
 void row_buffer_fill(const struct row_buffer *r, struct table *t)
 {
-	add_who(r, t);
-	add_when(r, t);
-	for (enum detail d = 0; d < DETAILS; d++)
+	add_threads(r, t);
+	add_times(r, t);
+	for (enum flow_detail d = 0; d < DETAIL_COUNT; d++)
 		if (r->details[d].rows.len)
 			add_detail(r, d, t);
 }
 
-static void sweep(const void *bytes, size_t len)
+static void prefetch(const void *bytes, size_t len)
 {
 	for (size_t at = 0; at < len; at += CACHE_LINE)
 		__builtin_prefetch((const char *)bytes + at, 0, 2);
@@ -185,24 +184,22 @@ static void warm(const struct row_buffer *r, const struct block_cache *b)
 	if (r->entry_count < WARM_FROM_ENTRIES)
 		return;
 	if (r->entry_count >= b->edge_count / 8)
-		sweep(b->edges, b->edge_count * sizeof(*b->edges));
-	sweep(b->front, sizeof(b->front));
-	sweep(r->jump_slots, sizeof(r->jump_slots));
+		prefetch(b->edges, b->edge_count * sizeof(*b->edges));
+	prefetch(b->front, sizeof(b->front));
+	prefetch(r->jump_slots, sizeof(r->jump_slots));
 }
 
 void row_buffer_clear(struct row_buffer *r, struct block_cache *b)
 {
 	warm(r, b);
-
 	r->count = r->entry_count = 0;
-
-	r->row_thread.at[0] = r->row_thread.at[r->row_thread.len - 1];
-	r->row_time.at[0] = r->row_time.at[r->row_time.len - 1];
-	r->row_thread.len = r->thread_from.len = r->row_time.len = r->time_from.len = 1;
-	for (size_t d = 0; d < DETAILS; d++)
+	r->threads.at[0] = r->threads.at[r->threads.len - 1];
+	r->times.at[0] = r->times.at[r->times.len - 1];
+	r->threads.len = r->thread_from.len = r->times.len = r->time_from.len = 1;
+	for (size_t d = 0; d < DETAIL_COUNT; d++)
 		r->details[d].values.len = r->details[d].rows.len = 0;
 	r->first_mark += TABLE_ROWS_MAX;
-	/* When stamps go round, old ones would come true again. A slot has room for few. */
+	/* When stamps wrap, old marks would seem current. A jump slot has fewer bits for them. */
 	if (!bits(r->first_mark, JUMP_MARK_BITS - 1, 0))
 		memset(r->jump_slots, 0, sizeof(r->jump_slots));
 	if (r->first_mark)

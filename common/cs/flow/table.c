@@ -1,20 +1,33 @@
 /* A flow's tables: finishing one, counting what it holds, and emptying the caches behind it. */
-#include "cs/flow/flow.h"
+#include "cs/flow/internal.h"
 
-void flow_init(struct flow *f)
+struct flow *flow_new(void (*emit)(void *arg, struct table *t), void *arg)
 {
+	struct flow *f = xcalloc(1, sizeof(*f));
+
+	block_cache_init(&f->blocks);
 	f->rows = row_buffer_new();
-	f->entries = entry_columns_new();
+	f->columns = entry_columns_new();
 	f->table = table_new();
+	f->emit = emit;
+	f->emit_arg = arg;
 	f->epoch = 1;
+	return f;
+}
+
+void flow_open(struct flow *f, const struct decode_config *config, struct code_stats *code)
+{
+	f->config = config;
+	f->code = code;
 }
 
 void flow_free(struct flow *f)
 {
 	row_buffer_free(f->rows);
-	free(f->entries);
+	free(f->columns);
 	table_free(f->table);
 	block_cache_free(&f->blocks);
+	free(f);
 }
 
 static void count_uses(struct flow *f, struct table *t)
@@ -22,12 +35,12 @@ static void count_uses(struct flow *f, struct table *t)
 	const uint32_t *weights = table_entry_weights(t);
 
 	for (uint32_t i = 0; i < t->entries; i++) {
-		const struct flow_entry *s = &f->blocks.shapes[(uint32_t)f->rows->entries[i]];
+		const struct flow_entry *s = &f->blocks.entries[(uint32_t)f->rows->entry_edges[i]];
 
 		f->stats->insns += f->config->summary ? (uint64_t)s->insns * weights[i] : 0;
-		if (s->kind != ROW_RANGE || !flow_binary(f, s->region))
+		if (s->kind != CS_ROW_RANGE || !flow_binary(f, s->region))
 			continue;
-		struct binary_use *use = code_stats_use(f->code, flow_binary(f, s->region));
+		struct code_use *use = code_stats_use(f->code, flow_binary(f, s->region));
 
 		use->ranges += weights[i];
 		if (s->flags & ENTRY_SUSPECT)
@@ -46,11 +59,11 @@ void flow_flush(struct flow *f)
 	table_set_index(t, f->rows->index, f->rows->entry_count);
 	if (!f->config->summary) {
 		table_set(t, "capture", value_string(f->config->capture));
-		only = entry_columns_fill(f->entries, t, f->rows, &f->blocks);
+		only = entry_columns_fill(f->columns, t, f->rows, &f->blocks);
 		row_buffer_fill(f->rows, t);
 		f->emit(f->emit_arg, t);
 	}
-	/* Mostly there is no need to count the rows of each entry. */
+	/* With one binary, which is usual, there is no need to count the rows of each entry. */
 	if (only)
 		code_stats_use(f->code, only)->ranges += t->rows - f->non_ranges;
 	else
@@ -68,4 +81,10 @@ void flow_trim_caches(struct flow *f)
 	flow_flush(f);
 	block_cache_reset(&f->blocks, f->config->machine);
 	f->epoch++;
+}
+
+void flow_packet(struct flow *f, const uint8_t *at)
+{
+	f->at = at;
+	flow_trim_caches(f);
 }

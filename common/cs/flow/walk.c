@@ -18,10 +18,7 @@ struct window {
 static size_t fetch(struct code_view *v, struct window *w, uint64_t address, uint32_t *opcode)
 {
 	if (address - w->address + 4 > w->len) {
-		/*
-		 * Reading ahead into the next region would search for a file that may never be
-		 * needed.
-		 */
+		/* Reading into the next region would search for a file that may not be needed. */
 		uint64_t left = code_view_region(v, code_view_find(v, address))->last - address;
 
 		w->address = address;

@@ -8,7 +8,7 @@
 enum { WALK_MAX = 65536 };
 
 struct walk_goal {
-	bool at_waypoint; /* stop after one */
+	bool at_waypoint; /* stop after an instruction that has an atom */
 	bool waits_are_waypoints;
 	bool at_branch;
 	uint64_t until; /* stop at or after this address; 0 for none */
@@ -16,7 +16,7 @@ struct walk_goal {
 };
 
 struct walk {
-	struct flow_entry range; /* with no branch, as yet */
+	struct flow_entry range; /* without the outcome of `last` */
 	struct insn last;	 /* all zeros if the walk failed */
 };
 

@@ -1,44 +1,29 @@
 #include "cs/frames/deformat.h"
 
 #include "base/mem.h"
-#include "cs/frames/id_buffers.h"
+#include "cs/frames/internal.h"
 
-/* Pieces this small stay in the CPU's cache on their way out. */
-enum { PIECE_BYTES = 96 << 10, LAYOUT_BYTES = 32 << 10 };
-
-_Static_assert(PIECE_BYTES + STEP_DATA_ROOM <= DEFORMAT_PIECE_MAX, "a piece may pass its limit");
+_Static_assert(PART_BYTES + STEP_DATA_ROOM <= DEFORMAT_PART_MAX, "a part may pass its limit");
 
 enum { ID_PADDING = 0, ID_FLUSH = 0x7b, ID_TRIGGER = 0x7d, ID_SYNC = 0x7f };
 
 struct deformatter {
 	struct id_buffers buffers;
 	id_buffers_split *split;
-	void (*emit)(void *arg, const struct deformat_piece *part);
+	void (*emit)(void *arg, const struct deformat_part *part);
 	void *arg;
 
-	struct port port;
-	size_t room; /* frames until the lanes must be looked at */
+	struct frame_port port;
+	size_t room; /* frames until a buffer may be full */
 	uint64_t first_barrier;
 	bool has_id; /* one has come since the start, or the last barrier */
 	uint64_t without_id;
 };
 
-void id_buffers_add(struct id_buffers *l, unsigned id)
-{
-	struct id_buffer *buffer = &l->of[id];
-	unsigned i = l->seen_count++;
-
-	buffer->data = buffer->data_end = xmalloc(PIECE_BYTES + STEP_DATA_ROOM);
-	buffer->layout = buffer->layout_end = xmalloc(LAYOUT_BYTES + STEP_LAYOUT_ROOM);
-	for (; i && l->seen[i - 1] > id; i--)
-		l->seen[i] = l->seen[i - 1];
-	l->seen[i] = (uint8_t)id;
-}
-
 static void send(struct deformatter *d, unsigned id, bool more)
 {
 	struct id_buffer *buffer = &d->buffers.of[id];
-	struct deformat_piece part = {
+	struct deformat_part part = {
 		.id = id,
 		.data = buffer->data,
 		.len = (size_t)(buffer->data_end - buffer->data),
@@ -62,7 +47,7 @@ static void send_full(struct deformatter *d)
 	for (unsigned i = 0; i < d->buffers.seen_count; i++) {
 		const struct id_buffer *buffer = &d->buffers.of[d->buffers.seen[i]];
 
-		if (buffer->data_end - buffer->data >= PIECE_BYTES ||
+		if (buffer->data_end - buffer->data >= PART_BYTES ||
 		    buffer->layout_end - buffer->layout >= LAYOUT_BYTES)
 			send(d, d->buffers.seen[i], true);
 	}
@@ -80,9 +65,9 @@ static void end_chunks(struct deformatter *d)
 
 static void count_without_id(struct deformatter *d, const uint8_t *frame, size_t count)
 {
-	enum { FLAGS_AT = FRAME_BYTES - 1 };
+	enum { FLAGS_AT = CS_FRAME_BYTES - 1 };
 
-	for (; count && !d->has_id; count--, frame += FRAME_BYTES) {
+	for (; count && !d->has_id; count--, frame += CS_FRAME_BYTES) {
 		unsigned at = 0;
 
 		while (at < FLAGS_AT && !(frame[at] & 1))
@@ -109,16 +94,16 @@ static void take_frames(void *arg, const uint8_t *frames, size_t count, uint64_t
 		count_without_id(d, frames, done);
 		if (done < step) {
 			end_chunks(d);
-			d->first_barrier = MIN(d->first_barrier, offset + done * FRAME_BYTES);
+			d->first_barrier = MIN(d->first_barrier, offset + done * CS_FRAME_BYTES);
 			done++;
 		}
-		frames += done * FRAME_BYTES;
-		offset += done * FRAME_BYTES;
+		frames += done * CS_FRAME_BYTES;
+		offset += done * CS_FRAME_BYTES;
 		count -= done;
 	}
 }
 
-struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_piece *part),
+struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_part *part),
 				 void *arg, bool plain)
 {
 	struct deformatter *d = xcalloc(1, sizeof(*d));
@@ -144,15 +129,13 @@ void deformat_free(struct deformatter *d)
 
 void deformat_begin(struct deformatter *d, enum framing framing, uint64_t offset)
 {
-	d->port = (struct port){
-		.framing = framing, .take = take_frames, .arg = d, .offset = offset
-	};
+	d->port = frame_port_new(framing, offset, take_frames, d);
 	d->first_barrier = UNKNOWN;
 }
 
 void deformat_feed(struct deformatter *d, const uint8_t *bytes, size_t len)
 {
-	port_feed(&d->port, bytes, len);
+	frame_port_feed(&d->port, bytes, len);
 }
 
 uint64_t deformat_end(struct deformatter *d)

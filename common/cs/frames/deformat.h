@@ -9,10 +9,10 @@
 #define CS_FRAMES_DEFORMAT_H
 #include "cs/frames/framing.h"
 
-enum { DEFORMAT_IDS = 128, DEFORMAT_PIECE_MAX = 256 << 10 };
+enum { DEFORMAT_IDS = 128, DEFORMAT_PART_MAX = 256 << 10 };
 
-/* Part of a chunk: one ID's bytes between two barriers. The bytes are only lent. */
-struct deformat_piece {
+/* A chunk is one ID's bytes between two barriers. This is a part of one, lent for the call. */
+struct deformat_part {
 	unsigned id;
 	const uint8_t *data;
 	size_t len;
@@ -23,14 +23,14 @@ struct deformat_piece {
 	uint64_t offset;
 	const uint8_t *layout;
 	size_t layout_len;
-	bool wrapped; /* the first piece of a chunk that follows a barrier */
+	bool wrapped; /* the first part of a chunk that follows a barrier */
 	bool more;
 };
 
 struct deformatter;
 
 /* `plain` rules out vector instructions, so that a test can compare. */
-struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_piece *part),
+struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_part *part),
 				 void *arg, bool plain);
 void deformat_free(struct deformatter *d);
 

@@ -1,11 +1,11 @@
 /*
- * Sync packets alone cannot tell framings apart: a run of zeros survives being read the wrong way.
- * What does is that frames treat even and odd bytes differently.
+ * Tells framings apart. Sync packets alone cannot, since a run of zeros survives being read the
+ * wrong way. The better sign is that frames treat even and odd bytes differently.
  */
 #include "cs/frames/framing.h"
 
 #include "base/buf.h"
-#include "cs/frames/deformat.h"
+#include "cs/frames/internal.h"
 
 enum {
 	FIRST_RESERVED_ID = 0x70,
@@ -53,7 +53,7 @@ size_t framing_count_raw_syncs(const uint8_t *bytes, size_t len)
 	return count;
 }
 
-static void count_in_piece(void *arg, const struct deformat_piece *part)
+static void count_in_part(void *arg, const struct deformat_part *part)
 {
 	*(size_t *)arg += framing_count_raw_syncs(part->data, part->len);
 }
@@ -61,7 +61,7 @@ static void count_in_piece(void *arg, const struct deformat_piece *part)
 static size_t count_framed(enum framing framing, const uint8_t *bytes, size_t len)
 {
 	size_t syncs = 0;
-	struct deformatter *d = deformat_new(count_in_piece, &syncs, false);
+	struct deformatter *d = deformat_new(count_in_part, &syncs, false);
 
 	deformat_begin(d, framing, 0);
 	deformat_feed(d, bytes, len);
@@ -93,7 +93,7 @@ static double evenness(const uint8_t *bytes, size_t len)
 		double even = count[0][v], odd = count[1][v];
 
 		total += even + odd;
-		/* Less what chance alone would give. */
+		/* A chi-squared term, less the 1 that chance alone would give. */
 		if (even + odd > 0)
 			apart += (even - odd) * (even - odd) / (even + odd) - 1;
 		ids += even;
@@ -108,7 +108,7 @@ static double evenness(const uint8_t *bytes, size_t len)
 	return apart / total / (1 + kinds / 64);
 }
 
-/* A sink that was not filled ends in stale memory, so the start counts by itself too. */
+/* A sink that was not filled ends in stale memory, so the start is also judged alone. */
 static double framedness(const uint8_t *bytes, size_t len)
 {
 	return MAX(evenness(bytes, len),
@@ -123,9 +123,9 @@ static double fit(const uint8_t *bytes, size_t len)
 {
 	double odd[256] = { 0 }, even[256] = { 0 }, score = 0;
 
-	for (const uint8_t *frame = bytes; frame + FRAME_BYTES <= bytes + len;
-	     frame += FRAME_BYTES) {
-		for (unsigned i = 0; i < FRAME_BYTES; i += 2) {
+	for (const uint8_t *frame = bytes; frame + CS_FRAME_BYTES <= bytes + len;
+	     frame += CS_FRAME_BYTES) {
+		for (unsigned i = 0; i < CS_FRAME_BYTES; i += 2) {
 			if (!(frame[i] & 1))
 				even[frame[i] | (frame[15] >> (i / 2) & 1)]++;
 			if (i < 14)
@@ -145,7 +145,7 @@ static unsigned best_skip(const uint8_t *bytes, size_t len, unsigned first, unsi
 	unsigned best = first;
 	double best_fit = 0;
 
-	for (unsigned skip = first; skip < FRAME_BYTES && skip < len; skip += step) {
+	for (unsigned skip = first; skip < CS_FRAME_BYTES && skip < len; skip += step) {
 		/* Most buffers do start with a frame. */
 		double score = fit(bytes + skip, len - skip) + (skip ? 0 : SYNC_WEIGHT);
 
@@ -207,16 +207,16 @@ unsigned framing_align(const uint8_t *bytes, size_t len)
 static void collect(void *arg, const uint8_t *frames, size_t count, uint64_t offset)
 {
 	(void)offset;
-	buf_add(arg, frames, count * FRAME_BYTES);
+	buf_add(arg, frames, count * CS_FRAME_BYTES);
 }
 
 /* Returns false if the bytes did not come through a port in this way. */
 static bool port_fit(enum framing framing, const uint8_t *bytes, size_t len, double *score)
 {
 	struct buf frames = { 0 };
-	struct port port = { .framing = framing, .take = collect, .arg = &frames };
+	struct frame_port port = frame_port_new(framing, 0, collect, &frames);
 
-	port_feed(&port, bytes, len);
+	frame_port_feed(&port, bytes, len);
 	const uint8_t *found = (const uint8_t *)frames.at;
 	bool fits = port.syncs && port.slips <= port.syncs / 4 && frames.len &&
 		    (frame_parity(found, frames.len) == 0 || port.syncs >= 8);
@@ -232,12 +232,12 @@ static bool only_barriers(const uint8_t *bytes, size_t len, unsigned skip)
 	static const char sync[] = "\xff\xff\xff\x7f";
 
 	for (const uint8_t *at = bytes; (at = memmem(at, len - (size_t)(at - bytes), sync, 4));
-	     at += FRAME_BYTES) {
+	     at += CS_FRAME_BYTES) {
 		size_t place = (size_t)(at - bytes);
 
-		if (len - place < FRAME_BYTES)
+		if (len - place < CS_FRAME_BYTES)
 			break;
-		if (place % FRAME_BYTES != skip || memcmp(at, at + 4, 12))
+		if (place % CS_FRAME_BYTES != skip || memcmp(at, at + 4, 12))
 			return false;
 	}
 	return true;

@@ -1,4 +1,6 @@
-#include "cs/frames/id_buffers.h"
+/* The inner loop of the deformatter, in a plain and a vector form. */
+#include "base/mem.h"
+#include "cs/frames/internal.h"
 
 #if defined(__x86_64__)
 #include <tmmintrin.h>
@@ -10,20 +12,32 @@
 
 static bool is_barrier(const uint8_t *frame)
 {
-	const uint64_t two_syncs = FRAME_SYNC | (uint64_t)FRAME_SYNC << 32;
+	const uint64_t two_syncs = CS_FRAME_SYNC | (uint64_t)CS_FRAME_SYNC << 32;
 
 	return load64(frame) == two_syncs && load64(frame + 8) == two_syncs;
 }
 
-static inline struct id_buffer *switch_to(struct id_buffers *l, unsigned id)
+__attribute__((noinline)) void id_buffers_add(struct id_buffers *b, unsigned id)
 {
-	l->id = id;
-	if (UNLIKELY(!l->of[id].data))
-		id_buffers_add(l, id);
-	return &l->of[id];
+	struct id_buffer *buffer = &b->of[id];
+	unsigned i = b->seen_count++;
+
+	buffer->data = buffer->data_end = xmalloc(PART_BYTES + STEP_DATA_ROOM);
+	buffer->layout = buffer->layout_end = xmalloc(LAYOUT_BYTES + STEP_LAYOUT_ROOM);
+	for (; i && b->seen[i - 1] > id; i--)
+		b->seen[i] = b->seen[i - 1];
+	b->seen[i] = (uint8_t)id;
 }
 
-/* Notes that the frame at `offset` gave the lane `n` more bytes. */
+static inline struct id_buffer *switch_to(struct id_buffers *b, unsigned id)
+{
+	b->id = id;
+	if (UNLIKELY(!b->of[id].data))
+		id_buffers_add(b, id);
+	return &b->of[id];
+}
+
+/* Notes in the layout that the frame at `offset` gave the buffer `n` more bytes. */
 static inline void account(struct id_buffer *buffer, uint64_t offset, size_t n)
 {
 	uint8_t *out = buffer->layout_end;
@@ -34,7 +48,7 @@ static inline void account(struct id_buffer *buffer, uint64_t offset, size_t n)
 		out[-1] += (uint8_t)n;
 		return;
 	} else if (offset > buffer->next) {
-		uint64_t step = offset - buffer->next + FRAME_BYTES;
+		uint64_t step = offset - buffer->next + CS_FRAME_BYTES;
 
 		for (; step >= 0x80; step >>= 7)
 			*out++ = (uint8_t)(step | 0x80);
@@ -42,7 +56,7 @@ static inline void account(struct id_buffer *buffer, uint64_t offset, size_t n)
 	}
 	*out++ = (uint8_t)n;
 	buffer->layout_end = out;
-	buffer->next = offset + FRAME_BYTES;
+	buffer->next = offset + CS_FRAME_BYTES;
 }
 
 static void put_byte(struct id_buffer *buffer, uint64_t offset, unsigned byte)
@@ -51,19 +65,19 @@ static void put_byte(struct id_buffer *buffer, uint64_t offset, unsigned byte)
 	account(buffer, offset, 1);
 }
 
-size_t id_buffers_split_plain(struct id_buffers *l, const uint8_t *frames, size_t count,
+size_t id_buffers_split_plain(struct id_buffers *b, const uint8_t *frames, size_t count,
 			      uint64_t offset)
 {
 	size_t done = 0;
 
 	for (; done < count && !is_barrier(frames);
-	     done++, frames += FRAME_BYTES, offset += FRAME_BYTES)
-		for (unsigned i = 0; i < FRAME_BYTES; i += 2) {
-			struct id_buffer *before = &l->of[l->id], *buffer = before;
+	     done++, frames += CS_FRAME_BYTES, offset += CS_FRAME_BYTES)
+		for (unsigned i = 0; i < CS_FRAME_BYTES; i += 2) {
+			struct id_buffer *before = &b->of[b->id], *buffer = before;
 			unsigned flag = frames[15] >> (i / 2) & 1;
 
 			if (frames[i] & 1)
-				buffer = switch_to(l, frames[i] >> 1);
+				buffer = switch_to(b, frames[i] >> 1);
 			else
 				put_byte(buffer, offset, frames[i] | flag);
 			if (i < 14)
@@ -85,7 +99,7 @@ struct packed {
 };
 
 /* Stores the frame's data with bit 0 restored, and gives its IDs. */
-VECTOR_CODE static inline unsigned pack_frame(const struct id_buffers *l, const uint8_t *frame,
+VECTOR_CODE static inline unsigned pack_frame(const struct id_buffers *b, const uint8_t *frame,
 					      uint8_t *to)
 {
 #ifdef __x86_64__
@@ -97,7 +111,7 @@ VECTOR_CODE static inline unsigned pack_frame(const struct id_buffers *l, const 
 
 	_mm_storeu_si128(
 		(void *)to,
-		_mm_shuffle_epi8(data, _mm_loadu_si128((const void *)l->data_places[ids])));
+		_mm_shuffle_epi8(data, _mm_loadu_si128((const void *)b->data_places[ids])));
 #else
 	const uint16x8_t bit = { 1, 2, 4, 8, 16, 32, 64, 128 };
 	uint8x16_t raw = vld1q_u8(frame);
@@ -106,31 +120,31 @@ VECTOR_CODE static inline unsigned pack_frame(const struct id_buffers *l, const 
 	uint8x16_t flags = vandq_u8(vdupq_laneq_u8(raw, 15), vreinterpretq_u8_u16(bit));
 	uint8x16_t data = vorrq_u8(raw, vminq_u8(flags, vdupq_n_u8(1)));
 
-	vst1q_u8(to, vqtbl1q_u8(data, vld1q_u8(l->data_places[ids])));
+	vst1q_u8(to, vqtbl1q_u8(data, vld1q_u8(b->data_places[ids])));
 #endif
 	return ids;
 }
 
-VECTOR_CODE static size_t pack(const struct id_buffers *l, const uint8_t *frames, size_t count,
+VECTOR_CODE static size_t pack(const struct id_buffers *b, const uint8_t *frames, size_t count,
 			       struct packed *p)
 {
 	size_t n = 0, len = 0;
 
-	for (; n < count; n++, frames += FRAME_BYTES) {
-		unsigned ids = pack_frame(l, frames, p->data + len);
+	for (; n < count; n++, frames += CS_FRAME_BYTES) {
+		unsigned ids = pack_frame(b, frames, p->data + len);
 
 		if (UNLIKELY(ids == 0xff) && is_barrier(frames))
 			break;
 		p->ids[n] = (uint8_t)ids;
 		p->start[n] = (uint16_t)len;
-		len += l->data_count[ids];
+		len += b->data_count[ids];
 	}
 	p->start[n] = p->start[n + 1] = (uint16_t)len;
 	memset(p->ids + n, 0, 8);
 	return n;
 }
 
-/* A place among the packed bytes, and the frame of the ID that led to it. */
+/* Where one ID's turn ends and the next begins: in the packed bytes, and the new ID's frame. */
 struct turn {
 	size_t at, frame;
 };
@@ -145,12 +159,12 @@ static inline void deal(struct id_buffer *buffer, const struct packed *p, struct
 	size_t first = from.frame + (from.at == p->start[from.frame + 1]);
 	size_t last = to.frame - (to.at == p->start[to.frame]);
 	size_t in_first = MIN(to.at, p->start[first + 1]) - from.at;
-	uint64_t gap = offset + first * FRAME_BYTES - buffer->next, step = gap + FRAME_BYTES;
+	uint64_t gap = offset + first * CS_FRAME_BYTES - buffer->next, step = gap + CS_FRAME_BYTES;
 	uint8_t *out = buffer->layout_end, *data = buffer->data_end;
 
-	/* The rare cases: the piece's first frame, a second turn in one frame, a long step. */
-	if (UNLIKELY(out == buffer->layout || gap >= (1 << 14) - FRAME_BYTES)) {
-		account(buffer, offset + first * FRAME_BYTES, in_first);
+	/* The rare cases: the part's first frame, a second turn in one frame, a long step. */
+	if (UNLIKELY(out == buffer->layout || gap >= (1 << 14) - CS_FRAME_BYTES)) {
+		account(buffer, offset + first * CS_FRAME_BYTES, in_first);
 		out = buffer->layout_end - 1;
 		in_first = *out;
 	} else {
@@ -160,7 +174,7 @@ static inline void deal(struct id_buffer *buffer, const struct packed *p, struct
 	}
 	buffer->layout_end = out + (last - first) + 1;
 	buffer->data_end = data + len;
-	buffer->next = offset + (last + 1) * FRAME_BYTES;
+	buffer->next = offset + (last + 1) * CS_FRAME_BYTES;
 	if (LIKELY(len <= SHORT_RUN)) {
 		memset(out, 15, 8);
 		memcpy(data, p->data + from.at, SHORT_RUN);
@@ -172,23 +186,24 @@ static inline void deal(struct id_buffer *buffer, const struct packed *p, struct
 	out[0] = (uint8_t)in_first;
 }
 
-static size_t split_vector(struct id_buffers *l, const uint8_t *frames, size_t count,
+static size_t split_vector(struct id_buffers *b, const uint8_t *frames, size_t count,
 			   uint64_t offset)
 {
-	struct id_buffer *buffer = &l->of[l->id];
+	struct id_buffer *buffer = &b->of[b->id];
 	struct turn from = { 0, 0 };
 	struct packed p;
 	size_t ids_before = 0;
 
-	count = pack(l, frames, count, &p);
+	count = pack(b, frames, count, &p);
 	for (size_t group = 0; group < count; group += 8)
 		for (uint64_t ids = load64(p.ids + group); ids; ids &= ids - 1) {
 			size_t pair = 8 * group + (unsigned)__builtin_ctzll(ids), frame = pair / 8;
-			size_t late = (frames[frame * FRAME_BYTES + 15] & 0x7fU) >> (pair % 8) & 1;
+			size_t late =
+				(frames[frame * CS_FRAME_BYTES + 15] & 0x7fU) >> (pair % 8) & 1;
 			struct turn to = { 2 * pair - frame - ids_before++ + late, frame };
 
 			deal(buffer, &p, from, to, offset);
-			buffer = switch_to(l, frames[2 * pair] >> 1);
+			buffer = switch_to(b, frames[2 * pair] >> 1);
 			from = to;
 		}
 	deal(buffer, &p, from, (struct turn){ p.start[count], count }, offset);
@@ -196,15 +211,15 @@ static size_t split_vector(struct id_buffers *l, const uint8_t *frames, size_t c
 }
 #endif
 
-id_buffers_split *id_buffers_split_fastest(struct id_buffers *l)
+id_buffers_split *id_buffers_split_fastest(struct id_buffers *b)
 {
 	for (unsigned ids = 0; ids < 256; ids++) {
 		uint8_t n = 0;
 
 		for (uint8_t i = 0; i < 15; i++)
 			if (i % 2 || !(ids >> (i / 2) & 1))
-				l->data_places[ids][n++] = i;
-		l->data_count[ids] = n;
+				b->data_places[ids][n++] = i;
+		b->data_count[ids] = n;
 	}
 #if defined(__x86_64__)
 	return __builtin_cpu_supports("ssse3") ? split_vector : id_buffers_split_plain;

@@ -1,6 +1,4 @@
-/*
- * The packets of the Instrumentation Trace Macrocell (Armv7-M Architecture Reference Manual, D4).
- */
+/* The packets of the ITM and the DWT (Armv7-M Architecture Reference Manual, appendix D4). */
 #ifndef CS_ITM_PACKET_H
 #define CS_ITM_PACKET_H
 #include "base/buf.h"
@@ -17,6 +15,7 @@ enum itm_type {
 	ITM_GLOBAL_TIME_LOW,
 	ITM_GLOBAL_TIME_HIGH,
 	ITM_EXTENSION,
+	ITM_TYPES,
 };
 
 struct itm_packet {
@@ -33,10 +32,7 @@ struct itm_parser {
 	uint64_t ticks; /* the sum of the local timestamps */
 };
 
-/*
- * Parses the packet at `p`. Returns false, and changes nothing, if it is not whole; then fewer
- * than 128 bytes are left.
- */
+/* Parses the packet at `p`. Returns false, and changes nothing, if it is not whole. */
 bool itm_parse(struct itm_parser *parser, const uint8_t *p, const uint8_t *end,
 	       struct itm_packet *packet);
 

@@ -1,120 +1,33 @@
-/* The child's side: builds OpenCSD's trees, and feeds them trace and code. */
-#include "cs/opencsd/child.h"
+/* The child's side: builds OpenCSD's decode trees, and feeds them trace. */
+#include "cs/opencsd/child_internal.h"
 
 #include <sys/time.h>
-#include <unistd.h>
 
 enum {
 	FEED_BYTES = 256,
-	/* Of CPU time for one feed. Sound trace needs microseconds. */
+	/* The CPU time that one feed may take. Sound trace needs microseconds. */
 	STALL_SECONDS = 2,
 };
 
-static void ask(struct child *c, int request)
+#define PACKET_TYPES(P, async) P##async, P##NOTSYNC, P##INCOMPLETE_EOT, P##RESERVED, P##BAD_SEQUENCE
+
+/* ETE has no packet callbacks in OpenCSD 1.3.3, but an ETMv4 decoder takes its version. */
+static const struct child_protocol protocols[PROTOCOL_COUNT] = {
+	[PROTOCOL_ETM3] = { OCSD_PROTOCOL_ETMV3, OCSD_BUILTIN_DCD_ETMV3,
+			    PACKET_TYPES(ETM3_PKT_, A_SYNC) },
+	[PROTOCOL_PTM] = { OCSD_PROTOCOL_PTM, OCSD_BUILTIN_DCD_PTM,
+			   PACKET_TYPES(PTM_PKT_, A_SYNC) },
+	[PROTOCOL_ETM4] = { OCSD_PROTOCOL_ETMV4I, OCSD_BUILTIN_DCD_ETMV4I,
+			    PACKET_TYPES(ETM4_PKT_I_, ASYNC) },
+	[PROTOCOL_STM] = { OCSD_PROTOCOL_STM, OCSD_BUILTIN_DCD_STM, PACKET_TYPES(STM_PKT_, ASYNC) },
+};
+
+static ocsd_err_t create_decoder(const struct child *c, dcd_tree_handle_t tree, int flags)
 {
-	c->shared->request = request;
-	if (!opencsd_link_exchange(c->link))
-		_exit(0);
-}
-
-struct opencsd_note *child_note(struct child *c, enum opencsd_note_kind kind)
-{
-	struct opencsd_shared *s = c->shared;
-
-	if (s->note_count == OPENCSD_NOTES_MAX)
-		ask(c, CHILD_NEEDS_VIEW);
-	s->notes[s->note_count] = (struct opencsd_note){ .kind = kind, .position = s->position };
-	return &s->notes[s->note_count++];
-}
-
-/* Code */
-
-static const struct child_page *load_page(struct child *c, uint64_t address)
-{
-	struct opencsd_shared *s = c->shared;
-	struct child_page *page = &c->pages[address / OPENCSD_CODE_BYTES % CHILD_PAGES];
-
-	if (page->generation == s->generation && address - page->address < page->len)
-		return page;
-	s->code_address = address;
-	ask(c, CHILD_NEEDS_CODE);
-	*page = (struct child_page){ .address = s->code_address,
-				     .generation = s->generation,
-				     .len = s->code_len };
-	memcpy(page->bytes, s->code, s->code_len);
-	return address - page->address < page->len ? page : NULL;
-}
-
-static uint32_t serve_code(const void *context, const ocsd_vaddr_t address,
-			   const ocsd_mem_space_acc_t space, const uint32_t wanted, uint8_t *to)
-{
-	struct child *c = (struct child *)context;
-	uint32_t done = 0;
-
-	(void)space;
-	/* Nothing else can stop a walk through data. */
-	c->walk_bytes = c->walk_next - address <= 2 ? c->walk_bytes : 0;
-	if (c->walk_bytes > 4 * WALK_MAX + OPENCSD_CODE_BYTES)
-		return 0;
-	/* The next page is fetched only for an instruction that lies across the edge. */
-	for (const struct child_page *page;
-	     done < MIN(wanted, 4) && (page = load_page(c, address + done));) {
-		uint32_t skip = (uint32_t)(address + done - page->address),
-			 step = MIN(wanted - done, page->len - skip);
-
-		memcpy(to + done, page->bytes + skip, step);
-		done += step;
-	}
-	for (uint32_t i = 0; c->watch.a64 && i + 4 <= done; i += 4) {
-		uint32_t opcode = insn_a64_for_opencsd(load32(to + i));
-
-		memcpy(to + i, &opcode, sizeof(opcode));
-	}
-	c->walk_next = address + done;
-	c->walk_bytes += done;
-	return done;
-}
-
-static bool attach_code(struct child *c)
-{
-	c->generation = c->shared->generation;
-	return !ocsd_dt_add_callback_mem_acc(c->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, serve_code,
-					     c);
-}
-
-/* OpenCSD caches code by address alone, and drops that only with its accessor. */
-static void follow_view(struct child *c)
-{
-	if (c->generation == c->shared->generation || c->shared->packets ||
-	    c->unit->protocol == PROTOCOL_STM)
-		return;
-	ocsd_dt_remove_mem_acc(c->tree, 0, OCSD_MEM_SPACE_ANY);
-	attach_code(c);
-}
-
-void child_check_view(struct child *c)
-{
-	ask(c, CHILD_NEEDS_VIEW);
-	follow_view(c);
-}
-
-/* Trees */
-
-static ocsd_trace_protocol_t protocol_of(const struct unit *u)
-{
-	if (unit_is_etm4(u))
-		return OCSD_PROTOCOL_ETMV4I;
-	if (u->protocol == PROTOCOL_STM)
-		return OCSD_PROTOCOL_STM;
-	return u->protocol == PROTOCOL_PTM ? OCSD_PROTOCOL_PTM : OCSD_PROTOCOL_ETMV3;
-}
-
-static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct unit *u, int flags)
-{
+	const struct cs_unit *u = c->unit;
 	ocsd_core_profile_t profile = u->profile == 'M'	  ? profile_CortexM
 				      : u->profile == 'R' ? profile_CortexR
 							  : profile_CortexA;
-	/* ETE has no packet callbacks in OpenCSD 1.3.3, but an ETMv4 decoder takes its version. */
 	const ocsd_etmv4_cfg etm4 = {
 		.reg_idr0 = u->trcidr0,
 		.reg_idr1 = (u->trcidr1 & ~0xff0U) | (uint32_t)u->version << 4,
@@ -135,15 +48,14 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct unit *u, i
 				   .arch_ver = ARCH_V7,
 				   .core_prof = profile };
 	const ocsd_stm_cfg stm = { .reg_tcsr = u->stmtcsr };
+	const void *configs[PROTOCOL_COUNT] = { [PROTOCOL_ETM3] = &etm3,
+						[PROTOCOL_PTM] = &ptm,
+						[PROTOCOL_ETM4] = &etm4,
+						[PROTOCOL_STM] = &stm };
 	unsigned char id;
 
-	if (unit_is_etm4(u))
-		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &etm4, &id);
-	if (u->protocol == PROTOCOL_ETM3)
-		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV3, flags, &etm3, &id);
-	if (u->protocol == PROTOCOL_PTM)
-		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_PTM, flags, &ptm, &id);
-	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_STM, flags, &stm, &id);
+	return ocsd_dt_create_decoder(tree, c->protocol->decoder_name, flags,
+				      configs[c->protocol - protocols], &id);
 }
 
 /* The order of these calls matters: in any other, the tree says that it is not initialised. */
@@ -153,7 +65,7 @@ static dcd_tree_handle_t new_tree(struct child *c, int flags, FnDefPktDataMon mo
 	void *callback;
 
 	memcpy(&callback, &monitor, sizeof(callback));
-	if (tree && !create_decoder(tree, c->unit, flags) &&
+	if (tree && !create_decoder(c, tree, flags) &&
 	    !ocsd_dt_attach_packet_callback(tree, 0, OCSD_C_API_CB_PKT_MON, callback, c))
 		return tree;
 	if (tree)
@@ -196,12 +108,12 @@ static void list_packet(const void *context, const ocsd_datapath_op_t op,
 	struct opencsd_note *note = child_note(c, NOTE_PACKET);
 	struct opencsd_packet *listed = &c->shared->packet_of_note[note - c->shared->notes];
 
-	note->insns = child_packet_error(c->unit, packet);
+	note->insns = child_packet_error(c, packet);
 	note->value = MIN(size, sizeof(listed->bytes));
 	if (note->value)
 		memcpy(listed->bytes, bytes, note->value);
 	listed->text[0] = 0;
-	ocsd_pkt_str(protocol_of(c->unit), packet, listed->text, sizeof(listed->text));
+	ocsd_pkt_str(c->protocol->id, packet, listed->text, sizeof(listed->text));
 }
 
 static void spot_timestamp(const void *context, const ocsd_datapath_op_t op,
@@ -217,7 +129,7 @@ static void spot_timestamp(const void *context, const ocsd_datapath_op_t op,
 	(void)index, (void)size, (void)bytes;
 	if (op != OCSD_OP_DATA || !c->shared->wants_first_timestamp)
 		return;
-	if (unit_is_etm4(c->unit) && etm4->type == ETM4_PKT_I_TIMESTAMP)
+	if (cs_unit_is_etm4(c->unit) && etm4->type == ETM4_PKT_I_TIMESTAMP)
 		ticks = etm4->ts.timestamp;
 	else if (c->unit->protocol == PROTOCOL_ETM3 && etm3->type == ETM3_PKT_TIMESTAMP)
 		ticks = etm3->timestamp;
@@ -235,17 +147,16 @@ static bool restart(struct child *c)
 
 	if (c->tree)
 		ocsd_destroy_dcd_tree(c->tree);
+	c->protocol = &protocols[cs_unit_is_etm4(c->unit) ? PROTOCOL_ETM4 : c->unit->protocol];
 	c->data_index = 0;
 	c->watch = (struct watch){ 0 };
-	c->watches = unit_is_etm4(c->unit) && !c->unit->trcidr8;
+	c->watches = cs_unit_is_etm4(c->unit) && !c->unit->trcidr8;
 	c->tree = packets ? new_tree(c, OCSD_CREATE_FLG_PACKET_PROC, list_packet)
 			  : new_tree(c, OCSD_CREATE_FLG_FULL_DECODER, on_packet);
 	if (!c->tree || packets)
 		return c->tree;
-	return !ocsd_dt_set_gen_elem_outfn(c->tree, on_element, c) && attach_code(c);
+	return !ocsd_dt_set_gen_elem_outfn(c->tree, on_element, c) && child_attach_code(c);
 }
-
-/* Feeding */
 
 /* Gives the tree one short block. `*done` moves on by at least a byte. */
 static ocsd_datapath_resp_t feed(struct child *c, dcd_tree_handle_t tree, uint32_t *done)
@@ -279,14 +190,14 @@ static ocsd_datapath_resp_t command(struct child *c, ocsd_datapath_op_t op)
 	return ocsd_dt_process_data(c->tree, op, 0, 0, NULL, NULL);
 }
 
-static void settle(struct child *c, ocsd_datapath_resp_t response)
+static void recover(struct child *c, ocsd_datapath_resp_t response)
 {
 	while (OCSD_DATA_RESP_IS_WAIT(response))
 		response = command(c, OCSD_OP_FLUSH);
 	if (!OCSD_DATA_RESP_IS_FATAL(response))
 		return;
 	if (c->watch.mode == DECODING)
-		child_note(c, NOTE_TROUBLE)->value = LOSS_BAD_PACKET;
+		child_note(c, NOTE_LOSS)->value = LOSS_BAD_PACKET;
 	c->watch = (struct watch){ 0 };
 	command(c, OCSD_OP_RESET);
 }
@@ -297,9 +208,9 @@ static void decode(struct child *c)
 		look_ahead_for_timestamp(c);
 	child_check_view(c);
 	for (uint32_t done = 0; done < c->shared->len;)
-		settle(c, feed(c, c->tree, &done));
+		recover(c, feed(c, c->tree, &done));
 	if (c->shared->last)
-		settle(c, command(c, OCSD_OP_EOT));
+		recover(c, command(c, OCSD_OP_EOT));
 	c->data_index += c->shared->len;
 }
 
@@ -316,6 +227,6 @@ void opencsd_serve(const struct opencsd_link *link)
 
 		if (ready)
 			decode(c);
-		ask(c, ready ? CHILD_DONE : CHILD_REFUSES);
+		child_ask(c, ready ? CHILD_DONE : CHILD_REFUSES);
 	}
 }

@@ -1,52 +1,30 @@
-/*
- * The child's side: OpenCSD's packets and elements, turned into notes, with guards on its faults.
- */
-#include "cs/opencsd/child.h"
+/* The child's side: turns OpenCSD's packets and elements into notes, and works round its faults. */
+#include "cs/opencsd/child_internal.h"
 
-static enum opencsd_error etm4_error(ocsd_etmv4_i_pkt_type type)
+/* The packet structure of each protocol starts with its type. */
+static int type_of(const void *packet)
 {
-	if (type == ETM4_PKT_I_NOTSYNC)
-		return PACKET_NOT_SYNCED;
-	if (type == ETM4_PKT_I_INCOMPLETE_EOT)
-		return PACKET_INCOMPLETE;
-	if (type == ETM4_PKT_I_RESERVED)
-		return PACKET_RESERVED;
+	return (int)load32(packet);
+}
+
+enum cs_packet_error child_packet_error(const struct child *c, const void *packet)
+{
+	int type = type_of(packet);
+
+	if (type == c->protocol->not_synced)
+		return CS_PACKET_NOT_SYNCED;
+	if (type == c->protocol->incomplete)
+		return CS_PACKET_INCOMPLETE;
+	if (type == c->protocol->reserved)
+		return CS_PACKET_RESERVED;
+	if (!cs_unit_is_etm4(c->unit))
+		return type >= c->protocol->first_bad ? CS_PACKET_BAD_SEQUENCE : CS_PACKET_VALID;
 	if (type == ETM4_PKT_I_RESERVED_CFG || type == ETM4_PKT_I_BAD_TRACEMODE)
-		return PACKET_NOT_FOR_CONFIG;
-	return type == ETM4_PKT_I_BAD_SEQUENCE ? PACKET_BAD_SEQUENCE : PACKET_VALID;
+		return CS_PACKET_RESERVED_FOR_CONFIG;
+	return type == c->protocol->first_bad ? CS_PACKET_BAD_SEQUENCE : CS_PACKET_VALID;
 }
 
-/* The other three protocols spell their errors alike. */
-#define ERROR_OF(type, PREFIX) \
-	((type) == PREFIX##NOTSYNC	    ? PACKET_NOT_SYNCED \
-	 : (type) == PREFIX##INCOMPLETE_EOT ? PACKET_INCOMPLETE \
-	 : (type) == PREFIX##RESERVED	    ? PACKET_RESERVED \
-	 : (type) >= PREFIX##BAD_SEQUENCE   ? PACKET_BAD_SEQUENCE \
-					    : PACKET_VALID)
-
-enum opencsd_error child_packet_error(const struct unit *u, const void *packet)
-{
-	if (unit_is_etm4(u))
-		return etm4_error(((const ocsd_etmv4_i_pkt *)packet)->type);
-	if (u->protocol == PROTOCOL_ETM3)
-		return ERROR_OF(((const ocsd_etmv3_pkt *)packet)->type, ETM3_PKT_);
-	if (u->protocol == PROTOCOL_PTM)
-		return ERROR_OF(((const ocsd_ptm_pkt *)packet)->type, PTM_PKT_);
-	return ERROR_OF(((const ocsd_stm_pkt *)packet)->type, STM_PKT_);
-}
-
-static bool is_async(const struct unit *u, const void *packet)
-{
-	if (unit_is_etm4(u))
-		return ((const ocsd_etmv4_i_pkt *)packet)->type == ETM4_PKT_I_ASYNC;
-	if (u->protocol == PROTOCOL_ETM3)
-		return ((const ocsd_etmv3_pkt *)packet)->type == ETM3_PKT_A_SYNC;
-	if (u->protocol == PROTOCOL_PTM)
-		return ((const ocsd_ptm_pkt *)packet)->type == PTM_PKT_A_SYNC;
-	return ((const ocsd_stm_pkt *)packet)->type == STM_PKT_ASYNC;
-}
-
-static void note_context(struct child *c, struct context context)
+static void note_context(struct child *c, struct cs_context context)
 {
 	child_note(c, NOTE_CONTEXT)->context = context;
 	child_check_view(c);
@@ -64,20 +42,21 @@ static void note_timestamp(struct child *c, uint64_t ticks)
 	c->watch.ticks = steady || !c->watch.ticks ? ticks : 0;
 }
 
+/* A `loss` of LOSS_KINDS means that no trace was lost. */
 static void lose_sync(struct child *c, enum loss_kind loss)
 {
 	if (loss < LOSS_KINDS)
-		child_note(c, NOTE_TROUBLE)->value = loss;
+		child_note(c, NOTE_LOSS)->value = loss;
 	c->watch = (struct watch){ .a64 = c->watch.a64 };
 }
 
 /* ETMv4 and ETE packets */
 
 /*
- * Where nothing speculates or Q elements are off, OpenCSD 1.3.3 can crash on these packets, and it
- * counts down any cancel. As a bad sequence they only make it wait for the next sync.
+ * OpenCSD 1.3.3 can crash on speculation packets from a unit that does not speculate, and on Q
+ * packets when they are off, and a huge cancel stalls it. As a bad sequence they do no harm.
  */
-static bool endangers(const struct unit *u, const ocsd_etmv4_i_pkt *k)
+static bool may_crash_opencsd(const struct cs_unit *u, const ocsd_etmv4_i_pkt *k)
 {
 	if (k->type >= ETM4_PKT_I_COMMIT && k->type <= ETM4_PKT_I_CANCEL_F3)
 		return !u->trcidr8 ||
@@ -105,8 +84,8 @@ static void watch_packet(struct child *c, const ocsd_etmv4_i_pkt *k)
 
 	if ((k->type == ETM4_PKT_I_CTXT || with_address) && x->updated) {
 		c->watch.a64 = x->SF;
-		note_context(c, (struct context){ (int8_t)x->EL, x->updated_c, x->updated_v,
-						  x->ctxtID, x->VMID });
+		note_context(c, (struct cs_context){ (int8_t)x->EL, x->updated_c, x->updated_v,
+						     x->ctxtID, x->VMID });
 	}
 	if (with_address ||
 	    (k->type >= ETM4_PKT_I_ADDR_MATCH && k->type <= ETM4_PKT_I_ADDR_L_64IS1))
@@ -134,13 +113,13 @@ static void watch_packet(struct child *c, const ocsd_etmv4_i_pkt *k)
 		child_note(c, NOTE_EVENTS)->value = k->event_val;
 		break;
 	case ETE_PKT_I_TRANS_ST:
+		child_note(c, NOTE_TRANSACTION)->value = CS_ROW_TRANSACTION_START;
+		break;
 	case ETE_PKT_I_TRANS_COMMIT:
-		child_note(c, NOTE_TRANSACTION)->value = k->type == ETE_PKT_I_TRANS_ST
-								 ? ROW_TRANSACTION_START
-								 : ROW_TRANSACTION_COMMIT;
+		child_note(c, NOTE_TRANSACTION)->value = CS_ROW_TRANSACTION_COMMIT;
 		break;
 	case ETE_PKT_I_TRANS_FAIL:
-		child_note(c, NOTE_TRANSACTION)->value = ROW_TRANSACTION_FAIL;
+		child_note(c, NOTE_TRANSACTION)->value = CS_ROW_TRANSACTION_FAIL;
 		break;
 	default:
 		break;
@@ -169,17 +148,18 @@ static void monitor_etm4(struct child *c, const ocsd_etmv4_i_pkt *k, uint32_t si
 
 void child_monitor(struct child *c, const void *packet, uint32_t size)
 {
-	bool etm4 = unit_is_etm4(c->unit);
+	bool etm4 = cs_unit_is_etm4(c->unit);
 
-	if (etm4 && endangers(c->unit, packet))
+	if (etm4 && may_crash_opencsd(c->unit, packet))
 		((ocsd_etmv4_i_pkt *)packet)->type = ETM4_PKT_I_BAD_SEQUENCE;
-	enum opencsd_error error = child_packet_error(c->unit, packet);
+	enum cs_packet_error error = child_packet_error(c, packet);
 
-	if (error > PACKET_INCOMPLETE && c->watch.mode != SEEKING_SYNC)
+	if (error >= CS_PACKET_RESERVED && c->watch.mode != SEEKING_SYNC)
 		lose_sync(c, LOSS_BAD_PACKET);
 	if (error) {
-		child_note(c, error == PACKET_INCOMPLETE ? NOTE_CUT : NOTE_SKIPPED)->value = size;
-	} else if (is_async(c->unit, packet)) {
+		child_note(c, error == CS_PACKET_INCOMPLETE ? NOTE_CUT : NOTE_SKIPPED)->value =
+			size;
+	} else if (type_of(packet) == c->protocol->async) {
 		if (c->watch.mode == SEEKING_SYNC)
 			c->watch.mode = etm4 ? SEEKING_INFO : DECODING;
 		child_note(c, NOTE_SYNC);
@@ -201,7 +181,7 @@ static enum isa isa_of(ocsd_isa isa)
  * For an exception OpenCSD walks from wherever it last was, even if that is stale or past the
  * return address.
  */
-static bool made_up(const struct child *c, const ocsd_generic_trace_elem *e)
+static bool is_spurious(const struct child *c, const ocsd_generic_trace_elem *e)
 {
 	const struct watch *w = &c->watch;
 
@@ -249,7 +229,7 @@ static void note_stimulus(struct child *c, const ocsd_generic_trace_elem *e)
 	if (info->swt_has_timestamp)
 		child_note(c, NOTE_TIMESTAMP)->value = e->timestamp;
 	if (info->swt_master_err || info->swt_global_err)
-		child_note(c, NOTE_TROUBLE)->value = LOSS_OVERFLOW;
+		child_note(c, NOTE_LOSS)->value = LOSS_OVERFLOW;
 	else if (info->swt_trigger_event)
 		child_note(c, NOTE_TRIGGER);
 	if (info->swt_master_err || info->swt_global_err || info->swt_trigger_event ||
@@ -274,29 +254,29 @@ static void note_side_element(struct child *c, const ocsd_generic_trace_elem *e)
 	switch (e->elem_type) {
 	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
 		c->watch.a64 = x->bits64;
-		note_context(c, (struct context){ (int8_t)(x->el_valid ? x->exception_level : -1),
-						  x->ctxt_id_valid, x->vmid_valid, x->context_id,
-						  x->vmid });
+		note_context(c, (struct cs_context){
+					(int8_t)(x->el_valid ? x->exception_level : -1),
+					x->ctxt_id_valid, x->vmid_valid, x->context_id, x->vmid });
 		break;
 	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
 		note_timestamp(c, e->timestamp);
 		break;
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
-		if (e->trace_on_reason == TRACE_ON_OVERFLOW && !unit_is_etm4(c->unit))
-			child_note(c, NOTE_TROUBLE)->value = LOSS_OVERFLOW;
+		if (e->trace_on_reason == TRACE_ON_OVERFLOW && !cs_unit_is_etm4(c->unit))
+			child_note(c, NOTE_LOSS)->value = LOSS_OVERFLOW;
 		child_note(c, NOTE_TRACE_ON);
 		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION_RET:
 		child_note(c, NOTE_EXCEPTION_RETURN);
 		break;
 	case OCSD_GEN_TRC_ELEM_EVENT:
-		child_note(c, unit_is_etm4(c->unit) ? NOTE_EVENTS : NOTE_TRIGGER)->value =
+		child_note(c, cs_unit_is_etm4(c->unit) ? NOTE_EVENTS : NOTE_TRIGGER)->value =
 			e->trace_event.ev_number;
 		break;
 	case OCSD_GEN_TRC_ELEM_MEMTRANS:
 		if (e->mem_trans != OCSD_MEM_TRANS_TRACE_INIT)
 			child_note(c, NOTE_TRANSACTION)->value =
-				ROW_TRANSACTION_START + (e->mem_trans - OCSD_MEM_TRANS_START);
+				CS_ROW_TRANSACTION_START + (e->mem_trans - OCSD_MEM_TRANS_START);
 		break;
 	default:
 		break;
@@ -308,11 +288,11 @@ void child_element(struct child *c, const ocsd_generic_trace_elem *e)
 	switch (e->elem_type) {
 	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
 	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
-		if (!made_up(c, e))
+		if (!is_spurious(c, e))
 			note_range(c, e);
 		break;
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
-		if (!made_up(c, e))
+		if (!is_spurious(c, e))
 			child_note(c, NOTE_NO_CODE)->start = e->st_addr;
 		c->watch.has_address = false;
 		break;
@@ -326,6 +306,6 @@ void child_element(struct child *c, const ocsd_generic_trace_elem *e)
 		if (!c->watches)
 			note_side_element(c, e);
 	}
-	if (e->has_cc && !unit_is_etm4(c->unit))
+	if (e->has_cc && !cs_unit_is_etm4(c->unit))
 		child_note(c, NOTE_CYCLES)->value = e->cycle_count;
 }

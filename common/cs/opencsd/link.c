@@ -1,4 +1,4 @@
-#include "cs/opencsd/link.h"
+#include "cs/opencsd/link_internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,28 +24,24 @@ bool opencsd_link_exchange(const struct opencsd_link *link)
 	return send(link->socket, "", 1, MSG_NOSIGNAL) == 1 && await_turn(link->socket);
 }
 
-/* A pipe or socket that stayed open here would keep its other end waiting. */
-static void keep_only(struct opencsd_link *link)
+static _Noreturn void be_child(struct opencsd_link *link,
+			       void (*serve)(const struct opencsd_link *))
 {
 	int null = open("/dev/null", O_RDWR);
 
+	/* A pipe or socket that stayed open here would keep its other end waiting. */
 	link->socket = dup2(link->socket, STDIN_FILENO);
 	dup2(null, STDOUT_FILENO);
 	dup2(null, STDERR_FILENO);
 	closefrom(STDERR_FILENO + 1);
-}
-
-static _Noreturn void be_child(struct opencsd_link *link)
-{
-	keep_only(link);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 	signal(SIGVTALRM, SIG_DFL);
 	if (await_turn(link->socket))
-		opencsd_serve(link);
+		serve(link);
 	_exit(0);
 }
 
-struct opencsd_link *opencsd_link_new(void)
+struct opencsd_link *opencsd_link_new(void (*serve)(const struct opencsd_link *link))
 {
 	struct opencsd_link link = { .shared = mmap(NULL, sizeof(*link.shared),
 						    PROT_READ | PROT_WRITE,
@@ -58,7 +54,7 @@ struct opencsd_link *opencsd_link_new(void)
 		link.child = fork();
 		link.socket = ends[link.child == 0];
 		if (link.child == 0)
-			be_child(&link);
+			be_child(&link, serve);
 		close(ends[1]);
 		if (link.child > 0)
 			return memcpy(xmalloc(sizeof(link)), &link, sizeof(link));

@@ -1,26 +1,29 @@
-/* The parent's side: hands the child trace and code, and makes rows of its notes. */
-#include "cs/opencsd/opencsd.h"
+/*
+ * The OpenCSD engine: for ETMv3, PTM and STM, and as a second opinion on ETMv4 and ETE. This is the
+ * parent's side, which hands the child trace and code, and makes rows of its notes.
+ */
+#include "cs/engine_internal.h"
+#include "cs/opencsd/link_internal.h"
 
 struct session {
-	struct flow *flow; /* one of these two */
-	struct packet_rows *listing;
+	struct engine_call *call;
+	struct flow *flow; /* NULL for a list of packets */
 	const struct chunk_part *part;
-	struct decode_stats *stats;
-	const uint8_t *data; /* where the child's `data` lies in the piece */
+	const uint8_t *data; /* where the child's `data` lies in the part */
 	bool started;	     /* flow_start was called */
-	bool cut_by_limit;   /* the last range was too long, and its gap says all */
+	bool cut_by_limit;   /* the last range was too long, and has its gap already */
 };
 
 static const uint8_t *byte_at(const struct session *s, int32_t position)
 {
 	ptrdiff_t at = s->data - s->part->data + position;
 
-	return s->part->data + MAX(MIN(at, (ptrdiff_t)s->part->len), -CHUNK_PART_CARRY_MAX);
+	return s->part->data + MAX(MIN(at, (ptrdiff_t)s->part->len), -CS_PACKET_MAX);
 }
 
 static void take_range(struct session *s, const struct opencsd_note *n)
 {
-	struct code_view *view = &s->flow->blocks.view;
+	struct code_view *view = flow_view(s->flow);
 	enum isa isa = (enum isa)(n->isa & ENTRY_ISA);
 	struct walk w = walk_last(view, n->start, n->end - n->last_size, n->insns, isa);
 	struct flow_entry range = w.range;
@@ -39,7 +42,7 @@ static void take_no_code(struct session *s, uint64_t address)
 {
 	struct flow_entry nothing = { .start = address, .flags = ENTRY_UNREADABLE };
 
-	nothing.region = code_view_find(&s->flow->blocks.view, address);
+	nothing.region = code_view_find(flow_view(s->flow), address);
 	if (!s->cut_by_limit)
 		flow_range(s->flow, nothing);
 	s->cut_by_limit = false;
@@ -47,7 +50,7 @@ static void take_no_code(struct session *s, uint64_t address)
 
 static void take_stimulus(struct flow *f, const struct opencsd_note *n)
 {
-	const struct value details[DETAILS] = {
+	const struct value details[DETAIL_COUNT] = {
 		[DETAIL_MASTER] = value_known(n->start),
 		[DETAIL_CHANNEL] = value_known(n->end),
 		[DETAIL_VALUE] = n->insns ? value_uint(n->value) : value_absent(),
@@ -55,15 +58,14 @@ static void take_stimulus(struct flow *f, const struct opencsd_note *n)
 		[DETAIL_MARKER] = n->marker ? value_bool(true) : value_absent(),
 	};
 
-	flow_event(f, ROW_STIMULUS, details);
+	flow_event(f, CS_ROW_STIMULUS, details);
 }
 
 static void take_note(struct session *s, const struct opencsd_note *n)
 {
 	struct flow *f = s->flow;
 
-	f->at = byte_at(s, n->position);
-	flow_trim_caches(f);
+	flow_packet(f, byte_at(s, n->position));
 	switch (n->kind) {
 	case NOTE_RANGE:
 		take_range(s, n);
@@ -104,11 +106,11 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 		flow_events(f, (unsigned)n->value);
 		break;
 	case NOTE_TRIGGER:
-		flow_event(f, ROW_EVENT,
-			   (struct value[DETAILS]){ [DETAIL_NAME] = value_string("trigger") });
+		flow_event(f, CS_ROW_EVENT,
+			   (struct value[DETAIL_COUNT]){ [DETAIL_NAME] = value_string("trigger") });
 		break;
 	case NOTE_TRANSACTION:
-		flow_event(f, (enum row_kind)MIN(n->value, ROW_KINDS - 1), NULL);
+		flow_event(f, (enum cs_row_kind)MIN(n->value, CS_ROW_KINDS - 1), NULL);
 		break;
 	case NOTE_STIMULUS:
 		take_stimulus(f, n);
@@ -120,10 +122,10 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 		flow_skip(f, n->value);
 		break;
 	case NOTE_PADDING:
-		s->stats->padding += n->value;
+		s->call->stats->padding += n->value;
 		break;
 	case NOTE_CUT:
-		s->stats->skipped += n->value;
+		s->call->stats->skipped += n->value;
 		break;
 	default:
 		flow_loss(f, (enum loss_kind)MIN(n->value, LOSS_CRASH));
@@ -134,8 +136,6 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 static void take_packet(struct session *s, const struct opencsd_note *n,
 			struct opencsd_packet listed)
 {
-	static const char *const errors[] = { NULL,	  "not-synced",		 "incomplete",
-					      "reserved", "reserved-for-config", "bad-sequence" };
 	char *name = listed.text, *end = name + strnlen(name, sizeof(listed.text) - 1);
 
 	while (end > name && (end[-1] == ' ' || end[-1] == ';'))
@@ -145,24 +145,22 @@ static void take_packet(struct session *s, const struct opencsd_note *n,
 
 	text += strspn(text, " :");
 	*name_end = 0;
-	packet_rows_add(s->listing,
-			&(struct listed_packet){
-				byte_at(s, n->position), listed.bytes,
-				MIN(n->value, sizeof(listed.bytes)),
-				streq(name, "I_SCR_ADDR_L_32IS0") ? "I_SRC_ADDR_L_32IS0" : name,
-				*text ? text : NULL, errors[MIN(n->insns, COUNT_OF(errors) - 1)] });
+	packet_rows_add(s->call, byte_at(s, n->position),
+			value_bin(listed.bytes, MIN(n->value, sizeof(listed.bytes))),
+			streq(name, "I_SCR_ADDR_L_32IS0") ? "I_SRC_ADDR_L_32IS0" : name, text,
+			MIN(n->insns, CS_PACKET_BAD_SEQUENCE));
 }
 
 static void take_notes(struct session *s, struct opencsd_shared *shared)
 {
 	for (uint32_t i = 0; i < MIN(shared->note_count, OPENCSD_NOTES_MAX); i++) {
-		if (s->listing)
+		if (!s->flow)
 			take_packet(s, &shared->notes[i], shared->packet_of_note[i]);
 		else
 			take_note(s, &shared->notes[i]);
 	}
 	shared->note_count = 0;
-	/* The child's first request comes after its look for a timestamp, and before all else. */
+	/* The child looks for the first timestamp, and asks before it decodes anything. */
 	if (s->flow && !s->started)
 		flow_start(s->flow);
 	s->started = true;
@@ -172,7 +170,7 @@ static void take_notes(struct session *s, struct opencsd_shared *shared)
 static void give_code(struct code_view *view, struct opencsd_shared *shared)
 {
 	uint64_t address = shared->code_address;
-	const struct region *r = code_view_region(view, code_view_find(view, address));
+	const struct code_region *r = code_view_region(view, code_view_find(view, address));
 	uint64_t first = MAX(r->first, address & ~(uint64_t)(OPENCSD_CODE_BYTES - 1));
 	uint64_t last = MIN(r->last, address | (OPENCSD_CODE_BYTES - 1));
 
@@ -182,25 +180,24 @@ static void give_code(struct code_view *view, struct opencsd_shared *shared)
 
 static void give_view(struct flow *f, struct opencsd_shared *shared)
 {
-	struct code_view *view = &f->blocks.view;
+	struct code_view *view = flow_view(f);
 
 	if (shared->request == CHILD_NEEDS_CODE)
 		give_code(view, shared);
-	/* A child may serve several workers in turn, so its count is its own. */
+	/* A child may serve several workers in turn, so it has its own count of generations. */
 	shared->generation += view->generation != shared->parent_generation;
 	shared->parent_generation = view->generation;
-	shared->from = MAX(view->from, f->thread.from);
-	shared->until = MIN(view->until, f->thread.until);
+	flow_view_times(f, &shared->from, &shared->until);
 }
 
 static void report(struct session *s, enum loss_kind loss, const uint8_t *at)
 {
-	if (s->listing) {
-		occurrences_add(&s->stats->losses_by_kind[loss], 1,
-				chunk_part_offset(s->part, &s->listing->locator, at));
+	if (!s->flow) {
+		occurrences_add(&s->call->stats->losses_by_kind[loss], 1,
+				chunk_part_offset(s->part, &s->call->locator, at));
 		return;
 	}
-	s->flow->at = at;
+	flow_packet(s->flow, at);
 	flow_loss(s->flow, loss);
 }
 
@@ -222,30 +219,27 @@ static bool converse(struct session *s, const struct opencsd_link *link)
 
 static void load(const struct session *s, struct opencsd_shared *shared, bool restart)
 {
-	size_t left = (size_t)(s->part->data + s->part->len - s->data);
+	size_t left = (size_t)(chunk_part_end(s->part) - s->data);
 
 	shared->restart = restart || shared->request == CHILD_REFUSES;
 	shared->len = (uint32_t)MIN(left, OPENCSD_DATA_MAX);
 	shared->last = s->part->last && shared->len == left;
-	shared->packets = s->listing;
+	shared->packets = !s->flow;
 	shared->unit = s->part->unit;
 	shared->position = 0;
-	shared->wants_first_timestamp =
-		s->flow && s->part->unit.timestamps && !s->flow->state->has_ts;
-	if (s->flow)
-		shared->clock = s->flow->config->clock;
+	shared->wants_first_timestamp = s->flow && flow_wants_first_timestamp(s->flow);
+	shared->clock = s->call->config->clock;
 	memcpy(shared->data, s->data, shared->len);
 }
 
+/* Starts a child if `*link` is NULL, and replaces one that dies. Fails only if none can start. */
 static int run(struct session *s, struct opencsd_link **link, struct error *err)
 {
-	const uint8_t *end = s->part->data + s->part->len;
-
-	s->data = s->part->data;
+	const uint8_t *end = chunk_part_end(s->part);
 	do {
 		bool restart = !*link || (s->part->first && s->data == s->part->data);
 
-		if (!*link && !(*link = opencsd_link_new()))
+		if (!*link && !(*link = opencsd_link_new(opencsd_serve)))
 			return error_errno(err, "cannot start a process for OpenCSD");
 		struct opencsd_shared *shared = (*link)->shared;
 
@@ -261,20 +255,41 @@ static int run(struct session *s, struct opencsd_link **link, struct error *err)
 			*link = NULL;
 		} else if (shared->request == CHILD_REFUSES) {
 			report(s, LOSS_UNSUPPORTED, s->data);
-			s->stats->skipped += len;
+			s->call->stats->skipped += len;
 		}
 		s->data += len;
 	} while (s->data < end);
 	return 0;
 }
 
-int opencsd_decode(struct opencsd_link **link, struct flow *f, struct error *err)
+/* A chunk's state is its child. At the chunk's end the child waits in the cache for the next. */
+static const uint8_t *decode(struct engine_call *call, const uint8_t *p)
 {
-	return run(&(struct session){ .flow = f, .part = f->part, .stats = f->stats }, link, err);
+	struct session s = { .call = call, .flow = call->flow, .part = call->part, .data = p };
+	struct opencsd_link **link = call->state;
+
+	if (call->part->first) {
+		*link = *call->cache;
+		*call->cache = NULL;
+	}
+	if (run(&s, link, call->err))
+		return NULL;
+	if (call->part->last && !*call->cache) {
+		*call->cache = *link;
+		*link = NULL;
+	}
+	return s.data;
 }
 
-int opencsd_list(struct opencsd_link **link, struct packet_rows *l, struct error *err)
+static void free_state(void *state)
 {
-	return run(&(struct session){ .listing = l, .part = l->part, .stats = l->stats }, link,
-		   err);
+	opencsd_link_free(*(struct opencsd_link **)state);
+	memset(state, 0, sizeof(struct opencsd_link *));
 }
+
+static void free_cache(void *link)
+{
+	opencsd_link_free(link);
+}
+
+const struct engine opencsd_engine = { decode, decode, NULL, free_state, free_cache };

@@ -1,14 +1,21 @@
 /* Strips what a trace port and a probe add to the formatter's frames. */
-#include "cs/frames/framing.h"
+#include "cs/frames/internal.h"
 
-static void take_whole(struct port *p, const uint8_t *frames, size_t count)
+struct frame_port frame_port_new(enum framing framing, uint64_t offset, port_take *take, void *arg)
+{
+	return (struct frame_port){
+		.framing = framing, .take = take, .arg = arg, .offset = offset
+	};
+}
+
+static void take_whole(struct frame_port *p, const uint8_t *frames, size_t count)
 {
 	if (count)
 		p->take(p->arg, frames, count, p->offset);
-	p->offset += count * FRAME_BYTES;
+	p->offset += count * CS_FRAME_BYTES;
 }
 
-static void gather(struct port *p, uint8_t byte)
+static void gather(struct frame_port *p, uint8_t byte)
 {
 	if (!p->filled)
 		p->frame_offset = p->offset;
@@ -17,18 +24,18 @@ static void gather(struct port *p, uint8_t byte)
 	/* ID 0x7f is reserved, so that a pair that starts with 0xff is always part of a sync. */
 	if (p->framing != FRAMING_FRAMES && p->filled % 2 == 0 && p->frame[p->filled - 2] == 0xff)
 		p->filled -= 2;
-	if (p->filled == FRAME_BYTES) {
+	if (p->filled == CS_FRAME_BYTES) {
 		p->take(p->arg, p->frame, 1, p->frame_offset);
 		p->filled = 0;
 	}
 }
 
-static void feed_frames(struct port *p, const uint8_t *bytes, size_t len)
+static void feed_frames(struct frame_port *p, const uint8_t *bytes, size_t len)
 {
 	for (; len && p->filled; len--)
 		gather(p, *bytes++);
-	take_whole(p, bytes, len / FRAME_BYTES);
-	for (size_t i = len - len % FRAME_BYTES; i < len; i++)
+	take_whole(p, bytes, len / CS_FRAME_BYTES);
+	for (size_t i = len - len % CS_FRAME_BYTES; i < len; i++)
 		gather(p, bytes[i]);
 }
 
@@ -39,16 +46,16 @@ static bool has_sync_pair(const uint8_t *frame)
 	return (((load64(frame) & even) + one) | ((load64(frame + 8) & even) + one)) & ~even;
 }
 
-static void feed_tpiu(struct port *p, const uint8_t *bytes, size_t len)
+static void feed_tpiu(struct frame_port *p, const uint8_t *bytes, size_t len)
 {
 	for (size_t i = 0; i < len;) {
 		size_t clean = 0;
 
 		while (p->synced && !p->filled && p->last_bytes >> 16 != 0xffff &&
-		       len - i - clean >= FRAME_BYTES && !has_sync_pair(bytes + i + clean))
-			clean += FRAME_BYTES;
+		       len - i - clean >= CS_FRAME_BYTES && !has_sync_pair(bytes + i + clean))
+			clean += CS_FRAME_BYTES;
 		if (clean) {
-			take_whole(p, bytes + i, clean / FRAME_BYTES);
+			take_whole(p, bytes + i, clean / CS_FRAME_BYTES);
 			i += clean;
 			p->last_bytes = load32(bytes + i - 4);
 			continue;
@@ -56,7 +63,7 @@ static void feed_tpiu(struct port *p, const uint8_t *bytes, size_t len)
 		uint8_t byte = bytes[i++];
 
 		p->last_bytes = p->last_bytes >> 8 | (uint32_t)byte << 24;
-		if (p->last_bytes == FRAME_SYNC) {
+		if (p->last_bytes == CS_FRAME_SYNC) {
 			p->slips += p->synced && p->filled != 1;
 			p->syncs++;
 			p->synced = true;
@@ -70,7 +77,7 @@ static void feed_tpiu(struct port *p, const uint8_t *bytes, size_t len)
 	}
 }
 
-static void feed_dstream(struct port *p, const uint8_t *bytes, size_t len)
+static void feed_dstream(struct frame_port *p, const uint8_t *bytes, size_t len)
 {
 	const unsigned trace = DSTREAM_BLOCK - DSTREAM_OWN;
 
@@ -88,7 +95,7 @@ static void feed_dstream(struct port *p, const uint8_t *bytes, size_t len)
 	}
 }
 
-void port_feed(struct port *p, const uint8_t *bytes, size_t len)
+void frame_port_feed(struct frame_port *p, const uint8_t *bytes, size_t len)
 {
 	if (p->framing == FRAMING_DSTREAM)
 		feed_dstream(p, bytes, len);

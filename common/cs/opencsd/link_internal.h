@@ -1,12 +1,10 @@
 /*
  * OpenCSD runs in a child process, because damaged trace can crash or stall it, and because its
- * global state is not safe for threads. This is the line between the two.
- *
- * They share some memory and take turns: a byte on a socket hands it over. So what the
- * child has noted is still there if it dies.
+ * global state is not safe for threads. Parent and child share some memory, and take turns with it:
+ * a byte on a socket hands it over. So the child's notes are still there if it dies.
  */
-#ifndef CS_OPENCSD_LINK_H
-#define CS_OPENCSD_LINK_H
+#ifndef CS_OPENCSD_LINK_INTERNAL_H
+#define CS_OPENCSD_LINK_INTERNAL_H
 #include "cs/flow/flow.h"
 
 #include <sys/types.h>
@@ -34,7 +32,7 @@ enum opencsd_note_kind {
 	NOTE_SKIPPED,
 	NOTE_PADDING,
 	NOTE_CUT,
-	NOTE_TROUBLE,
+	NOTE_LOSS,
 	NOTE_PACKET,
 };
 
@@ -44,14 +42,14 @@ enum opencsd_closer { CLOSED_BY_N, CLOSED_BY_E, CLOSED_BY_EXCEPTION, CLOSED_BY_Q
 /* One thing that the trace said, in our own terms. */
 struct opencsd_note {
 	enum opencsd_note_kind kind;
-	int32_t position; /* of the packet in hand, in `data`; negative if it began before */
+	int32_t position; /* of the current packet, in `data`; negative if it began before */
 	uint64_t start;	  /* any address; a stimulus's master and channel */
 	uint64_t end;
 	uint64_t value; /* ticks, cycles, a number, a count of bytes, a payload, a Q's target */
-	uint32_t insns; /* or the bits in a stimulus; or a packet's opencsd_error */
+	uint32_t insns; /* or the bits in a stimulus; or a packet's cs_packet_error */
 	uint8_t isa, last_size, closer;
 	bool marker;
-	struct context context;
+	struct cs_context context;
 };
 
 struct opencsd_packet {
@@ -62,13 +60,13 @@ struct opencsd_packet {
 struct opencsd_shared {
 	/* From the parent. */
 	bool restart, last, packets, wants_first_timestamp;
-	struct unit unit;
+	struct cs_unit unit;
 	struct clock clock;
 	uint32_t len;
 	uint8_t data[OPENCSD_DATA_MAX];
-	uint64_t generation, from,
-		until; /* the view of the code, and the times for which it holds */
-	uint64_t parent_generation;
+	uint64_t generation;  /* changes whenever the code that the child holds may be stale */
+	uint64_t from, until; /* the times for which the view of the code holds */
+	uint64_t parent_generation; /* the view's own, as last seen */
 	uint32_t code_len;
 	uint8_t code[OPENCSD_CODE_BYTES];
 
@@ -81,28 +79,20 @@ struct opencsd_shared {
 	struct opencsd_packet packet_of_note[OPENCSD_NOTES_MAX];
 };
 
-enum opencsd_error {
-	PACKET_VALID,
-	PACKET_NOT_SYNCED,
-	PACKET_INCOMPLETE,
-	PACKET_RESERVED,
-	PACKET_NOT_FOR_CONFIG,
-	PACKET_BAD_SEQUENCE
-};
-
 struct opencsd_link {
 	struct opencsd_shared *shared;
 	int socket;
 	pid_t child;
 };
 
-/* Starts a child, or returns NULL with errno set. */
-struct opencsd_link *opencsd_link_new(void);
+/* Starts a child, which calls `serve` at its first turn. Returns NULL with errno set if it fails.
+ */
+struct opencsd_link *opencsd_link_new(void (*serve)(const struct opencsd_link *link));
 void opencsd_link_free(struct opencsd_link *link);
 
 /* Hands the turn to the other side and waits to get it back. Returns false if that side is gone. */
 bool opencsd_link_exchange(const struct opencsd_link *link);
 
-/* The child's whole life. It starts with the turn. */
+/* What the child does: decodes whatever it is given, until the parent is gone. */
 void opencsd_serve(const struct opencsd_link *link);
 #endif

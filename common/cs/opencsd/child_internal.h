@@ -1,16 +1,24 @@
 /* The state of the process that runs OpenCSD, shared by its files. */
-#ifndef CS_OPENCSD_CHILD_H
-#define CS_OPENCSD_CHILD_H
-#include "cs/opencsd/link.h"
+#ifndef CS_OPENCSD_CHILD_INTERNAL_H
+#define CS_OPENCSD_CHILD_INTERNAL_H
+#include "cs/opencsd/link_internal.h"
 
 #include <opencsd/c_api/opencsd_c_api.h>
 
 enum { CHILD_PAGES = 256 };
 
+/* What we need to know of each of OpenCSD's protocols. The numbers are types of packet. */
+struct child_protocol {
+	ocsd_trace_protocol_t id;
+	const char *decoder_name;
+	int async, not_synced, incomplete, reserved, first_bad;
+};
+
 struct child {
 	const struct opencsd_link *link;
 	struct opencsd_shared *shared;
-	const struct unit *unit;
+	const struct cs_unit *unit;
+	const struct child_protocol *protocol;
 	dcd_tree_handle_t tree;
 	uint32_t data_index; /* OpenCSD's index of shared->data[0] */
 
@@ -18,7 +26,7 @@ struct child {
 	 * OpenCSD holds most elements back until the next P0, and reads that one's code first.
 	 * Where nothing speculates, we take them from the packets instead, in their true order.
 	 */
-	bool watches;
+	bool watches; /* this is such a unit */
 	struct watch {
 		enum { SEEKING_SYNC, SEEKING_INFO, DECODING } mode;
 		bool has_address, a64;
@@ -28,7 +36,7 @@ struct child {
 	} watch;
 
 	uint64_t generation;
-	uint64_t walk_next, walk_bytes;
+	uint64_t walk_next, walk_bytes; /* where OpenCSD's straight walk goes on, and its length */
 	struct child_page {
 		uint64_t address, generation;
 		uint32_t len;
@@ -36,12 +44,16 @@ struct child {
 	} pages[CHILD_PAGES];
 };
 
-/* Returns a note that is all zeros but its kind and position, for the caller to fill. */
+/* Adds a note of this kind at the current packet, and returns it for the caller to fill. */
 struct opencsd_note *child_note(struct child *c, enum opencsd_note_kind kind);
-/* After a note that may change the view of the code. */
+/* Hands the turn to the parent, with a request. Exits if the parent is gone. */
+void child_ask(struct child *c, int request);
+/* Lets the tree read code from the parent. Returns false if that fails. */
+bool child_attach_code(struct child *c);
+/* Call this after a note that may change the view of the code. */
 void child_check_view(struct child *c);
 
-enum opencsd_error child_packet_error(const struct unit *u, const void *packet);
+enum cs_packet_error child_packet_error(const struct child *c, const void *packet);
 
 /* The callbacks of a tree that decodes. */
 void child_monitor(struct child *c, const void *packet, uint32_t size);

@@ -1,13 +1,13 @@
-#include "cs/trace_unit.h"
+#include "cs/capture_units_internal.h"
 
 #include "base/text.h"
 #include "cs/cores.h"
-#include "stream/writer.h"
+#include "cs/unit.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-enum { REGISTERS_MAX = 32, ID_MAX = 0x7f };
+enum { REGISTERS_MAX = 32, ID_MAX = DEFORMAT_IDS - 1 };
 
 static const char *const option_registers[] = {
 	"TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0",	      "TRCIDR1",  "TRCIDR2",
@@ -18,16 +18,14 @@ static const char *const option_registers[] = {
 
 static bool is_register(const char *name)
 {
-	return starts_with(name, "TRC") || starts_with(name, "ETM") || starts_with(name, "STM") ||
-	       starts_with(name, "ITM");
+	for (enum cs_protocol p = PROTOCOL_UNKNOWN + 1; p < PROTOCOL_COUNT; p++)
+		if (starts_with(name, cs_protocols[p].register_prefix))
+			return true;
+	return false;
 }
 
-static bool holds_id(const char *name)
-{
-	return streq(name, "TRCTRACEIDR") || streq(name, "ETMTRACEIDR");
-}
-
-static void set_register(struct trace_unit *unit, const char *name, uint64_t value)
+/* The unit's registers lie in an arena, with room for REGISTERS_MAX. */
+static void set_register(struct capture_unit *unit, const char *name, uint64_t value)
 {
 	size_t i = 0;
 
@@ -35,38 +33,31 @@ static void set_register(struct trace_unit *unit, const char *name, uint64_t val
 		i++;
 	if (i == REGISTERS_MAX)
 		return;
-	unit->registers[i] = (struct trace_unit_register){ name, value };
+	((struct capture_register *)unit->registers)[i] = (struct capture_register){ name, value };
 	unit->register_count = MAX(unit->register_count, i + 1);
 }
 
-static struct trace_unit unit_of_core(const struct core *core, struct arena *arena)
+static struct capture_unit unit_of_core(const struct cs_core *core, struct arena *arena)
 {
-	struct trace_unit unit = { -1,
-				   -1,
-				   -1,
-				   core->protocol,
-				   .core = streq(core->name, core->protocol) ? NULL : core->name,
-				   .profile = core_profile(core->name),
-				   .registers = ARENA_ARRAY(arena, struct trace_unit_register,
-							    REGISTERS_MAX) };
+	struct capture_unit unit = { -1, -1, core->protocol, .buffer = -1, .ts_source = -1 };
 
-	for (const struct core_register *reg = core->registers; reg->name; reg++)
+	unit.core = streq(core->name, core->protocol) ? NULL : core->name;
+	unit.registers = ARENA_ARRAY(arena, struct capture_register, REGISTERS_MAX);
+	for (const struct capture_register *reg = core->registers; reg->name; reg++)
 		set_register(&unit, reg->name, reg->value);
 	return unit;
 }
 
-static int apply_setting(struct trace_unit *unit, char *config, struct error *err)
+static int set_option(struct capture_unit *unit, char *name, struct error *err)
 {
-	char *text = strchr(config, '=');
-	const char *family = streq(unit->protocol, "ete") || streq(unit->protocol, "etm4") ? "TRC"
-			     : streq(unit->protocol, "ptm")				   ? "ETM"
-							    : unit->protocol;
+	char *text = strchr(name, '=');
+	const char *prefix = cs_protocols[cs_protocol_named(unit->protocol)].register_prefix;
 	uint64_t value;
 
 	if (!text)
-		return error_set(err, "'%s' is not REG=VALUE", config);
+		return error_set(err, "'%s' is not REG=VALUE", name);
 	*text++ = 0;
-	if (!strcasecmp(config, "profile")) {
+	if (!strcasecmp(name, "profile")) {
 		if (!*text || text[1] || !strchr("ARM", toupper((unsigned char)*text)))
 			return error_set(err, "a profile is A, R or M, not '%s'", text);
 		*text = (char)toupper((unsigned char)*text);
@@ -74,19 +65,20 @@ static int apply_setting(struct trace_unit *unit, char *config, struct error *er
 		return 0;
 	}
 	if (!text_to_u64(text, &value) || value > UINT32_MAX)
-		return error_set(err, "%s needs a decimal or 0x number of 32 bits, not '%s'",
-				 config, text);
+		return error_set(err, "%s needs a decimal or 0x number of 32 bits, not '%s'", name,
+				 text);
 	for (size_t i = 0; i < COUNT_OF(option_registers); i++)
-		if (!strcasecmp(config, option_registers[i]) && !strncasecmp(config, family, 3)) {
+		if (!strcasecmp(name, option_registers[i]) &&
+		    starts_with(option_registers[i], prefix)) {
 			set_register(unit, option_registers[i], value);
 			return 0;
 		}
 	return error_set(err, "%s has no register '%s' that bears on decoding", unit->protocol,
-			 config);
+			 name);
 }
 
-int trace_unit_parse(struct trace_unit *unit, const char *text, struct arena *arena,
-		     struct error *err)
+int capture_unit_parse(struct capture_unit *unit, const char *text, struct arena *arena,
+		       struct error *err)
 {
 	char *rest = arena_copy(arena, text, strlen(text)), *name = strsep(&rest, ",");
 	char *colon = strchr(name, ':');
@@ -99,7 +91,7 @@ int trace_unit_parse(struct trace_unit *unit, const char *text, struct arena *ar
 					 name);
 		name = colon + 1;
 	}
-	const struct core *core = core_named(name);
+	const struct cs_core *core = cs_core_named(name);
 
 	if (!core)
 		return error_set(
@@ -110,7 +102,7 @@ int trace_unit_parse(struct trace_unit *unit, const char *text, struct arena *ar
 	*unit = unit_of_core(core, arena);
 	unit->id = colon ? (int32_t)id : -1;
 	while (rest)
-		if (apply_setting(unit, strsep(&rest, ","), err))
+		if (set_option(unit, strsep(&rest, ","), err))
 			return -1;
 	return 0;
 }
@@ -120,20 +112,19 @@ static const char *keep(const char *s, struct arena *arena)
 	return s ? arena_copy(arena, s, strlen(s)) : NULL;
 }
 
-struct trace_unit trace_unit_from_row(struct table *t, uint32_t row, struct arena *arena)
+struct capture_unit capture_unit_from_row(struct table *t, uint32_t row, struct arena *arena)
 {
-	struct trace_unit unit = {
+	struct capture_unit unit = {
 		.cpu = value_to_id(table_get(t, "cpu", row)),
 		.id = value_to_id(table_get(t, "id", row)),
 		.buffer = value_to_id(table_get(t, "buffer", row)),
 		.protocol = keep(table_get_string(t, "protocol", row), arena),
 		.core = keep(table_get_string(t, "core", row), arena),
-		.ts_source = value_copy(table_get(t, "ts_source", row), arena),
-		.registers = ARENA_ARRAY(arena, struct trace_unit_register,
+		.ts_source = value_to_id(table_get(t, "ts_source", row)),
+		.registers = ARENA_ARRAY(arena, struct capture_register,
 					 MIN(t->field_count, REGISTERS_MAX)),
 	};
 
-	unit.profile = core_profile(unit.core);
 	for (struct field *f = t->fields; f < t->fields + t->field_count; f++) {
 		struct value v = field_get(t, f, row);
 
@@ -143,11 +134,12 @@ struct trace_unit trace_unit_from_row(struct table *t, uint32_t row, struct aren
 	return unit;
 }
 
-static bool has_registers_of(const struct trace_unit *a, const struct trace_unit *b)
+static bool has_registers_of(const struct capture_unit *a, const struct capture_unit *b)
 {
 	for (size_t i = 0; i < b->register_count; i++) {
-		const struct trace_unit_register *wanted = &b->registers[i];
-		bool found = holds_id(wanted->name) || streq(wanted->name, "TRCAUTHSTATUS");
+		const struct capture_register *wanted = &b->registers[i];
+		bool found =
+			strstr(wanted->name, "TRACEIDR") || streq(wanted->name, "TRCAUTHSTATUS");
 
 		for (size_t k = 0; k < a->register_count && !found; k++)
 			found = streq(a->registers[k].name, wanted->name) &&
@@ -158,25 +150,26 @@ static bool has_registers_of(const struct trace_unit *a, const struct trace_unit
 	return true;
 }
 
-bool trace_units_agree(const struct trace_unit *a, const struct trace_unit *b)
+bool capture_units_agree(const struct capture_unit *a, const struct capture_unit *b)
 {
 	return streq(a->protocol, b->protocol) && has_registers_of(a, b) && has_registers_of(b, a);
 }
 
-void trace_unit_describe(const struct trace_unit *unit, struct table *chunk)
+void capture_unit_describe(const struct capture_unit *unit, struct table *chunk)
 {
 	table_set(chunk, "protocol", value_string(unit->protocol));
 	if (unit->core)
 		table_set(chunk, "core", value_string(unit->core));
-	table_set(chunk, "profile", value_string(unit->profile));
-	if (unit->ts_source.kind != VALUE_ABSENT)
-		table_set(chunk, "ts_source", unit->ts_source);
+	table_set(chunk, "profile",
+		  value_string(unit->profile ? unit->profile : cs_core_profile(unit->core)));
+	if (unit->ts_source >= 0)
+		table_set(chunk, "ts_source", value_id(unit->ts_source));
 	for (size_t i = 0; i < unit->register_count; i++)
 		table_set(chunk, unit->registers[i].name, value_uint(unit->registers[i].value))
 			->hint = HINT_HEX;
 }
 
-void trace_unit_forget(struct table *chunk)
+void capture_unit_forget(struct table *chunk)
 {
 	static const char *const names[] = { "cpu",  "sink",	"protocol",
 					     "core", "profile", "ts_source" };
@@ -188,18 +181,19 @@ void trace_unit_forget(struct table *chunk)
 			table_remove(chunk, chunk->fields[i].name);
 }
 
-void trace_unit_write_known(struct writer *w)
+void unit_matcher_write_known(struct writer *w)
 {
 	struct table *t = table_new();
-	const struct core *core;
+	const struct cs_core *core;
 
-	for (size_t i = 0; (core = core_at(i)); i++) {
+	for (size_t i = 0; (core = cs_core_at(i)); i++) {
 		table_reset(t, "unit", 1);
-		struct trace_unit unit = unit_of_core(core, &t->arena);
+		struct capture_unit unit = unit_of_core(core, &t->arena);
 
+		unit.profile = cs_core_profile(unit.core);
 		unit.core = NULL;
 		table_set(t, "name", value_string(core->name));
-		trace_unit_describe(&unit, t);
+		capture_unit_describe(&unit, t);
 		writer_table(w, t);
 	}
 	table_free(t);

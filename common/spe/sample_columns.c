@@ -1,10 +1,9 @@
-#include "spe/samples.h"
-
-#include "table/table.h"
+/* The fields of an `spe` table that have a value in each row. */
+#include "spe/columns_internal.h"
 
 #include <stdio.h>
 
-WIDE_LOOPS static void mark_part(uint8_t *restrict present, const struct samples *s,
+WIDE_LOOPS static void mark_part(uint8_t *restrict present, const struct spe_samples *s,
 				 enum spe_part part)
 {
 	uint16_t bit = (uint16_t)(1U << part);
@@ -83,8 +82,8 @@ static struct field *add_known(struct table *t, const char *name, const uint64_t
 	return table_add(t, name, PLACE_ROW, c);
 }
 
-static void add_part(struct table *t, const char *name, const struct samples *s, enum spe_part part,
-		     const uint64_t *values, uint8_t *present)
+static void add_part(struct table *t, const char *name, const struct spe_samples *s,
+		     enum spe_part part, const uint64_t *values, uint8_t *present)
 {
 	if (!s->has_all_ones) {
 		add_known(t, name, values);
@@ -133,7 +132,8 @@ static void add_latencies(struct table *t, const char *name, const uint16_t *val
 	add(t, name, wide, present);
 }
 
-static void add_extras(struct table *t, const struct samples *s, uint64_t *values, uint8_t *present)
+static void add_extras(struct table *t, const struct spe_samples *s, uint64_t *values,
+		       uint8_t *present)
 {
 	uint64_t slots = 0;
 
@@ -158,7 +158,7 @@ static void add_extras(struct table *t, const struct samples *s, uint64_t *value
 	}
 }
 
-void samples_add_fields(struct table *t, const struct samples *s)
+void spe_samples_add_fields(struct table *t, const struct spe_samples *s)
 {
 	static const char *const latencies[SPE_LATENCIES] = { "lat_total", "lat_issue",
 							      "lat_xlat" };
@@ -177,14 +177,14 @@ void samples_add_fields(struct table *t, const struct samples *s)
 	add_extras(t, s, wide, present);
 }
 
-void samples_clear(struct samples *s)
+void spe_samples_clear(struct spe_samples *s)
 {
 	s->count = 0;
 	s->has_all_ones = false;
 	s->extras.len = 0;
 }
 
-void samples_free(struct samples *s)
+void spe_samples_free(struct spe_samples *s)
 {
 	VEC_FREE(&s->extras);
 	free(s);

@@ -1,7 +1,6 @@
-#include "spe/entry.h"
-
+/* The `$table` of an `spe` table: turns its entries into columns. */
+#include "spe/columns_internal.h"
 #include "spe/operation.h"
-#include "table/table.h"
 
 #include <stdio.h>
 
@@ -19,8 +18,8 @@ struct trait_slot {
 
 struct builder {
 	struct table *t;
-	const struct entry *entries;
-	const struct entry_place *places;
+	const struct spe_entry *entries;
+	const struct spe_entry_place *places;
 	uint64_t *values;
 	uint8_t *present;
 
@@ -32,33 +31,48 @@ struct builder {
 	struct trait_slot seen[TRAIT_SLOTS];
 };
 
-/* Adds a number that each entry may have. The expressions see its `key` and `place`. */
+/* The macros below take expressions in which `key` and `place` are those of one entry. */
+#define USE_ENTRY(b, i) \
+	__attribute__((unused)) const struct spe_entry_key *key = &(b)->entries[i].key; \
+	__attribute__((unused)) const struct spe_entry_place *place = &(b)->places[i]
+
+/* Adds a number that each entry may have. */
 #define ADD_NUMBER(b, name, is_present, number) \
 	do { \
 		for (uint32_t i = 0, count = (b)->t->entries; i < count; i++) { \
-			__attribute__((unused)) const struct entry_key *key = \
-				&(b)->entries[i].key; \
-			__attribute__((unused)) const struct entry_place *place = &(b)->places[i]; \
+			USE_ENTRY(b, i); \
 			(b)->present[i] = (is_present); \
 			(b)->values[i] = (number); \
 		} \
-		table_add((b)->t, name, PLACE_ENTRY, \
-			  column_of_uints(&(b)->t->arena, (b)->values, (b)->present, \
-					  (b)->t->entries)); \
+		add_numbers(b, name); \
 	} while (0)
 
-/* Adds a value that is the same throughout each group. The expression sees the same names. */
+/* Groups the entries by two numbers. */
+#define GROUP_BY(b, first, second) \
+	do { \
+		memset((b)->seen, 0, sizeof((b)->seen)); \
+		(b)->groups = 0; \
+		for (uint32_t i = 0, count = (b)->t->entries; i < count; i++) { \
+			USE_ENTRY(b, i); \
+			join_group(b, i, (struct trait){ first, second }); \
+		} \
+	} while (0)
+
+/* Adds a value that is the same throughout each group. */
 #define ADD_BY_GROUP(b, name, value) \
 	do { \
 		for (uint32_t g = 0; g < (b)->groups; g++) { \
-			__attribute__((unused)) const struct entry_key *key = \
-				&(b)->entries[(b)->first[g]].key; \
-			__attribute__((unused)) const struct entry_place *place = \
-				&(b)->places[(b)->first[g]]; \
+			USE_ENTRY(b, (b)->first[g]); \
 			(b)->dict[g] = (value); \
 		} \
 		add_dictionary(b, name); \
 	} while (0)
+
+static void add_numbers(struct builder *b, const char *name)
+{
+	table_add(b->t, name, PLACE_ENTRY,
+		  column_of_uints(&b->t->arena, b->values, b->present, b->t->entries));
+}
 
 static void add_dictionary(struct builder *b, const char *name)
 {
@@ -74,90 +88,46 @@ static void add_dictionary(struct builder *b, const char *name)
 			column_of_codes(&b->t->arena, b->group, b->t->entries, b->dict, b->groups));
 }
 
-typedef struct trait trait_of(const struct entry_key *key, const struct entry_place *place);
-
 static bool holds(const struct trait_slot *slot, struct trait trait)
 {
 	return slot->group && slot->trait.a == trait.a && slot->trait.b == trait.b;
 }
 
-/*
- * Where two traits share a slot one may get several groups, which costs bytes but is still right.
- */
-static inline void group_by(struct builder *b, trait_of *trait)
+/* A trait that loses its slot gets a second group, which costs bytes but is still right. */
+__attribute__((always_inline)) static inline void join_group(struct builder *b, uint32_t entry,
+							     struct trait trait)
 {
-	memset(b->seen, 0, sizeof(b->seen));
-	b->groups = 0;
-	for (uint32_t i = 0; i < b->t->entries; i++) {
-		struct trait this = trait(&b->entries[i].key, &b->places[i]);
-		size_t at = hash_mix(this.a ^ this.b << 20) % TRAIT_SLOTS;
-		struct trait_slot *slot = &b->seen[at];
+	size_t at = hash_mix(trait.a ^ trait.b << 20) % TRAIT_SLOTS;
+	struct trait_slot *slot = &b->seen[at];
 
-		if (slot->group && !holds(slot, this))
-			slot = &b->seen[at ^ 1];
-		if (!holds(slot, this)) {
-			b->first[b->groups++] = i;
-			*slot = (struct trait_slot){ this, b->groups };
-		}
-		b->group[i] = (uint16_t)(slot->group - 1);
+	if (slot->group && !holds(slot, trait))
+		slot = &b->seen[at ^ 1];
+	if (!holds(slot, trait)) {
+		b->first[b->groups++] = entry;
+		*slot = (struct trait_slot){ trait, b->groups };
 	}
+	b->group[entry] = (uint16_t)(slot->group - 1);
 }
 
-static bool is_load(const struct entry_key *key)
+/* Only a load has one: a store's code says nothing of where its line was. */
+static bool has_source(const struct spe_entry_key *key)
 {
-	return (key->operation & 0xff01) == SPE_CLASS_MEMORY << 8;
+	return (key->operation & 0xff01) == SPE_CLASS_MEMORY << 8 && spe_has(key->has, SPE_SOURCE);
 }
 
-static bool has_outcome(const struct entry_key *key)
+static bool has_outcome(const struct spe_entry_key *key)
 {
 	return key->operation >> 8 == SPE_CLASS_BRANCH && spe_has(key->has, SPE_EVENT_BITS);
 }
 
-static struct trait by_comm(const struct entry_key *key, const struct entry_place *place)
-{
-	(void)key;
-	return (struct trait){ (uintptr_t)place->comm, 0 };
-}
-
-static struct trait by_operation(const struct entry_key *key, const struct entry_place *place)
-{
-	(void)place;
-	return (struct trait){ key->operation, spe_has(key->has, SPE_OP) };
-}
-
-static struct trait by_events(const struct entry_key *key, const struct entry_place *place)
-{
-	return (struct trait){ key->events,
-			       (uintptr_t)place->origin->core | spe_has(key->has, SPE_EVENT_BITS) };
-}
-
-static struct trait by_source(const struct entry_key *key, const struct entry_place *place)
-{
-	return (struct trait){ key->source,
-			       (uintptr_t)place->origin->core |
-				       (is_load(key) && spe_has(key->has, SPE_SOURCE)) };
-}
-
-static struct trait by_code(const struct entry_key *key, const struct entry_place *place)
-{
-	(void)key;
-	return (struct trait){ (uintptr_t)place->code.binary, 0 };
-}
-
-static struct trait by_data(const struct entry_key *key, const struct entry_place *place)
-{
-	(void)key;
-	return (struct trait){ (uintptr_t)place->data, 0 };
-}
-
-static struct spe_operation operation_of(const struct entry_key *key)
+static struct spe_operation operation_of(const struct spe_entry_key *key)
 {
 	if (!spe_has(key->has, SPE_OP))
 		return (struct spe_operation){ 0 };
 	return spe_operation(key->operation >> 8, (uint8_t)key->operation);
 }
 
-static struct value subclass_names(const struct entry_key *key, struct arena *arena)
+static struct value subclass_names(const struct spe_entry_key *key, struct arena *arena)
 {
 	struct spe_operation o = operation_of(key);
 	struct value names[COUNT_OF(o.words)];
@@ -169,7 +139,7 @@ static struct value subclass_names(const struct entry_key *key, struct arena *ar
 	return o.op ? value_array(names, count, arena) : value_absent();
 }
 
-static struct value event_names(const struct entry_key *key, const struct spe_core *core,
+static struct value event_names(const struct spe_entry_key *key, const struct spe_core *core,
 				struct arena *arena)
 {
 	struct value names[64];
@@ -189,12 +159,11 @@ static struct value event_names(const struct entry_key *key, const struct spe_co
 	return value_array(names, count, arena);
 }
 
-/* A store's code says nothing of where its line was. */
-static struct value source_name(const struct entry_key *key, const struct spe_core *core)
+static struct value source_name(const struct spe_entry_key *key, const struct spe_core *core)
 {
 	const char *name = spe_source_name(core, key->source);
 
-	if (!is_load(key) || !spe_has(key->has, SPE_SOURCE))
+	if (!has_source(key))
 		return value_absent();
 	return name ? value_string(name) : value_uint(key->source);
 }
@@ -204,17 +173,13 @@ static struct value size_in_bits(unsigned size)
 	return size ? value_uint(size) : value_absent();
 }
 
-static void add_thread(struct builder *b)
+static void add_thread_and_pc(struct builder *b)
 {
 	ADD_NUMBER(b, "cpu", place->origin->cpu >= 0, (uint32_t)place->origin->cpu);
 	ADD_NUMBER(b, "pid", place->pid >= 0, (uint32_t)place->pid);
 	ADD_NUMBER(b, "tid", key->tid != UNKNOWN, key->tid);
-	group_by(b, by_comm);
+	GROUP_BY(b, (uintptr_t)place->comm, 0);
 	ADD_BY_GROUP(b, "comm", value_string(place->comm));
-}
-
-static void add_instruction(struct builder *b)
-{
 	ADD_NUMBER(b, "pc", true, spe_virtual_address(key->pc));
 	ADD_NUMBER(b, "el", true, bits(key->pc, 62, 61));
 	ADD_NUMBER(b, "ns", true, bits(key->pc, 63, 63));
@@ -225,7 +190,7 @@ static void add_operation(struct builder *b)
 {
 	ADD_NUMBER(b, "subclass_bits", spe_has(key->has, SPE_OP), key->operation & 0xff);
 	table_field(b->t, "subclass_bits")->hint = HINT_HEX;
-	group_by(b, by_operation);
+	GROUP_BY(b, key->operation, spe_has(key->has, SPE_OP));
 	ADD_BY_GROUP(b, "op", value_string(operation_of(key).op));
 	ADD_BY_GROUP(b, "subclass", subclass_names(key, &b->t->arena));
 	ADD_BY_GROUP(b, "evl", size_in_bits(operation_of(key).vector_bits));
@@ -235,10 +200,11 @@ static void add_operation(struct builder *b)
 static void add_events(struct builder *b)
 {
 	ADD_NUMBER(b, "event_bits", spe_has(key->has, SPE_EVENT_BITS), key->events);
-	group_by(b, by_events);
+	GROUP_BY(b, key->events,
+		 (uintptr_t)place->origin->core | spe_has(key->has, SPE_EVENT_BITS));
 	ADD_BY_GROUP(b, "events", event_names(key, place->origin->core, &b->t->arena));
 	ADD_NUMBER(b, "data_source", spe_has(key->has, SPE_SOURCE), key->source);
-	group_by(b, by_source);
+	GROUP_BY(b, key->source, (uintptr_t)place->origin->core | has_source(key));
 	ADD_BY_GROUP(b, "source", source_name(key, place->origin->core));
 }
 
@@ -270,25 +236,21 @@ static const struct binary *or_nothing(const struct binary *binary)
 	return binary ? binary : &nothing;
 }
 
-static void add_code(struct builder *b)
+static void add_binaries(struct builder *b)
 {
-	group_by(b, by_code);
+	GROUP_BY(b, (uintptr_t)place->code.binary, 0);
 	ADD_BY_GROUP(b, "dso", value_string(or_nothing(place->code.binary)->dso));
 	ADD_BY_GROUP(b, "build_id", value_string(or_nothing(place->code.binary)->build_id));
 	ADD_BY_GROUP(b, "image", value_string(or_nothing(place->code.binary)->image));
 	ADD_NUMBER(b, "off", place->off != UNKNOWN, place->off);
-}
-
-static void add_data(struct builder *b)
-{
-	group_by(b, by_data);
+	GROUP_BY(b, (uintptr_t)place->data, 0);
 	ADD_BY_GROUP(b, "data_dso", value_string(or_nothing(place->data)->dso));
 	ADD_BY_GROUP(b, "data_build_id", value_string(or_nothing(place->data)->build_id));
 	ADD_BY_GROUP(b, "data_image", value_string(or_nothing(place->data)->image));
 }
 
-void entries_add_fields(struct table *t, const struct entry *entries,
-			const struct entry_place *places)
+void spe_entries_add_fields(struct table *t, const struct spe_entry *entries,
+			    const struct spe_entry_place *places)
 {
 	struct builder b = {
 		.t = t,
@@ -301,12 +263,10 @@ void entries_add_fields(struct table *t, const struct entry *entries,
 		.dict = ARENA_ARRAY(&t->arena, struct value, t->entries),
 	};
 
-	add_thread(&b);
-	add_instruction(&b);
+	add_thread_and_pc(&b);
 	add_operation(&b);
 	add_events(&b);
 	add_tags(&b);
 	add_branch(&b);
-	add_code(&b);
-	add_data(&b);
+	add_binaries(&b);
 }

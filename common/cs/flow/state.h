@@ -1,0 +1,73 @@
+/*
+ * The inside of a flow. Besides flow's own files only the ETMv4 engine uses `struct flow`, because
+ * its fast path adds rows by itself. Other engines call the functions of flow.h.
+ */
+#ifndef CS_FLOW_STATE_H
+#define CS_FLOW_STATE_H
+#include "cs/flow/flow.h"
+#include "cs/flow/row_buffer.h"
+
+/* A row that is held back. It may pass to another worker, so it has regions, not their numbers. */
+struct flow_held_row {
+	struct flow_entry entry;
+	struct code_region where, target_where;
+	struct value details[DETAIL_COUNT];
+};
+
+enum { FLOW_HELD_MAX = 4 };
+
+/* All that one part of a chunk hands to the next. It is compared as bytes: unused ones are zeros.
+ */
+struct flow_state {
+	struct cs_context context;
+	bool has_ts, ts_unsound;
+	uint64_t ts;
+	bool ever_synced, saw_bytes; /* the second: bytes before the first sync, not yet reported */
+	bool in_gap; /* a gap row already stands for whatever is skipped until the next sync */
+
+	/* The last range's binary, and where its code says that execution goes on; or NULL and 0.
+	 */
+	const struct binary *expected_by;
+	uint64_t expected;
+
+	/* held[0] waits for its target or its cycle count. The others are events that came after
+	 * it. */
+	bool wants_target;
+	uint8_t held_count;
+	struct cs_row_thread held_thread;
+	struct cs_row_time held_time;
+	struct flow_held_row held[FLOW_HELD_MAX];
+};
+
+struct flow {
+	const struct decode_config *config;
+	struct block_cache blocks;
+	struct row_buffer *rows;
+	struct entry_columns *columns;
+	uint32_t non_ranges; /* among the rows of the current table */
+	struct table *table;
+	void (*emit)(void *arg, struct table *t);
+	void *emit_arg;
+	struct code_stats *code;
+	uint64_t serial; /* of the capture that `blocks` is for */
+	uint64_t rows_flushed;
+	uint64_t epoch; /* changes whenever entries or edges are numbered afresh */
+
+	/* Of the current part. */
+	const struct chunk_part *part;
+	struct flow_state *state;
+	struct decode_stats *stats;
+	const uint8_t *at; /* the current packet */
+	struct chunk_part_locator locator;
+	struct machine_thread thread;
+	struct cs_row_thread row_thread;
+	struct cs_row_time row_time;
+};
+
+/* Empties the caches if they are full. No number of a block or an edge outlasts this call. */
+void flow_trim_caches(struct flow *f);
+/* Adds the row of a block's edge. Returns false if that takes flow_range instead. */
+bool flow_edge(struct flow *f, uint32_t edge);
+/* After adding rows directly, an engine tells with this which range came last. */
+void flow_note_range(struct flow *f, const struct flow_entry *range);
+#endif
