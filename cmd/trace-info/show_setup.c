@@ -1,5 +1,5 @@
-/* How a capture was made. */
-#include "command.h"
+/* The lines of the text report that tell how a capture was made. */
+#include "capture/record_command.h"
 #include "spe/config.h"
 #include "spe/core.h"
 #include "text_layout.h"
@@ -84,7 +84,7 @@ static void describe_options(struct buf *text, const struct capture_summary *d)
 }
 
 static void describe_filters(struct buf *text, const struct capture_summary *d,
-			     const struct command *command)
+			     const struct record_command *command)
 {
 	const struct record *c = &d->capture;
 	const uint64_t config[] = { number_of(c, "config"), number_of(c, "config1"),
@@ -95,8 +95,7 @@ static void describe_filters(struct buf *text, const struct capture_summary *d,
 		spe_config_filters(text, config);
 	add_if_set(text, c, "exclude_user", "user space left out");
 	add_if_set(text, c, "exclude_kernel", "kernel left out");
-	add_if_known(text, "", command_get(command, (struct option_name){ NULL, "--filter" }));
-	add_if_known(text, "", command_get(command, (struct option_name){ NULL, "--addr-filter" }));
+	add_if_known(text, "", record_command_filter(command));
 	if (!text->len && record_get(c, "config").kind != VALUE_ABSENT)
 		buf_puts(text, "none");
 }
@@ -106,7 +105,7 @@ static bool is_register(const struct member *m)
 	return isupper((unsigned char)m->name[0]) && !strstr(m->name, "TRACEID");
 }
 
-/* What a unit is, less all that tells it from its twins. */
+/* What units of one model have in common: all but their CPU and trace ID. */
 static void describe_model(struct buf *text, const struct record *unit, bool all)
 {
 	struct value midr = record_get(unit, "MIDR");
@@ -130,6 +129,7 @@ static int by_number(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+/* Appends the CPUs as ranges: 0-3,8. */
 static void add_cpus(struct buf *text, number_list *cpus)
 {
 	VEC_SORT(cpus, by_number);
@@ -146,6 +146,7 @@ static void add_cpus(struct buf *text, number_list *cpus)
 	}
 }
 
+/* Appends the CPUs and trace IDs of the units of one model. */
 static void add_members(struct buf *text, const record_list *units, const uint32_t *models,
 			uint32_t model, bool all)
 {
@@ -201,19 +202,18 @@ static void show_units(struct buf *out, struct buf *text, const record_list *uni
 
 void show_setup(struct buf *out, struct capture_summary *d, bool all)
 {
-	word_list words = { 0 };
+	struct record_command command =
+		record_command_of_field(record_get(&d->capture, "command"), &d->arena);
 	struct buf text = { 0 };
 
-	capture_summary_command(d, &words);
 	describe_format(&text, d);
 	layout_line(out, "format", &text);
-	layout_command(&text, &words);
+	layout_command(&text, &(word_list){ .at = command.words, .len = command.count });
 	layout_line(out, "command", &text);
 	show_units(out, &text, &d->units, all);
 	describe_options(&text, d);
 	layout_line(out, "options", &text);
-	describe_filters(&text, d, &(struct command){ .words = &words });
+	describe_filters(&text, d, &command);
 	layout_line(out, "filters", &text);
 	buf_free(&text);
-	VEC_FREE(&words);
 }
