@@ -1,150 +1,159 @@
 /* trace-prof: turn flow or spe rows into profiles for compilers, BOLT and lcov. */
-#include "analysis/profile/flow.h"
-#include "analysis/profile/partial.h"
-#include "analysis/profile/samples.h"
-#include "export/write_profiles.h"
-
+#include "capture/output_guard.h"
+#include "export/profiles.h"
 #include "tool/filter.h"
 
 #include <limits.h>
 
+enum { BINARIES_LISTED = 20 };
+
 struct prof {
-	struct request request;
+	struct profile_request request;
 	bool partial, merge;
-	struct profile profile;
-	profile_outputs outputs;
-	struct profile_flow *flow; /* of the section at hand */
+	VEC(char *) inputs;
+	struct profile *profile; /* of all input; with --partial, of the current section */
+	struct profile_texts texts;
 };
-
-/* Whether the recorder was given an address filter, or the strobing preset. */
-static bool asks_for_part(struct table *t, uint32_t row)
-{
-	struct value_items words = value_unnest(table_get(t, "command", row), &t->arena);
-
-	for (size_t i = 0; i < words.count && !value_is(words.at[i], "--"); i++) {
-		const char *word = value_to_string(words.at[i], &t->arena);
-
-		if (word && (starts_with(word, "--filter") || streq(word, "--addr-filter") ||
-			     (starts_with(word, "cs_etm/") && strstr(word, "autofdo"))))
-			return true;
-	}
-	return false;
-}
-
-/* Notes the signs, in a capture or a finding, that the trace does not show all that ran. */
-static void learn_view(struct profile *p, struct table *t)
-{
-	for (uint32_t row = 0; row < t->rows; row++) {
-		p->losses |= value_is(table_get(t, "severity", row), "loss");
-		p->filtered |=
-			value_is_set(table_get(t, "snapshot_mode", row)) || asks_for_part(t, row);
-	}
-}
-
-static int count_rows(struct prof *prof, struct table *t, struct error *err)
-{
-	bool flow = streq(t->type, "flow"), spe = streq(t->type, "spe");
-
-	if (streq(t->type, "profile"))
-		return profile_read_rows(&prof->profile, t, err);
-	if (flow)
-		profile_flow_add(prof->flow, t);
-	if (spe)
-		samples_add(&prof->profile, t);
-	return 0;
-}
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
 	struct prof *prof = stage->arg;
 
-	if (streq(t->type, "map") || streq(t->type, "memory"))
-		return FILTER_PASS;
-	if (streq(t->type, "capture") || streq(t->type, "finding")) {
-		learn_view(&prof->profile, t);
-		return FILTER_PASS;
-	}
-	return count_rows(prof, t, err) ? FILTER_FAIL : FILTER_DROP;
+	if (profile_add(prof->profile, t, err))
+		return FILTER_FAIL;
+	/* These are what --merge needs to find the binaries, and to tell of a partial view. */
+	bool passes = streq(t->type, "map") || streq(t->type, "memory") ||
+		      streq(t->type, "capture") || streq(t->type, "finding");
+
+	return passes ? FILTER_PASS : FILTER_DROP;
 }
 
-static void begin_section(struct stage *stage)
+static int start(struct stage *stage, struct error *err)
 {
 	struct prof *prof = stage->arg;
 
-	prof->profile.programs = stage->programs;
-	prof->profile.section++;
-	prof->flow = profile_flow_new(&prof->profile);
+	(void)err;
+	prof->profile =
+		profile_new(prof->partial ? NULL : stage->programs, &prof->request.binaries);
+	return 0;
 }
 
 static int end_section(struct stage *stage, struct error *err)
 {
 	struct prof *prof = stage->arg;
-	struct profile *p = &prof->profile;
 
-	(void)err;
-	profile_flow_finish(prof->flow);
 	if (prof->partial) {
-		profile_write_rows(p, stage->out);
-		return 0;
+		profile_write_rows(profile_finish(prof->profile), stage->out);
+		profile_free(prof->profile);
+		return start(stage, err);
 	}
-	/* Files that came with this capture can be opened only now. */
-	VEC_EACH(b, &p->binaries)
-		if (!stage->failure && b->section == p->section && request_wants(&prof->request, b))
-			profile_open(p, b);
+	if (!stage->failure)
+		profile_end_section(prof->profile);
 	return 0;
+}
+
+static int most_rows_first(const void *left, const void *right)
+{
+	const struct profile_binary *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return a->rows != b->rows ? COMPARE(b->rows, a->rows) : COMPARE(a, b);
+}
+
+static void list_binaries(const struct profile_totals *totals)
+{
+	VEC(const void *) list = { 0 };
+
+	VEC_EACH(b, &totals->binaries)
+		VEC_PUSH(&list, b);
+	VEC_SORT(&list, most_rows_first);
+	if (list.len)
+		tool_warn("these binaries have rows:");
+	for (size_t i = 0; i < MIN(list.len, BINARIES_LISTED); i++) {
+		const struct profile_binary *b = list.at[i];
+
+		tool_note("%12" PRIu64 "  %-40s  %s", b->rows,
+			  b->build_id ? b->build_id : "(no build ID)", b->dso);
+	}
+	if (list.len > BINARIES_LISTED)
+		tool_note("and %zu more", list.len - BINARIES_LISTED);
+	VEC_FREE(&list);
 }
 
 static int finish(struct stage *stage, struct error *err)
 {
 	struct prof *prof = stage->arg;
 
-	if (!stage->failure)
-		return profiles_make(&prof->profile, &prof->request, &stage->findings,
-				     &prof->outputs, err);
-	if (tool_tells_of(stage->failure))
-		tool_warn("no profile is written, as the input failed");
-	return 0;
+	if (stage->failure) {
+		if (tool_tells_of(stage->failure))
+			tool_warn("no profile is written, as the input failed");
+		return 0;
+	}
+	const struct profile_totals *totals = profile_finish(prof->profile);
+	int status = profiles_make(totals, &prof->request, &stage->findings, &prof->texts, err);
+
+	VEC_EACH(message, &prof->texts.skipped)
+		tool_warn("%s", *message);
+	if (status && *err->finding)
+		list_binaries(totals);
+	return status;
 }
 
 static int commit(struct stage *stage, struct error *err)
 {
 	struct prof *prof = stage->arg;
+	struct buf list = { 0 };
+	bool failed =
+		profiles_write(&prof->request, &prof->texts, &list, err) || tool_print(&list, err);
 
-	if (tool_strict && (prof->profile.gaps || prof->profile.losses))
-		return error_set(err,
-				 "the profile would be incomplete, which --strict makes a failure");
-	return profiles_write(&prof->request, &prof->outputs, err);
+	buf_free(&list);
+	return failed ? -1 : 0;
 }
 
-static void check_request(struct prof *prof, unsigned format, unsigned base)
+static void check_format(struct profile_request *r, unsigned base)
 {
-	struct request *r = &prof->request;
+	const struct profile_format *format = r->format;
 
-	if (format == UINT_MAX && !prof->partial)
-		tool_usage_error("choose a format with -f: autofdo, llvm, bolt or lcov");
-	if (prof->partial)
-		return;
-	if (base != UINT_MAX && format >= FORMAT_BOLT)
-		tool_usage_error("--base is for -f autofdo and -f llvm");
-	if (r->unjoined && format == FORMAT_LCOV)
-		tool_usage_error("--unjoined is not for -f lcov");
-	if (r->prefixes.len && format != FORMAT_LCOV)
-		tool_usage_error("--source-prefix is for -f lcov");
-	if (r->output && !*r->output)
-		tool_usage_error("-o needs a file or a folder");
+	if (base != UINT_MAX && !format->takes_base)
+		tool_usage_error("--base is not for -f %s", format->name);
+	if (r->unjoined && !format->takes_unjoined)
+		tool_usage_error("--unjoined is not for -f %s", format->name);
+	if (r->prefixes.len && !format->takes_prefixes)
+		tool_usage_error("--source-prefix is not for -f %s", format->name);
 	VEC_EACH(prefix, &r->prefixes)
 		if (!strchr(*prefix, '='))
 			tool_usage_error("--source-prefix takes OLD=NEW, not '%s'", *prefix);
-	r->format = format;
-	r->base = base != UINT_MAX ? base : format == FORMAT_AUTOFDO ? BASE_FILE : BASE_VADDR;
+	r->base = base == UINT_MAX ? format->base : base;
+}
+
+/* Refuses a bad -o before any work is done. */
+static void check_output(struct prof *prof, char **files)
+{
+	struct profile_request *r = &prof->request;
+	struct error err;
+
+	do
+		VEC_PUSH(&prof->inputs, *files ? *files++ : (char *)"-");
+	while (*files);
+	VEC_EACH(image, &opt_images.images)
+		VEC_PUSH(&prof->inputs, (char *)*image);
+	VEC_PUSH(&prof->inputs, NULL);
+	r->inputs = prof->inputs.at;
+	if (r->output && !*r->output)
+		tool_usage_error("-o needs a file or a folder");
+	if (output_guard(r->output, r->inputs, &err))
+		tool_usage_error("%s", err.text);
 }
 
 static char **read_options(struct prof *prof, int argc, char **argv)
 {
-	struct request *r = &prof->request;
+	struct profile_request *r = &prof->request;
 	unsigned format = UINT_MAX, base = UINT_MAX;
+	struct buf formats = { 0 };
+
+	for (size_t i = 0; profile_formats[i]; i++)
+		buf_printf(&formats, "%s%s", i ? "|" : "", profile_formats[i]->name);
 	const struct opt opts[] = {
-		OPT_CHOICE('f', "format", &format, "autofdo|llvm|bolt|lcov", "the kind of profile"),
+		OPT_CHOICE('f', "format", &format, buf_string(&formats), "the kind of profile"),
 		OPT_STRING('o', "output", &r->output, "FILE|DIR/",
 			   "write here; a folder gets a file for each binary"),
 		OPT_LIST('b', "binary", &r->binaries, "NAME",
@@ -163,7 +172,14 @@ static char **read_options(struct prof *prof, int argc, char **argv)
 			  "[file ...]\n"
 			  "Turn flow or spe rows into profiles for compilers, BOLT and lcov.");
 
-	check_request(prof, format, base);
+	if (!prof->partial) {
+		if (format == UINT_MAX)
+			tool_usage_error("choose a format with -f %s", formats.at);
+		r->format = profile_formats[format];
+		check_format(r, base);
+		check_output(prof, files);
+	}
+	buf_free(&formats);
 	return files;
 }
 
@@ -177,17 +193,15 @@ int main(int argc, char **argv)
 		.takes = prof.merge ? ROWS_PROFILE : ROWS_FLOW | ROWS_SPE,
 		.refuses = ROWS_CHUNK | ROWS_INSN | ROWS_CALL | ROWS_PACKET |
 			   (prof.merge ? ROWS_FLOW | ROWS_SPE : ROWS_PROFILE),
+		.start = start,
 		.table = take_table,
-		.section_begin = begin_section,
 		.section_end = end_section,
 		.finish = finish,
 		.commit = prof.partial ? NULL : commit,
 	};
 	int status = filter_loop(files, &filter, &prof);
 
-	profile_clear(&prof.profile);
-	VEC_EACH(output, &prof.outputs)
-		buf_free(&output->text);
-	VEC_FREE(&prof.outputs);
+	profile_texts_free(&prof.texts);
+	profile_free(prof.profile);
 	return status;
 }

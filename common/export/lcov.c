@@ -1,4 +1,9 @@
-#include "export/lcov.h"
+/*
+ * Line, function and branch coverage, as an lcov tracefile. The binary's line table and symbols
+ * give a mark for each line, function and branch. The marks are sorted and merged, and then written
+ * as a record for each source file.
+ */
+#include "export/profiles_internal.h"
 
 #include "base/bisect.h"
 #include "base/insn.h"
@@ -11,18 +16,18 @@ struct level {
 	uint64_t off, count;
 };
 
-/* A fact about a line of source, in the order of a record's parts. */
+/* A function, branch or line in the source. The kinds are in the order in which lcov wants them. */
 struct mark {
 	const char *file;
 	enum { MARK_FUNCTION, MARK_BRANCH, MARK_LINE } kind;
 	uint32_t line;
-	uint64_t off;	  /* of the branch, or of the function that it is or lies in */
+	uint64_t off;	  /* of a branch or function; for a line, of its function */
 	const char *name; /* of a function */
 	uint64_t count, not_taken;
 };
 
 struct cover {
-	const struct binary_profile *binary;
+	const struct profile_binary *binary;
 	struct program *program;
 	VEC(struct level) levels;
 	VEC(struct mark) marks;
@@ -43,7 +48,7 @@ static void find_levels(struct cover *c)
 	uint64_t count = 0;
 
 	VEC_PUSH(&c->levels, (struct level){ 0, 0 });
-	VEC_EACH(block, &c->binary->counts[COUNT_BLOCK]) {
+	VEC_EACH(block, &c->binary->counts[PROFILE_BLOCK]) {
 		VEC_PUSH(&c->levels, (struct level){ block->from, block->count });
 		VEC_PUSH(&c->levels, (struct level){ block->to + 1, -block->count });
 	}
@@ -70,9 +75,10 @@ static uint64_t most_runs(const struct cover *c, uint64_t off, uint64_t size)
 
 static void mark_branch(struct cover *c, const struct line_row *row, uint64_t off)
 {
-	VEC_PUSH(&c->marks,
-		 (struct mark){ row->file, MARK_BRANCH, row->line, off, NULL, most_runs(c, off, 0),
-				edge_counts_get(&c->binary->counts[COUNT_NOT_TAKEN], off, 0) });
+	VEC_PUSH(
+		&c->marks,
+		(struct mark){ row->file, MARK_BRANCH, row->line, off, NULL, most_runs(c, off, 0),
+			       profile_counts_get(&c->binary->counts[PROFILE_NOT_TAKEN], off, 0) });
 }
 
 /* Whether an IT instruction makes this one conditional. It must see each instruction in turn. */
@@ -99,10 +105,10 @@ static enum isa isa_at(struct program *program, uint64_t off)
 
 static void mark_branches(struct cover *c, const struct line_row *row)
 {
-	const edge_counts *met = &c->binary->counts[COUNT_NOT_TAKEN];
+	const profile_counts *met = &c->binary->counts[PROFILE_NOT_TAKEN];
 
-	/* These are all that is known of a 32-bit file without mapping symbols. */
-	for (size_t i = edge_counts_search(met, row->off, 0);
+	/* In a 32-bit file without mapping symbols, only the branches that ran can be found. */
+	for (size_t i = profile_counts_search(met, row->off, 0);
 	     i < met->len && met->at[i].from - row->off < row->size; i++)
 		mark_branch(c, row, met->at[i].from);
 	for (uint64_t off = row->off, size; off - row->off < row->size; off += size) {
@@ -141,12 +147,12 @@ static void mark_line(void *arg, const struct line_row *row)
 /* A loop that goes back to the first instruction does not enter the function again. */
 static uint64_t entries_of(const struct cover *c, const struct symbol *function)
 {
-	const edge_counts *edges = &c->binary->counts[COUNT_LOOP];
+	const profile_counts *edges = &c->binary->counts[PROFILE_LOOP];
 	uint64_t count = most_runs(c, function->off, 0);
 
-	for (size_t i = edge_counts_search(edges, function->off, 0);
+	for (size_t i = profile_counts_search(edges, function->off, 0);
 	     i < edges->len && edges->at[i].from - function->off < function->size; i++) {
-		const struct edge_count *e = &edges->at[i];
+		const struct profile_count *e = &edges->at[i];
 
 		/* The trace may have begun inside the loop, and then it was entered once. */
 		if (e->to == function->off && count)
@@ -193,7 +199,7 @@ static bool same_item(const struct mark *a, const struct mark *b)
 	       (!a->name || streq(a->name, b->name));
 }
 
-/* A line has the most runs of its instructions in each function, summed over the functions. */
+/* A line counts as its most-run instruction in each function, summed over the functions. */
 static void merge_marks(struct cover *c)
 {
 	size_t kept = 0;
@@ -211,7 +217,7 @@ static void merge_marks(struct cover *c)
 		if (item->off != mark->off)
 			most = 0;
 		if (mark->count > most)
-			item->count = add_saturating(item->count, mark->count - most);
+			item->count = profile_sum(item->count, mark->count - most);
 		most = MAX(most, mark->count);
 		item->off = mark->off;
 	}
@@ -246,8 +252,7 @@ static void put_name(struct buf *out, const char *name)
 	buf_putc(out, '\n');
 }
 
-/* These write the marks of their kind from `first` on, and return the one after. */
-
+/* This and put_branches write the marks of their kind from `first` on, and return the next. */
 static const struct mark *put_functions(struct buf *out, const struct mark *first,
 					const struct mark *end)
 {
@@ -303,10 +308,9 @@ static size_t put_lines(struct buf *out, const struct mark *first, const struct 
 	return (size_t)(end - first);
 }
 
-size_t lcov_write(const struct binary_profile *b, const struct string_list *prefixes,
-		  struct buf *out)
+static size_t write_lcov(const struct profile_export *e, struct buf *out)
 {
-	struct cover c = { .binary = b, .program = b->program };
+	struct cover c = { .binary = e->binary, .program = e->binary->program };
 	size_t lines = 0;
 
 	find_levels(&c);
@@ -318,11 +322,36 @@ size_t lcov_write(const struct binary_profile *b, const struct string_list *pref
 			to++;
 		const struct mark *first = c.marks.at + from, *end = c.marks.at + to;
 
-		put_path(out, first->file, prefixes);
-		lines +=
-			put_lines(out, put_branches(out, put_functions(out, first, end), end), end);
+		put_path(out, first->file, &e->request->prefixes);
+		first = put_functions(out, first, end);
+		first = put_branches(out, first, end);
+		lines += put_lines(out, first, end);
 	}
 	VEC_FREE(&c.levels);
 	VEC_FREE(&c.marks);
 	return lines;
 }
+
+static const char *check_lcov(const struct profile_binary *b, struct findings *findings)
+{
+	bool lacks_lines =
+		program_info(b->program)->segment_count && !program_has_lines(b->program);
+
+	if (lacks_lines)
+		findings_raise(findings, &FINDING_PROF_NO_LINES, b->dso, 1, UNKNOWN,
+			       "%s has no line table, so it is left out", b->dso);
+	if (!b->counts[PROFILE_BLOCK].len)
+		return "coverage needs instruction trace, and SPE has only samples";
+	return lacks_lines ? "coverage needs a line table" : NULL;
+}
+
+const struct profile_format profile_format_lcov = {
+	.name = "lcov",
+	.suffix = "info",
+	.base = PROFILE_BASE_VADDR,
+	.takes_prefixes = true,
+	.holds_many = true,
+	.effect_of_gaps = "a count of 0 means not seen, rather than not run",
+	.check = check_lcov,
+	.write = write_lcov,
+};

@@ -1,112 +1,29 @@
-#include "export/profile_files.h"
+/* Puts finished profiles in one file, or in a folder with a file for each binary. */
+#include "export/profiles_internal.h"
 
-#include "base/file.h"
-#include "base/hash.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "capture/output_guard.h"
+#include "files/output_file.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { NAME_BYTES = 100 };
 
-struct pending {
-	char *path, *temporary;
-	const struct buf *text;
-};
-
-bool output_is_folder(const char *path)
+bool profiles_go_to_folder(const struct profile_request *r)
 {
 	struct stat st;
 
-	return path && !streq(path, "-") &&
-	       (path[strlen(path) - 1] == '/' || (!stat(path, &st) && S_ISDIR(st.st_mode)));
-}
-
-static int write_temporary(struct pending *p, mode_t mode, struct error *err)
-{
-	const char *slash = strrchr(p->path, '/');
-	char *name = xasprintf("%.*s.trace-prof.XXXXXX", slash ? (int)(slash + 1 - p->path) : 0,
-			       p->path);
-	int fd = mkstemp(name);
-
-	if (fd < 0) {
-		error_errno(err, "cannot write %s", p->path);
-		free(name);
-		return -1;
-	}
-	p->temporary = name;
-	if (fchmod(fd, mode) || file_write(fd, p->text->at, p->text->len)) {
-		error_errno(err, "cannot write %s", p->path);
-		close(fd);
-		return -1;
-	}
-	return close(fd) ? error_errno(err, "cannot write %s", p->path) : 0;
-}
-
-/* Signals wait meanwhile, so none leaves a temporary file, or some profiles new and some old. */
-static int commit(struct pending *files, size_t count, struct error *err)
-{
-	sigset_t all, before;
-	mode_t mask = umask(0);
-	int status = 0;
-
-	umask(mask);
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
-	for (size_t i = 0; i < count && !status; i++)
-		status = write_temporary(&files[i], 0666 & ~mask, err);
-	for (struct pending *p = files; p < files + count; p++) {
-		if (!status && rename(p->temporary, p->path))
-			status = error_errno(err, "cannot write %s", p->path);
-		if (status && p->temporary)
-			unlink(p->temporary);
-		free(p->temporary);
-	}
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	return status;
-}
-
-static int write_to(int fd, const char *name, const struct buf *text, struct error *err)
-{
-	if (fd < 0 || file_write(fd, text->at, text->len))
-		return error_errno(err, "cannot write to %s", name);
-	return 0;
-}
-
-int output_to_file(const char *path, const struct buf *text, struct error *err)
-{
-	struct stat st;
-	int status;
-
-	if (!path || streq(path, "-"))
-		return write_to(STDOUT_FILENO, "standard output", text, err);
-	if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
-		int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-		status = write_to(fd, path, text, err);
-		if (fd >= 0)
-			close(fd);
-		return status;
-	}
-	/* A link that the user named stays a link. */
-	struct pending file = { .path = realpath(path, NULL), .text = text };
-
-	if (!file.path)
-		file.path = xstrdup(path);
-	status = commit(&file, 1, err);
-	free(file.path);
-	return status;
+	return r->output && !streq(r->output, "-") &&
+	       (path_ends_with(r->output, "/") || (!stat(r->output, &st) && S_ISDIR(st.st_mode)));
 }
 
 /* The last part of a recorded path, in characters that mean nothing to a shell or the kernel. */
 static char *plain_name(const char *dso)
 {
-	const char *slash = strrchr(dso, '/'), *last = slash ? slash + 1 : dso;
+	const char *last = path_base(dso);
 	char *name = *last ? xmemdup(last, strnlen(last, NAME_BYTES)) : xstrdup("_");
 
 	for (char *c = name; *c; c++)
@@ -115,7 +32,7 @@ static char *plain_name(const char *dso)
 	return name;
 }
 
-/* Without regard to case, as some file systems have none. */
+/* Numbers the distinct names. Case is ignored, as some file systems ignore it. */
 static uint32_t name_number(struct keyset *names, const char *dso)
 {
 	char *name = plain_name(dso);
@@ -128,36 +45,39 @@ static uint32_t name_number(struct keyset *names, const char *dso)
 	return number;
 }
 
-/* Binaries with one name are numbered, after a character that no plain name has. */
-static void name_files(struct pending *files, const char *folder, const char *suffix,
-		       const struct output *outputs, size_t count)
+/* Binaries that share a name get @1, @2 and so on. No plain name has an @. */
+static struct output_content *name_files(const struct profile_request *r,
+					 const struct profile_text *made, size_t count)
 {
+	struct output_content *files = xcalloc(count, sizeof(*files));
 	size_t *uses = xcalloc(count, sizeof(*uses)), *used = xcalloc(count, sizeof(*used));
 	struct keyset names = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		uses[name_number(&names, outputs[i].dso)]++;
+		uses[name_number(&names, made[i].binary->dso)]++;
 	for (size_t i = 0; i < count; i++) {
-		uint32_t number = name_number(&names, outputs[i].dso);
-		char *name = plain_name(outputs[i].dso);
+		uint32_t number = name_number(&names, made[i].binary->dso);
+		char *name = plain_name(made[i].binary->dso);
 		struct buf path = { 0 };
 
-		buf_printf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
+		buf_printf(&path, "%s%s%s", r->output, path_ends_with(r->output, "/") ? "" : "/",
 			   name);
 		if (uses[number] > 1)
 			buf_printf(&path, "@%zu", ++used[number]);
-		buf_printf(&path, ".%s%c", suffix, '\0');
-		files[i] = (struct pending){ .path = path.at, .text = &outputs[i].text };
+		buf_printf(&path, ".%s", r->format->suffix);
+		files[i] = (struct output_content){ buf_string(&path), made[i].text.at,
+						    made[i].text.len };
 		free(name);
 	}
 	keyset_free(&names);
 	free(uses);
 	free(used);
+	return files;
 }
 
-static void list_file(struct buf *list, const char *path, const struct output *output)
+static void list_file(struct buf *list, const char *path, const struct profile_binary *b)
 {
-	const char *columns[] = { path, output->dso, output->build_id ? output->build_id : "-" };
+	const char *columns[] = { path, b->dso, b->build_id ? b->build_id : "-" };
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++) {
 		text_add_printable(list, columns[i], strlen(columns[i]));
@@ -165,24 +85,40 @@ static void list_file(struct buf *list, const char *path, const struct output *o
 	}
 }
 
-int output_to_folder(const char *folder, const char *suffix, const struct output *outputs,
-		     size_t count, struct error *err)
+static int write_folder(const struct profile_request *r, const struct profile_texts *texts,
+			struct buf *list, struct error *err)
 {
-	if (mkdir(folder, 0777) && errno != EEXIST)
-		return error_errno(err, "cannot make the folder %s", folder);
-	struct pending *files = xcalloc(count, sizeof(*files));
-	struct buf list = { 0 };
+	if (mkdir(r->output, 0777) && errno != EEXIST)
+		return error_errno(err, "cannot make the folder %s", r->output);
+	size_t count = texts->made.len;
+	struct output_content *files = name_files(r, texts->made.at, count);
+	int status = 0;
 
-	name_files(files, folder, suffix, outputs, count);
-	int status = commit(files, count, err);
-
-	for (size_t i = 0; i < count; i++) {
-		list_file(&list, files[i].path, &outputs[i]);
-		free(files[i].path);
-	}
+	for (size_t i = 0; i < count && !status; i++)
+		status = output_guard(files[i].path, r->inputs, err);
 	if (!status)
-		status = output_to_file(NULL, &list, err);
-	buf_free(&list);
+		status = output_file_write_all(files, count, err);
+	for (size_t i = 0; i < count; i++) {
+		list_file(list, files[i].path, texts->made.at[i].binary);
+		free((char *)files[i].path);
+	}
 	free(files);
 	return status;
+}
+
+int profiles_write(const struct profile_request *r, const struct profile_texts *texts,
+		   struct buf *list, struct error *err)
+{
+	struct output_file *file;
+
+	if (profiles_go_to_folder(r))
+		return write_folder(r, texts, list, err);
+	if (output_guard(r->output, r->inputs, err) || !(file = output_file_open(r->output, err)))
+		return -1;
+	VEC_EACH(made, &texts->made)
+		if (output_file_write(file, made->text.at, made->text.len, err)) {
+			output_file_abandon(file);
+			return -1;
+		}
+	return output_file_commit(file, err);
 }

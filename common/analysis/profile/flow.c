@@ -1,23 +1,29 @@
-/* Joins the blocks that ran into ranges, each of which ends at a taken branch. */
-#include "analysis/profile/flow.h"
+/*
+ * Joins the blocks that ran into ranges, each of which ends at a taken branch:
+ *
+ *	blocks	[100..104 not taken] [108..108] [10c..110 taken] [200..204 taken]
+ *	ranges	[100.....................................110]    [200..204]
+ *
+ * A chain is a range that is still open. Each trace source of each capture has its own. A range of
+ * one block needs no work here: its count is the block's runs, less those that ended a longer one.
+ */
+#include "analysis/profile/blocks_internal.h"
 
-#include "analysis/profile/blocks.h"
-
-#include "table/row_groups.h"
+#include "analysis/flow_reader.h"
 
 enum { HEADS_KEPT = 2, SOURCES_MAX = 65536, LOOK_AHEAD = 16 };
 
-/* The chains that end with one block. Most blocks end chains from only a place or two. */
+/* Counts of the chains that end with one block, by where they began: mostly at one or two places.
+ */
 struct endings {
 	uint32_t heads[HEADS_KEPT];
 	uint64_t counts[HEADS_KEPT];
 	uint64_t joined; /* for a taken branch: its runs that ended a chain of several blocks */
 };
 
-/* Blocks that followed each other with no branch taken, on one trace source. */
 struct chain {
 	uint32_t head;	/* the place where it began */
-	uint32_t next;	/* of its latest block */
+	uint32_t next;	/* where its latest block falls through to, or ENDS or LEAVES */
 	uint32_t block; /* the latest */
 	uint64_t fragment;
 };
@@ -28,6 +34,7 @@ struct joined {
 };
 
 struct profile_flow {
+	struct profile *profile;
 	struct profile_blocks blocks;
 	VEC(struct endings) endings; /* of each block */
 	struct joined joined[TABLE_ROWS_MAX];
@@ -35,21 +42,12 @@ struct profile_flow {
 	VEC(struct chain) chains; /* of each source */
 };
 
-struct profile_flow *profile_flow_new(struct profile *profile)
-{
-	struct profile_flow *f = xcalloc(1, sizeof(*f));
-
-	f->blocks.profile = profile;
-	return f;
-}
-
 static void count_range(struct profile_flow *f, uint32_t head, uint32_t block, uint64_t count)
 {
 	const struct profile_block_key *b = &f->blocks.all.at[block].key;
 	uint64_t first = profile_blocks_place(&f->blocks, head)->off;
 
-	profile_count(f->blocks.profile,
-		      (struct edge_count_key){ b->binary, COUNT_RANGE, first, b->last }, count);
+	profile_add_count(f->profile, b->binary, PROFILE_RANGE, first, b->last, count);
 }
 
 /* Counts the chain that began at `head` and ends with this block. */
@@ -69,7 +67,8 @@ static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t b
 	e->counts[i]++;
 }
 
-/* The row with this start does not go on from the chain's latest block. */
+/* Ends a chain before a row with this start. If it left its binary, that row is an entry to
+ * another. */
 static void break_chain(struct profile_flow *f, struct chain c, uint32_t start)
 {
 	if (c.next >= FIRST_PLACE) {
@@ -79,14 +78,12 @@ static void break_chain(struct profile_flow *f, struct chain c, uint32_t start)
 		const struct code_location *to = profile_blocks_place(&f->blocks, start);
 
 		if (to->binary != from->binary)
-			profile_count(f->blocks.profile,
-				      (struct edge_count_key){ (uint32_t)to->binary, COUNT_EDGE,
-							       OUTSIDE, to->off },
-				      1);
+			profile_add_count(f->profile, (uint32_t)to->binary, PROFILE_EDGE,
+					  PROFILE_OUTSIDE, to->off, 1);
 	}
 }
 
-/* Whether a branch is taken is hard to predict, so this loop does not branch on it. */
+/* Walks rows of one source. Like the counting of blocks, it uses masks in place of conditions. */
 static void follow(struct profile_flow *f, struct chain *chain, const struct profile_step *steps,
 		   const uint16_t *step_of_row, size_t rows)
 {
@@ -124,24 +121,20 @@ static void end_chains(struct profile_flow *f)
 	keyset_clear(&f->sources);
 }
 
-/* `fields` are those that tell sources apart, and then `fragment`. */
-static struct chain *chain_of(struct profile_flow *f, struct table *t, struct field *const *fields,
-			      uint32_t row)
+static struct chain *chain_of(struct profile_flow *f, struct flow_context source)
 {
-	uint64_t source[] = { value_hash(field_get(t, fields[0], row)),
-			      value_hash(field_get(t, fields[1], row)),
-			      value_hash(field_get(t, fields[2], row)) };
-	uint64_t fragment = value_hash(field_get(t, fields[3], row));
+	uint64_t fragment = source.fragment;
 
+	source.fragment = 0;
 	if (f->chains.len == SOURCES_MAX)
 		end_chains(f);
-	uint32_t number = keyset_add(&f->sources, source, sizeof(source), NULL);
+	uint32_t number = keyset_add(&f->sources, &source, sizeof(source), NULL);
 
 	if (number == f->chains.len)
 		VEC_PUSH(&f->chains, (struct chain){ .next = ENDS });
 	struct chain *chain = &f->chains.at[number];
 
-	/* Shards part the trace at fragments, and must give the counts that the whole does. */
+	/* Shards are cut between fragments, and must give the same counts as the whole. */
 	if (chain->fragment != fragment) {
 		break_chain(f, *chain, NO_START);
 		*chain = (struct chain){ .next = ENDS, .fragment = fragment };
@@ -149,21 +142,24 @@ static struct chain *chain_of(struct profile_flow *f, struct table *t, struct fi
 	return chain;
 }
 
-void profile_flow_add(struct profile_flow *f, struct table *t)
+void profile_add_flow(struct profile *p, struct table *t)
 {
-	struct field *sources[] = { table_field(t, "cpu"), table_field(t, "id"),
-				    table_field(t, "capture"), table_field(t, "fragment") };
-	struct row_groups spans = table_row_groups(t, sources, COUNT_OF(sources));
+	if (!p->flow) {
+		p->flow = xcalloc(1, sizeof(*p->flow));
+		p->flow->profile = p;
+	}
+	struct profile_flow *f = p->flow;
 	const uint16_t *step_of_row;
-	const struct profile_step *steps = profile_blocks_count(&f->blocks, t, &step_of_row);
+	const struct profile_step *steps = profile_blocks_count(p, &f->blocks, t, &step_of_row);
+	struct flow_spans spans;
 
 	while (f->endings.len < f->blocks.all.len)
 		VEC_PUSH(&f->endings, (struct endings){ 0 });
-	/* Only classes without entries are spans of rows. */
-	for (uint32_t row = 0, k = 0, rows; row < t->rows; row += rows, k++) {
-		rows = spans.entry ? 1 : group_weight(&spans, k);
-		follow(f, chain_of(f, t, sources, row), steps, step_of_row + row, rows);
-	}
+	flow_spans_open(&spans, t,
+			FLOW_WANT(CAPTURE) | FLOW_WANT(CPU) | FLOW_WANT(ID) | FLOW_WANT(FRAGMENT));
+	while (flow_spans_next(&spans))
+		follow(f, chain_of(f, flow_spans_context(&spans, &p->strings)), steps,
+		       step_of_row + spans.first, spans.end - spans.first);
 }
 
 static void count_endings(struct profile_flow *f, uint32_t number)
@@ -177,14 +173,19 @@ static void count_endings(struct profile_flow *f, uint32_t number)
 		count_range(f, e->heads[i], number, e->counts[i]);
 }
 
-void profile_flow_finish(struct profile_flow *f)
+void profile_end_flow(struct profile *p)
 {
+	struct profile_flow *f = p->flow;
+
+	if (!f)
+		return;
 	end_chains(f);
 	for (uint32_t number = 0; number < f->endings.len; number++)
 		count_endings(f, number);
-	profile_blocks_finish(&f->blocks);
+	profile_blocks_finish(p, &f->blocks);
 	keyset_free(&f->sources);
 	VEC_FREE(&f->endings);
 	VEC_FREE(&f->chains);
 	free(f);
+	p->flow = NULL;
 }

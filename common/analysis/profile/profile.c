@@ -1,8 +1,35 @@
-#include "analysis/profile/profile.h"
+#include "analysis/profile/internal.h"
 
-#include "base/bisect.h"
+#include "base/path.h"
+#include "capture/record_command.h"
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+#include <strings.h>
+
+enum { BUILD_ID_PREFIX_MIN = 8 };
+
+struct profile *profile_new(struct programs *programs, const struct string_list *chosen)
+{
+	struct profile *p = xmalloc(sizeof(*p));
+
+	*p = (struct profile){ .programs = programs, .chosen = chosen };
+	return p;
+}
+
+void profile_free(struct profile *p)
+{
+	if (!p)
+		return;
+	profile_end_flow(p);
+	VEC_EACH(b, &p->totals.binaries)
+		for (size_t kind = 0; kind < PROFILE_KINDS; kind++)
+			VEC_FREE(&b->counts[kind]);
+	VEC_FREE(&p->totals.binaries);
+	VEC_FREE(&p->in_section);
+	HASH_MAP_FREE(&p->counts);
+	keyset_free(&p->binary_keys);
+	keyset_free(&p->strings);
+	free(p);
+}
 
 static const char *intern(struct profile *p, struct value v)
 {
@@ -10,134 +37,93 @@ static const char *intern(struct profile *p, struct value v)
 				: NULL;
 }
 
-uint32_t profile_binary(struct profile *p, struct value dso, struct value build_id,
-			struct value image)
+uint32_t profile_binary_number(struct profile *p, struct value dso, struct value build_id,
+			       struct value image)
 {
 	const char *key[] = { intern(p, dso), intern(p, build_id) };
 	bool added;
 	uint32_t number = keyset_add(&p->binary_keys, key, sizeof(key), &added);
 
-	if (added)
-		VEC_PUSH(&p->binaries,
-			 (struct binary_profile){ .dso = key[0], .build_id = key[1] });
-	struct binary_profile *b = &p->binaries.at[number];
-
+	if (added) {
+		VEC_PUSH(&p->totals.binaries,
+			 (struct profile_binary){ .dso = key[0], .build_id = key[1] });
+		VEC_PUSH(&p->in_section, true);
+	}
 	if (value_is_text(image))
-		b->image = intern(p, image);
-	b->section = p->section;
+		p->totals.binaries.at[number].image = intern(p, image);
+	p->in_section.at[number] = true;
 	return number;
 }
 
-struct program *profile_open(struct profile *p, struct binary_profile *b)
+/* Whether a capture row says that only part of the run was recorded. `autofdo` means strobing. */
+static bool is_filtered(struct table *t, uint32_t row)
 {
-	if (!b->program || program_info(b->program)->problem)
-		b->program = programs_open(p->programs, b->dso, b->build_id, b->image, -1);
-	return b->program;
+	struct record_command c = record_command_of_field(table_get(t, "command", row), &t->arena);
+
+	return value_is_set(table_get(t, "snapshot_mode", row)) || record_command_filter(&c) ||
+	       record_command_has_term(&c, "autofdo");
 }
 
-static int by_place(const void *left, const void *right)
+int profile_add(struct profile *p, struct table *t, struct error *err)
 {
-	const struct edge_count *a = left, *b = right;
-
-	return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+	if (streq(t->type, "flow"))
+		profile_add_flow(p, t);
+	else if (streq(t->type, "spe"))
+		profile_add_samples(p, t);
+	else if (streq(t->type, "profile"))
+		return profile_add_partial(p, t, err);
+	else if (streq(t->type, "capture"))
+		for (uint32_t row = 0; row < t->rows; row++)
+			p->totals.is_filtered |= is_filtered(t, row);
+	else if (streq(t->type, "finding"))
+		for (uint32_t row = 0; row < t->rows; row++)
+			p->totals.has_losses |= value_is(table_get(t, "severity", row), "loss");
+	return 0;
 }
 
-/* The bits of a place that can differ: OUTSIDE needs only one above those of the others. */
-static unsigned bits_of(uint64_t all_places)
+bool profile_binary_is_named(const struct profile_binary *b, const char *name)
 {
-	return MIN(65 - (unsigned)__builtin_clzll(all_places | 1), 64U);
+	return streq(b->dso, name) || streq(path_base(b->dso), name) ||
+	       (b->image && streq(b->image, name)) ||
+	       (b->build_id && strlen(name) >= BUILD_ID_PREFIX_MIN &&
+		strncasecmp(b->build_id, name, strlen(name)) == 0);
 }
 
-/* A stable pass of a radix sort, by one digit of the place at `offset` in a tally. */
-static void sort_by_digit(edge_counts *list, edge_counts *spare, size_t offset, unsigned shift)
+static bool is_chosen(const struct profile *p, const struct profile_binary *b)
 {
-	size_t next[DIGITS + 1] = { 0 };
-	edge_counts from = *list;
-
-	VEC_EACH(t, &from)
-		next[1 + (load64((char *)t + offset) >> shift) % DIGITS]++;
-	for (size_t digit = 1; digit < DIGITS; digit++)
-		next[digit] += next[digit - 1];
-	VEC_EACH(t, &from)
-		spare->at[next[(load64((char *)t + offset) >> shift) % DIGITS]++] = *t;
-	*list = *spare;
-	list->len = from.len;
-	*spare = from;
+	VEC_EACH(name, p->chosen)
+		if (profile_binary_is_named(b, *name))
+			return true;
+	return !p->chosen->len;
 }
 
-/* For the million edges of a large program, qsort would take as long as the counting. */
-static void sort_tallies(edge_counts *list)
+void profile_end_section(struct profile *p)
 {
-	edge_counts spare = { 0 };
-	uint64_t all_places = 0;
+	profile_end_flow(p);
+	for (size_t i = 0; p->programs && i < p->in_section.len; i++) {
+		struct profile_binary *b = &p->totals.binaries.at[i];
 
-	if (list->len < DIGITS) {
-		VEC_SORT(list, by_place);
-		return;
+		/* A later capture may carry a file that an earlier one lacked. */
+		if (p->in_section.at[i] &&
+		    (b->program ? program_info(b->program)->problem != NULL : is_chosen(p, b)))
+			b->program = programs_open(p->programs, b->dso, b->build_id, b->image, -1);
+		p->in_section.at[i] = false;
 	}
-	VEC_RESERVE(&spare, list->len);
-	VEC_EACH(t, list)
-		all_places |= (t->from == OUTSIDE ? 0 : t->from) | (t->to == OUTSIDE ? 0 : t->to);
-	for (unsigned shift = 0; shift < bits_of(all_places); shift += DIGIT_BITS)
-		sort_by_digit(list, &spare, offsetof(struct edge_count, to), shift);
-	for (unsigned shift = 0; shift < bits_of(all_places); shift += DIGIT_BITS)
-		sort_by_digit(list, &spare, offsetof(struct edge_count, from), shift);
-	VEC_FREE(&spare);
 }
 
 static int by_name(const void *left, const void *right)
 {
-	const struct binary_profile *a = left, *b = right;
+	const struct profile_binary *a = left, *b = right;
 	int order = strcmp(a->dso, b->dso);
 
 	return order ? order
 		     : strcmp(a->build_id ? a->build_id : "", b->build_id ? b->build_id : "");
 }
 
-void profile_sort(struct profile *p)
+const struct profile_totals *profile_finish(struct profile *p)
 {
-	counter_settle(&p->counter);
-	for (size_t i = 0; i < p->counter.slot_count; i++) {
-		const struct counted *c = &p->counter.slots[i];
-
-		if (!c->used)
-			continue;
-		struct binary_profile *b = &p->binaries.at[c->binary];
-
-		VEC_PUSH(&b->counts[c->kind], (struct edge_count){ c->from, c->to, c->count });
-		if (c->kind == COUNT_BLOCK || c->kind == COUNT_SAMPLE)
-			b->rows = add_saturating(b->rows, c->count);
-	}
-	counter_free(&p->counter);
-	VEC_EACH(b, &p->binaries)
-		for (size_t kind = 0; kind < COUNT_KINDS; kind++)
-			sort_tallies(&b->counts[kind]);
-	VEC_SORT(&p->binaries, by_name);
-}
-
-size_t edge_counts_search(const edge_counts *list, uint64_t from, uint64_t to)
-{
-	const struct edge_count wanted = { from, to, 0 };
-
-	return VEC_BISECT(t, list, by_place(t, &wanted) < 0);
-}
-
-uint64_t edge_counts_get(const edge_counts *list, uint64_t from, uint64_t to)
-{
-	size_t i = edge_counts_search(list, from, to);
-
-	return i < list->len && list->at[i].from == from && list->at[i].to == to ? list->at[i].count
-										 : 0;
-}
-
-void profile_clear(struct profile *p)
-{
-	VEC_EACH(b, &p->binaries)
-		for (size_t kind = 0; kind < COUNT_KINDS; kind++)
-			VEC_FREE(&b->counts[kind]);
-	VEC_FREE(&p->binaries);
-	counter_free(&p->counter);
-	keyset_free(&p->binary_keys);
-	keyset_free(&p->strings);
-	*p = (struct profile){ .programs = p->programs, .section = p->section };
+	profile_end_section(p);
+	profile_gather_counts(p);
+	VEC_SORT(&p->totals.binaries, by_name);
+	return &p->totals;
 }

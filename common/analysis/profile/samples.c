@@ -1,4 +1,5 @@
-#include "analysis/profile/samples.h"
+/* Counts `spe` rows. */
+#include "analysis/profile/internal.h"
 
 #include "table/row_groups.h"
 
@@ -10,23 +11,20 @@ static const char *const field_names[FIELDS] = { "dso",	   "build_id",	 "image",
 						 "off",	   "taken",	 "event_bits",
 						 "target", "target_off", "prev_target_off" };
 
-/* As in a branch record, a taken branch counts, and the straight run that led up to it. */
+/* A taken branch counts as an edge, and the straight run that led up to it as a range. */
 static void count_branch(struct profile *p, uint32_t binary, const struct value *v, uint32_t count)
 {
-	struct edge_count_key edge = { binary, COUNT_EDGE, v[OFF].u,
-				       value_uint_or(v[TARGET_OFF], OUTSIDE) };
-	uint64_t first = value_uint_or(v[PREV_TARGET_OFF], OUTSIDE);
+	uint64_t from = v[OFF].u, to = value_uint_or(v[TARGET_OFF], PROFILE_OUTSIDE);
+	uint64_t first = value_uint_or(v[PREV_TARGET_OFF], PROFILE_OUTSIDE);
 
-	profile_count(p, edge, count);
-	edge.kind = COUNT_MISPREDICT;
+	profile_add_count(p, binary, PROFILE_EDGE, from, to, count);
 	if (value_uint_or(v[EVENT_BITS], 0) & EVENT_MISPREDICTED)
-		profile_count(p, edge, count);
-	if (first <= v[OFF].u)
-		profile_count(p, (struct edge_count_key){ binary, COUNT_RANGE, first, v[OFF].u },
-			      count);
+		profile_add_count(p, binary, PROFILE_MISPREDICT, from, to, count);
+	if (first <= from)
+		profile_add_count(p, binary, PROFILE_RANGE, first, from, count);
 }
 
-void samples_add(struct profile *p, struct table *t)
+void profile_add_samples(struct profile *p, struct table *t)
 {
 	struct field *fields[FIELDS];
 	struct value v[FIELDS], named[FIELDS] = { 0 };
@@ -39,14 +37,13 @@ void samples_add(struct profile *p, struct table *t)
 	for (uint32_t k = 0; k < groups.count; k++) {
 		for (size_t i = 0; i < FIELDS; i++)
 			v[i] = group_get(t, &groups, fields[i], k);
-		if (!value_is_text(v[DSO]) || value_uint_or(v[OFF], OUTSIDE) == OUTSIDE)
+		if (!value_is_text(v[DSO]) || value_uint_or(v[OFF], UNKNOWN) == UNKNOWN)
 			continue;
 		if (!value_same(v[DSO], named[DSO]) || !value_same(v[BUILD_ID], named[BUILD_ID])) {
-			binary = profile_binary(p, v[DSO], v[BUILD_ID], v[IMAGE]);
+			binary = profile_binary_number(p, v[DSO], v[BUILD_ID], v[IMAGE]);
 			memcpy(named, v, sizeof(named));
 		}
-		profile_count(p, (struct edge_count_key){ binary, COUNT_SAMPLE, v[OFF].u, 0 },
-			      group_weight(&groups, k));
+		profile_add_count(p, binary, PROFILE_SAMPLE, v[OFF].u, 0, group_weight(&groups, k));
 		if (value_is_set(v[TAKEN]) && v[TARGET].kind == VALUE_UINT)
 			count_branch(p, binary, v, group_weight(&groups, k));
 	}

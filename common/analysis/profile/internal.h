@@ -1,0 +1,49 @@
+/* The inside of a profile, shared by the files that count each type of row. */
+#ifndef ANALYSIS_PROFILE_INTERNAL_H
+#define ANALYSIS_PROFILE_INTERNAL_H
+#include "analysis/profile/profile.h"
+
+#include "base/hash.h"
+#include "base/hash_map.h"
+
+enum { COUNT_QUEUE = 16 };
+
+struct count_slot {
+	uint64_t from, to, count;
+	uint32_t binary;
+	uint16_t kind;
+	bool used;
+};
+
+struct profile {
+	struct programs *programs;
+	const struct string_list *chosen;
+	struct profile_totals totals; /* until profile_finish, binaries are in order of arrival */
+	VEC(bool) in_section;	      /* for each binary: it has rows in the current section */
+	struct keyset binary_keys, strings;
+	struct profile_flow *flow; /* NULL until the section has flow rows */
+
+	/*
+	 * A large program has a million counts, so most slots are not in the cache. Each addition
+	 * waits in a short queue while its slot is prefetched.
+	 */
+	HASH_MAP(struct count_slot) counts;
+	struct count_slot queue[COUNT_QUEUE];
+	size_t queued; /* ever */
+};
+
+/* The number of a row's binary, whose `dso` must be text. */
+uint32_t profile_binary_number(struct profile *p, struct value dso, struct value build_id,
+			       struct value image);
+
+void profile_add_count(struct profile *p, uint32_t binary, enum profile_kind kind, uint64_t from,
+		       uint64_t to, uint64_t count);
+/* Moves all counts from the hash map to their binaries, and sorts them. */
+void profile_gather_counts(struct profile *p);
+
+void profile_add_flow(struct profile *p, struct table *t);
+/* Ends the open ranges, adds all that `flow` still holds to the counts, and frees it. */
+void profile_end_flow(struct profile *p);
+void profile_add_samples(struct profile *p, struct table *t);
+int profile_add_partial(struct profile *p, struct table *t, struct error *err);
+#endif
