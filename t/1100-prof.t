@@ -93,6 +93,21 @@ check 'each CPU has its own ranges, however their rows interleave' '
 	test "$(counts out)" = "100-108:1 108-10c:1"
 '
 
+check 'rows of two captures in one section are never joined' '
+	flow <<-"EOF" | trace-prof -f autofdo -o ./ >list &&
+	100 104 n {"capture":"a"}
+	108 10c - {"capture":"b"}
+	200 200 out {"capture":"a"}
+	300 300 - {"capture":"b","dso":"/lib/libc.so"}
+	EOF
+	test "$(counts app.autofdo)" = "100-104:1 108-10c:1 200-200:1 200->0:1" &&
+	flow <<-"EOF" | trace-prof --partial | trace-fmt -f csv -F kind,dso >rows &&
+	200 200 out {"capture":"a"}
+	300 300 - {"capture":"b","dso":"/lib/libc.so"}
+	EOF
+	says rows edge,/bin/app && ! grep edge,/lib/libc.so rows
+'
+
 check 'a range that is entered at many places counts each' '
 	for first in 100 104 108 10c 10c; do printf "%s\n" "$first 10c n" "110 110 200"; done | flow |
 		trace-prof -f autofdo >out &&
@@ -169,17 +184,58 @@ check 'gaps are told of, and are a failure under --strict' '
 	printf "%s\n" "100 104 -" gap gap | flow >in &&
 	trace-prof -f autofdo in >out 2>err && says err partial-view "2 gaps" &&
 	exits 1 trace-prof -f autofdo --strict -o strict in && test ! -e strict &&
-	trace-prof --partial in | exits 1 trace-prof --merge -f autofdo --strict
+	trace-prof --partial in | exits 1 trace-prof --merge -f autofdo --strict -o strict && test ! -e strict &&
+	printf "%s\n" "100 104 -" q | flow | exits 1 trace-prof -f autofdo --strict
 '
 
-check 'a recording that asked for only part of the run is told of' '
-	echo "100 104 -" | flow >in &&
-	for word in --filter cs_etm/autofdo/u; do
-		echo "{\"type\":\"capture\",\"command\":[\"perf\",\"$word\"]}" | trace-cat - in |
-			trace-prof -f autofdo >out 2>err && says err partial-view "only part" || exit 1
-	done &&
-	echo "{\"type\":\"capture\",\"command\":[\"perf\",\"--\",\"app\",\"--filter\"]}" | trace-cat - in |
-		trace-prof -f autofdo >out 2>err && ! grep partial-view err
+# recorded_with WORD...: profiles the rows of `in`, from a capture that this command made.
+recorded_with() {
+	printf '{"type":"capture","command":[%s]}\n' "$(printf '"%s"\n' "$@" | paste -s -d ,)" |
+		trace-cat - in | trace-prof -f autofdo >out 2>err
+}
+
+check 'a recording that asked for only part of the run is told of, however it was spelled' '
+	echo "100 104 -" | flow >in && set -f &&
+	while read -r command; do
+		recorded_with $command && says err partial-view "only part" || { echo "$command" && exit 1; }
+	done <<-"EOF"
+	perf record -e cs_etm/autofdo/u ./app
+	perf record -ecs_etm/autofdo/u
+	perf record -ae cs_etm/autofdo/u
+	perf record -Secs -aecs_etm/autofdo/u
+	perf record --event cs_etm/autofdo/u
+	perf record --event=cs_etm/@tmc_etr0,autofdo,preset=1/u
+	perf record --ev cs_etm/autofdo/u
+	perf record -e cycles,cpu/event=1/,cs_etm/autofdo/u
+	perf record -e {cs_etm/autofdo/u,cycles}
+	perf record -e mem:0x1000/8:w,cs_etm/autofdo/u
+	perf record -e cs_etm/autofdo/u -e cycles
+	perf record --switch-output --mmap-p ,64M -e cs_etm/autofdo/u
+	perf record -e cs_etm//u --filter f ./app
+	perf record -e cs_etm//u --filter=f
+	/simpleperf/perf record -f --filt f
+	simpleperf record -f 10 --cpu-percent 5 --addr-filter f
+	/system/bin/simpleperf record --include-filter /bin/app
+	EOF
+'
+
+check 'the words of the traced program, and values that look like options, do not count' '
+	echo "100 104 -" | flow >in && set -f &&
+	while read -r command; do
+		recorded_with $command && ! grep partial-view err || { echo "$command" && exit 1; }
+	done <<-"EOF"
+	perf record -e cs_etm//u -- app --filter f
+	perf record -e cs_etm//u app --filter f -e cs_etm/autofdo/u
+	perf record --switch-output app --filter f
+	perf record -o --filter -e cs_etm//u
+	perf record -o cs_etm/autofdo/u
+	perf record -e cs_etm/name=autofdo,@autofdo/u
+	perf record -e cpu/autofdo/,cs_etm//u
+	perf record -e cs_etm/autofdo
+	perf record -e
+	perf stat -- app record --filter f
+	simpleperf record --app com.app ./app --addr-filter f
+	EOF
 '
 
 check 'SPE gives sampled addresses, and taken branches with their mispredictions' '
@@ -275,10 +331,30 @@ check 'SIGINT leaves no file' '
 	rmdir to
 '
 
-check '-o follows a link that it is given, writes to a pipe, and heeds the umask' '
-	echo "100 104 -" | flow >in && : >real && ln -s real link &&
+check '-o follows a link that it is given, writes to a pipe, heeds the umask, and keeps a mode' '
+	echo "100 104 -" | flow >in && ln -s real link &&
 	(umask 027 && trace-prof -f autofdo -o link in) && test -L link && test "$(stat -c %a real)" = 640 &&
-	trace-prof -f autofdo -o /dev/stdout in | same real
+	(umask 022 && trace-prof -f autofdo -o link in) && test -L link && test "$(stat -c %a real)" = 640 &&
+	trace-prof -f autofdo -o /dev/stdout in | same real &&
+	trace-prof -f autofdo -o - in | same real && test ! -e ./-
+'
+
+check '-o replaces no input and no capture, by any name' '
+	small_capture >in && ln in hard && ln -s perf.data soft && echo code >bytes &&
+	mkdir to && cp perf.data to/app.autofdo && cksum in perf.data bytes to/* >before &&
+	for name in in hard perf.data soft root/bin/app; do
+		exits 2 trace-prof -f autofdo -o $name in 2>err && says err "will not write to $name" || exit 1
+	done &&
+	exits 2 trace-prof -f autofdo -o in <hard &&
+	exits 2 trace-prof -f autofdo --image bytes@0x1000 -o bytes in &&
+	exits 1 trace-prof -f autofdo -o to in >list 2>err && says err "is a capture" && test ! -s list &&
+	cksum in perf.data bytes to/* | same before
+'
+
+check 'a binary that can have no profile is named, and the others are written' '
+	small_capture >in && echo "0 0 - {\"dso\":\"/gone\"}" | flow >more &&
+	trace-prof -f llvm -o to/ in more >list 2>err && says err "no profile of /gone" "ELF file" &&
+	test "$(ls to)" = app.llvm
 '
 
 check 'bad usage is status 2' '

@@ -100,7 +100,9 @@ static enum isa isa_at(struct program *program, uint64_t off)
 		return ISA_A64;
 	enum program_content content = program_content(program, off);
 
-	return content == CONTENT_A32 ? ISA_A32 : content == CONTENT_T32 ? ISA_T32 : ISA_NONE;
+	return content == PROGRAM_CONTENT_A32	? ISA_A32
+	       : content == PROGRAM_CONTENT_T32 ? ISA_T32
+						: ISA_NONE;
 }
 
 static void mark_branches(struct cover *c, const struct line_row *row)

@@ -13,8 +13,7 @@
 
 enum { HEADS_KEPT = 2, SOURCES_MAX = 65536, LOOK_AHEAD = 16 };
 
-/* Counts of the chains that end with one block, by where they began: mostly at one or two places.
- */
+/* Counts of the chains that end with one block, by their heads. Most blocks have one or two. */
 struct endings {
 	uint32_t heads[HEADS_KEPT];
 	uint64_t counts[HEADS_KEPT];
@@ -67,8 +66,7 @@ static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t b
 	e->counts[i]++;
 }
 
-/* Ends a chain before a row with this start. If it left its binary, that row is an entry to
- * another. */
+/* Ends a chain before a row with this start, which may be an entry to another binary. */
 static void break_chain(struct profile_flow *f, struct chain c, uint32_t start)
 {
 	if (c.next >= FIRST_PLACE) {

@@ -46,8 +46,7 @@ struct profile_totals {
 	VEC(struct profile_binary) binaries; /* by path, then by build ID */
 	uint64_t gaps;
 	bool has_losses;  /* a finding told of lost trace */
-	bool is_filtered; /* only part of the run was recorded: by a filter, strobing or a snapshot
-			   */
+	bool is_filtered; /* a filter, strobing or a snapshot left out part of the run */
 };
 
 /*

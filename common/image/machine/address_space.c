@@ -1,6 +1,12 @@
-#include "image/machine/address_space.h"
+/* The maps of an address space, sorted by address when they are first searched. */
+#include "image/machine/address_space_internal.h"
 
 #include "base/bisect.h"
+
+int map_time_order(const void *a, const void *b)
+{
+	return map_time_compare(*(const struct map_time *)a, *(const struct map_time *)b);
+}
 
 void address_space_add(struct address_space *s, struct map map)
 {
@@ -17,6 +23,19 @@ void address_space_add(struct address_space *s, struct map map)
 		s->maps.at = xreallocarray(s->maps.at, s->maps.cap, sizeof(map));
 	}
 	s->maps.at[s->maps.len++] = map;
+}
+
+void address_space_add_span(struct address_space *s, uint64_t first, uint64_t size, uint64_t off,
+			    uint32_t binary)
+{
+	if (size)
+		address_space_add(s,
+				  (struct map){ .first = first,
+						.last = first + MIN(size - 1, UINT64_MAX - first),
+						.off = off,
+						.order = (uint32_t)s->maps.len,
+						.binary = binary,
+						.exec = true });
 }
 
 static int by_address(const void *pa, const void *pb)
@@ -40,7 +59,7 @@ static size_t count_up_to(struct address_space *s, uint64_t address)
 	return VEC_BISECT(map, &s->maps, map->first <= address);
 }
 
-static struct map_time moment_of(const struct map *map)
+static struct map_time time_of(const struct map *map)
 {
 	return (struct map_time){ map->time, map->order };
 }
@@ -48,12 +67,12 @@ static struct map_time moment_of(const struct map *map)
 /* Whether the map is in the window, and would win over `best`, which may be NULL. */
 static bool beats(const struct map *map, const struct map *best, const struct map_window *w)
 {
-	struct map_time made = moment_of(map);
+	struct map_time made = time_of(map);
 
 	if ((w->code_only && !map->exec) || map_time_compare(made, w->after) < 0 ||
 	    map_time_compare(made, w->before) > 0)
 		return false;
-	return !best || map_time_compare(made, moment_of(best)) == (w->oldest_wins ? -1 : 1);
+	return !best || map_time_compare(made, time_of(best)) == (w->oldest_wins ? -1 : 1);
 }
 
 const struct map *address_space_pick(struct address_space *s, uint64_t address,
@@ -92,7 +111,7 @@ const struct map *address_space_at(struct address_space *s, uint64_t address, ui
 
 	if (!map)
 		map = address_space_pick(
-			s, address, &(struct map_window){ now, MOMENT_LAST, .oldest_wins = true },
+			s, address, &(struct map_window){ now, MAP_TIME_LAST, .oldest_wins = true },
 			e);
 	address_space_narrow_time(s, time, e);
 	return map;

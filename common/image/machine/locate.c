@@ -1,4 +1,8 @@
-/* What lay at an address: the layers of a machine's memory, from the top down. */
+/*
+ * What lay at an address. The first of these that has a map there gives the answer: --image
+ * FILE@ADDR; --image ELF, if the capture has no maps; memory dumps; the process; modules; the
+ * kernel. kcore stands in where the kernel's code is missing.
+ */
 #include "image/machine/internal.h"
 
 #define KERNEL_HALF (UINT64_C(0xff) << 56)
@@ -66,7 +70,7 @@ static const struct map *find_map(struct query *q, enum lookup lookup)
 	return recorded;
 }
 
-/* kcore also holds what no map describes, and is all there is if the maps hide their addresses. */
+/* kcore holds code that no map describes, and works even if the maps hide their addresses. */
 static const struct map *in_kcore(struct query *q)
 {
 	struct machine *m = q->m;
@@ -76,12 +80,7 @@ static const struct map *in_kcore(struct query *q)
 
 		m->is_kcore_mapped = true;
 		VEC_EACH(s, &machine_searched(m, place)->image.code.segments)
-			if (s->file_size)
-				address_space_add(&m->kcore, (struct map){ .first = s->address,
-									   .last = s->address +
-										   s->file_size - 1,
-									   .off = s->off,
-									   .binary = place });
+			address_space_add_span(&m->kcore, s->address, s->file_size, s->off, place);
 	}
 	return look_in(q, &m->kcore);
 }
@@ -91,7 +90,7 @@ static uint64_t off_in(const struct map *map, uint64_t address)
 	return map->off + (address - map->first);
 }
 
-/* Narrows the extent to the addresses that lie in [first, last] when `off` lies at the query's. */
+/* Narrows the extent to a binary's offsets [first, last]. The query's address is at `off`. */
 static void narrow_by_off(struct query *q, uint64_t off, uint64_t first, uint64_t last)
 {
 	struct extent *e = &q->extent;
@@ -115,7 +114,7 @@ static const struct finding_kind *problem_at(struct query *q, const struct map *
 	return readable ? NULL : &FINDING_IMAGE_NO_CODE;
 }
 
-static const struct finding_kind *problem_of_nothing(const struct query *q)
+static const struct finding_kind *problem_of_unmapped(const struct query *q)
 {
 	const struct machine *m = q->m;
 
@@ -154,20 +153,17 @@ struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint
 {
 	struct query q = { m, pid, cpu, address, time, EXTENT_ALL };
 
-	pthread_mutex_lock(&m->lock);
+	MACHINE_LOCK(m);
 	const struct map *map = find_map(&q, LOOKUP_CODE), *in_core;
-	const struct finding_kind *problem = map ? problem_at(&q, map) : problem_of_nothing(&q);
+	const struct finding_kind *problem = map ? problem_at(&q, map) : problem_of_unmapped(&q);
 
 	if (problem && (!map || dso_in_kernel(m->binaries.at[map->binary]->image.kind)) &&
 	    (in_core = in_kcore(&q))) {
 		map = in_core;
 		problem = problem_at(&q, map);
 	}
-	struct location where = answer(&q, map ? m->binaries.at[map->binary] : NULL,
-				       map ? off_in(map, address) : UNKNOWN, problem);
-
-	pthread_mutex_unlock(&m->lock);
-	return where;
+	return answer(&q, map ? m->binaries.at[map->binary] : NULL,
+		      map ? off_in(map, address) : UNKNOWN, problem);
 }
 
 /*
@@ -202,9 +198,7 @@ static uint64_t off_by_segments(struct query *q, const struct map *code)
 	return UNKNOWN;
 }
 
-/*
- * Tries the code at the address, else that on either side of it. Sets `*off` if one is the owner.
- */
+/* The code map, at the address or next to it, whose binary holds this data. Sets `*off`. */
 static const struct map *owner_of_data(struct query *q, uint64_t *off)
 {
 	struct query around = { q->m, q->pid, -1, q->address, q->time, EXTENT_ALL };
@@ -230,7 +224,7 @@ struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t add
 	struct query q = { m, pid, -1, address, time, EXTENT_ALL };
 	uint64_t off;
 
-	pthread_mutex_lock(&m->lock);
+	MACHINE_LOCK(m);
 	const struct map *map = find_map(&q, LOOKUP_DATA), *owner = owner_of_data(&q, &off);
 	struct known_binary *b = map ? machine_searched(m, map->binary) : NULL;
 	bool is_anonymous = b && b->image.kind == DSO_ANONYMOUS;
@@ -240,8 +234,5 @@ struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t add
 		b = m->binaries.at[owner->binary];
 	else
 		off = b && !is_anonymous ? off_in(map, address) : UNKNOWN;
-	struct location where = answer(&q, b, off, b ? b->image.problem : &FINDING_UNMAPPED);
-
-	pthread_mutex_unlock(&m->lock);
-	return where;
+	return answer(&q, b, off, b ? b->image.problem : &FINDING_UNMAPPED);
 }

@@ -1,14 +1,17 @@
-/* A machine's life, and what it learns. */
+/* Makes a machine, feeds it the capture's records, and answers the simple questions. */
 #include "image/machine/internal.h"
+
+#include "base/path.h"
 
 enum { MAPS_MAX = 1 << 22, RECORDS_MAX = 1 << 28 };
 
-static struct known_binary *add_binary(struct machine *m, const char *dso, const char *build_id)
+/* The image's strings must last as long as the machine. */
+static struct known_binary *add_binary(struct machine *m, struct image image)
 {
-	struct known_binary *b = xcalloc(1, sizeof(*b));
+	struct known_binary *b = xmalloc(sizeof(*b));
 
-	b->binary.dso = b->image.dso = finder_keep(&m->finder, dso);
-	b->binary.build_id = b->image.build_id = finder_keep(&m->finder, build_id);
+	*b = (struct known_binary){ { .dso = image.dso, .build_id = image.build_id },
+				    .image = image };
 	VEC_PUSH(&m->binaries, b);
 	return b;
 }
@@ -20,7 +23,7 @@ uint32_t machine_binary_for(struct machine *m, const char *dso, const char *buil
 	uint32_t number = keyset_add(&m->binary_keys, (const void *)key, sizeof(key), &added);
 
 	if (added)
-		add_binary(m, dso, build_id);
+		add_binary(m, image_of(key[0], key[1], NULL));
 	return (uint32_t)m->finder.given.len + number;
 }
 
@@ -28,56 +31,42 @@ struct known_binary *machine_searched(struct machine *m, uint32_t place)
 {
 	struct known_binary *b = m->binaries.at[place];
 	struct image *image = &b->image;
+	struct finder *f = &m->finder;
 
 	if (b->is_searched)
 		return b;
 	b->is_searched = true;
-	image_find(&m->finder, image);
+	image_find(f, image);
 	m->has_missing |= image->problem != NULL;
 	if (image->code.blob)
-		b->binary.image = finder_keep(&m->finder, image->code.blob->image);
-	/* Later stages check the file against the row, and must accept what the user overruled. */
+		b->binary.image = finder_keep(f, image->code.blob->image);
+	/* Rows carry the ID of the file that was used, so that later stages accept that file. */
 	if (!image->build_id || image->wrong_build_id)
 		b->binary.build_id =
 			image->code.blob && !image->from_kcore
-				? finder_keep(
-					  &m->finder,
-					  elf_facts(&m->finder.blobs, image->code.blob)->build_id)
+				? finder_keep(f, elf_facts(&f->blobs, image->code.blob)->build_id)
 				: NULL;
 	return b;
 }
 
-static void add_span(struct address_space *space, uint64_t first, uint64_t size, uint64_t off,
-		     uint32_t binary)
-{
-	if (size)
-		address_space_add(space,
-				  (struct map){ .first = first,
-						.last = first + MIN(size - 1, UINT64_MAX - first),
-						.off = off,
-						.order = (uint32_t)space->maps.len,
-						.binary = binary,
-						.exec = true });
-}
-
+/* Maps an --image at the address that was given, or else where it was linked. */
 static void place_given(struct machine *m, const struct given_image *g)
 {
 	uint32_t place = (uint32_t)m->binaries.len;
 	bool is_placed = g->address != UNKNOWN;
 	/* A relative name marks a file that is taken as it is, and never searched for. */
-	struct known_binary *b = add_binary(
-		m,
-		*g->name == '/' && dso_kind(g->name) != DSO_MODULE ? path_base(g->name) : g->name,
-		NULL);
+	const char *dso =
+		*g->name == '/' && dso_kind(g->name) != DSO_MODULE ? path_base(g->name) : g->name;
+	struct known_binary *b =
+		add_binary(m, image_of(finder_keep(&m->finder, dso), NULL, g->blob->image));
 
 	b->given = g;
-	b->image.hint = g->blob->image;
 	machine_searched(m, place);
 	const struct file_view *view = b->image.code.blob ? &b->image.code : &b->image.debug_only;
 
 	if (!view->segments.len) {
 		if (is_placed)
-			add_span(&m->placed, g->address, g->blob->size, 0, place);
+			address_space_add_span(&m->placed, g->address, g->blob->size, 0, place);
 		return;
 	}
 	uint64_t bias = is_placed ? g->address - view->segments.at[0].address : 0;
@@ -85,8 +74,9 @@ static void place_given(struct machine *m, const struct given_image *g)
 	if (!is_placed && b->image.kind == DSO_MODULE)
 		return;
 	VEC_EACH(s, &view->segments)
-		add_span(is_placed ? &m->placed : &m->unplaced, s->address + bias,
-			 b->image.code.blob ? s->file_size : s->memory_size, s->off, place);
+		address_space_add_span(is_placed ? &m->placed : &m->unplaced, s->address + bias,
+				       b->image.code.blob ? s->file_size : s->memory_size, s->off,
+				       place);
 }
 
 struct machine *machine_new(const struct image_options *options, struct error *err)
@@ -148,9 +138,7 @@ static void learn_task(struct machine *m, const struct sideband_task *task, stru
 	threads_task(&m->threads, task, when);
 	if (task->pid < 0)
 		return;
-	/*
-	 * For a process that ran already, the recorder makes up a fork and then lists all its maps.
-	 */
+	/* For a process that ran already, the recorder invents a fork, and lists all its maps. */
 	if (task->event == TASK_FORK && task->pid != task->ppid && task->ppid >= 0 && !made_up)
 		processes_fork(&m->processes, task->pid, task->ppid, when);
 	else if (task->event == TASK_EXEC && !made_up)
@@ -220,6 +208,7 @@ static void learn_map(struct machine *m, const struct sideband_map *recorded, st
 	}
 }
 
+/* A file has come with the capture, so binaries that were not found get another search. */
 static void search_again(struct machine *m)
 {
 	VEC_EACH(known, &m->binaries)
@@ -256,70 +245,47 @@ int machine_learn(struct machine *m, const struct sideband *s, struct error *err
 
 struct machine_thread machine_thread(struct machine *m, int32_t tid, uint64_t time)
 {
-	pthread_mutex_lock(&m->lock);
-	struct machine_thread found = threads_find(&m->threads, tid, time);
-
-	pthread_mutex_unlock(&m->lock);
-	return found;
+	MACHINE_LOCK(m);
+	return threads_find(&m->threads, tid, time);
 }
 
 struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t time)
 {
-	pthread_mutex_lock(&m->lock);
-	struct machine_thread found = threads_running(&m->threads, cpu, time);
-
-	pthread_mutex_unlock(&m->lock);
-	return found;
+	MACHINE_LOCK(m);
+	return threads_running(&m->threads, cpu, time);
 }
 
 size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off, void *to,
 		    size_t len)
 {
-	pthread_mutex_lock(&m->lock);
+	MACHINE_LOCK(m);
 	struct known_binary *b = m->listed.at[binary->number];
 	size_t got = image_read(&m->finder, &b->image, off, to, len);
 
 	b->was_read |= got > 0;
-	pthread_mutex_unlock(&m->lock);
 	return got;
 }
 
 int machine_status(struct machine *m, struct error *err)
 {
-	pthread_mutex_lock(&m->lock);
-	int status = blobs_status(&m->finder.blobs, err);
-
-	pthread_mutex_unlock(&m->lock);
-	return status;
+	MACHINE_LOCK(m);
+	return blobs_status(&m->finder.blobs, err);
 }
 
 const struct binary *machine_binary(struct machine *m, uint32_t number)
 {
-	pthread_mutex_lock(&m->lock);
-	const struct binary *binary = number < m->listed.len ? &m->listed.at[number]->binary : NULL;
-
-	pthread_mutex_unlock(&m->lock);
-	return binary;
+	MACHINE_LOCK(m);
+	return number < m->listed.len ? &m->listed.at[number]->binary : NULL;
 }
 
 const char *machine_binary_state(struct machine *m, const struct binary *binary)
 {
-	pthread_mutex_lock(&m->lock);
+	MACHINE_LOCK(m);
 	const struct image *image = &m->listed.at[binary->number]->image;
-	const char *state = image->problem  ? image->problem->code
-			    : binary->image ? "found"
-					    : "carried";
-
-	pthread_mutex_unlock(&m->lock);
-	return state;
+	return image->problem ? image->problem->code : binary->image ? "found" : "carried";
 }
 
 int machine_check_options(const struct image_options *options, struct error *err)
 {
-	struct machine *m = machine_new(options, err);
-
-	if (!m)
-		return -1;
-	machine_free(m);
-	return 0;
+	return finder_check_options(options, err);
 }

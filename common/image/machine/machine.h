@@ -44,7 +44,7 @@ int machine_check_options(const struct image_options *options, struct error *err
 
 /* The capture's `arch`, if it has one: a 32-bit machine ran no 64-bit file. */
 void machine_set_arch(struct machine *m, const char *arch);
-/* Words the findings for samples, which need a file only for its names. */
+/* Makes the findings speak of samples, which need a file only for its symbols. */
 void machine_set_sampled(struct machine *m);
 int machine_learn(struct machine *m, const struct sideband *s, struct error *err);
 
@@ -53,10 +53,7 @@ struct machine_thread machine_thread(struct machine *m, int32_t tid, uint64_t ti
 /* The thread that the switch records put on a CPU. */
 struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t time);
 
-/*
- * What an instruction address meant. `pid` and `cpu` may be -1. Searches for the file at first
- * need.
- */
+/* What lay at a code address. `pid` and `cpu` may be -1. It may have to search for the file. */
 struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
 			       uint64_t time);
 /* The same for a data address: any mapping counts, and the bss after a binary is that binary's. */
@@ -81,10 +78,10 @@ void machine_decoded(struct machine *m, uint64_t ranges);
 /* Raises the findings about code: the misses, and doubts about the files that were read. */
 void machine_report(struct machine *m, struct findings *findings);
 
-/* Fails if a file shrank, changed or could not be read while in use. Ask before ending well. */
+/* Fails if a file shrank, changed or could not be read while in use. Ask before a run succeeds. */
 int machine_status(struct machine *m, struct error *err);
 
-/* The binaries that a locate has given, for listing. Returns NULL past the last. */
+/* Lists the binaries that have been in a location. Returns NULL past the last. */
 const struct binary *machine_binary(struct machine *m, uint32_t number);
 /* "found", "carried" if it came with the capture, or the code of its problem. */
 const char *machine_binary_state(struct machine *m, const struct binary *binary);

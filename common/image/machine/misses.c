@@ -8,35 +8,31 @@ enum {
 
 static void count_misses(struct misses *to, const struct misses *more)
 {
-	if (!to->count) {
-		*to = *more;
-	} else if (more->count) {
-		to->count += more->count;
-		to->offset = MIN(to->offset, more->offset);
-		to->lowest = MIN(to->lowest, more->lowest);
-		to->highest = MAX(to->highest, more->highest);
-	}
+	if (!more->hits.count)
+		return;
+	to->lowest = to->hits.count ? MIN(to->lowest, more->lowest) : more->lowest;
+	to->highest = MAX(to->highest, more->highest);
+	occurrences_add(&to->hits, more->hits.count, more->hits.first);
 }
 
 void machine_missed(struct machine *m, const struct location *where, uint64_t address, int el,
 		    uint64_t hits, uint64_t offset)
 {
-	pthread_mutex_lock(&m->lock);
-	struct misses *tally = &m->unmapped[el >= 0 && el < LEVEL_UNKNOWN ? el : LEVEL_UNKNOWN];
+	MACHINE_LOCK(m);
+	struct misses *misses = &m->unmapped[el >= 0 && el < LEVEL_UNKNOWN ? el : LEVEL_UNKNOWN];
 
 	if (where->binary)
-		tally = &m->listed.at[where->binary->number]->misses;
-	else if (where->problem && starts_with(where->problem, "kernel-"))
-		tally = &m->in_kernel;
-	count_misses(tally, &(struct misses){ hits, offset, address, address });
-	pthread_mutex_unlock(&m->lock);
+		misses = &m->listed.at[where->binary->number]->misses;
+	else if (where->problem == FINDING_KERNEL_MISSING.code ||
+		 where->problem == FINDING_KERNEL_HIDDEN.code)
+		misses = &m->in_kernel;
+	count_misses(misses, &(struct misses){ { hits, offset }, address, address });
 }
 
 void machine_decoded(struct machine *m, uint64_t ranges)
 {
-	pthread_mutex_lock(&m->lock);
+	MACHINE_LOCK(m);
 	m->decoded = (m->decoded == UNKNOWN ? 0 : m->decoded) + ranges;
-	pthread_mutex_unlock(&m->lock);
 }
 
 struct report {
@@ -47,27 +43,33 @@ struct report {
 	struct buf text;
 };
 
-/* Starts a sentence in `text`, with the share if the decoder has given its total. */
-static const char *went(struct report *r, const struct misses *misses)
+/* The start of a sentence on these misses, with their share if the decoder has given its total. */
+static const char *describe_misses(struct report *r, const struct misses *misses)
 {
 	const struct machine *m = r->m;
-	bool one = misses->count == 1;
+	bool one = misses->hits.count == 1;
 
 	r->text.len = 0;
 	if (m->is_sampled)
-		buf_printf(&r->text, "%" PRIu64 " %s", misses->count,
+		buf_printf(&r->text, "%" PRIu64 " %s", misses->hits.count,
 			   one ? "sample lies" : "samples lie");
 	else
-		buf_printf(&r->text, "The trace went %" PRIu64 " time%s", misses->count,
+		buf_printf(&r->text, "The trace went %" PRIu64 " time%s", misses->hits.count,
 			   one ? "" : "s");
 	if (m->decoded != UNKNOWN)
 		buf_printf(&r->text, " (%.0f%% of its ranges and gaps)",
-			   100.0 * (double)misses->count / (double)(m->decoded + r->all_misses));
+			   100.0 * (double)misses->hits.count /
+				   (double)(m->decoded + r->all_misses));
 	buf_printf(&r->text, " %s 0x%" PRIx64, m->is_sampled ? "at" : "to", misses->lowest);
 	if (misses->highest != misses->lowest)
 		buf_printf(&r->text, "..0x%" PRIx64, misses->highest);
 	return buf_string(&r->text);
 }
+
+/* Raises a finding whose text starts by describing the misses, and goes on with `format`. */
+#define RAISE_MISSES(r, kind, source, misses, format, ...) \
+	findings_raise((r)->findings, kind, source, (misses)->hits.count, (misses)->hits.first, \
+		       "%s" format, describe_misses(r, misses), __VA_ARGS__)
 
 static const struct finding_kind *cause_of(const struct known_binary *b)
 {
@@ -80,21 +82,20 @@ static void report_binary(struct report *r, const struct known_binary *b)
 	const struct misses *misses = &b->misses;
 	const char *id = image->build_id;
 
-	if (image->problem) {
-		findings_raise(r->findings, image->problem, image->dso, misses->count,
-			       misses->offset, "%s in %s (%s%s), and %s. %s", went(r, misses),
-			       image->dso, id ? "build ID " : "no build ID", id ? id : "",
-			       r->effect, image->explanation);
-	} else if (image->code.blob) {
-		bool is_ko = image->kind == DSO_MODULE && !image->from_kcore;
-
-		findings_raise(
-			r->findings, is_ko ? &FINDING_KERNEL_MISSING : &FINDING_IMAGE_NO_CODE,
-			image->dso, misses->count, misses->offset, "%s in %s, but %s %s.",
-			went(r, misses), image->dso, image->code.blob->name,
-			is_ko ? "does not hold the module's stubs, nor tell where its calls to other code lead"
-			      : "holds no code for those addresses: it may be cut short, or be another file");
-	}
+	if (image->problem)
+		RAISE_MISSES(r, image->problem, image->dso, misses, " in %s (%s%s), and %s. %s",
+			     image->dso, id ? "build ID " : "no build ID", id ? id : "", r->effect,
+			     image->explanation);
+	else if (image->code.blob && image->kind == DSO_MODULE && !image->from_kcore)
+		RAISE_MISSES(
+			r, &FINDING_KERNEL_MISSING, image->dso, misses,
+			" in %s, but %s does not hold the module's stubs, nor tell where its calls to other code lead.",
+			image->dso, image->code.blob->name);
+	else if (image->code.blob)
+		RAISE_MISSES(
+			r, &FINDING_IMAGE_NO_CODE, image->dso, misses,
+			" in %s, but %s holds no code for those addresses: it may be cut short, or be another file.",
+			image->dso, image->code.blob->name);
 }
 
 static int most_missed_first(const void *pa, const void *pb)
@@ -104,8 +105,9 @@ static int most_missed_first(const void *pa, const void *pb)
 
 	if (!streq(cause_of(a)->code, cause_of(b)->code))
 		return strcmp(cause_of(a)->code, cause_of(b)->code);
-	return a->misses.count != b->misses.count ? COMPARE(b->misses.count, a->misses.count)
-						  : strcmp(a->image.dso, b->image.dso);
+	return a->misses.hits.count != b->misses.hits.count
+		       ? COMPARE(b->misses.hits.count, a->misses.hits.count)
+		       : strcmp(a->image.dso, b->image.dso);
 }
 
 static void report_binaries(struct report *r)
@@ -113,7 +115,7 @@ static void report_binaries(struct report *r)
 	VEC(struct known_binary *) missed = { 0 };
 
 	VEC_EACH(b, &r->m->listed)
-		if ((*b)->misses.count && !is_misplaced(*b))
+		if ((*b)->misses.hits.count && !is_misplaced(*b))
 			VEC_PUSH(&missed, *b);
 	VEC_SORT(&missed, most_missed_first);
 	for (size_t first = 0, i; first < missed.len; first = i) {
@@ -126,10 +128,10 @@ static void report_binaries(struct report *r)
 				report_binary(r, missed.at[i]);
 			else
 				count_misses(&rest, &missed.at[i]->misses);
-		if (rest.count)
-			findings_raise(r->findings, cause, NULL, rest.count, rest.offset,
-				       "%s in %zu more files, which trace-info lists.",
-				       went(r, &rest), i - first - FILES_NAMED_MAX);
+		if (rest.hits.count)
+			RAISE_MISSES(r, cause, NULL, &rest,
+				     " in %zu more files, which trace-info lists.",
+				     i - first - FILES_NAMED_MAX);
 	}
 	VEC_FREE(&missed);
 }
@@ -184,7 +186,7 @@ static void describe_given(const struct machine *m, struct buf *text)
 	}
 }
 
-/* Returns whether the place of the user's images explains the addresses that lay in nothing. */
+/* Returns whether a wrong address in --image explains the unmapped addresses. */
 static bool report_given(struct report *r, const struct misses *unmapped)
 {
 	struct machine *m = r->m;
@@ -195,8 +197,8 @@ static bool report_given(struct report *r, const struct misses *unmapped)
 		if (is_misplaced(b))
 			findings_raise(
 				r->findings, &FINDING_IMAGE_BASE, b->given->name,
-				MAX(b->misses.count, 1),
-				b->misses.count ? b->misses.offset : UNKNOWN,
+				MAX(b->misses.hits.count, 1),
+				b->misses.hits.count ? b->misses.hits.first : UNKNOWN,
 				"%s is placed at 0x%" PRIx64
 				", which is odd: probably a Thumb entry point. It is not used.",
 				b->given->name, b->given->address);
@@ -208,17 +210,20 @@ static bool report_given(struct report *r, const struct misses *unmapped)
 				b->overruled_by->image.build_id)
 				->severity = SEVERITY_SKEW;
 	}
-	bool nearly_all = !m->listed.len || (m->decoded != UNKNOWN &&
-					     m->decoded < unmapped->count / MISSES_PER_RANGE_MAX);
+	bool nearly_all =
+		!m->listed.len ||
+		(m->decoded != UNKNOWN && m->decoded < unmapped->hits.count / MISSES_PER_RANGE_MAX);
 
-	if (!unmapped->count || !nearly_all || !m->finder.given.len || m->has_recorded_maps ||
+	if (!unmapped->hits.count || !nearly_all || !m->finder.given.len || m->has_recorded_maps ||
 	    m->dumps.maps.len)
 		return false;
-	went(r, unmapped);
-	buf_puts(&r->text, ", outside every image, so next to nothing could be decoded.");
-	describe_given(m, &r->text);
-	findings_raise(r->findings, &FINDING_IMAGE_BASE, NULL, unmapped->count, unmapped->offset,
-		       "%s", buf_string(&r->text));
+	struct buf places = { 0 };
+
+	describe_given(m, &places);
+	RAISE_MISSES(r, &FINDING_IMAGE_BASE, NULL, unmapped,
+		     ", outside every image, so next to nothing could be decoded.%s",
+		     buf_string(&places));
+	buf_free(&places);
 	return true;
 }
 
@@ -237,27 +242,21 @@ static void report_unmapped(struct report *r)
 
 	for (unsigned el = 0; el < LEVEL_COUNT; el++)
 		count_misses(&all, &m->unmapped[el]);
-	if (report_given(r, &all) || !all.count)
+	if (report_given(r, &all) || !all.hits.count)
 		return;
 	if (!m->has_recorded_maps && !m->dumps.maps.len && !m->finder.given.len) {
-		findings_raise(r->findings, &FINDING_NOTHING_GIVEN, NULL, all.count, all.offset,
-			       "%s, but the capture names no code and none was given.",
-			       went(r, &all));
+		RAISE_MISSES(r, &FINDING_NOTHING_GIVEN, NULL, &all, "%s",
+			     ", but the capture names no code and none was given.");
 		return;
 	}
-	for (unsigned el = 0; el < LEVEL_COUNT; el++) {
-		const struct misses *misses = &m->unmapped[el];
-
-		if (misses->count)
-			findings_raise(r->findings, &FINDING_UNMAPPED, levels[el], misses->count,
-				       misses->offset,
-				       "%s%s%s, which lay in no %s, and that code is left out.%s",
-				       went(r, misses), levels[el] ? " at " : "",
-				       levels[el] ? levels[el] : "",
-				       m->has_recorded_maps ? "mapping of the process"
-							    : "dump or image",
-				       m->has_recorded_maps || el == 3 ? guesses[el] : "");
-	}
+	for (unsigned el = 0; el < LEVEL_COUNT; el++)
+		if (m->unmapped[el].hits.count)
+			RAISE_MISSES(r, &FINDING_UNMAPPED, levels[el], &m->unmapped[el],
+				     "%s%s, which lay in no %s, and that code is left out.%s",
+				     levels[el] ? " at " : "", levels[el] ? levels[el] : "",
+				     m->has_recorded_maps ? "mapping of the process"
+							  : "dump or image",
+				     m->has_recorded_maps || el == 3 ? guesses[el] : "");
 }
 
 void machine_report(struct machine *m, struct findings *findings)
@@ -267,26 +266,23 @@ void machine_report(struct machine *m, struct findings *findings)
 			    .effect = m->is_sampled ? "no symbol can be given there"
 						    : "that code is left out" };
 
-	pthread_mutex_lock(&m->lock);
-	r.all_misses = m->in_kernel.count;
+	MACHINE_LOCK(m);
+	r.all_misses = m->in_kernel.hits.count;
 	for (unsigned el = 0; el < LEVEL_COUNT; el++)
-		r.all_misses += m->unmapped[el].count;
+		r.all_misses += m->unmapped[el].hits.count;
 	VEC_EACH(b, &m->listed)
-		r.all_misses += (*b)->misses.count;
+		r.all_misses += (*b)->misses.hits.count;
 	report_binaries(&r);
 	report_unmapped(&r);
-	if (m->in_kernel.count)
-		findings_raise(
-			findings,
-			m->is_kernel_hidden ? &FINDING_KERNEL_HIDDEN : &FINDING_KERNEL_MISSING,
-			NULL, m->in_kernel.count, m->in_kernel.offset,
-			"%s in the kernel, and that code is left out: %s.", went(&r, &m->in_kernel),
+	if (m->in_kernel.hits.count)
+		RAISE_MISSES(
+			&r, m->is_kernel_hidden ? &FINDING_KERNEL_HIDDEN : &FINDING_KERNEL_MISSING,
+			NULL, &m->in_kernel, " in the kernel, and that code is left out: %s.",
 			m->is_kernel_hidden
 				? "the capture puts the kernel at address 0, as it does when addresses are hidden"
 				: "no map or kcore covers it");
 	VEC_EACH(b, &m->listed)
 		if ((*b)->image.code.blob)
 			report_doubts(&r, *b);
-	pthread_mutex_unlock(&m->lock);
 	buf_free(&r.text);
 }

@@ -1,4 +1,5 @@
-#include "image/machine/processes.h"
+/* The maps of every process, through fork and exec. */
+#include "image/machine/internal.h"
 
 #include "base/bisect.h"
 
@@ -26,7 +27,7 @@ void processes_free(struct processes *all)
 	keyset_free(&all->pids);
 }
 
-static struct process *process_made(struct processes *all, int32_t pid)
+static struct process *process_for(struct processes *all, int32_t pid)
 {
 	uint32_t number = keyset_add(&all->pids, &pid, sizeof(pid), NULL);
 
@@ -43,7 +44,7 @@ static void pool(struct processes *all, const struct process *p, struct map map)
 
 void processes_map(struct processes *all, int32_t pid, struct map map)
 {
-	struct process *p = process_made(all, pid);
+	struct process *p = process_for(all, pid);
 
 	address_space_add(&p->space, map);
 	p->first_map_time = MIN(p->first_map_time, map.time);
@@ -53,7 +54,7 @@ void processes_map(struct processes *all, int32_t pid, struct map map)
 
 void processes_fork(struct processes *all, int32_t pid, int32_t parent, struct map_time when)
 {
-	struct process *p = process_made(all, pid);
+	struct process *p = process_for(all, pid);
 
 	VEC_PUSH(&p->restarts, (struct restart){ when, parent });
 	p->unsorted = true;
@@ -64,35 +65,29 @@ void processes_exec(struct processes *all, int32_t pid, struct map_time when)
 	processes_fork(all, pid, -1, when);
 }
 
-static struct process *process_known(struct processes *all, int32_t pid)
+static struct process *process_find(struct processes *all, int32_t pid)
 {
 	uint32_t number = pid < 0 ? KEYSET_NONE : keyset_find(&all->pids, &pid, sizeof(pid));
 
 	return number == KEYSET_NONE ? NULL : &all->list.at[number];
 }
 
-static int by_moment(const void *a, const void *b)
-{
-	return map_time_compare(((const struct restart *)a)->when,
-				((const struct restart *)b)->when);
-}
-
 static size_t restarts_before(struct process *p, struct map_time when)
 {
 	if (p->unsorted)
-		VEC_SORT(&p->restarts, by_moment);
+		VEC_SORT(&p->restarts, map_time_order);
 	p->unsorted = false;
 	return VEC_BISECT(r, &p->restarts, map_time_compare(r->when, when) < 0);
 }
 
-struct question {
+struct query {
 	struct processes *all;
 	uint64_t address;
 	bool code_only;
 	struct extent *extent;
 };
 
-static const struct map *newest(const struct question *q, struct process *p, struct map_time after,
+static const struct map *newest(const struct query *q, struct process *p, struct map_time after,
 				struct map_time before)
 {
 	return address_space_pick(&p->space, q->address,
@@ -100,7 +95,7 @@ static const struct map *newest(const struct question *q, struct process *p, str
 				  q->extent);
 }
 
-static const struct map *oldest(const struct question *q, struct process *p, struct map_time after,
+static const struct map *oldest(const struct query *q, struct process *p, struct map_time after,
 				struct map_time before)
 {
 	return address_space_pick(&p->space, q->address,
@@ -109,61 +104,61 @@ static const struct map *oldest(const struct question *q, struct process *p, str
 }
 
 /*
- * Each step goes back in time, so the walk ends even if the records make a process its own
- * ancestor.
+ * The map that came from the parent at this fork, or from an ancestor before it. Each step goes
+ * back in time, so the walk ends even if the records make a process its own ancestor.
  */
-static const struct map *inherited(const struct question *q, const struct restart *fork)
+static const struct map *inherited(const struct query *q, const struct restart *fork)
 {
 	const struct map *map = NULL;
 
 	for (struct process *parent;
-	     !map && fork && (parent = process_known(q->all, fork->parent));) {
+	     !map && fork && (parent = process_find(q->all, fork->parent));) {
 		struct map_time when = fork->when;
 		size_t count = restarts_before(parent, when);
 
 		fork = count ? &parent->restarts.at[count - 1] : NULL;
-		map = newest(q, parent, fork ? fork->when : MOMENT_FIRST, when);
+		map = newest(q, parent, fork ? fork->when : MAP_TIME_FIRST, when);
 	}
 	return map;
 }
 
 /*
  * Trace is stamped only now and then, or not at all, so code may seem to run on the wrong side of
- * an exec or a fork. What an earlier owner of the pid had mapped is never meant.
+ * an exec or a fork. This looks there, but never at an earlier process with the same pid.
  */
-static const struct map *across_restarts(const struct question *q, struct process *p, size_t count)
+static const struct map *across_restarts(const struct query *q, struct process *p, size_t count)
 {
 	const struct restart *restarts = p->restarts.at;
 	const struct map *map = NULL;
-	size_t born = count;
+	size_t forked = count;
 
-	while (born && restarts[born - 1].parent < 0)
-		born--;
-	if (born < count)
-		map = newest(q, p, born ? restarts[born - 1].when : MOMENT_FIRST,
+	while (forked && restarts[forked - 1].parent < 0)
+		forked--;
+	if (forked < count)
+		map = newest(q, p, forked ? restarts[forked - 1].when : MAP_TIME_FIRST,
 			     restarts[count - 1].when);
-	if (!map && born && born < count)
-		map = inherited(q, &restarts[born - 1]);
+	if (!map && forked && forked < count)
+		map = inherited(q, &restarts[forked - 1]);
 	if (!map && count < p->restarts.len)
 		map = inherited(q, &restarts[count]);
 	if (!map && count < p->restarts.len)
-		map = oldest(q, p, restarts[count].when, MOMENT_LAST);
+		map = oldest(q, p, restarts[count].when, MAP_TIME_LAST);
 	return map;
 }
 
-static const struct map *find_in(const struct question *q, struct process *p, uint64_t time,
+static const struct map *find_in(const struct query *q, struct process *p, uint64_t time,
 				 enum lookup lookup)
 {
 	struct map_time now = { time, UINT32_MAX };
 	size_t count = restarts_before(p, now);
 
-	/* A child that seems to run before its fork is that child. */
+	/* Code that seems to run before the pid's first fork belongs to that child. */
 	if (!count && p->restarts.len && p->restarts.at[0].parent >= 0 &&
 	    p->restarts.at[0].when.time <= p->first_map_time)
 		count = 1;
 	const struct restart *latest = count ? &p->restarts.at[count - 1] : NULL;
-	struct map_time began = latest ? latest->when : MOMENT_FIRST;
-	struct map_time ends = count < p->restarts.len ? p->restarts.at[count].when : MOMENT_LAST;
+	struct map_time began = latest ? latest->when : MAP_TIME_FIRST;
+	struct map_time ends = count < p->restarts.len ? p->restarts.at[count].when : MAP_TIME_LAST;
 	const struct map *map = newest(q, p, began, now);
 
 	if (!map)
@@ -179,32 +174,33 @@ static const struct map *find_in(const struct question *q, struct process *p, ui
 	return map;
 }
 
-struct poll {
+/* Whether the maps at one address come from several processes, and whether they differ. */
+struct overlap {
 	bool code_only;
 	const struct map *map;
-	bool several_processes, several_meanings;
+	bool several_processes, maps_differ;
 };
 
-static bool count_vote(void *arg, const struct map *map)
+static bool note_overlap(void *arg, const struct map *map)
 {
-	struct poll *poll = arg;
+	struct overlap *overlap = arg;
 
-	if (poll->code_only && !map->exec)
+	if (overlap->code_only && !map->exec)
 		return true;
-	if (!poll->map)
-		poll->map = map;
-	poll->several_processes |= map->order != poll->map->order;
-	poll->several_meanings |= map->binary != poll->map->binary ||
-				  map->first - map->off != poll->map->first - poll->map->off;
-	return !poll->several_processes || !poll->several_meanings;
+	if (!overlap->map)
+		overlap->map = map;
+	overlap->several_processes |= map->order != overlap->map->order;
+	overlap->maps_differ |= map->binary != overlap->map->binary ||
+				map->first - map->off != overlap->map->first - overlap->map->off;
+	return !overlap->several_processes || !overlap->maps_differ;
 }
 
 const struct map *processes_find(struct processes *all, int32_t pid, uint64_t address,
 				 uint64_t time, enum lookup lookup, struct extent *e)
 {
-	struct question q = { all, address, lookup != LOOKUP_DATA, e };
-	struct process *known = process_known(all, pid);
-	struct poll poll = { .code_only = q.code_only };
+	struct query q = { all, address, lookup != LOOKUP_DATA, e };
+	struct process *known = process_find(all, pid);
+	struct overlap overlap = { .code_only = q.code_only };
 
 	if (known)
 		return find_in(&q, known, time, lookup);
@@ -216,9 +212,10 @@ const struct map *processes_find(struct processes *all, int32_t pid, uint64_t ad
 			VEC_EACH(map, &p->space.maps)
 				pool(all, p, *map);
 	all->is_pooled = true;
-	address_space_each(&all->pooled, address, e, count_vote, &poll);
-	if (!poll.several_meanings)
-		return poll.map;
-	return poll.several_processes ? NULL
-				      : find_in(&q, &all->list.at[poll.map->order], time, lookup);
+	address_space_each(&all->pooled, address, e, note_overlap, &overlap);
+	if (!overlap.maps_differ)
+		return overlap.map;
+	return overlap.several_processes
+		       ? NULL
+		       : find_in(&q, &all->list.at[overlap.map->order], time, lookup);
 }

@@ -1,11 +1,11 @@
 /* Finds the files that hold a program's symbols and DWARF, when its own has been stripped. */
-#include "files/unpack.h"
+#include "base/path.h"
+#include "image/search/paths.h"
 #include "image/symbols/internal.h"
 
-struct hunt {
+struct debug_search {
 	struct program *program;
-	const struct elf_facts *own;
-	const char *build_id;
+	const struct elf_facts *own; /* of the stripped file */
 };
 
 /* The CRC-32 of .gnu_debuglink. */
@@ -26,6 +26,7 @@ static uint32_t crc_of(struct blobs *blobs, const struct blob *b)
 	return ~crc;
 }
 
+/* Takes the symbols or the DWARF that the program still lacks. Returns whether it has both. */
 static bool take_parts(struct program *p, struct blob *b)
 {
 	const struct elf_facts *facts = elf_facts(&p->set->finder.blobs, b);
@@ -39,33 +40,34 @@ static bool take_parts(struct program *p, struct blob *b)
 
 static bool offer_debug_file(void *arg, struct blob *b, enum search_clue clue)
 {
-	const struct hunt *h = arg;
-	struct blobs *blobs = &h->program->set->finder.blobs;
+	const struct debug_search *want = arg;
+	struct blobs *blobs = &want->program->set->finder.blobs;
 	const struct elf_facts *facts = elf_facts(blobs, b);
 
 	(void)clue;
-	if (facts->machine != h->own->machine || b == h->program->layout->blob)
+	if (facts->machine != want->own->machine || b == want->program->layout->blob)
 		return false;
-	if (h->build_id ? !facts->build_id || !build_id_equal(facts->build_id, h->build_id)
-			: !h->own->debug_link || crc_of(blobs, b) != h->own->debug_crc)
+	if (want->own->build_id
+		    ? !facts->build_id || !build_id_equal(facts->build_id, want->own->build_id)
+		    : !want->own->debug_link || crc_of(blobs, b) != want->own->debug_crc)
 		return false;
-	return take_parts(h->program, b);
+	return take_parts(want->program, b);
 }
 
 /* A debug link is looked for beside the file that was found, wherever that is. */
-static bool try_beside(struct hunt *h, const struct blob *file)
+static bool try_beside(struct debug_search *want, const struct blob *file)
 {
 	static const char *const folders[] = { "", ".debug/" };
 	bool done = false;
 
-	if (!h->own->debug_link || file->spool_offset != UNKNOWN)
+	if (!want->own->debug_link || !blob_is_on_host(file))
 		return false;
 	for (unsigned i = 0; i < COUNT_OF(folders) && !done; i++) {
-		char *path = xasprintf("%.*s%s%s", (int)(path_base(file->name) - file->name),
-				       file->name, folders[i], h->own->debug_link);
-		struct blob *b = blob_on_host(&h->program->set->finder.blobs, path);
+		char *path = xasprintf("%.*s%s%s", path_folder_len(file->name), file->name,
+				       folders[i], want->own->debug_link);
+		struct blob *b = blob_on_host(&want->program->set->finder.blobs, path);
 
-		done = b && offer_debug_file(h, b, CLUE_NAME);
+		done = b && offer_debug_file(want, b, CLUE_NAME);
 		free(path);
 	}
 	return done;
@@ -79,7 +81,7 @@ static struct blob *mini_debug_info(struct blobs *blobs, const struct blob *b)
 	bool found = file.elf && elf_section_named(file.elf, ".gnu_debugdata", &s);
 
 	elf_file_close(&file);
-	return found ? unpack_bytes(blobs, b, s.header.sh_offset, s.header.sh_size) : NULL;
+	return found ? blob_decompress(blobs, b, s.header.sh_offset, s.header.sh_size) : NULL;
 }
 
 void program_find_debug_files(struct program *p)
@@ -93,24 +95,24 @@ void program_find_debug_files(struct program *p)
 	p->has_debug_files = true;
 	if (!file || (p->image.from_kcore && p->layout == &p->image.code) || take_parts(p, file))
 		return;
-	struct hunt h = { p, elf_facts(&f->blobs, file), elf_facts(&f->blobs, file)->build_id };
+	struct debug_search want = { p, elf_facts(&f->blobs, file) };
 	struct arena arena = { 0 };
-	struct search s;
 
-	if (!h.own->is_elf || try_beside(&h, file))
+	if (!want.own->is_elf || try_beside(&want, file))
 		return;
-	image_describe(f, image, true, &arena, &s);
-	s.build_id = h.build_id;
+	struct search s = paths_to_search(f, image, true, &arena);
+
+	s.build_id = want.own->build_id;
 	s.offer = offer_debug_file;
-	s.arg = &h;
-	if (h.build_id || h.own->debug_link)
+	s.arg = &want;
+	if (want.own->build_id || want.own->debug_link)
 		search_run(f, &s);
 	arena_free(&arena);
 	if (!p->symbol_file && (mini = mini_debug_info(&f->blobs, file)))
 		take_parts(p, mini);
 }
 
-struct shared_hunt {
+struct shared_search {
 	struct blobs *blobs;
 	const char *build_id;
 	struct blob *found;
@@ -118,31 +120,31 @@ struct shared_hunt {
 
 static bool offer_shared(void *arg, struct blob *b, enum search_clue clue)
 {
-	struct shared_hunt *h = arg;
-	const char *id = elf_facts(h->blobs, b)->build_id;
+	struct shared_search *want = arg;
+	const char *id = elf_facts(want->blobs, b)->build_id;
 
 	(void)clue;
-	h->found = id && build_id_equal(id, h->build_id) ? b : NULL;
-	return h->found;
+	want->found = id && build_id_equal(id, want->build_id) ? b : NULL;
+	return want->found;
 }
 
 struct blob *program_find_shared_dwarf(struct program *p, const char *path, const char *build_id)
 {
 	struct finder *f = &p->set->finder;
-	struct shared_hunt h = { &f->blobs, build_id, NULL };
+	struct shared_search want = { &f->blobs, build_id, NULL };
 	const char *from = p->dwarf_file->name;
-	char *beside = xasprintf("%.*s%s", (int)(path_base(from) - from), from, path);
+	char *beside = xasprintf("%.*s%s", path_folder_len(from), from, path);
 	const struct search s = {
 		.build_id = build_id,
 		.paths = (const char *const[]){ path, NULL },
 		.cached = (const char *const[]){ ".debug", NULL },
-		.hint = *path != '/' && p->dwarf_file->spool_offset == UNKNOWN ? beside : NULL,
+		.hint = *path != '/' && blob_is_on_host(p->dwarf_file) ? beside : NULL,
 		.root = search_root_of(f, p->image.hint, p->image.dso),
 		.offer = offer_shared,
-		.arg = &h,
+		.arg = &want,
 	};
 
 	search_run(f, &s);
 	free(beside);
-	return h.found;
+	return want.found;
 }

@@ -1,4 +1,5 @@
-#include "image/symbols/demangle.h"
+/* Demangles C++ and Rust names, with a limit on their length. */
+#include "image/symbols/demangle_internal.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -10,18 +11,18 @@ struct output {
 };
 
 /* Back-references let a short name stand for gigabytes, and libiberty cannot be told to stop. */
-static void add_piece(const char *piece, size_t len, void *arg)
+static void append(const char *text, size_t len, void *arg)
 {
 	struct output *out = arg;
 
 	if (len >= DEMANGLED_MAX - out->len)
 		longjmp(out->too_long, 1);
-	memcpy(out->name + out->len, piece, len);
+	memcpy(out->name + out->len, text, len);
 	out->len += len;
 	out->name[out->len] = '\0';
 }
 
-bool demangle(const char *raw, char name[DEMANGLED_MAX])
+bool symbol_demangle(const char *raw, char name[DEMANGLED_MAX])
 {
 	struct output out = { .name = name };
 	size_t len = strcspn(raw, "@");
@@ -34,11 +35,11 @@ bool demangle(const char *raw, char name[DEMANGLED_MAX])
 	if (setjmp(out.too_long))
 		return false;
 	/* Rust's older names are valid C++ ones too, so Rust goes first. */
-	if (!rust_demangle_callback(bare, DMGL_PARAMS | DMGL_ANSI, add_piece, &out)) {
+	if (!rust_demangle_callback(bare, DMGL_PARAMS | DMGL_ANSI, append, &out)) {
 		out.len = 0;
-		if (!cplus_demangle_v3_callback(bare, DMGL_PARAMS | DMGL_ANSI, add_piece, &out))
+		if (!cplus_demangle_v3_callback(bare, DMGL_PARAMS | DMGL_ANSI, append, &out))
 			return false;
 	}
-	add_piece(raw + len, strlen(raw + len), &out);
+	append(raw + len, strlen(raw + len), &out);
 	return true;
 }

@@ -1,4 +1,5 @@
-#include "image/symbols/dwarf_units.h"
+/* Opens a program's DWARF, and indexes its units and functions by address. */
+#include "image/symbols/dwarf_units_internal.h"
 
 #include "base/bisect.h"
 #include "base/cursor.h"
@@ -50,8 +51,8 @@ static const struct pc_range *find_range(const pc_ranges *ranges, uint64_t addre
 }
 
 /*
- * Takes the link to the DWARF that dwz moved out, and hides it: libdw would open that path itself,
- * whatever lies there. Returns the path, to be freed, or NULL.
+ * Reads the link to the DWARF that dwz moved out, and hides it from libdw, which would open that
+ * path unchecked. Returns the path, to be freed, or NULL.
  */
 static char *take_shared_link(Elf *elf, struct buf *build_id)
 {
@@ -143,7 +144,7 @@ static void open_units(struct program *p)
 	free(link);
 	free(link_of_shared);
 	buf_free(&id);
-	/* Not every compiler writes .debug_aranges, so the units are asked. */
+	/* Not every compiler writes .debug_aranges, so take the ranges from each unit. */
 	for (; units->dwarf && !dwarf_nextcu(units->dwarf, at, &next, &header, NULL, NULL, NULL) &&
 	       next > at;
 	     at = next)
@@ -169,6 +170,7 @@ struct dwarf_units *dwarf_units_of(struct program *p)
 	if (!p->units)
 		return NULL;
 	p->set->close_units = close_units;
+	/* Move it to the front of the list. If the list is full, the last is closed. */
 	while (place < DWARF_OPEN_MAX - 1 && recent[place] != p)
 		place++;
 	if (recent[place] && recent[place] != p)

@@ -3,9 +3,36 @@
 #define IMAGE_SYMBOLS_INTERNAL_H
 #include "image/search/image.h"
 #include "image/symbols/program.h"
-#include "image/symbols/symtab.h"
 
 enum { DWARF_OPEN_MAX = 32, SOURCES_OPEN_MAX = 32 };
+
+struct symtab_entry {
+	struct symbol symbol; /* `name` is NULL until it is first asked for */
+	uint64_t limit;	      /* the `off` at which a symbol without a size ends at the latest */
+	uint32_t around;      /* the entry that encloses this one, + 1 */
+	uint8_t rank;	      /* among equal names for one place, the highest wins */
+};
+
+/* Symbols from any source, sorted by `off`, with one name for each place. All zeros is empty. */
+struct symtab {
+	VEC(struct symtab_entry) entries;
+	struct arena names;
+};
+
+void symtab_free(struct symtab *t);
+/* Copies the name, and sets `raw`. */
+void symtab_add(struct symtab *t, struct symtab_entry entry, const char *name, size_t len);
+/* Orders entries by `off`, and then the best-known name first: puts before _IO_puts. */
+int symtab_best_first(const void *a, const void *b);
+/* Call it after the last add. It drops the lesser names, and gives sizes to symbols without. */
+void symtab_sort(struct symtab *t);
+
+const struct symbol *symtab_find(struct symtab *t, uint64_t off);
+/* NULL past the last. */
+const struct symbol *symtab_number(struct symtab *t, size_t number);
+
+/* Adds NAME@plt for each stub, and a symbol for the code before them. Call it before the sort. */
+void plt_add_symbols(Elf *elf, const segment_list *segments, struct symtab *functions);
 
 struct program {
 	struct program_info info;
@@ -14,8 +41,9 @@ struct program {
 	struct image image;
 	struct image beside_kcore;	/* vmlinux or the .ko, if the code comes from kcore */
 	const struct file_view *layout; /* the file whose addresses count */
-	bool is_stale;			/* it may rest on what an earlier capture carried */
-	bool asked_code, asked_function, asked_data, is_reported;
+	bool is_stale;			/* it may depend on an earlier capture, so open it anew */
+	bool asked_code, asked_function, asked_data; /* to tell whether a missing file matters */
+	bool is_reported;
 
 	bool has_debug_files; /* they were looked for */
 	struct blob *symbol_file, *dwarf_file;
@@ -38,12 +66,12 @@ struct programs {
 	struct keyset keys;
 	VEC(struct program *) by_key;
 	VEC(struct program *) all;
-	bool has_missing;
+	bool has_missing; /* files that arrive later could change a result */
 	struct keyset mapped_names;
-	VEC(const char *) mapped_ids; /* by the capture's maps; NULL where they differ */
+	VEC(const char *) mapped_ids; /* the build ID of each; NULL if its maps disagree */
 
 	struct program *with_units[DWARF_OPEN_MAX]; /* the last used comes first */
-	/* A pointer, so that a tool that asks for no lines links no libdw. */
+	/* A pointer, so that a tool that asks for no lines need not link libdw. */
 	void (*close_units)(struct program *p);
 
 	struct keyset source_names;

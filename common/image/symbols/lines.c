@@ -1,25 +1,25 @@
 /* Source files, lines and inlined frames. */
-#include "image/symbols/demangle.h"
-#include "image/symbols/dwarf_units.h"
+#include "image/symbols/demangle_internal.h"
+#include "image/symbols/dwarf_units_internal.h"
 
 #include <dwarf.h>
 
 enum { SCOPES_MAX = 1024 };
 
 /* An address, and the DWARF that describes it. */
-struct spot {
+struct dwarf_place {
 	struct program *program;
 	struct dwarf_units *units;
 	struct compile_unit *unit;
 	uint64_t address;
 };
 
-static bool find_spot(struct program *p, uint64_t off, struct spot *spot)
+static bool find_place(struct program *p, uint64_t off, struct dwarf_place *at)
 {
-	*spot = (struct spot){ .program = p, .address = program_address(p, off) };
-	if (spot->address != UNKNOWN && (spot->units = dwarf_units_of(p)))
-		spot->unit = dwarf_units_find(spot->units, spot->address);
-	return spot->unit;
+	*at = (struct dwarf_place){ .program = p, .address = program_address(p, off) };
+	if (at->address != UNKNOWN && (at->units = dwarf_units_of(p)))
+		at->unit = dwarf_units_find(at->units, at->address);
+	return at->unit;
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned name)
@@ -29,7 +29,7 @@ static const char *string_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* One file must have one name, however each unit spells it. */
+/* Adds the unit's folder, and drops "./" and "//", so that a file has one name in all units. */
 static const char *whole_path(struct program *p, Dwarf_Die *unit, const char *file)
 {
 	if (!file)
@@ -60,24 +60,24 @@ static const char *whole_path(struct program *p, Dwarf_Die *unit, const char *fi
 	return kept;
 }
 
-static struct source_frame line_at(const struct spot *spot)
+static struct source_frame line_at(const struct dwarf_place *at)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(&spot->unit->die, spot->address);
+	Dwarf_Line *row = dwarf_getsrc_die(&at->unit->die, at->address);
 	int line;
 
 	if (!row || dwarf_lineno(row, &line))
 		return (struct source_frame){ 0 };
 	return (struct source_frame){
-		.file = whole_path(spot->program, &spot->unit->die, dwarf_linesrc(row, NULL, NULL)),
+		.file = whole_path(at->program, &at->unit->die, dwarf_linesrc(row, NULL, NULL)),
 		.line = (uint32_t)MAX(line, 0),
 	};
 }
 
 struct source_frame program_line(struct program *p, uint64_t off)
 {
-	struct spot spot;
+	struct dwarf_place at;
 
-	return find_spot(p, off, &spot) ? line_at(&spot) : (struct source_frame){ 0 };
+	return find_place(p, off, &at) ? line_at(&at) : (struct source_frame){ 0 };
 }
 
 static const char *function_name(struct program *p, Dwarf_Die *die)
@@ -88,12 +88,12 @@ static const char *function_name(struct program *p, Dwarf_Die *die)
 
 	for (unsigned i = 0; i < COUNT_OF(names) && !raw; i++)
 		raw = string_of(die, names[i]);
-	return finder_keep(&p->set->finder, raw && demangle(raw, name) ? name : raw);
+	return finder_keep(&p->set->finder, raw && symbol_demangle(raw, name) ? name : raw);
 }
 
-/* The place that two attributes give. The file's number counts in the unit that holds it. */
-static struct source_frame place_of(struct program *p, Dwarf_Die *die, unsigned file_name,
-				    unsigned line_name)
+/* The file and line that two attributes give. The file is an index into its own unit's list. */
+static struct source_frame source_of(struct program *p, Dwarf_Die *die, unsigned file_name,
+				     unsigned line_name)
 {
 	struct source_frame frame = { 0 };
 	Dwarf_Attribute attribute;
@@ -134,17 +134,17 @@ size_t program_frames(struct program *p, uint64_t off, struct source_frame *fram
 {
 	Dwarf_Die calls[PROGRAM_FRAMES_MAX], *function;
 	size_t count = 1;
-	struct spot spot;
+	struct dwarf_place at;
 
-	if (!find_spot(p, off, &spot))
+	if (!find_place(p, off, &at))
 		return 0;
-	frames[0] = line_at(&spot);
-	if (!(function = dwarf_units_function(spot.units, spot.unit, spot.address)))
+	frames[0] = line_at(&at);
+	if (!(function = dwarf_units_function(at.units, at.unit, at.address)))
 		return frames[0].file ? 1 : 0;
 	Dwarf_Die scope = calls[0] = *function;
 
-	/* Past the limit, each deeper call takes the last place, so that the innermost is kept. */
-	for (unsigned depth = 0; depth < SCOPES_MAX && step_in(&scope, spot.address); depth++)
+	/* When `calls` is full, each deeper call replaces the last, so the innermost is kept. */
+	for (unsigned depth = 0; depth < SCOPES_MAX && step_in(&scope, at.address); depth++)
 		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
 			count += count < PROGRAM_FRAMES_MAX;
 			calls[count - 1] = scope;
@@ -152,7 +152,7 @@ size_t program_frames(struct program *p, uint64_t off, struct source_frame *fram
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			frames[i] =
-				place_of(p, &calls[count - i], DW_AT_call_file, DW_AT_call_line);
+				source_of(p, &calls[count - i], DW_AT_call_file, DW_AT_call_line);
 		frames[i].function = function_name(p, &calls[count - 1 - i]);
 	}
 	return count;
@@ -160,14 +160,14 @@ size_t program_frames(struct program *p, uint64_t off, struct source_frame *fram
 
 struct source_frame program_declaration(struct program *p, uint64_t off)
 {
-	struct spot spot;
-	Dwarf_Die *function = find_spot(p, off, &spot)
-				      ? dwarf_units_function(spot.units, spot.unit, spot.address)
+	struct dwarf_place at;
+	Dwarf_Die *function = find_place(p, off, &at)
+				      ? dwarf_units_function(at.units, at.unit, at.address)
 				      : NULL;
 
 	if (!function)
 		return (struct source_frame){ 0 };
-	struct source_frame frame = place_of(p, function, DW_AT_decl_file, DW_AT_decl_line);
+	struct source_frame frame = source_of(p, function, DW_AT_decl_file, DW_AT_decl_line);
 
 	frame.function = function_name(p, function);
 	return frame;

@@ -1,8 +1,9 @@
 /*
- * Linkers differ in the size and order of stubs, so each is decoded: it jumps through a slot of the
- * GOT, and the slot's relocation has the name.
+ * Names the stubs of a procedure linkage table, which no symbol table lists. Linkers differ in the
+ * size and order of stubs, so each is decoded: it jumps through a slot of the GOT, and the slot's
+ * relocation has the name.
  */
-#include "image/symbols/plt.h"
+#include "image/symbols/internal.h"
 
 #define A64_BTI_C 0xd503245f
 #define T32_BX_PC 0x4778
@@ -62,9 +63,9 @@ static uint64_t a64_slot(const uint8_t *code, size_t len, uint64_t address)
 
 static uint32_t a32_immediate(uint32_t word)
 {
-	uint32_t value = word & 0xff, turn = (uint32_t)bits(word, 11, 8) * 2;
+	uint32_t value = word & 0xff, rotation = (uint32_t)bits(word, 11, 8) * 2;
 
-	return turn ? value >> turn | value << (32 - turn) : value;
+	return rotation ? value >> rotation | value << (32 - rotation) : value;
 }
 
 /* add ip, pc, #a; then add ip, ip, #b as often as needed; ldr pc, [ip, #c]! */
@@ -86,7 +87,7 @@ static uint64_t a32_slot(const uint8_t *code, size_t len, uint64_t address)
 	return UNKNOWN;
 }
 
-/* An ifunc is named as its resolver is: the best of the names there. */
+/* An ifunc takes the best name of its resolver. */
 static const char *resolver_name(const struct plt *plt, uint64_t address)
 {
 	const struct symtab_entry *best = NULL;
@@ -94,7 +95,7 @@ static const char *resolver_name(const struct plt *plt, uint64_t address)
 	for (size_t i = 0; address && i < plt->function_count; i++) {
 		const struct symtab_entry *e = &plt->functions->entries.at[i];
 
-		if (e->symbol.address == address && (!best || symtab_by_merit(e, best) < 0))
+		if (e->symbol.address == address && (!best || symtab_best_first(e, best) < 0))
 			best = e;
 	}
 	return best ? best->symbol.raw : "ifunc";

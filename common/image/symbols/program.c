@@ -1,3 +1,4 @@
+/* Opens programs, keeps them from capture to capture, and reports those that have no file. */
 #include "image/symbols/internal.h"
 
 struct programs *programs_new(const struct image_options *options, struct error *err)
@@ -61,10 +62,8 @@ static const char *mapped_build_id(const struct programs *set, const char *dso)
 	return number == KEYSET_NONE ? NULL : set->mapped_ids.at[number];
 }
 
-int programs_learn(void *programs, const struct sideband *s, struct error *err)
+int programs_learn(struct programs *set, const struct sideband *s, struct error *err)
 {
-	struct programs *set = programs;
-
 	if (s->kind == SIDEBAND_MAP && s->map.dso && s->map.build_id)
 		learn_build_id(set, &s->map);
 	if (s->kind == SIDEBAND_MEMORY && set->has_missing) {
@@ -84,7 +83,7 @@ void programs_next_capture(struct programs *set)
 		if (p->is_stale)
 			continue;
 		/* This is the last chance to look among the files that came with the capture. */
-		if (set->finder.carried.items.len)
+		if (finder_has_carried(&set->finder))
 			program_find_debug_files(p);
 		if (dso_in_kernel(image->kind) || image->kind == DSO_ANONYMOUS)
 			program_load_symbols(p);
@@ -114,7 +113,6 @@ static void describe(struct program *p)
 		p->layout->blob ? elf_facts(&f->blobs, p->layout->blob) : NULL;
 
 	p->info = (struct program_info){
-		.number = (uint32_t)p->set->all.len,
 		.dso = image->dso,
 		.build_id = image->build_id ? image->build_id : image_build_id(f, image),
 		.path = p->layout->blob ? p->layout->blob->name : NULL,
@@ -137,11 +135,11 @@ static struct program *open_new(struct programs *set, const struct program_key *
 
 	p->set = set;
 	p->pid = (int32_t)key->pid;
-	p->image = (struct image){ .dso = key->dso, .build_id = key->build_id, .hint = key->image };
+	p->image = image_of(key->dso, key->build_id, key->image);
 	image_find(&set->finder, &p->image);
 	p->layout = view_of(&p->image);
 	if (p->image.from_kcore && p->image.kind != DSO_KCORE) {
-		p->beside_kcore = (struct image){ .dso = key->dso, .build_id = key->build_id };
+		p->beside_kcore = image_of(key->dso, key->build_id, NULL);
 		image_find_elf(&set->finder, &p->beside_kcore);
 		if (view_of(&p->beside_kcore)->blob)
 			p->layout = view_of(&p->beside_kcore);
@@ -174,7 +172,7 @@ struct program *programs_open(struct programs *set, const char *dso, const char 
 	return set->by_key.at[number];
 }
 
-/* A program that only had to give names is not missed if it could, nor if they were of data. */
+/* A missing file does not matter if only function names were wanted and found, or only data. */
 static bool is_missed(const struct program *p)
 {
 	if (!p->image.problem)

@@ -21,27 +21,26 @@ struct programs *programs_new(const struct image_options *options, struct error 
 void programs_free(struct programs *set);
 
 /* Give it the `memory` and `map` records; it ignores the other kinds. */
-int programs_learn(void *programs, const struct sideband *s, struct error *err);
+int programs_learn(struct programs *set, const struct sideband *s, struct error *err);
 /* A new section starts. Programs that are open stay valid, but open them again for its rows. */
 void programs_next_capture(struct programs *set);
 
 /*
- * The program of a row. Never NULL: if no file is found, its questions have no answers.
+ * The program of a row. Never NULL: if no file is found, it has no code, symbols or lines.
  * `build_id` and `image` may be NULL. `pid` may be -1, and counts only for generated code, which a
  * perf map file names. Asking again costs a hash lookup.
  */
 struct program *programs_open(struct programs *set, const char *dso, const char *build_id,
 			      const char *image, int32_t pid);
-/* Whether the pid matters for this `dso`. */
+/* Whether this `dso` is generated code, for which the pid matters. */
 bool program_is_generated(const char *dso);
 
 /* Raises a finding for each program that was opened and has no usable file, once. */
 void programs_report(struct programs *set, struct findings *findings);
-/* Fails if a file shrank, changed or could not be read while in use. Ask before ending well. */
+/* Fails if a file shrank, changed or could not be read while in use. Ask before a run succeeds. */
 int programs_status(struct programs *set, struct error *err);
 
 struct program_info {
-	uint32_t number;      /* from 0, with no holes */
 	const char *dso;      /* as recorded */
 	const char *build_id; /* the row's, else that of the file, else NULL */
 	const char *path;     /* of the file, for messages; NULL if none was found */
@@ -77,10 +76,10 @@ const struct symbol *program_data(struct program *p, uint64_t off);
 const struct symbol *program_function_number(struct program *p, size_t number);
 
 /* What the mapping symbols of a 32-bit file say lies at `off`. Such files mix data with code. */
-enum program_content { CONTENT_OTHER, CONTENT_A32, CONTENT_T32 };
+enum program_content { PROGRAM_CONTENT_OTHER, PROGRAM_CONTENT_A32, PROGRAM_CONTENT_T32 };
 enum program_content program_content(struct program *p, uint64_t off);
 
-/* Whether it has a file, but nothing names the functions that it does not export. */
+/* Whether it has a file, but symbols only for the functions that it exports. */
 bool program_is_stripped(struct program *p);
 
 /* Within a set, equal strings have equal pointers. */
@@ -95,7 +94,7 @@ enum { PROGRAM_FRAMES_MAX = 64 };
 /*
  * Where the code at `off` came from, innermost first: all frames but the last were inlined, and
  * each frame after the first has the place of that call. Returns how many, 0 if nothing is known.
- * `frames` has room for PROGRAM_FRAMES_MAX. This takes microseconds: keep what you need again.
+ * `frames` has room for PROGRAM_FRAMES_MAX. This takes microseconds, so cache the result.
  */
 size_t program_frames(struct program *p, uint64_t off, struct source_frame *frames);
 /* The first of those frames without its function, which is quicker. */

@@ -1,16 +1,7 @@
-/* The text of source files. */
+/* Finds source files, and keeps the text of a few. */
 #include "image/symbols/internal.h"
 
 #define SOURCE_BYTES_MAX (UINT64_C(64) << 20)
-
-static struct blob *under(struct finder *f, const char *folder, const char *file)
-{
-	char *path = xasprintf("%s/%s", folder, file);
-	struct blob *b = blob_on_host(&f->blobs, path);
-
-	free(path);
-	return b;
-}
 
 /* The tree may have been built elsewhere: drops leading folders until the rest is found. */
 static struct blob *by_longest_ending(struct finder *f, const char *folder, const char *file)
@@ -19,8 +10,11 @@ static struct blob *by_longest_ending(struct finder *f, const char *folder, cons
 
 	for (const char *rest = file; rest && !b; rest = strchr(rest, '/')) {
 		rest += strspn(rest, "/");
+		char *path = xasprintf("%s/%s", folder, rest);
+
 		if (!starts_with(rest, "../") && !strstr(rest, "/../"))
-			b = under(f, folder, rest);
+			b = blob_on_host(&f->blobs, path);
+		free(path);
 	}
 	return b;
 }
@@ -28,18 +22,12 @@ static struct blob *by_longest_ending(struct finder *f, const char *folder, cons
 static struct blob *find_source(struct program *p, const char *folder, const char *file)
 {
 	struct finder *f = &p->set->finder;
-	const char *root = f->symfs ? f->symfs : search_root_of(f, p->image.hint, p->image.dso);
 	struct blob *b = folder ? by_longest_ending(f, folder, file) : NULL;
 
 	if (!b)
-		b = file_index_ending_in(&f->carried, file);
-	if (!b && root && !strstr(file, "../"))
-		b = under(f, root, file);
-	/*
-	 * A binary from an archive may be a stranger's, and must not choose which of our files is
-	 * shown.
-	 */
-	if (!b && p->dwarf_file && p->dwarf_file->spool_offset == UNKNOWN)
+		b = search_source(f, p->image.hint, p->image.dso, file);
+	/* A binary from an archive is not trusted to choose which of this host's files is shown. */
+	if (!b && p->dwarf_file && blob_is_on_host(p->dwarf_file))
 		b = blob_on_host(&f->blobs, file);
 	return b;
 }
@@ -51,6 +39,7 @@ static void load(struct blobs *blobs, const struct blob *b, struct source_file *
 	source->text = blob_text(blobs, b, SOURCE_BYTES_MAX);
 	char *at = source->text;
 
+	/* Skip a UTF-8 byte order mark. */
 	if (at && starts_with(at, "\xef\xbb\xbf"))
 		at += 3;
 	while (at && *at) {

@@ -1,8 +1,8 @@
 /* Loads a program's symbols: from ELF symbol tables, kallsyms, or a perf map file. */
+#include "base/bisect.h"
 #include "image/search/kallsyms.h"
 #include "image/search/kernel.h"
 #include "image/symbols/internal.h"
-#include "image/symbols/plt.h"
 
 enum { RANK_LOCAL = 0, RANK_WEAK = 1, RANK_GLOBAL = 2, RANK_TYPED = 4, KERNEL_PAGE = 4096 };
 
@@ -41,7 +41,7 @@ static void add_elf_symbol(const struct elf_symbols *from, const GElf_Sym *sym, 
 		start = from->module_addresses[MIN(index, from->section_count)];
 		address += start;
 	}
-	uint64_t off = start == UNKNOWN ? UNKNOWN : program_offset(p, address);
+	uint64_t off = start == UNKNOWN ? UNKNOWN : segments_offset(&p->layout->segments, address);
 
 	if (off == UNKNOWN || address < start || address - start >= section.header.sh_size)
 		return;
@@ -110,7 +110,7 @@ static void add_elf_file(struct program *p, struct blob *b)
 		plt_add_symbols(file.elf, &p->layout->segments, &p->functions);
 	free(from.module_addresses);
 	elf_file_close(&file);
-	/* libelf takes a file that shrank for a damaged one: this makes it a failure. */
+	/* libelf only sees damage in a file that shrank. This notices, and fails the run. */
 	blob_descriptor(blobs, b);
 }
 
@@ -135,21 +135,21 @@ static bool is_end_marker(const struct text_symbol *sym)
 	return false;
 }
 
+typedef VEC(uint64_t) offset_list;
+
 static int by_value(const void *a, const void *b)
 {
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 /* kallsyms gives no sizes: a symbol ends where the next of any kind starts. */
-static void limit_by_starts(struct symtab *t, const uint64_t *starts, size_t count)
+static void limit_by_starts(struct symtab *t, const offset_list *starts)
 {
 	VEC_EACH(e, &t->entries) {
-		const uint64_t *next =
-			bsearch(&e->symbol.off, starts, count, sizeof(*starts), by_value);
+		size_t next = VEC_BISECT(start, starts, *start <= e->symbol.off);
 
-		e->limit = next && next + 1 < starts + count
-				   ? next[1]
-				   : (e->symbol.off | (KERNEL_PAGE - 1)) + 1;
+		e->limit = next < starts->len ? starts->at[next]
+					      : (e->symbol.off | (KERNEL_PAGE - 1)) + 1;
 	}
 }
 
@@ -159,15 +159,15 @@ static void add_kallsyms(struct program *p)
 	char *text = kernel_kallsyms(&p->set->finder, &p->image, &base);
 	char *module = p->image.kind == DSO_MODULE ? dso_module_name(p->image.dso) : xstrdup("");
 	const char *at = text ? text : "";
-	VEC(uint64_t) starts = { 0 };
-	size_t distinct = 0;
+	offset_list starts = { 0 };
 
 	for (struct text_symbol sym; kallsyms_next(&at, &sym);) {
 		if (!sym.address || sym.address < base || strchr("aAU", sym.type) ||
 		    is_marker(sym.name) ||
 		    (p->image.kind != DSO_KCORE && !text_symbol_in(&sym, module)))
 			continue;
-		uint64_t off = sym.address - base, address = program_address(p, off);
+		uint64_t off = sym.address - base,
+			 address = segments_address(&p->layout->segments, off);
 		struct symtab_entry entry = {
 			.symbol = { .off = off,
 				    .address = address == UNKNOWN ? sym.address : address },
@@ -182,13 +182,8 @@ static void add_kallsyms(struct program *p)
 				   sym.name, sym.name_len);
 	}
 	VEC_SORT(&starts, by_value);
-	VEC_EACH(start, &starts)
-		if (!distinct || *start != starts.at[distinct - 1])
-			starts.at[distinct++] = *start;
-	if (distinct) {
-		limit_by_starts(&p->functions, starts.at, distinct);
-		limit_by_starts(&p->data, starts.at, distinct);
-	}
+	limit_by_starts(&p->functions, &starts);
+	limit_by_starts(&p->data, &starts);
 	VEC_FREE(&starts);
 	free(module);
 	free(text);
@@ -280,8 +275,9 @@ enum program_content program_content(struct program *p, uint64_t off)
 	const struct symbol *marker = symtab_find(&p->markers, off);
 
 	if (marker && starts_with(marker->raw, "$a"))
-		return CONTENT_A32;
-	return marker && starts_with(marker->raw, "$t") ? CONTENT_T32 : CONTENT_OTHER;
+		return PROGRAM_CONTENT_A32;
+	return marker && starts_with(marker->raw, "$t") ? PROGRAM_CONTENT_T32
+							: PROGRAM_CONTENT_OTHER;
 }
 
 bool program_is_stripped(struct program *p)

@@ -1,7 +1,8 @@
-#include "image/symbols/symtab.h"
+/* A table of symbols, which may lie inside each other. */
+#include "image/symbols/internal.h"
 
 #include "base/bisect.h"
-#include "image/symbols/demangle.h"
+#include "image/symbols/demangle_internal.h"
 
 void symtab_free(struct symtab *t)
 {
@@ -15,7 +16,7 @@ void symtab_add(struct symtab *t, struct symtab_entry entry, const char *name, s
 	VEC_PUSH(&t->entries, entry);
 }
 
-int symtab_by_merit(const void *pa, const void *pb)
+int symtab_best_first(const void *pa, const void *pb)
 {
 	const struct symtab_entry *ea = pa, *eb = pb;
 	const struct symbol *a = &ea->symbol, *b = &eb->symbol;
@@ -40,7 +41,7 @@ static bool covers(const struct symtab_entry *e, uint64_t off)
 	return off - e->symbol.off < e->symbol.size;
 }
 
-/* The innermost of entry `from` - 1 and those around it that covers `off`, + 1. */
+/* Walks outwards from an entry to the first that covers `off`. Entries count from 1; 0 is none. */
 static uint32_t enclosing(const struct symtab *t, size_t from, uint64_t off)
 {
 	while (from && !covers(&t->entries.at[from - 1], off))
@@ -53,7 +54,7 @@ void symtab_sort(struct symtab *t)
 	struct symtab_entry *entries = t->entries.at;
 	size_t kept = 0, count = t->entries.len;
 
-	VEC_SORT(&t->entries, symtab_by_merit);
+	VEC_SORT(&t->entries, symtab_best_first);
 	for (size_t i = 0, next; i < count; i = next) {
 		struct symtab_entry e = entries[i];
 
@@ -85,8 +86,8 @@ const struct symbol *symtab_number(struct symtab *t, size_t number)
 	if (!s->name) {
 		char name[DEMANGLED_MAX];
 
-		s->name =
-			demangle(s->raw, name) ? arena_copy(&t->names, name, strlen(name)) : s->raw;
+		s->name = symbol_demangle(s->raw, name) ? arena_copy(&t->names, name, strlen(name))
+							: s->raw;
 	}
 	return s;
 }

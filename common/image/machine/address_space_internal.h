@@ -1,6 +1,6 @@
-/* All the maps that ever lay in one address space, and which of them counts at a moment. */
-#ifndef IMAGE_MACHINE_ADDRESS_SPACE_H
-#define IMAGE_MACHINE_ADDRESS_SPACE_H
+/* All the maps that were ever made in one address space, and which of them applies at a time. */
+#ifndef IMAGE_MACHINE_ADDRESS_SPACE_INTERNAL_H
+#define IMAGE_MACHINE_ADDRESS_SPACE_INTERNAL_H
 #include "base/mem.h"
 
 /* A time, and the order of arrival for records that share it. */
@@ -9,15 +9,21 @@ struct map_time {
 	uint32_t order;
 };
 
-#define MOMENT_FIRST ((struct map_time){ 0, 0 })
-#define MOMENT_LAST ((struct map_time){ UINT64_MAX, UINT32_MAX })
+#define MAP_TIME_FIRST ((struct map_time){ 0, 0 })
+#define MAP_TIME_LAST ((struct map_time){ UINT64_MAX, UINT32_MAX })
 
 static inline int map_time_compare(struct map_time a, struct map_time b)
 {
 	return a.time != b.time ? COMPARE(a.time, b.time) : COMPARE(a.order, b.order);
 }
 
-/* The addresses and times, all inclusive, for which an answer holds. Each step narrows it. */
+/* For sorting structures whose first member is a map_time. */
+int map_time_order(const void *a, const void *b);
+
+/*
+ * The addresses and times, all inclusive, for which an answer holds, so that a caller can cache it.
+ * A lookup starts with EXTENT_ALL, and each step narrows it.
+ */
 struct extent {
 	uint64_t first, last;
 	uint64_t from, until;
@@ -34,9 +40,7 @@ static inline void extent_split_time(struct extent *e, uint64_t time, uint64_t w
 		e->until = MIN(e->until, when - 1);
 }
 
-/*
- * Keeps the side of each edge of [first, last] that `address` is on. Returns whether it is inside.
- */
+/* Keeps the part before, in or after [first, last] that has `address`. True if that is "in". */
 static inline bool extent_split(struct extent *e, uint64_t address, uint64_t first, uint64_t last)
 {
 	if (address < first) {
@@ -55,7 +59,7 @@ static inline bool extent_split(struct extent *e, uint64_t address, uint64_t fir
 struct map {
 	uint64_t first, last;
 	uint64_t off;	/* of `first` */
-	uint64_t reach; /* the highest `last` up to this map, once they are sorted */
+	uint64_t reach; /* the highest `last` of this and all earlier maps; it ends a search */
 	uint64_t time;
 	uint32_t order;
 	uint32_t binary : 31, exec : 1;
@@ -75,13 +79,19 @@ struct map_window {
 };
 
 void address_space_add(struct address_space *s, struct map map);
+/* Adds code that was always there. */
+void address_space_add_span(struct address_space *s, uint64_t first, uint64_t size, uint64_t off,
+			    uint32_t binary);
 
-/* The winning map at an address, or NULL. Valid until the next add. Narrows the addresses. */
+/*
+ * The newest (or oldest) map of the window at an address, or NULL. It is valid until the next add.
+ * Narrows the addresses.
+ */
 const struct map *address_space_pick(struct address_space *s, uint64_t address,
 				     const struct map_window *w, struct extent *e);
 /* Narrows the times to those between two changes at the extent's addresses. */
 void address_space_narrow_time(struct address_space *s, uint64_t time, struct extent *e);
-/* For a space without forks and execs: the newest map by then, else the first to come. */
+/* For a space without forks and execs: the newest map made by `time`, else the first after. */
 const struct map *address_space_at(struct address_space *s, uint64_t address, uint64_t time,
 				   struct extent *e);
 

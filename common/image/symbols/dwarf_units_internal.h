@@ -1,6 +1,6 @@
 /* A program's DWARF through libdw: which compilation unit and function hold an address. */
-#ifndef IMAGE_SYMBOLS_DWARF_UNITS_H
-#define IMAGE_SYMBOLS_DWARF_UNITS_H
+#ifndef IMAGE_SYMBOLS_DWARF_UNITS_INTERNAL_H
+#define IMAGE_SYMBOLS_DWARF_UNITS_INTERNAL_H
 #include "image/symbols/internal.h"
 
 #include <elfutils/libdw.h>
@@ -8,7 +8,7 @@
 /* The addresses from `low` up to `high` belong to item `number` of some list. */
 struct pc_range {
 	uint64_t low, high;
-	uint64_t reach; /* the greatest `high` up to here */
+	uint64_t reach; /* the greatest `high` of this and all earlier ranges; it ends a search */
 	size_t number;
 };
 
@@ -24,12 +24,12 @@ struct compile_unit {
 struct dwarf_units {
 	struct elf_file file, shared_file;
 	Dwarf *dwarf, *shared;
-	bool zero_is_code;
+	bool zero_is_code; /* a function really starts at address 0 */
 	VEC(struct compile_unit) list;
 	pc_ranges ranges;
 };
 
-/* NULL if the program has no DWARF. Valid until another program's are asked for. */
+/* NULL if the program has no DWARF. A call for another program may close it. */
 struct dwarf_units *dwarf_units_of(struct program *p);
 
 /* Both give NULL if there is none. */
