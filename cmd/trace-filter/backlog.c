@@ -2,13 +2,13 @@
 
 #include "stream/frame.h"
 #include "stream/reader.h"
-#include "stream/reorder.h"
 
-struct piece {
+/* The rows that are kept of one table. */
+struct held_table {
 	struct buf frames;
 	uint32_t rows;
-	uint32_t dropped; /* from the start */
-	uint8_t *is_match;
+	uint32_t dropped;  /* from the start */
+	uint8_t *is_match; /* for each row */
 };
 
 static void select_rows(struct table *to, struct table *from, struct row_list *rows, size_t skip)
@@ -16,11 +16,12 @@ static void select_rows(struct table *to, struct table *from, struct row_list *r
 	for (size_t i = skip; i < rows->len; i++)
 		rows->at[i] &= ~(uint32_t)ROW_IS_MATCH;
 	table_select(to, from, rows->at + skip, (uint32_t)(rows->len - skip));
-	reorder_keep_columns(to);
+	table_keep_field_order(to);
 	rows->len = 0;
 }
 
-void rows_write(struct row_list *rows, struct table *t, struct table *scratch, struct writer *out)
+void row_list_write(struct row_list *rows, struct table *t, struct table *scratch,
+		    struct writer *out)
 {
 	if (!rows->len)
 		return;
@@ -28,8 +29,8 @@ void rows_write(struct row_list *rows, struct table *t, struct table *scratch, s
 	writer_table(out, scratch);
 }
 
-/* Goes backwards over `count` rows, using the need up. Returns how many at the start it leaves. */
-static size_t unneeded(struct need *need, const uint8_t *is_match, size_t count)
+/* Meets the need from the end of `count` rows. Returns how many at the start are not needed. */
+static size_t unneeded(struct backlog_need *need, const uint8_t *is_match, size_t count)
 {
 	while (count && need->matches)
 		need->matches -= is_match[--count];
@@ -39,80 +40,81 @@ static size_t unneeded(struct need *need, const uint8_t *is_match, size_t count)
 	return count - taken;
 }
 
-static void piece_free(struct piece *p)
+static void held_table_free(struct held_table *held)
 {
-	buf_free(&p->frames);
-	free(p->is_match);
+	buf_free(&held->frames);
+	free(held->is_match);
 }
 
-void backlog_trim(struct backlog *b, struct need need)
+void backlog_trim(struct backlog *b, struct backlog_need need)
 {
-	size_t first = b->pieces.len;
+	size_t first = b->tables.len;
 
 	while (first && (need.matches || need.rows)) {
-		struct piece *p = &b->pieces.at[--first];
+		struct held_table *held = &b->tables.at[--first];
 
-		p->dropped +=
-			(uint32_t)unneeded(&need, p->is_match + p->dropped, p->rows - p->dropped);
+		held->dropped += (uint32_t)unneeded(&need, held->is_match + held->dropped,
+						    held->rows - held->dropped);
 	}
-	for (size_t i = 0; i < b->pieces.len; i++) {
+	for (size_t i = 0; i < b->tables.len; i++) {
 		if (i < first)
-			piece_free(&b->pieces.at[i]);
+			held_table_free(&b->tables.at[i]);
 		else
-			b->pieces.at[i - first] = b->pieces.at[i];
+			b->tables.at[i - first] = b->tables.at[i];
 	}
-	b->pieces_at_trim = b->pieces.len -= first;
+	b->tables_at_trim = b->tables.len -= first;
 }
 
-int backlog_add(struct backlog *b, struct need need, struct row_list *rows, struct table *t,
+int backlog_add(struct backlog *b, struct backlog_need need, struct row_list *rows, struct table *t,
 		struct table *scratch, struct error *err)
 {
 	uint8_t *is_match = ARENA_ARRAY(&t->arena, uint8_t, rows->len);
-	struct need left = need;
+	struct backlog_need left = need;
 
 	for (size_t i = 0; i < rows->len; i++)
 		is_match[i] = (rows->at[i] & ROW_IS_MATCH) != 0;
 	size_t skip = unneeded(&left, is_match, rows->len);
-	struct piece p = { .rows = (uint32_t)(rows->len - skip) };
+	struct held_table held = { .rows = (uint32_t)(rows->len - skip) };
 
-	if (!p.rows) {
+	if (!held.rows) {
 		rows->len = 0;
 		return 0;
 	}
-	p.is_match = (uint8_t *)xmemdup(is_match + skip, p.rows);
+	held.is_match = (uint8_t *)xmemdup(is_match + skip, held.rows);
 	select_rows(scratch, t, rows, skip);
-	if (frame_encode(&p.frames, scratch, err)) {
-		piece_free(&p);
+	if (frame_encode(&held.frames, scratch, err)) {
+		held_table_free(&held);
 		return -1;
 	}
-	VEC_PUSH(&b->pieces, p);
+	VEC_PUSH(&b->tables, held);
 	/* Trimming each time would take quadratic time on plain records. */
-	if (skip || b->pieces.len > b->pieces_at_trim + b->pieces_at_trim / 4)
+	if (skip || b->tables.len > b->tables_at_trim + b->tables_at_trim / 4)
 		backlog_trim(b, need);
 	return 0;
 }
 
 void backlog_move(struct backlog *to, struct backlog *from)
 {
-	VEC_EACH(p, &from->pieces)
-		VEC_PUSH(&to->pieces, *p);
-	from->pieces.len = from->pieces_at_trim = 0;
+	VEC_EACH(held, &from->tables)
+		VEC_PUSH(&to->tables, *held);
+	from->tables.len = from->tables_at_trim = 0;
 }
 
-static int write_rest(const struct piece *p, struct writer *out, struct error *err)
+/* Writes the rows that were not dropped. */
+static int write_rest(const struct held_table *held, struct writer *out, struct error *err)
 {
-	struct reader reader = { .in = input_from_memory(p->frames.at, p->frames.len,
-							 "held rows") };
+	struct reader reader =
+		reader_of(input_from_memory(held->frames.at, held->frames.len, "held rows"));
 	struct table *t = table_new(), *scratch = table_new();
 	struct row_list rest = { 0 };
-	uint32_t skip = p->dropped;
+	uint32_t skip = held->dropped;
 	enum read_event event;
 
 	while ((event = reader_next(&reader, t, err)) == READ_TABLE) {
 		for (uint32_t row = skip; row < t->rows; row++)
 			VEC_PUSH(&rest, row);
 		skip -= MIN(skip, t->rows);
-		rows_write(&rest, t, scratch, out);
+		row_list_write(&rest, t, scratch, out);
 	}
 	VEC_FREE(&rest);
 	table_free(t);
@@ -125,18 +127,18 @@ int backlog_write(struct backlog *b, struct writer *out, struct error *err)
 {
 	int status = 0;
 
-	VEC_EACH(p, &b->pieces) {
-		if (!p->dropped)
-			writer_frames(out, p->frames.at, p->frames.len);
-		else if (write_rest(p, out, err))
+	VEC_EACH(held, &b->tables) {
+		if (!held->dropped)
+			writer_frames(out, held->frames.at, held->frames.len);
+		else if (write_rest(held, out, err))
 			status = -1;
 	}
-	backlog_trim(b, (struct need){ 0 });
+	backlog_trim(b, (struct backlog_need){ 0 });
 	return status;
 }
 
 void backlog_free(struct backlog *b)
 {
-	backlog_trim(b, (struct need){ 0 });
-	VEC_FREE(&b->pieces);
+	backlog_trim(b, (struct backlog_need){ 0 });
+	VEC_FREE(&b->tables);
 }

@@ -1,6 +1,6 @@
 /* Rows that may yet be wanted, kept in order as frames. */
-#ifndef FILTER_BACKLOG_H
-#define FILTER_BACKLOG_H
+#ifndef TRACE_FILTER_BACKLOG_H
+#define TRACE_FILTER_BACKLOG_H
 #include "stream/writer.h"
 
 /* Row numbers of one table. Those of matches may carry ROW_IS_MATCH. All zeros is empty. */
@@ -12,24 +12,25 @@ struct row_list {
 enum { ROW_IS_MATCH = 1 << 30 };
 
 /* What is worth keeping: this many matches from the end, and this many rows before them. */
-struct need {
+struct backlog_need {
 	uint64_t matches, rows;
 };
 
 /* All zeros is empty. */
 struct backlog {
-	VEC(struct piece) pieces;
-	size_t pieces_at_trim;
+	VEC(struct held_table) tables;
+	size_t tables_at_trim; /* how many the last trim left */
 };
 
 /* Writes these rows of a table, and empties the list. `scratch` is any other table. */
-void rows_write(struct row_list *rows, struct table *t, struct table *scratch, struct writer *out);
+void row_list_write(struct row_list *rows, struct table *t, struct table *scratch,
+		    struct writer *out);
 
 /* Adds these rows, empties the list, and now and then drops what is beyond the need. */
-int backlog_add(struct backlog *b, struct need need, struct row_list *rows, struct table *t,
+int backlog_add(struct backlog *b, struct backlog_need need, struct row_list *rows, struct table *t,
 		struct table *scratch, struct error *err);
 /* Drops exactly what is beyond the need. */
-void backlog_trim(struct backlog *b, struct need need);
+void backlog_trim(struct backlog *b, struct backlog_need need);
 /* Moves all rows to the end of another backlog. */
 void backlog_move(struct backlog *to, struct backlog *from);
 /* Writes all rows, and drops them. */

@@ -1,8 +1,9 @@
 /* trace-filter: keep the rows for which an expression is true, and those around them. */
 #include "window.h"
 
-#include "stream/reorder.h"
+#include "expr/table.h"
 #include "tool/expr_options.h"
+#include "tool/expr_watch.h"
 #include "tool/filter.h"
 
 #include <unistd.h>
@@ -10,64 +11,36 @@
 struct selection {
 	struct expr_list test;
 	bool read_all;
-	struct window window;
-	struct expr_watch watch;
-	struct reorder_files files;
+	struct window *window;
+	struct expr_watch *watch;
 };
-
-/* The plain case needs no look at neighbours, and passes a table that all matches as it came. */
-static enum filter_verdict keep_matches(struct window *w, struct table *t, const uint8_t *matches,
-					struct writer *out)
-{
-	uint32_t rows = t->rows, count = 0;
-
-	if (!memchr(matches, 0, rows))
-		return FILTER_PASS;
-	if (!memchr(matches, 1, rows))
-		return FILTER_DROP;
-	VEC_RESERVE(&w->chosen, rows);
-	for (uint32_t row = 0, *chosen = w->chosen.at; row < rows; row++) {
-		chosen[count] = row;
-		count += matches[row];
-	}
-	w->chosen.len = count;
-	rows_write(&w->chosen, t, w->scratch, out);
-	return FILTER_DROP;
-}
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
 	struct selection *s = stage->arg;
-	struct window *w = &s->window;
-	const char *clash = w->last != WINDOW_ALL ? reorder_file_clash(&s->files, t) : NULL;
-	int wanted = expr_watch_table(&s->watch, t, err);
+	int wanted = expr_watch_table(s->watch, t, err);
 
-	if (clash)
-		tool_warn(REORDER_CLASH_WARNING, clash);
 	if (wanted <= 0)
 		return wanted ? FILTER_FAIL : FILTER_PASS;
-	if (window_is_done(w))
+	if (window_is_done(s->window))
 		return FILTER_DROP;
-	const uint8_t *matches = expr_test_rows(s->test.at[0], t);
-
-	if (!w->before && !w->after && w->first == WINDOW_ALL && w->last == WINDOW_ALL)
-		return keep_matches(w, t, matches, stage->out);
-	if (window_table(w, t, matches, stage->out, err))
+	if (window_table(s->window, t, expr_test_rows(s->test.at[0], t), stage->out, err))
 		return FILTER_FAIL;
-	return window_is_done(w) && !s->read_all && !tool_strict ? FILTER_STOP : FILTER_DROP;
+	return window_is_done(s->window) && !s->read_all && !tool_strict ? FILTER_STOP
+									 : FILTER_DROP;
 }
 
 static void begin_section(struct stage *stage)
 {
-	window_break(&((struct selection *)stage->arg)->window);
+	window_break(((struct selection *)stage->arg)->window);
 }
 
 static int finish(struct stage *stage, struct error *err)
 {
-	return window_finish(&((struct selection *)stage->arg)->window, stage->out, err);
+	return window_finish(((struct selection *)stage->arg)->window, stage->out, err);
 }
 
-/* `trace-filter --last 5 saved.trace` is an easy slip, and may even parse. */
+/* `trace-filter --last 5 saved.trace` is an easy mistake, and may even parse. */
 static void refuse_file_as_expression(char **operands)
 {
 	if (operands[0] && !operands[1] && strpbrk(operands[0], "./") && !access(operands[0], F_OK))
@@ -78,25 +51,25 @@ static void refuse_file_as_expression(char **operands)
 
 int main(int argc, char **argv)
 {
-	static const struct filter flowing = { .table = take_table,
-					       .section_begin = begin_section };
+	static const struct filter streaming = { .table = take_table,
+						 .section_begin = begin_section };
 	static const struct filter holding = { .output = FILTER_ONE_SECTION,
 					       .table = take_table,
 					       .finish = finish };
-	static struct selection s = { .window = { .first = WINDOW_ALL, .last = WINDOW_ALL } };
-	struct window *w = &s.window;
+	struct selection s = { 0 };
+	struct window_options w = { .first = WINDOW_ALL, .last = WINDOW_ALL };
+	const char *type = NULL;
 	struct string_list per = { 0 };
 	struct expr_list all = { 0 };
 	uint64_t before = WINDOW_ALL, after = WINDOW_ALL, around = WINDOW_ALL;
 	const struct opt opts[] = {
-		OPT_STRING('t', "type", &s.watch.type, "TYPE",
-			   "filter these rows (default: all data)"),
+		OPT_STRING('t', "type", &type, "TYPE", "filter these rows (default: all data)"),
 		OPT_U64('B', "before", &before, INT64_MAX, "keep N rows before each match too"),
 		OPT_U64('A', "after", &after, INT64_MAX, "keep N rows after each match too"),
 		OPT_U64('C', "around", &around, INT64_MAX, "both of these"),
-		OPT_U64(0, "first", &w->first, INT64_MAX,
+		OPT_U64(0, "first", &w.first, INT64_MAX,
 			"keep the first N matches, and stop reading"),
-		OPT_U64(0, "last", &w->last, INT64_MAX, "keep the last N matches"),
+		OPT_U64(0, "last", &w.last, INT64_MAX, "keep the last N matches"),
 		OPT_LIST(0, "per", &per, "EXPR,...",
 			 "count all these apart for each value, such as cpu"),
 		OPT_FLAG(0, "read-all", &s.read_all, "read on to the end after --first"),
@@ -107,28 +80,28 @@ int main(int argc, char **argv)
 			  "[expression [file ...]]\n"
 			  "Keeps the rows for which the expression is true. See armtrace-expr(7).");
 
-	if (!operands[0] && w->first == WINDOW_ALL && w->last == WINDOW_ALL)
+	if (!operands[0] && w.first == WINDOW_ALL && w.last == WINDOW_ALL)
 		tool_usage_error("give an expression, --first or --last");
 	refuse_file_as_expression(operands);
 	around = around == WINDOW_ALL ? 0 : around;
-	w->before = before == WINDOW_ALL ? around : before;
-	w->after = after == WINDOW_ALL ? around : after;
+	w.before = before == WINDOW_ALL ? around : before;
+	w.after = after == WINDOW_ALL ? around : after;
 	expr_parse_or_exit(&s.test, NULL, operands[0] ? operands[0] : "true", EXPR_ONE);
 	for (size_t i = 0; i < per.len; i++)
-		expr_parse_or_exit(&w->per, "per", per.at[i], EXPR_COLUMNS);
+		expr_parse_or_exit(&w.per, "per", per.at[i], EXPR_COLUMNS);
 	VEC_PUSH(&all, s.test.at[0]);
-	VEC_EACH(key, &w->per)
+	VEC_EACH(key, &w.per)
 		VEC_PUSH(&all, *key);
-	s.watch.exprs = &all;
-	w->scratch = table_new();
+	s.watch = expr_watch_new(type, &all, w.last != WINDOW_ALL);
+	s.window = window_new(&w);
 
 	int status = filter_loop(operands + !!operands[0],
-				 w->last == WINDOW_ALL ? &flowing : &holding, &s);
+				 w.last == WINDOW_ALL ? &streaming : &holding, &s);
 
-	expr_watch_end(&s.watch);
-	window_free(w);
+	expr_watch_end(s.watch);
+	window_free(s.window);
 	expr_list_free(&s.test);
-	reorder_files_free(&s.files);
+	expr_list_free(&w.per);
 	VEC_FREE(&all);
 	VEC_FREE(&per);
 	return status;

@@ -1,10 +1,14 @@
 #include "window.h"
 
+#include "backlog.h"
+
+#include "expr/key_groups.h"
 #include "expr/math.h"
 
-struct lane {
+/* The state of one key group of --per. Without that option, all rows are one. */
+struct group_state {
 	uint64_t matches, after_left;
-	/* Rows since the last one chosen, of earlier tables and of the one in hand. */
+	/* The rows since the last one chosen: those of earlier tables, and of the current one. */
 	struct backlog passed;
 	struct row_list passed_here;
 	/* The same for chosen rows, while later matches may still push them out. */
@@ -12,130 +16,179 @@ struct lane {
 	struct row_list chosen_here;
 };
 
+struct window {
+	struct window_options options;
+	struct key_groups groups;
+	VEC(struct group_state) states;
+	struct row_list chosen; /* of the current table, to be written now */
+	struct table *scratch;
+};
+
+struct window *window_new(const struct window_options *options)
+{
+	struct window *w = xmalloc(sizeof(*w));
+
+	*w = (struct window){ *options, .scratch = table_new() };
+	return w;
+}
+
 static bool holds_back(const struct window *w)
 {
-	return w->last != WINDOW_ALL;
+	return w->options.last != WINDOW_ALL;
 }
 
-static struct need need_of_chosen(const struct window *w)
+static struct backlog_need need_of_chosen(const struct window *w)
 {
-	return (struct need){ w->last, w->last ? w->before : 0 };
+	return (struct backlog_need){ w->options.last, w->options.last ? w->options.before : 0 };
 }
 
-static int choose_rows_before(struct window *w, struct lane *lane, struct table *t,
+static int choose_rows_before(struct window *w, struct group_state *state, struct table *t,
 			      struct writer *out, struct error *err)
 {
-	struct row_list *chosen = holds_back(w) ? &lane->chosen_here : &w->chosen;
-	size_t here = MIN(lane->passed_here.len, w->before);
+	struct row_list *chosen = holds_back(w) ? &state->chosen_here : &w->chosen;
+	size_t here = MIN(state->passed_here.len, w->options.before);
 
-	if (lane->passed.pieces.len) {
-		backlog_trim(&lane->passed, (struct need){ .rows = w->before - here });
+	if (state->passed.tables.len) {
+		backlog_trim(&state->passed,
+			     (struct backlog_need){ .rows = w->options.before - here });
 		if (holds_back(w)) {
-			backlog_move(&lane->chosen, &lane->passed);
+			backlog_move(&state->chosen, &state->passed);
 		} else {
-			rows_write(chosen, t, w->scratch, out);
-			if (backlog_write(&lane->passed, out, err))
+			row_list_write(chosen, t, w->scratch, out);
+			if (backlog_write(&state->passed, out, err))
 				return -1;
 		}
 	}
-	for (size_t i = lane->passed_here.len - here; i < lane->passed_here.len; i++)
-		VEC_PUSH(chosen, lane->passed_here.at[i]);
-	lane->passed_here.len = 0;
+	for (size_t i = state->passed_here.len - here; i < state->passed_here.len; i++)
+		VEC_PUSH(chosen, state->passed_here.at[i]);
+	state->passed_here.len = 0;
 	return 0;
 }
 
-/* The first row that can still matter, where a table alone has all the last matches. */
+/* Under --last, one table may have enough matches by itself. Then its earlier rows cannot matter.
+ */
 static uint32_t first_needed_row(const struct window *w, const struct table *t,
 				 const uint8_t *matches)
 {
 	uint32_t row = t->rows;
 
-	if (!holds_back(w) || w->per.len || w->first != WINDOW_ALL)
+	if (!holds_back(w) || w->options.per.len || w->options.first != WINDOW_ALL)
 		return 0;
-	for (uint64_t left = w->last; row && left;)
+	for (uint64_t left = w->options.last; row && left;)
 		left -= matches[--row];
-	return row - (uint32_t)MIN(row, w->before);
+	return row - (uint32_t)MIN(row, w->options.before);
 }
 
-static int hold_rest(struct window *w, struct lane *lane, struct table *t, struct error *err)
+/* At the end of a table, keeps the rows of it that may still be wanted. */
+static int hold_rest(struct window *w, struct group_state *state, struct table *t,
+		     struct error *err)
 {
-	if (lane->passed_here.len && backlog_add(&lane->passed, (struct need){ .rows = w->before },
-						 &lane->passed_here, t, w->scratch, err))
+	if (state->passed_here.len &&
+	    backlog_add(&state->passed, (struct backlog_need){ .rows = w->options.before },
+			&state->passed_here, t, w->scratch, err))
 		return -1;
-	if (lane->chosen_here.len &&
-	    backlog_add(&lane->chosen, need_of_chosen(w), &lane->chosen_here, t, w->scratch, err))
+	if (state->chosen_here.len &&
+	    backlog_add(&state->chosen, need_of_chosen(w), &state->chosen_here, t, w->scratch, err))
 		return -1;
-	/* With many lanes, lists that each kept their largest size would add up. */
-	if (w->per.len) {
-		VEC_FREE(&lane->passed_here);
-		VEC_FREE(&lane->chosen_here);
+	/* With many key groups, lists that each kept their largest size would add up. */
+	if (w->options.per.len) {
+		VEC_FREE(&state->passed_here);
+		VEC_FREE(&state->chosen_here);
 	}
 	return 0;
+}
+
+/* The plain case needs no look at neighbours. A table of nothing but matches goes out as it came.
+ */
+static void write_matches(struct window *w, struct table *t, const uint8_t *matches,
+			  struct writer *out)
+{
+	uint32_t rows = t->rows, count = 0;
+
+	if (!memchr(matches, 0, rows)) {
+		writer_table(out, t);
+	} else if (memchr(matches, 1, rows)) {
+		VEC_RESERVE(&w->chosen, rows);
+		for (uint32_t row = 0, *chosen = w->chosen.at; row < rows; row++) {
+			chosen[count] = row;
+			count += matches[row];
+		}
+		w->chosen.len = count;
+		row_list_write(&w->chosen, t, w->scratch, out);
+	}
 }
 
 int window_table(struct window *w, struct table *t, const uint8_t *matches, struct writer *out,
 		 struct error *err)
 {
-	struct row_groups c = expr_classes(t, w->per.at, w->per.len);
-	struct expr_parts parts = expr_parts(&w->groups, &w->per, t, &c, NULL);
-	const uint16_t *class_of = c.count > 1 ? row_groups_of_rows(t, &c) : NULL;
+	if (!w->options.before && !w->options.after && w->options.first == WINDOW_ALL &&
+	    !holds_back(w)) {
+		write_matches(w, t, matches, out);
+		return 0;
+	}
+	struct row_groups row_groups = expr_row_groups(t, w->options.per.at, w->options.per.len);
+	struct key_parts parts =
+		key_groups_split(&w->groups, &w->options.per, t, &row_groups, NULL);
+	const uint16_t *row_group_of =
+		row_groups.count > 1 ? row_groups_of_rows(t, &row_groups) : NULL;
 
-	while (w->lanes.len < keyset_count(&w->groups.set))
-		VEC_PUSH(&w->lanes, (struct lane){ 0 });
-	struct lane *lane = &w->lanes.at[parts.group[parts.of_class[0]]];
+	while (w->states.len < key_groups_count(&w->groups))
+		VEC_PUSH(&w->states, (struct group_state){ 0 });
+	struct group_state *state = &w->states.at[parts.key_group[parts.of_row_group[0]]];
 
 	for (uint32_t row = first_needed_row(w, t, matches); row < t->rows; row++) {
-		if (class_of)
-			lane = &w->lanes.at[parts.group[parts.of_class[class_of[row]]]];
-		struct row_list *chosen = holds_back(w) ? &lane->chosen_here : &w->chosen;
+		if (row_group_of)
+			state = &w->states.at
+					 [parts.key_group[parts.of_row_group[row_group_of[row]]]];
+		struct row_list *chosen = holds_back(w) ? &state->chosen_here : &w->chosen;
 
-		if (matches[row] && lane->matches < w->first) {
-			if (w->before && choose_rows_before(w, lane, t, out, err))
+		if (matches[row] && state->matches < w->options.first) {
+			if (w->options.before && choose_rows_before(w, state, t, out, err))
 				return -1;
 			VEC_PUSH(chosen, row | ROW_IS_MATCH);
-			lane->matches++;
-			lane->after_left = w->after;
-		} else if (lane->after_left) {
+			state->matches++;
+			state->after_left = w->options.after;
+		} else if (state->after_left) {
 			VEC_PUSH(chosen, row);
-			lane->after_left--;
-		} else if (w->before && lane->matches < w->first) {
-			VEC_PUSH(&lane->passed_here, row);
+			state->after_left--;
+		} else if (w->options.before && state->matches < w->options.first) {
+			VEC_PUSH(&state->passed_here, row);
 		}
 	}
-	rows_write(&w->chosen, t, w->scratch, out);
+	row_list_write(&w->chosen, t, w->scratch, out);
 	for (uint32_t part = 0; part < parts.count; part++)
-		if (parts.rows[part] && hold_rest(w, &w->lanes.at[parts.group[part]], t, err))
+		if (parts.rows[part] && hold_rest(w, &w->states.at[parts.key_group[part]], t, err))
 			return -1;
 	return 0;
 }
 
 bool window_is_done(const struct window *w)
 {
-	return !w->per.len && w->lanes.len && w->lanes.at[0].matches == w->first &&
-	       !w->lanes.at[0].after_left;
+	return !w->options.per.len && w->states.len &&
+	       w->states.at[0].matches == w->options.first && !w->states.at[0].after_left;
 }
 
 void window_break(struct window *w)
 {
-	VEC_EACH(lane, &w->lanes) {
-		backlog_free(&lane->passed);
-		lane->after_left = 0;
+	VEC_EACH(state, &w->states) {
+		backlog_free(&state->passed);
+		state->after_left = 0;
 	}
 }
 
-struct lane_order {
+struct group_order {
 	const struct window *window;
-	struct value *a, *b; /* room for the keys of a lane */
+	struct value *a, *b; /* room for the keys of a key group */
 };
 
-static int compare_lanes(const void *left, const void *right, void *arg)
+static int compare_groups(const void *left, const void *right, void *arg)
 {
-	const struct lane_order *o = arg;
-	size_t keys = o->window->per.len;
+	const struct group_order *o = arg;
+	size_t keys = o->window->options.per.len;
 	int order = 0;
 
-	expr_groups_keys(&o->window->groups, *(const uint32_t *)left, o->a, keys);
-	expr_groups_keys(&o->window->groups, *(const uint32_t *)right, o->b, keys);
+	key_groups_get(&o->window->groups, *(const uint32_t *)left, o->a, keys);
+	key_groups_get(&o->window->groups, *(const uint32_t *)right, o->b, keys);
 	for (size_t i = 0; i < keys && !order; i++)
 		order = expr_order(o->a[i], o->b[i]);
 	return order;
@@ -143,16 +196,16 @@ static int compare_lanes(const void *left, const void *right, void *arg)
 
 int window_finish(struct window *w, struct writer *out, struct error *err)
 {
-	struct value *keys = xcalloc(w->per.len, 2 * sizeof(*keys));
-	uint32_t *order = xcalloc(w->lanes.len, sizeof(*order));
+	struct value *keys = xcalloc(w->options.per.len, 2 * sizeof(*keys));
+	uint32_t *order = xcalloc(w->states.len, sizeof(*order));
 	int status = 0;
 
-	for (uint32_t i = 0; i < w->lanes.len; i++)
+	for (uint32_t i = 0; i < w->states.len; i++)
 		order[i] = i;
-	qsort_r(order, w->lanes.len, sizeof(*order), compare_lanes,
-		&(struct lane_order){ w, keys, keys + w->per.len });
-	for (size_t i = 0; i < w->lanes.len && !status; i++) {
-		struct backlog *chosen = &w->lanes.at[order[i]].chosen;
+	qsort_r(order, w->states.len, sizeof(*order), compare_groups,
+		&(struct group_order){ w, keys, keys + w->options.per.len });
+	for (size_t i = 0; i < w->states.len && !status; i++) {
+		struct backlog *chosen = &w->states.at[order[i]].chosen;
 
 		backlog_trim(chosen, need_of_chosen(w));
 		status = backlog_write(chosen, out, err);
@@ -164,15 +217,15 @@ int window_finish(struct window *w, struct writer *out, struct error *err)
 
 void window_free(struct window *w)
 {
-	VEC_EACH(lane, &w->lanes) {
-		backlog_free(&lane->passed);
-		backlog_free(&lane->chosen);
-		VEC_FREE(&lane->passed_here);
-		VEC_FREE(&lane->chosen_here);
+	VEC_EACH(state, &w->states) {
+		backlog_free(&state->passed);
+		backlog_free(&state->chosen);
+		VEC_FREE(&state->passed_here);
+		VEC_FREE(&state->chosen_here);
 	}
-	VEC_FREE(&w->lanes);
+	VEC_FREE(&w->states);
 	VEC_FREE(&w->chosen);
-	expr_groups_free(&w->groups);
-	expr_list_free(&w->per);
+	key_groups_free(&w->groups);
 	table_free(w->scratch);
+	free(w);
 }

@@ -1,31 +1,30 @@
-/* Chooses the first or last matches, and the rows around them. */
-#ifndef FILTER_WINDOW_H
-#define FILTER_WINDOW_H
-#include "backlog.h"
-
-#include "expr/table.h"
+/* Chooses the matches, or the first or last of them, and the rows around them. */
+#ifndef TRACE_FILTER_WINDOW_H
+#define TRACE_FILTER_WINDOW_H
+#include "expr/expr.h"
+#include "stream/writer.h"
 
 #define WINDOW_ALL UINT64_MAX
 
-/* All zeros, and then the first three lines. */
-struct window {
-	uint64_t before, after, first, last;
-	struct expr_list per; /* rows that agree on these form a lane, which is counted alone */
-	struct table *scratch;
-
-	struct expr_groups groups;
-	VEC(struct lane) lanes;
-	struct row_list chosen; /* of the table in hand, to be written now */
+struct window_options {
+	uint64_t before, after; /* rows around each match */
+	uint64_t first, last;	/* matches, or WINDOW_ALL */
+	struct expr_list per;	/* each key group of these is counted apart */
 };
 
-/* `matches` has a flag for each row. */
+struct window;
+
+/* The expressions must last. */
+struct window *window_new(const struct window_options *options);
+void window_free(struct window *w);
+
+/* Writes the chosen rows, or holds them back. `matches` has a flag for each row. */
 int window_table(struct window *w, struct table *t, const uint8_t *matches, struct writer *out,
 		 struct error *err);
 /* Whether no later row can be chosen. */
 bool window_is_done(const struct window *w);
-/* The rows that follow are no neighbours of those so far. */
+/* The rows that follow are not neighbours of those so far. */
 void window_break(struct window *w);
 /* Writes the last matches. */
 int window_finish(struct window *w, struct writer *out, struct error *err);
-void window_free(struct window *w);
 #endif

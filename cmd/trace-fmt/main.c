@@ -1,9 +1,9 @@
 /* trace-fmt: show a stream as text, CSV or JSON Lines. */
-#include "spool.h"
+#include "held_rows.h"
 
 #include "base/file.h"
-#include "format/json.h"
-#include "table/schema.h"
+#include "base/text.h"
+#include "table/misspelling.h"
 #include "tool/filter.h"
 
 #include <unistd.h>
@@ -14,14 +14,14 @@ struct fmt {
 	struct arena names;
 
 	struct render *render;
-	struct spool *spool; /* for CSV without -F */
+	struct held_rows *held; /* if the format needs fields, and -F gave none */
+	struct table *marker;	/* $begin or $end */
 	struct buf out;
 	bool broken; /* standard output takes no more */
 	struct error write_error;
 	bool failure_told; /* in an $end line */
 
-	struct schema_seen seen;
-	struct keyset types_seen;
+	struct keyset fields_seen, types_seen;
 	uint64_t rows_shown, context_hidden;
 };
 
@@ -66,38 +66,43 @@ static enum filter_verdict show(struct stage *stage, struct table *t, struct err
 		return FILTER_DROP;
 	fmt->rows_shown += t->rows;
 	if (fmt->fields.len)
-		schema_see(&fmt->seen, t);
-	if (fmt->spool)
-		return spool_add(fmt->spool, t, err) ? FILTER_FAIL : FILTER_DROP;
+		misspelling_see(&fmt->fields_seen, t);
+	if (fmt->held)
+		return held_rows_add(fmt->held, t, err) ? FILTER_FAIL : FILTER_DROP;
 	render_table(fmt->render, t, &fmt->out);
 	return write_status(fmt, err) ? FILTER_FAIL : FILTER_DROP;
 }
 
+/* Only a lossless format shows these records. */
+static void show_marker(struct fmt *fmt, const char *type, const char *name, struct value v)
+{
+	table_reset(fmt->marker, type, 1);
+	table_set(fmt->marker, name, v);
+	render_table(fmt->render, fmt->marker, &fmt->out);
+}
+
 static void begin_section(struct stage *stage)
 {
-	struct fmt *fmt = stage->arg;
-
-	if (fmt->options.format == RENDER_JSONL)
-		buf_printf(&fmt->out, "{\"type\":\"$begin\",\"version\":%d}\n", STREAM_VERSION);
+	show_marker(stage->arg, "$begin", "version", value_uint(STREAM_VERSION));
 }
 
 static int end_section(struct stage *stage, struct error *err)
 {
 	struct fmt *fmt = stage->arg;
+	char *text = stage->failure ? writer_failure_text(stage->failure) : NULL;
+	struct value error = value_string(text);
+	struct buf printable = { 0 };
 
 	(void)err;
-	if (fmt->options.format != RENDER_JSONL)
-		return 0;
-	buf_puts(&fmt->out, "{\"type\":\"$end\"");
-	if (stage->failure) {
-		char *text = writer_failure_text(stage->failure);
-
-		buf_puts(&fmt->out, ",\"error\":");
-		json_add_string(&fmt->out, text, strlen(text));
-		free(text);
-		fmt->failure_told = true;
+	/* Scripts expect a string here, even if it names a file that is not UTF-8. */
+	if (error.kind == VALUE_BIN) {
+		text_add_printable(&printable, error.s, error.len);
+		error = value_text(printable.at, printable.len);
 	}
-	buf_puts(&fmt->out, "}\n");
+	show_marker(fmt, "$end", "error", error);
+	fmt->failure_told |= !!text;
+	buf_free(&printable);
+	free(text);
 	return 0;
 }
 
@@ -105,8 +110,8 @@ static void stall(struct stage *stage)
 {
 	struct fmt *fmt = stage->arg;
 
-	/* Elsewhere the widths of a table's columns must not depend on timing. */
-	if (fmt->options.format == RENDER_TEXT && isatty(STDOUT_FILENO))
+	/* Except on a terminal, the widths of a table's columns must not depend on timing. */
+	if (!render_formats[fmt->options.format].needs_fields && isatty(STDOUT_FILENO))
 		render_flush(fmt->render, &fmt->out);
 	send(fmt, &fmt->out);
 }
@@ -119,7 +124,7 @@ static void warn_of_types(struct fmt *fmt)
 		buf_printf(&seen, " %.80s", (const char *)keyset_key(&fmt->types_seen, i));
 	VEC_EACH(type, &fmt->types) {
 		if (keyset_find(&fmt->types_seen, *type, strlen(*type)) == KEYSET_NONE &&
-		    !schema_knows_type(*type) && seen.len)
+		    !schema_type(*type)->name && seen.len)
 			tool_warn("no row has the type '%s'; the types seen:%s", *type,
 				  buf_string(&seen));
 	}
@@ -137,7 +142,7 @@ static void warn_of_types(struct fmt *fmt)
 static int finish(struct stage *stage, struct error *err)
 {
 	struct fmt *fmt = stage->arg;
-	int status = fmt->spool ? spool_render(fmt->spool, fmt->options, &fmt->out, err) : 0;
+	int status = fmt->held ? held_rows_render(fmt->held, fmt->options, &fmt->out, err) : 0;
 
 	if (stage->failure && !fmt->failure_told) {
 		begin_section(stage);
@@ -149,7 +154,7 @@ static int finish(struct stage *stage, struct error *err)
 		return 0;
 	warn_of_types(fmt);
 	VEC_EACH(name, &fmt->fields) {
-		char *warning = schema_warning(&fmt->seen, *name);
+		char *warning = misspelling_warning(&fmt->fields_seen, *name);
 
 		if (warning)
 			tool_warn("%s", warning);
@@ -200,12 +205,25 @@ static struct string_list split_names(struct string_list lists, const char *opti
 	return names;
 }
 
+/* As "text|csv|...". */
+static const char *format_names(struct arena *arena)
+{
+	struct buf names = { 0 };
+
+	for (size_t i = 0; i < RENDER_FORMATS; i++)
+		buf_printf(&names, "%s%s", i ? "|" : "", render_formats[i].name);
+	const char *copy = arena_copy(arena, names.at, names.len);
+
+	buf_free(&names);
+	return copy;
+}
+
 static char **read_options(struct fmt *fmt, int argc, char **argv)
 {
 	struct render_options *options = &fmt->options;
 	unsigned format = RENDER_TEXT;
 	const struct opt opts[] = {
-		OPT_CHOICE('f', "format", &format, "text|csv|jsonl",
+		OPT_CHOICE('f', "format", &format, format_names(&fmt->names),
 			   "what to write (default text)"),
 		OPT_LIST('t', "type", &fmt->types, "TYPE,...", "show rows of these types only"),
 		OPT_LIST('F', "fields", &fmt->fields, "FIELD,...",
@@ -219,14 +237,14 @@ static char **read_options(struct fmt *fmt, int argc, char **argv)
 				 "[file ...]\n"
 				 "Show a stream as readable text, CSV or JSON Lines.");
 
-	if (options->signed_addresses && format != RENDER_CSV)
+	if (options->signed_addresses && !render_formats[format].needs_fields)
 		tool_usage_error("--signed needs -f csv");
 	fmt->types = split_names(fmt->types, "-t", &fmt->names);
 	fmt->fields = split_names(fmt->fields, "-F", &fmt->names);
 	options->format = format;
 	options->fields = fmt->fields.at;
 	options->field_count = fmt->fields.len;
-	options->context |= fmt->types.len || format == RENDER_JSONL;
+	options->context |= fmt->types.len || render_formats[format].is_lossless;
 	options->drain = send;
 	options->drain_arg = fmt;
 	return files;
@@ -242,19 +260,20 @@ int main(int argc, char **argv)
 		.finish = finish,
 		.stall = stall,
 	};
-	struct fmt fmt = { 0 };
+	struct fmt fmt = { .marker = table_new() };
 	char **files = read_options(&fmt, argc, argv);
 
 	fmt.render = render_new(&fmt.options);
-	if (fmt.options.format == RENDER_CSV && !fmt.fields.len)
-		fmt.spool = spool_new();
+	if (render_formats[fmt.options.format].needs_fields && !fmt.fields.len)
+		fmt.held = held_rows_new();
 	file_widen_pipe(STDOUT_FILENO);
 	int status = filter_loop(files, &filter, &fmt);
 
-	spool_free(fmt.spool);
+	held_rows_free(fmt.held);
 	render_free(fmt.render);
 	buf_free(&fmt.out);
-	schema_seen_free(&fmt.seen);
+	table_free(fmt.marker);
+	keyset_free(&fmt.fields_seen);
 	keyset_free(&fmt.types_seen);
 	VEC_FREE(&fmt.types);
 	VEC_FREE(&fmt.fields);

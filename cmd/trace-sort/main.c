@@ -1,34 +1,30 @@
 /* trace-sort: put rows in the order of time, or of any keys. */
 #include "sorter.h"
 
-#include "stream/reorder.h"
 #include "tool/expr_options.h"
+#include "tool/expr_watch.h"
 #include "tool/filter.h"
 
-enum { USUAL_MIB = 48, MOST_MIB = 1 << 20 };
+enum { DEFAULT_MIB = 48, MAX_MIB = 1 << 20 };
 
 struct sort_run {
-	struct sorter sorter;
-	struct expr_watch watch;
-	struct reorder_files files;
+	struct sorter *sorter;
+	struct expr_watch *watch;
 };
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
 	struct sort_run *s = stage->arg;
-	const char *clash = reorder_file_clash(&s->files, t);
-	int wanted = expr_watch_table(&s->watch, t, err);
+	int wanted = expr_watch_table(s->watch, t, err);
 
-	if (clash)
-		tool_warn(REORDER_CLASH_WARNING, clash);
 	if (wanted <= 0)
 		return wanted ? FILTER_FAIL : FILTER_PASS;
-	return sorter_add(&s->sorter, t, err) ? FILTER_FAIL : FILTER_DROP;
+	return sorter_add(s->sorter, t, err) ? FILTER_FAIL : FILTER_DROP;
 }
 
 static int finish(struct stage *stage, struct error *err)
 {
-	return sorter_finish(&((struct sort_run *)stage->arg)->sorter, stage->out, err);
+	return sorter_finish(((struct sort_run *)stage->arg)->sorter, stage->out, err);
 }
 
 int main(int argc, char **argv)
@@ -36,18 +32,17 @@ int main(int argc, char **argv)
 	static const struct filter filter = { .output = FILTER_ONE_SECTION,
 					      .table = take_table,
 					      .finish = finish };
-	static struct expr_list keys;
-	static struct sort_run s = { .sorter.keys = &keys, .watch.exprs = &keys };
+	struct expr_list keys = { 0 };
+	const char *type = NULL;
 	struct string_list by = { 0 };
-	unsigned mib = USUAL_MIB;
+	unsigned mib = DEFAULT_MIB;
 	bool reverse = false;
 	const struct opt opts[] = {
-		OPT_STRING('t', "type", &s.watch.type, "TYPE",
-			   "sort these rows (default: all data)"),
+		OPT_STRING('t', "type", &type, "TYPE", "sort these rows (default: all data)"),
 		OPT_LIST('b', "by", &by, "[-]EXPR,...",
 			 "the keys, with - for falling (default: time)"),
 		OPT_FLAG('r', "reverse", &reverse, "turn each key's direction"),
-		OPT_UINT(0, "memory", &mib, MOST_MIB,
+		OPT_UINT(0, "memory", &mib, MAX_MIB,
 			 "MiB of rows to hold before using TMPDIR (default: 48)"),
 		OPT_END,
 	};
@@ -60,17 +55,17 @@ int main(int argc, char **argv)
 		expr_parse_or_exit(&keys, "by", by.len ? by.at[i] : "time", EXPR_SORT_KEYS);
 	VEC_EACH(key, &keys)
 		(*key)->descending ^= reverse;
-	s.sorter.budget = (size_t)mib << 20;
-
+	struct sort_run s = { sorter_new(&keys, (size_t)mib << 20),
+			      expr_watch_new(type, &keys, true) };
 	int status = filter_loop(files, &filter, &s);
+	uint64_t rows, timeless = sorter_keyless_rows(s.sorter, &rows);
 
-	if (!by.len && s.sorter.keyless_rows)
+	if (!by.len && timeless)
 		tool_warn("%" PRIu64 " of %" PRIu64
 			  " rows have no time, and come last in their old order",
-			  s.sorter.keyless_rows, s.sorter.rows);
-	expr_watch_end(&s.watch);
-	sorter_free(&s.sorter);
-	reorder_files_free(&s.files);
+			  timeless, rows);
+	expr_watch_end(s.watch);
+	sorter_free(s.sorter);
 	expr_list_free(&keys);
 	VEC_FREE(&by);
 	return status;

@@ -1,44 +1,115 @@
 #include "sorter.h"
 
-#include "base/file.h"
+#include "base/heap.h"
 #include "base/progress.h"
+#include "base/spill.h"
 #include "expr/math.h"
+#include "expr/table.h"
+#include "stream/frame.h"
 #include "stream/reader.h"
+#include "table/builder.h"
 
 #include <unistd.h>
 
 /* Runs are merged this many at a time, or fewer if their largest frames would not fit in memory. */
 enum { FAN_IN = 32, MERGE_BYTES = 24 << 20 };
 
-struct row_ref {
+struct held_row {
 	const struct value *keys;
 	uint32_t source, row;
 };
 
 struct run {
-	int fd;
-	unsigned level; /* how many merges lie behind it */
-	uint64_t size;
+	struct spill file;
+	unsigned level; /* how many merges its rows have been through */
 	size_t largest_frame;
 };
 
-/* The next row of a run, or of the rows in memory. */
-struct head {
-	struct source *source; /* NULL at the end */
+struct sorter {
+	const struct expr_list *keys;
+	size_t budget;
+	uint64_t rows, keyless_rows;
+
+	struct arena copies; /* of the tables and keys of the rows held */
+	VEC(struct builder_source *) sources;
+	VEC(struct held_row) held;
+	VEC(struct run) runs; /* oldest first */
+
+	/* The current merge writes to `out`, or if that is NULL to `new_run`. */
+	struct builder *builder;
+	struct writer *out;
+	struct run new_run;
+	struct buf frames;
+	uint64_t read, to_read; /* bytes of runs */
+	struct error *err;
+	bool failed;
+};
+
+/* One input of a merge, at its next row: a run, or the rows held. */
+struct merge_input {
+	struct builder_source *source;
 	uint32_t row;
 	const struct value *keys;
-	struct reader reader; /* `in` is NULL for memory */
-	struct table *table;
+	struct reader reader; /* of a run */
+	struct table *table;  /* NULL for the rows held */
 	size_t next_held;
 };
 
-/* Where a merge writes: the output, or a memory writer in front of a new run. */
-struct sink {
-	struct writer *writer;
-	struct buf frames;
-	struct run *run;
-	uint64_t read, to_read; /* bytes of runs */
-};
+static void write_table(void *arg, struct table *t)
+{
+	struct sorter *s = arg;
+	struct run *run = &s->new_run;
+
+	if (s->out) {
+		writer_table(s->out, t);
+		s->failed = s->failed || writer_status(s->out, s->err);
+		return;
+	}
+	s->frames.len = 0;
+	s->failed = s->failed || frame_encode(&s->frames, t, s->err) ||
+		    spill_append(&run->file, s->frames.at, s->frames.len, s->err);
+	run->largest_frame = MAX(run->largest_frame, s->frames.len);
+}
+
+struct sorter *sorter_new(const struct expr_list *keys, size_t budget)
+{
+	struct sorter *s = xmalloc(sizeof(*s));
+
+	*s = (struct sorter){ keys, budget, .builder = builder_new(write_table, s) };
+	return s;
+}
+
+void sorter_free(struct sorter *s)
+{
+	VEC_EACH(run, &s->runs)
+		spill_close(&run->file);
+	VEC_FREE(&s->runs);
+	VEC_FREE(&s->held);
+	VEC_FREE(&s->sources);
+	arena_free(&s->copies);
+	buf_free(&s->frames);
+	builder_free(s->builder);
+	free(s);
+}
+
+/* The keys of the first row, then those of the second... With `copies`, they outlive the table. */
+static const struct value *keys_of(struct table *t, const struct expr_list *keys,
+				   struct arena *copies)
+{
+	struct value *all =
+		ARENA_ARRAY(copies ? copies : &t->arena, struct value, t->rows * keys->len);
+
+	for (size_t i = 0; i < keys->len; i++) {
+		struct expr_column column = expr_column_of_rows(keys->at[i], t);
+
+		if (copies)
+			column.values =
+				value_copy_all(column.values, column.count, &t->arena, copies);
+		for (uint32_t row = 0; row < t->rows; row++)
+			all[row * keys->len + i] = expr_column_get(&column, row);
+	}
+	return all;
+}
 
 static inline int compare_keys(const struct expr_list *keys, const struct value *a,
 			       const struct value *b)
@@ -50,9 +121,9 @@ static inline int compare_keys(const struct expr_list *keys, const struct value 
 	return order;
 }
 
-static int compare_refs(const void *left, const void *right, void *keys)
+static int compare_held(const void *left, const void *right, void *keys)
 {
-	const struct row_ref *a = left, *b = right;
+	const struct held_row *a = left, *b = right;
 	int order = compare_keys(keys, a->keys, b->keys);
 
 	if (order)
@@ -60,153 +131,118 @@ static int compare_refs(const void *left, const void *right, void *keys)
 	return a->source != b->source ? COMPARE(a->source, b->source) : COMPARE(a->row, b->row);
 }
 
-static int drain(struct sink *to, struct error *err)
+/* Moves on to the next row. False at the end, and after a failure. */
+static bool advance(struct sorter *s, struct merge_input *in)
 {
-	if (writer_status(to->writer, err))
-		return -1;
-	if (!to->run)
-		return 0;
-	if (file_temporary_write(to->run->fd, to->frames.at, to->frames.len, to->run->size, err))
-		return -1;
-	to->run->size += to->frames.len;
-	to->run->largest_frame = MAX(to->run->largest_frame, to->frames.len);
-	to->frames.len = 0;
-	return 0;
-}
+	if (!in->table) {
+		if (in->next_held == s->held.len)
+			return false;
+		const struct held_row *next = &s->held.at[in->next_held++];
 
-static int advance(struct sorter *s, struct head *c, struct sink *to, struct error *err)
-{
-	if (!c->reader.in) {
-		const struct row_ref *ref =
-			c->next_held < s->held.len ? &s->held.at[c->next_held++] : NULL;
-
-		c->source = ref ? s->sources.at[ref->source] : NULL;
-		c->row = ref ? ref->row : 0;
-	} else if (!c->source || ++c->row == c->source->rows) {
-		gather_flush(s->gather, to->writer);
-		enum read_event event =
-			drain(to, err) ? READ_FAILED : reader_next(&c->reader, c->table, err);
-
-		if (event == READ_FAILED)
-			return -1;
-		c->source = event == READ_TABLE ? source_of(c->table, s->keys, NULL) : NULL;
-		c->row = 0;
-		to->read += c->source ? c->table->frame_len : 0;
-		progress_report("merging", to->read, to->to_read);
+		in->source = s->sources.at[next->source];
+		in->row = next->row;
+		in->keys = next->keys;
+		return true;
 	}
-	if (c->source)
-		c->keys = c->source->keys + c->row * s->keys->len;
-	return 0;
+	if (++in->row < in->table->rows) {
+		in->keys += s->keys->len;
+		return true;
+	}
+	/* The builder has borrowed from the table that is about to be replaced. */
+	builder_flush(s->builder);
+	enum read_event event =
+		s->failed ? READ_FAILED : reader_next(&in->reader, in->table, s->err);
+
+	s->failed = event == READ_FAILED;
+	if (event != READ_TABLE)
+		return false;
+	in->source = builder_source_new(in->table, NULL);
+	in->row = 0;
+	in->keys = keys_of(in->table, s->keys, NULL);
+	progress_report("merging", s->read += in->table->frame_len, s->to_read);
+	return true;
 }
 
-/* Heads lie in the order of the input, so among equals the lower address goes first. */
-static bool goes_before(const struct sorter *s, const struct head *a, const struct head *b)
+/* The inputs lie in the order of their age, so among equals the lower address goes first. */
+static inline bool goes_before(const struct sorter *s, const struct merge_input *a,
+			       const struct merge_input *b)
 {
-	if (!a->source || !b->source)
-		return a->source;
 	int order = compare_keys(s->keys, a->keys, b->keys);
 
 	return order ? order < 0 : a < b;
 }
 
-static void sift_down(const struct sorter *s, struct head **heap, size_t count, size_t at)
+static void merge_inputs(struct sorter *s, struct merge_input *inputs, size_t count)
 {
-	struct head *moved = heap[at];
+#define GOES_BEFORE(a, b) goes_before(s, *(a), *(b))
+	VEC(struct merge_input *) queue = { 0 };
 
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && goes_before(s, heap[child + 1], heap[child]);
-		if (!goes_before(s, heap[child], moved))
-			break;
-		heap[at] = heap[child];
+	for (struct merge_input *in = inputs; in < inputs + count; in++)
+		if (advance(s, in))
+			HEAP_PUSH(&queue, GOES_BEFORE, in);
+	while (queue.len && !s->failed) {
+		builder_borrow_row(s->builder, queue.at[0]->source, queue.at[0]->row);
+		if (advance(s, queue.at[0]))
+			HEAP_SETTLE(&queue, GOES_BEFORE);
+		else
+			HEAP_POP(&queue, GOES_BEFORE);
 	}
-	heap[at] = moved;
+	builder_flush(s->builder);
+	VEC_FREE(&queue);
 }
 
-static int merge_heads(struct sorter *s, struct head **heap, size_t count, struct sink *to,
-		       struct error *err)
+/* Merges the runs from `first` on and the rows held. It uses none up, so it can be tried again. */
+static int merge(struct sorter *s, size_t first, struct writer *out, struct error *err)
 {
-	for (size_t i = count; i--;) {
-		if (advance(s, heap[i], to, err))
-			return -1;
-		sift_down(s, heap, count, i);
-	}
-	while (heap[0]->source) {
-		if ((gather_row(s->gather, heap[0]->source, heap[0]->row, to->writer) &&
-		     drain(to, err)) ||
-		    advance(s, heap[0], to, err))
-			return -1;
-		sift_down(s, heap, count, 0);
-	}
-	return 0;
-}
+	size_t runs = s->runs.len - first;
+	struct merge_input *inputs = xcalloc(runs + 1, sizeof(*inputs));
 
-/* Merges the runs from `first` on and the rows in memory, and leaves them all as they were. */
-static int merge(struct sorter *s, size_t first, struct sink *to, struct error *err)
-{
-	size_t count = s->runs.len - first + 1;
-	struct head *heads = xcalloc(count, sizeof(*heads));
-	struct head **heap = xcalloc(count, sizeof(struct head *));
-	int status = 0;
-
+	s->out = out;
+	s->err = err;
+	s->failed = false;
+	s->read = s->to_read = 0;
 	if (s->held.len)
-		qsort_r(s->held.at, s->held.len, sizeof(*s->held.at), compare_refs,
+		qsort_r(s->held.at, s->held.len, sizeof(*s->held.at), compare_held,
 			(void *)s->keys);
-	for (size_t i = 0; i < count; i++)
-		heap[i] = &heads[i];
-	for (size_t i = 0; i + 1 < count && !status; i++) {
-		int fd = s->runs.at[first + i].fd;
+	for (size_t i = 0; i < runs && !s->failed; i++) {
+		const struct spill *file = &s->runs.at[first + i].file;
+		int fd = lseek(file->fd, 0, SEEK_SET) ? -1 : dup(file->fd);
 
-		to->to_read += s->runs.at[first + i].size;
-		if (lseek(fd, 0, SEEK_SET) || (fd = dup(fd)) < 0) {
-			status = error_errno(err, "cannot read a temporary file");
-		} else {
-			heads[i].reader.in = input_from_fd(fd, "a temporary file");
-			heads[i].table = table_new();
-		}
+		s->failed = fd < 0 && error_errno(err, "cannot read a temporary file");
+		s->to_read += file->size;
+		inputs[i].reader = reader_of(fd < 0 ? NULL : input_from_fd(fd, "a temporary file"));
+		inputs[i].table = table_new();
 	}
-	if (!s->gather)
-		s->gather = gather_new();
-	if (!status)
-		status = merge_heads(s, heap, count, to, err);
-	gather_flush(s->gather, to->writer);
-	for (size_t i = 0; i < count; i++) {
-		input_close(heads[i].reader.in);
-		table_free(heads[i].table);
+	merge_inputs(s, inputs, runs + 1);
+	for (size_t i = 0; i < runs; i++) {
+		input_close(inputs[i].reader.in);
+		table_free(inputs[i].table);
 	}
-	free(heads);
-	free(heap);
-	return status ? -1 : drain(to, err);
+	free(inputs);
+	return s->failed ? -1 : 0;
 }
 
-/* Puts one run in place of those from `first` on and the rows in memory. */
-static int spill(struct sorter *s, size_t first, struct error *err)
+/* Puts one run in place of those from `first` on and the rows held. */
+static int write_run(struct sorter *s, size_t first, struct error *err)
 {
-	struct run run = { .fd = file_temporary(err) };
-	struct sink to = { .run = &run };
-
-	if (run.fd < 0)
-		return -1;
-	to.writer = writer_to_memory(&to.frames);
-	int status = merge(s, first, &to, err);
-
-	writer_free(to.writer);
-	buf_free(&to.frames);
-	if (status) {
-		close(run.fd);
+	s->new_run = (struct run){ .level = first < s->runs.len ? s->runs.at[first].level + 1 : 0 };
+	if (merge(s, first, NULL, err)) {
+		spill_close(&s->new_run.file);
 		return -1;
 	}
-	if (first < s->runs.len)
-		run.level = s->runs.at[first].level + 1;
 	while (s->runs.len > first)
-		close(s->runs.at[--s->runs.len].fd);
-	VEC_PUSH(&s->runs, run);
+		spill_close(&s->runs.at[--s->runs.len].file);
+	VEC_PUSH(&s->runs, s->new_run);
 	s->held.len = s->sources.len = 0;
 	arena_reset(&s->copies);
 	return 0;
 }
 
-/* The first of the newest runs, if one merge could take no more than them; else past the last. */
-static size_t overfull_from(const struct sorter *s, bool same_level)
+/*
+ * If the newest runs are as much as one merge can take, the first of them; else the number of runs.
+ * Merging only runs of the `same_level` keeps a row from being written again and again.
+ */
+static size_t first_to_merge(const struct sorter *s, bool same_level)
 {
 	size_t last = s->runs.len - 1, bytes = 0;
 
@@ -222,24 +258,22 @@ static size_t overfull_from(const struct sorter *s, bool same_level)
 
 int sorter_add(struct sorter *s, struct table *t, struct error *err)
 {
-	struct source *source = source_of(t, s->keys, &s->copies);
+	const struct value *keys = keys_of(t, s->keys, &s->copies);
 
-	for (uint32_t row = 0; row < t->rows; row++) {
-		const struct value *keys = source->keys + row * s->keys->len;
-
-		VEC_PUSH(&s->held, (struct row_ref){ keys, (uint32_t)s->sources.len, row });
+	for (uint32_t row = 0; row < t->rows; row++, keys += s->keys->len) {
+		VEC_PUSH(&s->held, (struct held_row){ keys, (uint32_t)s->sources.len, row });
 		s->keyless_rows += keys->kind == VALUE_ABSENT;
 	}
-	VEC_PUSH(&s->sources, source);
+	VEC_PUSH(&s->sources, builder_source_new(t, &s->copies));
 	s->rows += t->rows;
-	/* qsort takes as much again for the references. */
+	/* qsort needs room for a second copy of `held`. */
 	if (s->copies.total + 2 * s->held.len * sizeof(*s->held.at) <= s->budget)
 		return 0;
-	if (spill(s, s->runs.len, err))
+	if (write_run(s, s->runs.len, err))
 		return -1;
-	for (size_t first; (first = overfull_from(s, true)) < s->runs.len;) {
+	for (size_t first; (first = first_to_merge(s, true)) < s->runs.len;) {
 		arena_free(&s->copies);
-		if (spill(s, first, err))
+		if (write_run(s, first, err))
 			return -1;
 	}
 	return 0;
@@ -250,21 +284,15 @@ int sorter_finish(struct sorter *s, struct writer *out, struct error *err)
 	struct error later;
 	int status = 0;
 
-	for (size_t first; !status && (first = overfull_from(s, false)) < s->runs.len && first;) {
-		status = spill(s, first, err);
+	for (size_t first; !status && (first = first_to_merge(s, false)) < s->runs.len && first;) {
+		status = write_run(s, first, err);
 		arena_free(&s->copies);
 	}
-	return merge(s, 0, &(struct sink){ .writer = out }, status ? &later : err) ? -1 : status;
+	return merge(s, 0, out, status ? &later : err) ? -1 : status;
 }
 
-void sorter_free(struct sorter *s)
+uint64_t sorter_keyless_rows(const struct sorter *s, uint64_t *rows)
 {
-	VEC_EACH(run, &s->runs)
-		close(run->fd);
-	VEC_FREE(&s->runs);
-	VEC_FREE(&s->held);
-	VEC_FREE(&s->sources);
-	arena_free(&s->copies);
-	if (s->gather)
-		gather_free(s->gather);
+	*rows = s->rows;
+	return s->keyless_rows;
 }

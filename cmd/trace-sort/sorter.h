@@ -1,23 +1,21 @@
-/* A stable sort in bounded memory: what does not fit goes to temporary files as sorted runs. */
-#ifndef SORT_SORTER_H
-#define SORT_SORTER_H
-#include "gather.h"
+/*
+ * A stable sort in bounded memory. Rows are held until they fill the budget, and then go to a
+ * temporary file as a sorted run. In the end the runs and the rows still held are merged.
+ */
+#ifndef TRACE_SORT_SORTER_H
+#define TRACE_SORT_SORTER_H
+#include "expr/expr.h"
+#include "stream/writer.h"
 
-/* All zeros, and then `keys` and `budget`. */
-struct sorter {
-	const struct expr_list *keys;
-	size_t budget; /* bytes of rows in memory */
+struct sorter;
 
-	uint64_t rows, keyless_rows; /* the second have no first key */
-	struct arena copies;
-	VEC(struct source *) sources;
-	VEC(struct row_ref) held;
-	VEC(struct run) runs; /* oldest first */
-	struct gather *gather;
-};
+/* `keys` must last. `budget` is the bytes of rows to hold in memory. */
+struct sorter *sorter_new(const struct expr_list *keys, size_t budget);
+void sorter_free(struct sorter *s);
 
 int sorter_add(struct sorter *s, struct table *t, struct error *err);
 /* Writes all rows that were added, even after a failure. */
 int sorter_finish(struct sorter *s, struct writer *out, struct error *err);
-void sorter_free(struct sorter *s);
+/* How many rows lack their first key. `rows` gets how many were added. */
+uint64_t sorter_keyless_rows(const struct sorter *s, uint64_t *rows);
 #endif

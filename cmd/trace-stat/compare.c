@@ -1,5 +1,5 @@
-#include "compare.h"
-
+/* trace-stat --compare: joins two results on their keys, and sets the other columns side by side.
+ */
 #include "result.h"
 
 #include "tool/filter.h"
@@ -20,8 +20,8 @@ struct comparison {
 	struct arena arena;
 
 	VEC(struct read_column *) keys;
-	struct expr_groups groups;
-	ssize_t (*row_of)[2]; /* for each group and side */
+	struct key_groups groups;
+	ssize_t (*row_of)[2]; /* for each key group and side */
 };
 
 static struct read_column *find(struct comparison *c, const char *name)
@@ -65,7 +65,10 @@ static enum filter_verdict read_table(struct stage *stage, struct table *t, stru
 
 enum role { ROLE_KEY, ROLE_AMOUNT, ROLE_LEVEL };
 
-/* What a column's name says: an amount is 0 where its group is missing, and a level unknown. */
+/*
+ * What a column's name says that it is. Where a result lacks a key group, an amount such as a count
+ * is 0, and a level such as a mean is not known.
+ */
 static enum role role_of(const char *name)
 {
 	struct expr_list parsed = { 0 };
@@ -112,7 +115,7 @@ static int join(struct comparison *c, struct error *err)
 	for (size_t row = 0; row < c->rows; row++) {
 		for (size_t i = 0; i < c->keys.len; i++)
 			keys[i] = value_at(c->keys.at[i], (ssize_t)row);
-		uint32_t group = expr_groups_add(&c->groups, keys, c->keys.len);
+		uint32_t group = key_groups_add(&c->groups, keys, c->keys.len);
 		ssize_t *place = &c->row_of[group][row >= c->old_rows];
 
 		if (*place != NO_ROW)
@@ -206,7 +209,7 @@ static int write_comparison(struct result *r, struct comparison *c, struct write
 
 	for (uint32_t group = 0; group < r->rows; group++)
 		size.values[group] = expr_abs(delta[group]);
-	result_write(r, &(struct result_choice){ &q->having, &q->order, &size, q->top }, out);
+	result_write(r, q, &size, out);
 	return 0;
 }
 
@@ -218,8 +221,7 @@ static int finish(struct stage *stage, struct error *err)
 		return 0;
 	if (join(c, err))
 		return -1;
-	struct result r = { .rows = (uint32_t)keyset_count(&c->groups.set),
-			    .key_count = c->keys.len };
+	struct result r = result_of(key_groups_count(&c->groups), c->keys.len);
 	int status = write_comparison(&r, c, stage->out, err);
 
 	result_free(&r);
@@ -228,26 +230,23 @@ static int finish(struct stage *stage, struct error *err)
 
 int compare_run(const struct query *q, char *old_file, char *new_file)
 {
-	static const struct filter old = { .output = FILTER_NO_STREAM,
-					   .takes = ROWS_STAT,
-					   .refuses = ~(unsigned)ROWS_STAT,
-					   .table = read_table };
-	static const struct filter new = { .output = FILTER_ONE_SECTION,
-					   .takes = ROWS_STAT,
-					   .refuses = ~(unsigned)ROWS_STAT,
-					   .table = read_table,
-					   .finish = finish };
+	struct filter filter = { .output = FILTER_NO_STREAM,
+				 .takes = ROWS_STAT,
+				 .refuses = ~(unsigned)ROWS_STAT,
+				 .table = read_table };
 	struct comparison c = { .query = q };
-	int status = filter_loop((char *[]){ old_file, NULL }, &old, &c);
+	int status = filter_loop((char *[]){ old_file, NULL }, &filter, &c);
 
 	c.old_rows = c.rows;
+	filter.output = FILTER_ONE_SECTION;
+	filter.finish = finish;
 	if (status == EXIT_SUCCESS)
-		status = filter_loop((char *[]){ new_file, NULL }, &new, &c);
+		status = filter_loop((char *[]){ new_file, NULL }, &filter, &c);
 	VEC_EACH(column, &c.columns)
 		VEC_FREE(&column->values);
 	VEC_FREE(&c.columns);
 	VEC_FREE(&c.keys);
-	expr_groups_free(&c.groups);
+	key_groups_free(&c.groups);
 	arena_free(&c.arena);
 	return status;
 }

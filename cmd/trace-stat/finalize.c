@@ -1,5 +1,4 @@
 /* Turns a query's measures into its stat rows. */
-#include "query.h"
 #include "result.h"
 
 #include "tool/messages.h"
@@ -14,12 +13,11 @@ static void add_keys(struct result *r, struct query *q)
 {
 	struct value keys[QUERY_COLUMNS_MAX];
 
-	*r = (struct result){ .rows = (uint32_t)keyset_count(&q->groups.set),
-			      .key_count = q->keys.len };
+	*r = result_of(key_groups_count(&q->groups), q->keys.len);
 	for (size_t i = 0; i < q->keys.len; i++)
 		result_show(r, q->keys.at[i]->name, result_column(r, NULL, q->key_hints[i]));
 	for (uint32_t group = 0; group < r->rows; group++) {
-		expr_groups_keys(&q->groups, group, keys, q->keys.len);
+		key_groups_get(&q->groups, group, keys, q->keys.len);
 		for (size_t i = 0; i < q->keys.len; i++)
 			r->columns.at[i].values[group] = keys[i];
 	}
@@ -46,8 +44,8 @@ static void fill_between(struct query *q, uint32_t low, uint32_t high)
 	struct value keys[QUERY_COLUMNS_MAX], limit[QUERY_COLUMNS_MAX], edges[EMPTY_BUCKETS_MAX];
 	size_t last = q->keys.len - 1, count = 0;
 
-	expr_groups_keys(&q->groups, low, keys, q->keys.len);
-	expr_groups_keys(&q->groups, high, limit, q->keys.len);
+	key_groups_get(&q->groups, low, keys, q->keys.len);
+	key_groups_get(&q->groups, high, limit, q->keys.len);
 	for (size_t i = 0; i < last; i++)
 		if (!value_same(keys[i], limit[i]))
 			return;
@@ -80,7 +78,7 @@ static void add_histogram_keys(struct result *r, struct query *q)
 	result_show(r, "below", below);
 }
 
-/* The least value that at least this part of the items' rows do not exceed. */
+/* The first item at or below which lie `rank` out of RANK_ALL of the rows. */
 static const struct value_count *percentile(const struct value_count *item,
 					    const struct value_count *end, uint64_t rank)
 {
@@ -93,25 +91,23 @@ static const struct value_count *percentile(const struct value_count *item,
 	return item;
 }
 
-static void read_tally(struct aggregate a, struct value *values, uint32_t groups)
+static void read_value_counts(struct aggregate a, struct value *values, uint32_t groups)
 {
-	struct value_counts *value_counts = &a.measure->value_counts;
+	struct value_counts *counts = &a.measure->value_counts;
 
-	value_counts_sort(value_counts);
-	if (a.kind == AGGREGATE_DISTINCT)
-		for (uint32_t group = 0; group < groups; group++)
-			values[group] = value_uint(0);
-	for (size_t start = 0, end = 0; start < value_counts->used; start = end) {
-		const struct value_count *first = &value_counts->items[start];
+	value_counts_sort(counts);
+	const struct value_count *items = counts->map.slots;
 
-		while (end < value_counts->used && value_counts->items[end].group == first->group)
+	for (uint32_t group = 0; a.kind == AGGREGATE_DISTINCT && group < groups; group++)
+		values[group] = value_uint(0);
+	for (size_t start = 0, end = 0; start < counts->map.used; start = end) {
+		while (end < counts->map.used && items[end].group == items[start].group)
 			end++;
-		values[first->group] =
+		values[items[start].group] =
 			a.kind == AGGREGATE_DISTINCT
 				? value_uint(end - start)
 				: value_counts_value(
-					  value_counts,
-					  percentile(first, value_counts->items + end, a.rank));
+					  counts, percentile(items + start, items + end, a.rank));
 	}
 }
 
@@ -124,7 +120,7 @@ static struct result_column read_measure(struct result *r, struct aggregate a, c
 	bool too_large = false;
 
 	if (m->kind == MEASURE_VALUES) {
-		read_tally(a, column.values, r->rows);
+		read_value_counts(a, column.values, r->rows);
 		return column;
 	}
 	for (uint32_t group = 0; group < r->rows; group++) {
@@ -181,8 +177,8 @@ static void make_bars(struct value *to, const struct value *of, uint32_t rows)
 	}
 }
 
-/* Adds a hidden column for each aggregate in the expression. */
-static void supply(struct result *r, struct query *q, struct expr *e)
+/* Adds a hidden column for each aggregate in the expression that has none yet. */
+static void add_aggregates(struct result *r, struct query *q, struct expr *e)
 {
 	if (result_find(r, e->text))
 		return;
@@ -192,7 +188,7 @@ static void supply(struct result *r, struct query *q, struct expr *e)
 		struct aggregate a = query_aggregate(q, input);
 
 		if (!a.measure)
-			supply(r, q, input->argument);
+			add_aggregates(r, q, input->argument);
 		struct result_column column = a.measure ? read_measure(r, a, input->name)
 							: result_evaluate(r, input->argument);
 
@@ -207,22 +203,22 @@ static void supply(struct result *r, struct query *q, struct expr *e)
 	}
 }
 
-void answer_write(struct query *q, struct writer *out)
+void finalize_write(struct query *q, struct writer *out)
 {
-	struct result_choice choice = { &q->having, &q->order, NULL, q->top };
 	struct result r;
 
 	(q->options[QUERY_HISTOGRAM] ? add_histogram_keys : add_keys)(&r, q);
 	VEC_EACH(e, &q->aggregates) {
-		supply(&r, q, *e);
+		add_aggregates(&r, q, *e);
 		result_show(&r, (*e)->name, result_evaluate(&r, *e));
 	}
 	VEC_EACH(e, &q->having)
-		supply(&r, q, *e);
+		add_aggregates(&r, q, *e);
 	VEC_EACH(e, &q->order)
-		supply(&r, q, *e);
-	if (!q->options[QUERY_HISTOGRAM])
-		choice.usual_order = result_find(&r, q->aggregates.at[0]->name);
-	result_write(&r, &choice, out);
+		add_aggregates(&r, q, *e);
+	result_write(&r, q,
+		     q->options[QUERY_HISTOGRAM] ? NULL
+						 : result_find(&r, q->aggregates.at[0]->name),
+		     out);
 	result_free(&r);
 }

@@ -1,35 +1,30 @@
 /* trace-stat: sum rows up by keys. */
-#include "compare.h"
-#include "partial.h"
+#include "query.h"
 
+#include "tool/expr_watch.h"
 #include "tool/filter.h"
 
 struct stat_run {
 	bool partial, merge, only;
+	const char *given[QUERY_OPTIONS];
 	struct query query;
-	struct merger merger;
-	struct expr_watch watch;
+	struct expr_watch *watch;
+	bool has_rows;
 };
-
-static enum filter_verdict merge_table(struct stat_run *s, struct table *t, struct error *err)
-{
-	if (streq(t->type, "partial"))
-		return partial_merge(&s->merger, &s->query, t, err) ? FILTER_FAIL : FILTER_DROP;
-	return s->only ? FILTER_DROP : FILTER_PASS;
-}
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
 	struct stat_run *s = stage->arg;
 
-	if (s->merge)
-		return merge_table(s, t, err);
-	int wanted = expr_watch_table(&s->watch, t, err);
+	if (s->merge && streq(t->type, "partial"))
+		return partial_merge(&s->query, s->given, t, err) ? FILTER_FAIL : FILTER_DROP;
+	int wanted = s->merge ? 0 : expr_watch_table(s->watch, t, err);
 
 	if (wanted < 0)
 		return FILTER_FAIL;
 	if (wanted)
 		query_add_table(&s->query, t);
+	s->has_rows |= wanted;
 	return wanted || s->only ? FILTER_DROP : FILTER_PASS;
 }
 
@@ -46,9 +41,9 @@ static int finish(struct stage *stage, struct error *err)
 				"%s has values that are not numbers: sums and means leave them out",
 				m->argument->text);
 	/* After a failure, a count of no rows would pass for an answer. */
-	if (stage->failure && !s->merge && !s->watch.met_type)
+	if (stage->failure && !s->merge && !s->has_rows)
 		return 0;
-	(s->partial ? partial_write : answer_write)(&s->query, stage->out);
+	(s->partial ? partial_write : finalize_write)(&s->query, stage->out);
 	return 0;
 }
 
@@ -68,12 +63,10 @@ static const char *joined(struct string_list *list, struct arena *arena)
 
 static int compare(const struct stat_run *s, char **files)
 {
-	const char *const *given = s->query.options;
-
 	if (!files[0] || !files[1] || files[2])
 		tool_usage_error("--compare takes two results, the old and the new");
-	if (s->partial || s->merge || given[QUERY_TYPE] || given[QUERY_AGG] ||
-	    given[QUERY_HISTOGRAM] || given[QUERY_BUCKET])
+	if (s->partial || s->merge || s->given[QUERY_TYPE] || s->given[QUERY_AGG] ||
+	    s->given[QUERY_HISTOGRAM] || s->given[QUERY_BUCKET])
 		tool_usage_error("--compare goes only with --by, --having, --sort and --top");
 	return compare_run(&s->query, files[0], files[1]);
 }
@@ -83,31 +76,31 @@ static int sum_up(struct stat_run *s, char **files)
 	const struct filter filter = {
 		.output = FILTER_ONE_SECTION,
 		.takes = s->merge ? ROWS_PARTIAL : 0,
-		.refuses = s->merge			  ? ROWS_STAT
-			   : s->query.options[QUERY_TYPE] ? 0
-							  : ROWS_PARTIAL,
+		.refuses = s->merge		  ? ROWS_STAT
+			   : s->given[QUERY_TYPE] ? 0
+						  : ROWS_PARTIAL,
 		.table = take_table,
 		.finish = finish,
 	};
 	struct expr_complaint complaint;
 
+	/* A merge takes its query from the first partial row. */
 	if (s->merge)
 		query_free(&s->query);
 	else if (query_plan(&s->query, &complaint))
 		expr_refuse(&complaint);
-	s->watch = (struct expr_watch){ .type = s->query.options[QUERY_TYPE],
-					.exprs = &s->query.over_rows };
+	s->watch = expr_watch_new(s->given[QUERY_TYPE], &s->query.over_rows, false);
 	int status = filter_loop(files, &filter, s);
 
-	expr_watch_end(&s->watch);
+	expr_watch_end(s->watch);
 	return status;
 }
 
 int main(int argc, char **argv)
 {
-	static struct stat_run s;
-	static struct arena texts;
-	static const char *given[QUERY_OPTIONS];
+	struct stat_run s = { 0 };
+	struct arena texts = { 0 };
+	const char **given = s.given;
 	struct string_list by = { 0 }, agg = { 0 }, order = { 0 };
 	struct expr_complaint complaint;
 	bool comparing = false;
@@ -140,14 +133,11 @@ int main(int argc, char **argv)
 	given[QUERY_BY] = joined(&by, &texts);
 	given[QUERY_AGG] = joined(&agg, &texts);
 	given[QUERY_SORT] = joined(&order, &texts);
-	memcpy(s.query.options, given, sizeof(given));
-	s.merger.given = given;
-	if (query_parse(&s.query, &complaint))
+	if (query_init(&s.query, given, &complaint))
 		expr_refuse(&complaint);
 	int status = comparing ? compare(&s, files) : sum_up(&s, files);
 
 	query_free(&s.query);
-	arena_free(&s.merger.arena);
 	arena_free(&texts);
 	return status;
 }

@@ -1,5 +1,6 @@
 #include "measure.h"
 
+/* Lengthens a VEC to `n` items. The new ones are zeros. */
 #define EXTEND(vec, n) \
 	do { \
 		VEC_RESERVE(vec, n); \
@@ -37,7 +38,7 @@ void measure_extreme(struct measure *m, uint32_t group, struct value v)
 		best->s = xmemdup(v.s, v.len);
 }
 
-/* 65,536 rows of 4 bytes cannot overflow this. */
+/* The codes of one part. 65,536 codes of 4 bytes cannot overflow it. */
 struct code_sum {
 	uint64_t total;
 	uint32_t nils;
@@ -50,39 +51,40 @@ static inline void add_code(struct code_sum *s, uint32_t code, uint32_t rows, ui
 }
 
 WIDE_LOOPS static void add_codes(struct code_sum *sums, const uint32_t *codes, uint32_t nil,
-				 const struct row_groups *c, const uint32_t *of_class)
+				 const struct row_groups *row_groups, const uint32_t *of_row_group)
 {
-	const uint32_t *weight = c->weight;
+	const uint32_t *weight = row_groups->weight;
 
-	for (size_t k = 0, groups = c->count; k < groups; k += EXPR_BLOCK) {
-		if (weight && expr_block_is_one_part(of_class, k, groups)) {
-			struct code_sum s = sums[of_class[k]];
+	for (size_t k = 0, count = row_groups->count; k < count; k += KEY_PARTS_BLOCK) {
+		if (weight && key_parts_block_is_one(of_row_group, k, count)) {
+			struct code_sum s = sums[of_row_group[k]];
 
-			for (size_t i = 0; i < EXPR_BLOCK; i++)
+			for (size_t i = 0; i < KEY_PARTS_BLOCK; i++)
 				add_code(&s, codes[k + i], weight[k + i], nil);
-			sums[of_class[k]] = s;
+			sums[of_row_group[k]] = s;
 			continue;
 		}
-		for (size_t i = k; i < MIN(k + EXPR_BLOCK, groups); i++)
-			add_code(&sums[of_class[i]], codes[i], weight ? weight[i] : 1, nil);
+		for (size_t i = k; i < MIN(k + KEY_PARTS_BLOCK, count); i++)
+			add_code(&sums[of_row_group[i]], codes[i], weight ? weight[i] : 1, nil);
 	}
 }
 
-/* The usual sum, straight from the codes. */
-static void sum_codes(struct measure *m, struct table *t, const struct row_groups *c,
-		      const struct expr_parts *parts, struct field *f)
+/* The usual sum, of a field of plain numbers: adds up its codes, and then corrects for base and
+ * nil. */
+static void sum_codes(struct measure *m, struct table *t, const struct row_groups *row_groups,
+		      const struct key_parts *parts, struct field *f)
 {
 	struct code_sum *sums = arena_zero(&t->arena, parts->count * sizeof(*sums));
 	uint32_t nil = (uint32_t)f->column.nil;
 	bool has_nil = f->column.has_nil && f->column.nil == nil;
 
-	add_codes(sums, expr_field_codes(t, c, f), nil, c, parts->of_class);
+	add_codes(sums, expr_field_codes(t, row_groups, f), nil, row_groups, parts->of_row_group);
 	for (uint32_t part = 0; part < parts->count; part++) {
 		uint32_t nils = has_nil ? sums[part].nils : 0, present = parts->rows[part] - nils;
 
 		if (!present)
 			continue;
-		struct sum *s = &m->sums.at[parts->group[part]];
+		struct sum *s = &m->sums.at[parts->key_group[part]];
 
 		s->integers += (wide_int)f->column.base * present +
 			       (sums[part].total - (uint64_t)nil * nils);
@@ -111,30 +113,31 @@ static void add(struct measure *m, uint32_t group, struct value v, uint32_t rows
 	}
 }
 
-void measure_table(struct measure *m, struct table *t, const struct row_groups *c,
-		   const struct expr_parts *parts)
+void measure_table(struct measure *m, struct table *t, const struct row_groups *row_groups,
+		   const struct key_parts *parts)
 {
 	if (!m->argument) {
 		for (uint32_t part = 0; part < parts->count; part++)
 			if (parts->rows[part])
-				m->counts.at[parts->group[part]] += parts->rows[part];
+				m->counts.at[parts->key_group[part]] += parts->rows[part];
 		return;
 	}
 	struct field *f = m->kind == MEASURE_SUM ? expr_field(m->argument, t) : NULL;
 
 	if (f && !f->column.dict && f->column.width <= 4) {
-		sum_codes(m, t, c, parts, f);
+		sum_codes(m, t, row_groups, parts, f);
 		return;
 	}
-	struct expr_column column = expr_column(m->argument, t, c);
+	struct expr_column column = expr_column(m->argument, t, row_groups);
 	bool any = false;
 
-	for (uint32_t k = 0; k < c->count; k++) {
+	for (uint32_t k = 0; k < row_groups->count; k++) {
 		struct value v = expr_column_get(&column, k);
 
 		if (v.kind == VALUE_ABSENT)
 			continue;
-		add(m, parts->group[parts->of_class[k]], v, group_weight(c, k));
+		add(m, parts->key_group[parts->of_row_group[k]], v,
+		    row_group_weight(row_groups, k));
 		any = true;
 	}
 	if (any)

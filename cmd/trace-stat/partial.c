@@ -1,12 +1,13 @@
 /*
- * Every row has `query`, a map of the options. All but the first have `group`, the keys as key1,
- * key2..., and the state of some measures. States add up, so a large group takes several rows.
+ * Partial results. Every row has `query`, a map of the options. All but the first have `group`, the
+ * keys as key1, key2..., and the state of some measures. States add up, so a group with many
+ * distinct values can take several rows.
  */
-#include "partial.h"
+#include "query.h"
 
 #include <stdio.h>
 
-enum { TALLY_ITEMS_MAX = 4096, TALLY_BYTES_MAX = 256 << 10 };
+enum { PAIRS_MAX = 4096, PAIR_BYTES_MAX = 256 << 10 };
 
 struct key_name {
 	char text[24];
@@ -41,7 +42,7 @@ static void start_row(struct query *q, struct value asked, uint32_t group, struc
 	writer_row(out, "partial");
 	writer_set(out, "query", asked);
 	writer_set(out, "group", value_bool(true));
-	expr_groups_keys(&q->groups, group, keys, q->keys.len);
+	key_groups_get(&q->groups, group, keys, q->keys.len);
 	for (size_t i = 0; i < q->keys.len; i++)
 		writer_set_hinted(out, key_name(i).text, keys[i], q->key_hints[i]);
 }
@@ -63,23 +64,24 @@ static struct value state_of(const struct measure *m, uint32_t group, struct buf
 }
 
 /* As arrays in which values and their counts alternate. */
-static void write_tally(struct query *q, struct value asked, struct measure *m, struct writer *out)
+static void write_value_counts(struct query *q, struct value asked, struct measure *m,
+			       struct writer *out)
 {
-	struct value *pairs = xcalloc(TALLY_ITEMS_MAX, 2 * sizeof(*pairs));
-	const struct value_counts *value_counts = &m->value_counts;
+	struct value *pairs = xcalloc(PAIRS_MAX, 2 * sizeof(*pairs));
+	struct value_counts *counts = &m->value_counts;
 	struct arena arena = { 0 };
 
-	value_counts_sort(&m->value_counts);
-	for (size_t i = 0; i < value_counts->used;) {
-		uint32_t group = value_counts->items[i].group;
+	value_counts_sort(counts);
+	for (size_t i = 0; i < counts->map.used;) {
+		const struct value_count *items = counts->map.slots;
+		uint32_t group = items[i].group;
 		size_t count = 0, bytes = 0;
 
-		for (; i < value_counts->used && value_counts->items[i].group == group &&
-		       count < TALLY_ITEMS_MAX && bytes < TALLY_BYTES_MAX;
+		for (; i < counts->map.used && items[i].group == group && count < PAIRS_MAX &&
+		       bytes < PAIR_BYTES_MAX;
 		     i++, count++) {
-			pairs[2 * count] =
-				value_counts_value(value_counts, &value_counts->items[i]);
-			pairs[2 * count + 1] = value_uint(value_counts->items[i].count);
+			pairs[2 * count] = value_counts_value(counts, &items[i]);
+			pairs[2 * count + 1] = value_uint(items[i].count);
 			bytes += pairs[2 * count].len;
 		}
 		start_row(q, asked, group, out);
@@ -99,20 +101,21 @@ void partial_write(struct query *q, struct writer *out)
 	/* This row lets shards that are all empty merge into the right columns. */
 	writer_row(out, "partial");
 	writer_set(out, "query", asked);
-	for (uint32_t group = 0; group < keyset_count(&q->groups.set); group++) {
+	for (uint32_t group = 0; group < key_groups_count(&q->groups); group++) {
 		start_row(q, asked, group, out);
 		VEC_EACH(m, &q->measures)
 			writer_set_hinted(out, m->name, state_of(m, group, &bytes), m->hint);
 	}
 	VEC_EACH(m, &q->measures)
-		write_tally(q, asked, m, out);
+		write_value_counts(q, asked, m, out);
 	buf_free(&bytes);
 	arena_free(&arena);
 }
 
-static int unpack_options(struct merger *m, const char **options, struct error *err)
+static int unpack_options(struct value asked, const char **options, struct arena *arena,
+			  struct error *err)
 {
-	struct value_items items = value_unnest(m->asked, &m->arena);
+	struct value_items items = value_unnest(asked, arena);
 
 	if (!items.is_map)
 		return error_set(err, "a partial row has no query");
@@ -124,31 +127,35 @@ static int unpack_options(struct merger *m, const char **options, struct error *
 		if (i == QUERY_OPTIONS || !value_is_text(items.at[k + 1]))
 			return error_set(err,
 					 "a partial row has an option that this version lacks");
-		options[i] = value_to_string(items.at[k + 1], &m->arena);
+		options[i] = value_to_string(items.at[k + 1], arena);
 	}
 	return 0;
 }
 
-static int plan(struct query *q, struct error *err)
+static int plan(struct query *q, const char *const *options, struct error *err)
 {
 	struct expr_complaint c;
 
-	if (query_parse(q, &c) || query_plan(q, &c))
+	if (query_init(q, options, &c) || query_plan(q, &c))
 		return error_set(err, "--%s '%s': %s", c.option, c.source, c.error.text);
 	return 0;
 }
 
-static int overrule(struct merger *m, struct query *recorded, struct query *q, struct error *err)
+/* Plans `q` from the options that were given, and else from those of the partial rows. */
+static int overrule(struct query *q, const char *const *given, struct query *recorded,
+		    struct error *err)
 {
+	const char *options[QUERY_OPTIONS];
+
 	for (size_t i = 0; i < QUERY_OPTIONS; i++) {
-		const char *theirs = recorded->options[i], *ours = m->given[i];
+		const char *theirs = recorded->options[i], *ours = given[i];
 
 		if (i < QUERY_AGG && ours && !(theirs && streq(ours, theirs)))
 			return error_set(err, "the partial rows were not made with --%s '%s'",
 					 query_option_names[i], ours);
-		q->options[i] = ours ? ours : theirs;
+		options[i] = ours ? ours : theirs;
 	}
-	if (plan(q, err))
+	if (plan(q, options, err))
 		return -1;
 	VEC_EACH(measure, &q->measures)
 		if (!query_measure(recorded, measure->name))
@@ -158,21 +165,25 @@ static int overrule(struct merger *m, struct query *recorded, struct query *q, s
 	return 0;
 }
 
-static int adopt(struct merger *m, struct query *q, struct value asked, struct error *err)
+static int plan_merge(struct query *q, const char *const *given, struct value asked,
+		      struct error *err)
 {
+	const char *options[QUERY_OPTIONS] = { NULL };
 	struct query recorded = { 0 };
-
-	m->asked = value_copy(asked, &m->arena);
-	bool failed = unpack_options(m, recorded.options, err) || plan(&recorded, err) ||
-		      overrule(m, &recorded, q, err);
+	struct arena texts = { 0 };
+	bool failed = unpack_options(asked, options, &texts, err) ||
+		      plan(&recorded, options, err) || overrule(q, given, &recorded, err);
 
 	query_free(&recorded);
+	q->texts = texts;
+	q->recorded = value_copy(asked, &q->texts);
 	if (failed)
 		query_free(q);
 	return failed ? -1 : 0;
 }
 
-static bool merge_tally(struct measure *m, uint32_t group, struct value state, struct arena *arena)
+static bool merge_value_counts(struct measure *m, uint32_t group, struct value state,
+			       struct arena *arena)
 {
 	struct value_items items = value_unnest(state, arena);
 
@@ -198,14 +209,14 @@ static bool merge_state(struct measure *m, uint32_t group, struct value state, s
 	case MEASURE_SUM:
 		return sum_merge(&m->sums.at[group], state);
 	case MEASURE_VALUES:
-		return merge_tally(m, group, state, arena);
+		return merge_value_counts(m, group, state, arena);
 	default:
 		measure_extreme(m, group, state);
 		return true;
 	}
 }
 
-/* Gets a value, and learns the field's hint if there is one. */
+/* Gets a value, and if it is present merges the field's hint into `hint`. */
 static struct value take(struct table *t, struct field *f, uint32_t row, enum hint *hint)
 {
 	struct value v = field_get(t, f, row);
@@ -215,13 +226,13 @@ static struct value take(struct table *t, struct field *f, uint32_t row, enum hi
 	return v;
 }
 
-int partial_merge(struct merger *m, struct query *q, struct table *t, struct error *err)
+int partial_merge(struct query *q, const char *const *given, struct table *t, struct error *err)
 {
 	struct field *asked = table_field(t, "query"), *is_group = table_field(t, "group");
 	struct field *key_fields[QUERY_COLUMNS_MAX], *states[QUERY_COLUMNS_MAX];
 	struct value keys[QUERY_COLUMNS_MAX];
 
-	if (m->asked.kind == VALUE_ABSENT && adopt(m, q, field_get(t, asked, 0), err))
+	if (q->recorded.kind == VALUE_ABSENT && plan_merge(q, given, field_get(t, asked, 0), err))
 		return -1;
 	size_t key_count = q->keys.len, measure_count = q->measures.len;
 
@@ -230,7 +241,7 @@ int partial_merge(struct merger *m, struct query *q, struct table *t, struct err
 	for (size_t i = 0; i < measure_count; i++)
 		states[i] = table_field(t, q->measures.at[i].name);
 	for (uint32_t row = 0; row < t->rows; row++) {
-		if (!value_same(field_get(t, asked, row), m->asked))
+		if (!value_same(field_get(t, asked, row), q->recorded))
 			return error_set(err, "the partial rows were made with different options");
 		if (!value_is_set(field_get(t, is_group, row)))
 			continue;

@@ -5,6 +5,7 @@
 const char *const query_option_names[QUERY_OPTIONS] = { "type", "by",	  "histogram", "bucket",
 							"agg",	"having", "sort",      "top" };
 
+/* Makes any complaint that follows be about this option. */
 static void blame(struct expr_complaint *c, const struct query *q, enum query_option option)
 {
 	c->option = query_option_names[option];
@@ -61,14 +62,15 @@ static int parse_histogram(struct query *q, struct expr_complaint *c)
 	return result;
 }
 
-int query_parse(struct query *q, struct expr_complaint *c)
+int query_init(struct query *q, const char *const *options, struct expr_complaint *c)
 {
+	*q = (struct query){ .top = UINT64_MAX };
+	memcpy(q->options, options, sizeof(q->options));
 	if (parse(q, QUERY_BY, &q->keys, EXPR_COLUMNS, c) || parse_bucket(q, c) ||
 	    parse_histogram(q, c) || parse(q, QUERY_AGG, &q->aggregates, EXPR_COLUMNS, c) ||
 	    parse(q, QUERY_HAVING, &q->having, EXPR_ONE, c) ||
 	    parse(q, QUERY_SORT, &q->order, EXPR_SORT_KEYS, c))
 		return -1;
-	q->top = UINT64_MAX;
 	blame(c, q, QUERY_TOP);
 	if (c->source && !text_to_u64(c->source, &q->top))
 		return expr_complain(&c->error, 0, "this is not a whole number");
@@ -167,6 +169,7 @@ static bool is_column(const struct query *q, size_t aggregates, const char *name
 	return q->options[QUERY_HISTOGRAM] && streq(name, "below");
 }
 
+/* Checks that each input is an earlier column or an aggregate, and sets up the measures. */
 static int plan_expr(struct query *q, struct expr *e, size_t aggregates, struct expr_complaint *c)
 {
 	if (is_column(q, aggregates, e->text))
@@ -256,12 +259,12 @@ int query_plan(struct query *q, struct expr_complaint *c)
 static void reserve(struct query *q)
 {
 	VEC_EACH(m, &q->measures)
-		measure_reserve(m, keyset_count(&q->groups.set));
+		measure_reserve(m, key_groups_count(&q->groups));
 }
 
 uint32_t query_group(struct query *q, const struct value *keys)
 {
-	uint32_t group = expr_groups_add(&q->groups, keys, q->keys.len);
+	uint32_t group = key_groups_add(&q->groups, keys, q->keys.len);
 
 	reserve(q);
 	return group;
@@ -269,12 +272,13 @@ uint32_t query_group(struct query *q, const struct value *keys)
 
 void query_add_table(struct query *q, struct table *t)
 {
-	struct row_groups c = expr_classes(t, q->over_rows.at, q->over_rows.len);
-	struct expr_parts parts = expr_parts(&q->groups, &q->keys, t, &c, q->key_hints);
+	struct row_groups row_groups = expr_row_groups(t, q->over_rows.at, q->over_rows.len);
+	struct key_parts parts =
+		key_groups_split(&q->groups, &q->keys, t, &row_groups, q->key_hints);
 
 	reserve(q);
 	VEC_EACH(m, &q->measures)
-		measure_table(m, t, &c, &parts);
+		measure_table(m, t, &row_groups, &parts);
 }
 
 void query_free(struct query *q)
@@ -287,6 +291,7 @@ void query_free(struct query *q)
 	expr_list_free(&q->aggregates);
 	expr_list_free(&q->having);
 	expr_list_free(&q->order);
-	expr_groups_free(&q->groups);
+	key_groups_free(&q->groups);
+	arena_free(&q->texts);
 	*q = (struct query){ 0 };
 }

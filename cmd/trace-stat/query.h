@@ -1,6 +1,9 @@
-/* What the user asked of trace-stat, and the groups that have been gathered for it. */
-#ifndef STAT_QUERY_H
-#define STAT_QUERY_H
+/*
+ * What the user asked of trace-stat, and what has been gathered for it. In this folder, "group"
+ * alone always means a key group of --by (expr/key_groups.h), never a row group.
+ */
+#ifndef TRACE_STAT_QUERY_H
+#define TRACE_STAT_QUERY_H
 #include "measure.h"
 
 #include "stream/writer.h"
@@ -24,9 +27,8 @@ extern const char *const query_option_names[QUERY_OPTIONS];
 /* Keys, aggregates and measures each become a field. */
 enum { QUERY_COLUMNS_MAX = 120 };
 
-/* All zeros, and then `options`, which are NULL where not given. */
 struct query {
-	const char *options[QUERY_OPTIONS];
+	const char *options[QUERY_OPTIONS]; /* NULL where not given */
 
 	struct expr_list keys; /* a histogram's is the last */
 	struct expr_list aggregates, having, order;
@@ -35,8 +37,11 @@ struct query {
 	VEC(struct measure) measures;
 	struct expr_list over_rows; /* borrows the keys and the arguments of the measures */
 
-	struct expr_groups groups;
+	struct key_groups groups;
 	enum hint key_hints[QUERY_COLUMNS_MAX];
+
+	struct value recorded; /* for --merge: the `query` of the first partial row, or absent */
+	struct arena texts;    /* of that */
 };
 
 /* An aggregate, as a function of a measure or of another column. */
@@ -57,11 +62,11 @@ struct aggregate {
 
 enum { RANK_ALL = 100000000 };
 
-/* Parses the options alone. */
-int query_parse(struct query *q, struct expr_complaint *complaint);
+/* Makes a query of the options, whose texts must last. Free it even after a failure. */
+int query_init(struct query *q, const char *const *options, struct expr_complaint *complaint);
 /* Then checks the names that they use, and sets up the measures. */
 int query_plan(struct query *q, struct expr_complaint *complaint);
-/* What an input of a planned expression means, if it is no column. Valid until the next call. */
+/* What an input of a planned expression means, if it is not a column. Valid until the next call. */
 struct aggregate query_aggregate(struct query *q, const struct expr_input *input);
 struct measure *query_measure(struct query *q, const char *name);
 void query_free(struct query *q);
@@ -70,6 +75,14 @@ void query_free(struct query *q);
 uint32_t query_group(struct query *q, const struct value *keys);
 void query_add_table(struct query *q, struct table *t);
 
-/* answer.c: writes the stat rows. */
-void answer_write(struct query *q, struct writer *out);
+/* finalize.c: writes the stat rows. */
+void finalize_write(struct query *q, struct writer *out);
+
+/* partial.c: writes the groups as `partial` rows, which another trace-stat can add to its own. */
+void partial_write(struct query *q, struct writer *out);
+/* Adds such rows. The first call plans the query from their options, which the `given` overrule. */
+int partial_merge(struct query *q, const char *const *given, struct table *t, struct error *err);
+
+/* compare.c: takes keys, --having, --sort and --top from the query. Returns the exit status. */
+int compare_run(const struct query *q, char *old_file, char *new_file);
 #endif

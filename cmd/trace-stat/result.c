@@ -1,8 +1,5 @@
 #include "result.h"
 
-#include "expr/math.h"
-#include "stream/reorder.h"
-
 enum { ROWS_AT_ONCE = 16384 };
 
 struct result_column result_column(struct result *r, const char *name, enum hint hint)
@@ -102,29 +99,30 @@ static void write_rows(struct result *r, const uint32_t *rows, uint32_t count, s
 			values[i] = column->values[rows[i]];
 		table_add_values(t, column->name, PLACE_ROW, values)->hint = column->hint;
 	}
-	reorder_keep_columns(t);
+	table_keep_field_order(t);
 	writer_table(out, t);
 }
 
-void result_write(struct result *r, const struct result_choice *choice, struct writer *out)
+void result_write(struct result *r, const struct query *q,
+		  const struct result_column *default_order, struct writer *out)
 {
-	size_t keys = choice->order->len;
+	size_t keys = q->order.len;
 	struct result_column *by = ARENA_ARRAY(&r->arena, struct result_column, keys + 1);
 
 	for (size_t i = 0; i < keys; i++) {
-		by[i] = result_evaluate(r, choice->order->at[i]);
-		by[i].descending = choice->order->at[i]->descending;
+		by[i] = result_evaluate(r, q->order.at[i]);
+		by[i].descending = q->order.at[i]->descending;
 	}
-	if (!keys && choice->usual_order) {
-		by[keys] = *choice->usual_order;
+	if (!keys && default_order) {
+		by[keys] = *default_order;
 		by[keys++].descending = true;
 	}
 	const struct value *wanted =
-		choice->having->len ? result_evaluate(r, choice->having->at[0]).values : NULL;
+		q->having.len ? result_evaluate(r, q->having.at[0]).values : NULL;
 	uint32_t *rows = result_order(r, by, keys), kept = 0;
 	struct table *t = table_new();
 
-	for (uint32_t i = 0; i < r->rows && kept < choice->top; i++)
+	for (uint32_t i = 0; i < r->rows && kept < q->top; i++)
 		if (!wanted || expr_is_true(wanted[rows[i]]))
 			rows[kept++] = rows[i];
 	for (uint32_t done = 0; done < kept; done += ROWS_AT_ONCE)

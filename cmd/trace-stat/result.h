@@ -1,8 +1,7 @@
-/* Finished columns with a row for each group, and the choice and order of the rows written. */
-#ifndef STAT_RESULT_H
-#define STAT_RESULT_H
-#include "expr/expr.h"
-#include "stream/writer.h"
+/* Finished columns with a row for each key group, and the choice and order of the rows written. */
+#ifndef TRACE_STAT_RESULT_H
+#define TRACE_STAT_RESULT_H
+#include "query.h"
 
 struct result_column {
 	const char *name;
@@ -12,13 +11,17 @@ struct result_column {
 	bool descending; /* as a sort key */
 };
 
-/* All zeros, and then `rows` and `key_count`. The keys are the first columns. */
 struct result {
 	uint32_t rows;
-	size_t key_count;
+	size_t key_count; /* the keys are the first columns */
 	VEC(struct result_column) columns;
 	struct arena arena;
 };
+
+static inline struct result result_of(uint32_t rows, size_t key_count)
+{
+	return (struct result){ .rows = rows, .key_count = key_count };
+}
 
 /* A hidden column of absent values, which is not yet in the result. */
 struct result_column result_column(struct result *r, const char *name, enum hint hint);
@@ -31,13 +34,11 @@ struct result_column result_evaluate(struct result *r, struct expr *e);
 
 /* The rows in the order of these columns and then of the keys, in the arena. */
 uint32_t *result_order(struct result *r, const struct result_column *by, size_t count);
-
-struct result_choice {
-	const struct expr_list *having, *order;
-	const struct result_column *usual_order; /* without `order`; NULL leaves it to the keys */
-	uint64_t top;
-};
-
-void result_write(struct result *r, const struct result_choice *choice, struct writer *out);
+/*
+ * Writes the rows that --having and --top keep, in the order of --sort. Without that they go by
+ * `default_order`, falling, or if it is NULL by the keys.
+ */
+void result_write(struct result *r, const struct query *q,
+		  const struct result_column *default_order, struct writer *out);
 void result_free(struct result *r);
 #endif

@@ -4,12 +4,15 @@
 
 #include <math.h>
 
-/* A two's complement number with a bit for each that any double has, and 64 more to carry into. */
+/*
+ * Floats are added into one long two's complement number, in limbs of 32 bits. Bit UNIT_BIT is
+ * worth 1, so every double fits exactly, and there are over 64 bits more to carry into.
+ */
 enum { LIMBS = 70, UNIT_BIT = 1074, MANTISSA_BITS = 52, NOT_FINITE = 0x7ff };
 enum { MET_INFINITY = 1, MET_MINUS_INFINITY = 2, MET_NAN = MET_INFINITY | MET_MINUS_INFINITY };
 
 struct float_sum {
-	uint32_t met;
+	uint32_t met; /* the values that are not finite, as MET_ bits */
 	uint32_t limbs[LIMBS];
 };
 

@@ -1,6 +1,6 @@
 /* Exact sums, so that the order of the rows and the cut of the shards cannot change a digit. */
-#ifndef STAT_SUM_H
-#define STAT_SUM_H
+#ifndef TRACE_STAT_SUM_H
+#define TRACE_STAT_SUM_H
 #include "expr/math.h"
 
 /* All zeros is empty. */

@@ -2,44 +2,23 @@
 
 #include "expr/math.h"
 
-static struct value_count *place_for(const struct value_counts *t, const struct value_count *wanted)
+static uint64_t hash_of(uint64_t code, uint32_t group)
 {
-	for (size_t i = hash_u64(wanted->code ^ hash_u64(wanted->group));; i++) {
-		struct value_count *item = &t->items[i & (t->size - 1)];
-
-		if (!item->count || (item->code == wanted->code && item->group == wanted->group &&
-				     item->kind == wanted->kind))
-			return item;
-	}
-}
-
-static void grow(struct value_counts *t)
-{
-	struct value_count *old = t->items;
-	size_t old_size = t->size;
-
-	t->size = t->size ? 2 * t->size : 64;
-	t->items = xcalloc(t->size, sizeof(*t->items));
-	for (size_t i = 0; i < old_size; i++)
-		if (old[i].count)
-			*place_for(t, &old[i]) = old[i];
-	free(old);
+	return hash_u64(code ^ hash_u64(group));
 }
 
 void value_counts_add(struct value_counts *t, uint32_t group, struct value v, uint64_t times)
 {
 	uint64_t code = value_has_bytes(v) ? keyset_add(&t->texts, v.s, v.len, NULL) : v.u;
-	struct value_count wanted = { code, 0, group, v.kind };
 
-	if (t->used >= t->size - t->size / 4)
-		grow(t);
-	struct value_count *item = place_for(t, &wanted);
+	HASH_MAP_RESERVE(slot, &t->map, 64, 75, slot->count, hash_of(slot->code, slot->group));
+	struct value_count *item =
+		HASH_MAP_FIND(slot, &t->map, hash_of(code, group),
+			      !slot->count || (slot->code == code && slot->group == group &&
+					       slot->kind == v.kind));
 
-	if (!item->count) {
-		*item = wanted;
-		t->used++;
-	}
-	item->count += times;
+	t->map.used += !item->count;
+	*item = (struct value_count){ code, item->count + times, group, v.kind };
 }
 
 struct value value_counts_value(const struct value_counts *t, const struct value_count *item)
@@ -66,18 +45,19 @@ void value_counts_sort(struct value_counts *t)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < t->size; i++)
-		if (t->items[i].count)
-			t->items[kept++] = t->items[i];
+	for (size_t i = 0; i < t->map.size; i++)
+		if (t->map.slots[i].count)
+			t->map.slots[kept++] = t->map.slots[i];
+	/* There were none, or they are sorted already. */
 	if (!kept)
 		return;
-	t->items = xreallocarray(t->items, kept, sizeof(*t->items));
-	t->size = 0;
-	qsort_r(t->items, kept, sizeof(*t->items), compare_items, t);
+	t->map.slots = xreallocarray(t->map.slots, kept, sizeof(*t->map.slots));
+	t->map.size = 0;
+	qsort_r(t->map.slots, kept, sizeof(*t->map.slots), compare_items, t);
 }
 
 void value_counts_free(struct value_counts *t)
 {
-	free(t->items);
+	HASH_MAP_FREE(&t->map);
 	keyset_free(&t->texts);
 }

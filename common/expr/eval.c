@@ -1,6 +1,7 @@
 /* The value of an expression, and how it prints. */
+#include "base/path.h"
+#include "expr/internal.h"
 #include "expr/math.h"
-#include "expr/node.h"
 
 #include <math.h>
 
@@ -58,9 +59,9 @@ static struct value base_name(struct value path)
 {
 	if (!value_is_text(path))
 		return value_absent();
-	const char *slash = path.len ? memrchr(path.s, '/', path.len) : NULL;
+	const char *base = path_base_of(path.s, path.len);
 
-	return slash ? value_text(slash + 1, (size_t)(path.s + path.len - slash - 1)) : path;
+	return base == path.s ? path : value_text(base, path.len - (size_t)(base - path.s));
 }
 
 static struct value bit_range(struct value v, struct value high, struct value low)
@@ -137,26 +138,10 @@ static enum hint hint_of(const struct expr_node *n, const enum hint *inputs)
 	const struct expr_node *operand = n->op == EXPR_CHOOSE ? n->operands->next : n->operands;
 	enum hint hint = HINT_DEC;
 
-	switch (n->op) {
-	case EXPR_INPUT:
+	if (n->op == EXPR_INPUT)
 		return inputs[n->detail] ? inputs[n->detail] : HINT_DEC;
-	case EXPR_HEX:
-		return HINT_HEX;
-	case EXPR_NEGATE:
-	case EXPR_COMPLEMENT:
-	case EXPR_ARITHMETIC:
-	case EXPR_BITWISE:
-	case EXPR_CHOOSE:
-	case EXPR_ABS:
-	case EXPR_BITS:
-	case EXPR_BUCKET:
-	case EXPR_COALESCE:
-	case EXPR_INT:
-	case EXPR_POW2:
-		break;
-	default:
-		return HINT_DEC;
-	}
+	if (n->op < EXPR_NEGATE)
+		return n->op == EXPR_HEX ? HINT_HEX : HINT_DEC;
 	for (; operand; operand = operand->next) {
 		enum hint own = hint_of(operand, inputs);
 

@@ -23,6 +23,7 @@ struct expr {
 	bool descending;
 	VEC(struct expr_input) inputs;
 
+	/* The rest is for common/expr alone. */
 	struct expr_node *root;
 	VEC(struct expr_pattern *) patterns;
 	struct arena arena, scratch;

@@ -1,22 +1,9 @@
 /* Cuts an expression into tokens. */
+#include "expr/internal.h"
 #include "expr/math.h"
-#include "expr/node.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-
-int expr_complain(struct expr_error *err, size_t at, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(err->text, sizeof(err->text), format, args);
-	va_end(args);
-	err->at = at;
-	return -1;
-}
 
 static size_t word_length(const char *s)
 {
@@ -34,7 +21,7 @@ static unsigned digit_value(char c)
 	return isxdigit((unsigned char)c) ? (unsigned)(tolower((unsigned char)c) - 'a' + 10) : 16;
 }
 
-/* Adds digits to `n`, which sticks a little above 64 bits. Returns how many there were. */
+/* Adds digits to `n`, which stops growing at 2^64. Returns how many there were. */
 static size_t read_digits(const char *s, unsigned base, wide_uint *n)
 {
 	size_t len = 0;
@@ -79,10 +66,7 @@ static int lex_number(const char *s, struct expr_token *token, struct expr_error
 		uint64_t scale = unit_of_time(s + len);
 
 		if (scale) {
-			/*
-			 * Digit by digit, since a float cannot hold every nanosecond of a long
-			 * uptime.
-			 */
+			/* Digit by digit: a float would lose nanoseconds of a long uptime. */
 			n *= scale;
 			for (size_t i = whole + 1; i < len; i++) {
 				scale /= 10;

@@ -1,9 +1,9 @@
-/*
- * Turns tokens into a tree, by precedence climbing. A function that returns NULL has set the error.
- */
-#include "expr/node.h"
+/* Turns tokens into a tree, by precedence climbing. A NULL result means that the error is set. */
+#include "expr/internal.h"
 
 #include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 struct parser {
 	const char *source;
@@ -71,11 +71,18 @@ static const char *const aggregates[] = { "count",  "sum",	"min",	 "max", "mean"
 
 static struct expr_node *parse_choice(struct parser *p);
 
-static void *fail(struct parser *p, size_t at, const char *text)
+int expr_complain(struct expr_error *err, size_t at, const char *format, ...)
 {
-	expr_complain(p->err, at, "%s", text);
-	return NULL;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->text, sizeof(err->text), format, args);
+	va_end(args);
+	err->at = at;
+	return -1;
 }
+
+#define FAIL(p, ...) (expr_complain((p)->err, __VA_ARGS__), NULL)
 
 static bool advance(struct parser *p)
 {
@@ -83,28 +90,24 @@ static bool advance(struct parser *p)
 	return !expr_lex(p->source, p->done, &p->token, &p->texts, p->err);
 }
 
+/* Whether the next token is this text. */
 static bool sees(const struct parser *p, const char *text)
 {
 	return p->token.len == strlen(text) && starts_with(p->source + p->token.at, text);
 }
 
-/* Complains about the next token, with advice for the slips that other languages teach. */
+/* Complains about the next token, with advice for habits from other languages. */
 static void *unexpected(struct parser *p, const char *wanted)
 {
-	static const char *const slips[][2] = {
+	static const char *const habits[][2] = {
 		{ "=", "==" }, { "=~", "~" }, { "and", "&&" }, { "or", "||" }
 	};
 
-	for (size_t i = 0; i < COUNT_OF(slips); i++) {
-		if (sees(p, slips[i][0])) {
-			expr_complain(p->err, p->token.at, "write %s, not %s", slips[i][1],
-				      slips[i][0]);
-			return NULL;
-		}
-	}
-	expr_complain(p->err, p->token.at, "expected %s%s", wanted,
-		      p->token.kind == TOKEN_END ? ", but the expression ends" : "");
-	return NULL;
+	for (size_t i = 0; i < COUNT_OF(habits); i++)
+		if (sees(p, habits[i][0]))
+			return FAIL(p, p->token.at, "write %s, not %s", habits[i][1], habits[i][0]);
+	return FAIL(p, p->token.at, "expected %s%s", wanted,
+		    p->token.kind == TOKEN_END ? ", but the expression ends" : "");
 }
 
 static bool expect(struct parser *p, const char *sign)
@@ -114,8 +117,7 @@ static bool expect(struct parser *p, const char *sign)
 
 static void *too_deep(struct parser *p)
 {
-	expr_complain(p->err, p->token.at, "an expression nests at most %d deep", EXPR_DEPTH_MAX);
-	return NULL;
+	return FAIL(p, p->token.at, "an expression nests at most %d deep", EXPR_DEPTH_MAX);
 }
 
 /* `operands` is a chain, or NULL. */
@@ -164,10 +166,10 @@ static struct expr_node *input_node(struct parser *p, struct expr_input input)
 		VEC_PUSH(&e->inputs, input);
 	if (number < EXPR_INPUTS_MAX)
 		return node_new(p, EXPR_INPUT, number, NULL);
-	expr_complain(p->err, input.at, "an expression has at most %d names", EXPR_INPUTS_MAX);
-	return NULL;
+	return FAIL(p, input.at, "an expression has at most %d names", EXPR_INPUTS_MAX);
 }
 
+/* An expression with inputs of its own: an item of the list, or what an aggregate is taken of. */
 static struct expr *parse_whole(struct parser *p)
 {
 	struct expr *outer = p->expr, *e = xcalloc(1, sizeof(*e));
@@ -237,13 +239,11 @@ static struct expr_node *parse_call(struct parser *p, const char *name, size_t s
 		unsigned count;
 		struct expr_node *operands = parse_operands(p, &count);
 
-		if (operands && count == f->operands)
-			return node_new(p, f->op, 0, operands);
-		if (operands)
-			expr_complain(p->err, start, "write %s(%s)", f->name, f->usage);
-		return NULL;
+		if (operands && count != f->operands)
+			return FAIL(p, start, "write %s(%s)", f->name, f->usage);
+		return operands ? node_new(p, f->op, 0, operands) : NULL;
 	}
-	return fail(
+	return FAIL(
 		p, start,
 		"no such function; there are abs basename bits bucket coalesce dec float has hex "
 		"int pow2, and the aggregates count sum min max mean median pNN distinct share bar");
@@ -299,17 +299,15 @@ static struct expr_node *parse_unary(struct parser *p)
 		return parse_operand(p);
 	if (p->depth++ > EXPR_DEPTH_MAX)
 		return too_deep(p);
-	p->token.len = 1;
+	p->token.len = 1; /* before an operand, !~ is two signs */
 	struct expr_node *n = advance(p) ? parse_unary(p) : NULL;
 
 	p->depth--;
 	if (!n || sign == '+')
 		return n;
-	return node_new(p,
-			sign == '!'   ? EXPR_NOT
-			: sign == '-' ? EXPR_NEGATE
-				      : EXPR_COMPLEMENT,
-			0, n);
+	if (sign == '!')
+		return node_new(p, EXPR_NOT, 0, n);
+	return node_new(p, sign == '-' ? EXPR_NEGATE : EXPR_COMPLEMENT, 0, n);
 }
 
 static struct expr_node *parse_pattern(struct parser *p, enum expr_op op, struct expr_node *subject)
@@ -339,7 +337,7 @@ static struct expr_node *parse_binary(struct parser *p, unsigned loosest)
 
 	for (const struct binary *b; left && (b = next_binary(p)) && b->precedence >= loosest;) {
 		if (b->precedence == RELATION && before == RELATION)
-			return fail(p, p->token.at,
+			return FAIL(p, p->token.at,
 				    "comparisons do not chain; write a < x && x < b");
 		before = b->precedence;
 		if (!advance(p))

@@ -1,5 +1,12 @@
-/* The patterns of `~`: POSIX extended regular expressions, less those that cost too much. */
-#include "expr/node.h"
+/*
+ * The patterns of `~`: POSIX extended regular expressions, less those that cost too much.
+ *
+ * A pattern may come from a stream, in the query of a `partial` row, and regcomp has no limits. It
+ * writes repeats out, so that ((a{99}){99}){99} has a million parts, and it takes exponential time
+ * over loops and word edges that need no character. A cap on the length stops neither, so a pattern
+ * is first read just well enough to count its parts and to find such loops.
+ */
+#include "expr/internal.h"
 
 #include <ctype.h>
 #include <regex.h>
@@ -41,7 +48,7 @@ static size_t copies_for(const char **s)
 	return most + 1;
 }
 
-/* A pair of brackets, or the whole pattern, as far as it has been read. */
+/* A pair of parentheses, or the whole pattern, as far as it has been read. */
 struct level {
 	size_t size_before;
 	bool may_be_empty; /* by an earlier alternative */
@@ -50,9 +57,9 @@ struct level {
 
 struct survey {
 	struct level levels[PATTERN_DEPTH_MAX + 1], *level;
-	size_t size, atom_size;
-	bool atom_needed;
-	unsigned edges;
+	size_t size, atom_size; /* parts so far, and in the latest atom */
+	bool atom_needed;	/* the latest atom must take a character */
+	unsigned edges;		/* of words */
 };
 
 static const char *survey_repeat(struct survey *v, const char **s)
@@ -97,10 +104,7 @@ static const char *survey_atom(struct survey *v, const char **s)
 	return NULL;
 }
 
-/*
- * regcomp has no limits of its own. It writes repeats out, so that a short pattern can take
- * gigabytes, and it takes exponential time over loops and word edges that need no character.
- */
+/* Why the pattern is refused, or NULL. */
 static const char *objection_to(const char *s)
 {
 	struct survey v = { .level = v.levels };

@@ -1,7 +1,7 @@
 #include "expr/table.h"
 
+#include "expr/internal.h"
 #include "expr/math.h"
-#include "expr/node.h"
 
 enum {
 	BYTE_CODES = 256,
@@ -12,7 +12,7 @@ enum {
 struct binding {
 	struct value values[EXPR_INPUTS_MAX];
 	struct field *varying[EXPR_INPUTS_MAX];
-	unsigned input_of[EXPR_INPUTS_MAX];
+	unsigned input_of[EXPR_INPUTS_MAX]; /* the place in `values` of each varying field */
 	unsigned varying_count;
 	struct expr *expr; /* NULL if the first input is the result */
 	enum hint hint;
@@ -64,7 +64,7 @@ static inline struct value result_of(struct binding *b)
 	return b->expr ? expr_eval(b->expr, b->values) : b->values[0];
 }
 
-struct row_groups expr_classes(struct table *t, struct expr *const *exprs, size_t count)
+struct row_groups expr_row_groups(struct table *t, struct expr *const *exprs, size_t count)
 {
 	struct field *fields[TABLE_FIELDS_MAX + 1];
 	bool listed[TABLE_FIELDS_MAX + 1] = { false };
@@ -82,11 +82,6 @@ struct row_groups expr_classes(struct table *t, struct expr *const *exprs, size_
 	return table_row_groups(t, fields, used);
 }
 
-struct row_groups expr_row_classes(const struct table *t)
-{
-	return (struct row_groups){ .place = PLACE_ROW, .count = t->rows };
-}
-
 static const uint32_t *widen(struct table *t, const uint16_t *narrow, uint32_t count)
 {
 	uint32_t *wide = ARENA_ARRAY(&t->arena, uint32_t, count);
@@ -96,23 +91,24 @@ static const uint32_t *widen(struct table *t, const uint16_t *narrow, uint32_t c
 	return wide;
 }
 
-/* The field's slot in each class, or NULL if class k has slot k. */
-static const uint32_t *slots_of(struct table *t, const struct row_groups *c, struct field *f)
+/* The field's slot in each row group, or NULL if row group k has slot k. */
+static const uint32_t *slots_of(struct table *t, const struct row_groups *groups, struct field *f)
 {
-	if (f->place == PLACE_ENTRY && c->entry)
-		return c->place == PLACE_ENTRY && c->count == t->entries ? NULL : c->entry;
+	if (f->place == PLACE_ENTRY && groups->entry)
+		return groups->place == PLACE_ENTRY && groups->count == t->entries ? NULL
+										   : groups->entry;
 	if (f->place == PLACE_RECORD)
-		return arena_zero(&t->arena, c->count * sizeof(uint32_t));
+		return arena_zero(&t->arena, groups->count * sizeof(uint32_t));
 	if (f->place == PLACE_ROW)
-		return c->row;
+		return groups->row;
 	const uint16_t *of_row = field_slots(t, f);
 
-	if (!c->row)
-		return widen(t, of_row, c->count);
-	uint32_t *slots = ARENA_ARRAY(&t->arena, uint32_t, c->count);
+	if (!groups->row)
+		return widen(t, of_row, groups->count);
+	uint32_t *slots = ARENA_ARRAY(&t->arena, uint32_t, groups->count);
 
-	for (uint32_t k = 0; k < c->count; k++)
-		slots[k] = of_row[c->row[k]];
+	for (uint32_t k = 0; k < groups->count; k++)
+		slots[k] = of_row[groups->row[k]];
 	return slots;
 }
 
@@ -129,25 +125,26 @@ static inline void read_codes(uint32_t *restrict codes, struct column column, un
 			codes[k] = (uint32_t)column_code(&column, k);
 }
 
-WIDE_LOOPS static uint32_t *codes_of(struct table *t, const struct row_groups *c, struct field *f)
+WIDE_LOOPS static uint32_t *codes_of(struct table *t, const struct row_groups *groups,
+				     struct field *f)
 {
-	const uint32_t *slots = slots_of(t, c, f);
-	uint32_t *codes = ARENA_ARRAY(&t->arena, uint32_t, c->count);
+	const uint32_t *slots = slots_of(t, groups, f);
+	uint32_t *codes = ARENA_ARRAY(&t->arena, uint32_t, groups->count);
 
 	if (f->column.width == 0)
-		read_codes(codes, f->column, 0, slots, c->count);
+		read_codes(codes, f->column, 0, slots, groups->count);
 	else if (f->column.width == 1)
-		read_codes(codes, f->column, 1, slots, c->count);
+		read_codes(codes, f->column, 1, slots, groups->count);
 	else if (f->column.width == 2)
-		read_codes(codes, f->column, 2, slots, c->count);
+		read_codes(codes, f->column, 2, slots, groups->count);
 	else
-		read_codes(codes, f->column, 4, slots, c->count);
+		read_codes(codes, f->column, 4, slots, groups->count);
 	return codes;
 }
 
-const uint32_t *expr_field_codes(struct table *t, const struct row_groups *c, struct field *f)
+const uint32_t *expr_field_codes(struct table *t, const struct row_groups *groups, struct field *f)
 {
-	return codes_of(t, c, f);
+	return codes_of(t, groups, f);
 }
 
 /* How many codes the column can have, apart from nil. */
@@ -160,11 +157,12 @@ static uint32_t code_range(const struct column *column)
 	return column->width == 1 ? BYTE_CODES : UINT32_MAX;
 }
 
+/* For one varying field with few codes: works the expression out once for each code. */
 static struct expr_column for_each_code(struct binding *b, struct table *t,
-					const struct row_groups *c)
+					const struct row_groups *groups)
 {
 	const struct column *column = &b->varying[0]->column;
-	uint32_t range = code_range(column), *codes = codes_of(t, c, b->varying[0]);
+	uint32_t range = code_range(column), *codes = codes_of(t, groups, b->varying[0]);
 	struct value *input = &b->values[b->input_of[0]];
 	bool nil_apart = column->has_nil && column->nil >= range;
 	struct value *values = ARENA_ARRAY(&t->arena, struct value, range + nil_apart);
@@ -178,7 +176,7 @@ static struct expr_column for_each_code(struct binding *b, struct table *t,
 		values[code] = result_of(b);
 	}
 	if (nil_apart)
-		for (uint32_t k = 0, count = c->count; k < count; k++)
+		for (uint32_t k = 0, count = groups->count; k < count; k++)
 			codes[k] = MIN(codes[k], range);
 	return (struct expr_column){ range + nil_apart, values, codes, b->hint };
 }
@@ -198,46 +196,53 @@ static struct expr_column for_each(struct binding *b, struct table *t, uint32_t 
 	return (struct expr_column){ count, values, NULL, b->hint };
 }
 
-static struct expr_column for_each_class(struct binding *b, struct table *t,
-					 const struct row_groups *c)
+/* Picks the way that needs the fewest evaluations. */
+static struct expr_column for_each_row_group(struct binding *b, struct table *t,
+					     const struct row_groups *groups)
 {
 	const uint32_t *slots[EXPR_INPUTS_MAX] = { NULL };
 
-	if (b->varying_count == 1 && code_range(&b->varying[0]->column) < c->count)
-		return for_each_code(b, t, c);
-	if (b->varying_count == 1 && b->varying[0]->column.count < c->count) {
+	if (b->varying_count == 1 && code_range(&b->varying[0]->column) < groups->count)
+		return for_each_code(b, t, groups);
+	if (b->varying_count == 1 && b->varying[0]->column.count < groups->count) {
 		struct expr_column by_slot = for_each(b, t, b->varying[0]->column.count, slots);
 
-		by_slot.pick = slots_of(t, c, b->varying[0]);
+		by_slot.pick = slots_of(t, groups, b->varying[0]);
 		return by_slot;
 	}
 	if (!b->varying_count) {
 		struct expr_column constant = for_each(b, t, 1, slots);
 
-		constant.pick = arena_zero(&t->arena, c->count * sizeof(uint32_t));
+		constant.pick = arena_zero(&t->arena, groups->count * sizeof(uint32_t));
 		return constant;
 	}
 	for (unsigned v = 0; v < b->varying_count; v++)
-		slots[v] = slots_of(t, c, b->varying[v]);
-	return for_each(b, t, c->count, slots);
+		slots[v] = slots_of(t, groups, b->varying[v]);
+	return for_each(b, t, groups->count, slots);
 }
 
-struct expr_column expr_column(struct expr *e, struct table *t, const struct row_groups *c)
+struct expr_column expr_column(struct expr *e, struct table *t, const struct row_groups *groups)
 {
 	struct binding b;
 
 	bind(&b, e, t);
-	if (c->place != PLACE_ROW || b.varying_count < 2)
-		return for_each_class(&b, t, c);
+	if (groups->place != PLACE_ROW || b.varying_count < 2)
+		return for_each_row_group(&b, t, groups);
+	/* Another expression may have forced single rows, where this one has larger row groups. */
 	struct row_groups own = table_row_groups(t, b.varying, b.varying_count);
-	struct expr_column column = for_each_class(&b, t, &own);
+	struct expr_column column = for_each_row_group(&b, t, &own);
 
 	if (own.place != PLACE_ROW)
 		column.pick = widen(t, row_groups_of_rows(t, &own), t->rows);
 	return column;
 }
 
-/* Tests one operand, as an expression that has no text. */
+struct expr_column expr_column_of_rows(struct expr *e, struct table *t)
+{
+	return expr_column(e, t, &(struct row_groups){ .place = PLACE_ROW, .count = t->rows });
+}
+
+/* Tests one operand alone. Without a text, it cannot be taken for the name of a `stat` column. */
 static uint8_t *test_operand(struct expr *e, struct expr_node *operand, struct table *t)
 {
 	struct expr_node *root = e->root;
@@ -252,7 +257,7 @@ static uint8_t *test_operand(struct expr *e, struct expr_node *operand, struct t
 	return truth;
 }
 
-/* One side of && or || may go by entry, and need not be done for each row like the other. */
+/* One side of && or || may need only a test for each entry, though the other needs one a row. */
 static uint8_t *test_each_side(struct expr *e, struct table *t)
 {
 	bool either = e->root->op == EXPR_OR;
@@ -270,31 +275,31 @@ static uint8_t *test_each_side(struct expr *e, struct table *t)
 
 uint8_t *expr_test_rows(struct expr *e, struct table *t)
 {
-	struct row_groups c = expr_classes(t, &e, 1);
+	struct row_groups groups = expr_row_groups(t, &e, 1);
 
-	if (c.place == PLACE_ROW && (e->root->op == EXPR_AND || e->root->op == EXPR_OR) &&
+	if (groups.place == PLACE_ROW && (e->root->op == EXPR_AND || e->root->op == EXPR_OR) &&
 	    e->root->height <= SPLIT_HEIGHT_MAX && !expr_field(e, t))
 		return test_each_side(e, t);
-	struct expr_column column = expr_column(e, t, &c);
-	uint8_t *of_class = ARENA_ARRAY(&t->arena, uint8_t, c.count);
+	struct expr_column column = expr_column(e, t, &groups);
+	uint8_t *by_row_group = ARENA_ARRAY(&t->arena, uint8_t, groups.count);
 	uint32_t trues = 0, rows = t->rows;
 
-	for (uint32_t k = 0; k < c.count; k++) {
+	for (uint32_t k = 0; k < groups.count; k++) {
 		struct value v = expr_column_get(&column, k);
 		bool truth = v.kind == VALUE_BOOL ? v.u : expr_is_true(v);
 
-		of_class[k] = truth;
+		by_row_group[k] = truth;
 		trues += truth;
 	}
-	if (c.place == PLACE_ROW)
-		return of_class;
+	if (groups.place == PLACE_ROW)
+		return by_row_group;
 	uint8_t *of_row = ARENA_ARRAY(&t->arena, uint8_t, rows);
 
-	if (!trues || trues == c.count)
+	if (!trues || trues == groups.count)
 		return memset(of_row, trues != 0, rows);
-	const uint16_t *class_of = row_groups_of_rows(t, &c);
+	const uint16_t *row_group_of = row_groups_of_rows(t, &groups);
 
 	for (uint32_t row = 0; row < rows; row++)
-		of_row[row] = of_class[class_of[row]];
+		of_row[row] = by_row_group[row_group_of[row]];
 	return of_row;
 }

@@ -1,8 +1,7 @@
-#include "format/cell.h"
-
+/* One value as text for people, and padding. */
 #include "base/number.h"
 #include "base/text.h"
-#include "format/json.h"
+#include "format/internal.h"
 
 #include <math.h>
 
@@ -14,9 +13,7 @@ enum cell_style cell_style_of(const struct field *f)
 
 	if (hint != HINT_DEC)
 		return hint == HINT_HEX ? CELL_HEX : CELL_SECONDS;
-	return f && (streq(f->name, "data") || streq(f->name, "bytes") || streq(f->name, "layout"))
-		       ? CELL_BYTES
-		       : CELL_DECIMAL;
+	return f && schema_holds_bytes(f->name) ? CELL_BYTES : CELL_DECIMAL;
 }
 
 static void add_list(struct buf *out, struct value v)
@@ -106,50 +103,6 @@ void cell_add_text(struct buf *out, struct value v, enum cell_style style)
 		add_list(out, v);
 		break;
 	}
-}
-
-/* Makes one cell of the printable text from `start` on. */
-static void protect(struct buf *out, size_t start)
-{
-	size_t len = out->len - start;
-	const char *text = buf_string(out) + start;
-	char first = text[strspn(text, " ")];
-	bool formula = first && strchr("=+-@", first);
-	/* Some locales part cells at a semicolon. */
-	bool quote = !len || strpbrk(text, ",;\"");
-
-	if (!formula && !quote)
-		return;
-	char *copy = xmemdup(text, len);
-
-	out->len = start;
-	buf_puts(out, quote ? "\"" : "");
-	buf_puts(out, formula ? "'" : "");
-	for (const char *c = copy; *c; c++) {
-		if (*c == '"')
-			buf_putc(out, '"');
-		buf_putc(out, *c);
-	}
-	buf_puts(out, quote ? "\"" : "");
-	free(copy);
-}
-
-void cell_add_csv(struct buf *out, struct value v, enum cell_style style)
-{
-	size_t start = out->len;
-
-	if (v.kind == VALUE_UINT)
-		add_unsigned(out, v.u, style == CELL_SECONDS ? CELL_DECIMAL : style);
-	else if (v.kind == VALUE_FLOAT)
-		number_add_float(out, v.f);
-	else if (v.kind == VALUE_NESTED)
-		json_add_value(out, v, JSON_NUMBER);
-	else if (v.kind == VALUE_BIN && style == CELL_BYTES)
-		text_add_hex(out, v.s, v.len);
-	else
-		cell_add_text(out, v, CELL_DECIMAL);
-	if (value_has_bytes(v))
-		protect(out, start);
 }
 
 size_t cell_width(const char *text, size_t len)

@@ -1,8 +1,6 @@
-#include "format/grid.h"
-
+/* Rows as an aligned table under a heading. They are held back to measure the columns. */
 #include "base/text.h"
-#include "format/cell.h"
-#include "format/line.h"
+#include "format/internal.h"
 
 enum {
 	GAP = 2,
@@ -14,10 +12,10 @@ enum {
 struct grid_column {
 	char *name;
 	size_t width;
-	bool has_text, has_number; /* only numbers go to the right */
-	struct field *field;	   /* in the table at hand */
+	bool has_text, has_number; /* a column of only numbers is aligned right */
+	struct field *field;	   /* in the current table */
 	enum cell_style style;
-	VEC(size_t) cells; /* where each held row's starts in `held`; may be short */
+	VEC(size_t) cells; /* where each row's cell starts in `held`; may be short */
 };
 
 struct grid {
@@ -25,7 +23,7 @@ struct grid {
 	VEC(struct grid_column) columns;
 	struct buf held; /* cells, each with a NUL. The first is empty, and stands for absent */
 	size_t rows;
-	bool headed;
+	bool has_heading;
 };
 
 static void add_column(struct grid *g, size_t place, const char *name)
@@ -34,7 +32,7 @@ static void add_column(struct grid *g, size_t place, const char *name)
 	memmove(g->columns.at + place + 1, g->columns.at + place,
 		(g->columns.len - 1 - place) * sizeof(*g->columns.at));
 	g->columns.at[place] = (struct grid_column){ .name = xstrdup(name) };
-	g->headed = false;
+	g->has_heading = false;
 }
 
 static void drop_columns(struct grid *g)
@@ -63,49 +61,49 @@ void grid_free(struct grid *g)
 	free(g);
 }
 
-/* Spaces are owed until text follows them, so that no line ends in any. */
-static void put_cell(struct buf *out, struct grid_column *c, const char *text, size_t *owed)
+/* Spaces stay `pending` until text follows them, so that no line ends in any. */
+static void put_cell(struct buf *out, struct grid_column *c, const char *text, size_t *pending)
 {
 	size_t len = strlen(text), width = cell_width(text, len);
 	size_t spare = c->width > width ? c->width - width : 0;
 	bool to_right = c->has_number && !c->has_text;
 
-	*owed += to_right ? spare : 0;
+	*pending += to_right ? spare : 0;
 	if (len) {
-		cell_add_spaces(out, *owed);
+		cell_add_spaces(out, *pending);
 		buf_add(out, text, len);
-		*owed = 0;
+		*pending = 0;
 	}
-	*owed += GAP + (to_right ? 0 : spare);
+	*pending += GAP + (to_right ? 0 : spare);
 }
 
 static void put_heading(struct grid *g, struct buf *out)
 {
 	struct buf name = { 0 };
-	size_t owed = 0;
+	size_t pending = 0;
 
 	VEC_EACH(c, &g->columns) {
 		name.len = 0;
 		text_add_printable(&name, c->name, strlen(c->name));
 		c->width = MAX(c->width, MIN(cell_width(name.at, name.len), WIDEST));
-		put_cell(out, c, buf_string(&name), &owed);
+		put_cell(out, c, buf_string(&name), &pending);
 	}
 	buf_putc(out, '\n');
 	buf_free(&name);
-	g->headed = true;
+	g->has_heading = true;
 }
 
 void grid_flush(struct grid *g, struct buf *out)
 {
-	if (g->rows && !g->headed)
+	if (g->rows && !g->has_heading)
 		put_heading(g, out);
 	for (size_t row = 0; row < g->rows; row++) {
-		size_t owed = 0;
+		size_t pending = 0;
 
 		VEC_EACH(c, &g->columns) {
 			size_t at = row < c->cells.len ? c->cells.at[row] : 0;
 
-			put_cell(out, c, at ? g->held.at + at : "-", &owed);
+			put_cell(out, c, at ? g->held.at + at : "-", &pending);
 		}
 		buf_putc(out, '\n');
 		line_drain(g->options, out);

@@ -1,8 +1,6 @@
-#include "format/insn_headings.h"
-
+/* Headings among `insn` lines, for thread, function and source line. */
 #include "base/text.h"
-#include "format/cell.h"
-#include "format/layout.h"
+#include "format/text_internal.h"
 
 enum { CAPTURE, CPU, ID, COMM, TID, SYM, DSO, LINE, INLINED, SOURCE_TEXT, FIELDS, TAB_STOP = 8 };
 
@@ -10,18 +8,7 @@ static const char *const field_names[FIELDS] = {
 	"capture", "cpu", "id", "comm", "tid", "sym", "dso", "line", "inlined", "source_text"
 };
 
-void headings_interrupt(struct headings *listing)
-{
-	listing->function.len = listing->source.len = 0;
-}
-
-void headings_free(struct headings *listing)
-{
-	buf_free(&listing->function);
-	buf_free(&listing->source);
-}
-
-/* Keeps the values in `latest`, and says whether it held others. */
+/* Stores the values in `latest`, and says whether they differ from those that it held. */
 static bool changes(struct buf *latest, const struct value *v, size_t count)
 {
 	size_t old = latest->len;
@@ -38,19 +25,13 @@ static void put_function(struct buf *out, const struct value *v, struct value ti
 {
 	size_t start = out->len;
 
-	layout_put_thread(out, v);
-	if (time.kind != VALUE_ABSENT) {
-		buf_puts(out, out->len > start ? " " : "");
-		cell_add_text(out, time, CELL_SECONDS);
-	}
-	if (v[SYM].kind != VALUE_ABSENT) {
-		buf_puts(out, out->len > start ? " <" : "<");
-		cell_add_text(out, v[SYM], CELL_DECIMAL);
-		buf_putc(out, '>');
-	}
-	if (v[DSO].kind != VALUE_ABSENT) {
+	text_put_thread(out, v);
+	put(out, out->len > start ? " " : "", time, CELL_SECONDS);
+	put(out, out->len > start ? " <" : "<", v[SYM], CELL_DECIMAL);
+	buf_puts(out, has(v[SYM]) ? ">" : "");
+	if (has(v[DSO])) {
 		buf_puts(out, out->len > start ? " (" : "(");
-		layout_put_basename(out, v[DSO]);
+		text_put_basename(out, v[DSO]);
 		buf_putc(out, ')');
 	}
 	if (out->len > start)
@@ -74,14 +55,11 @@ static void put_source_text(struct buf *out, struct value text)
 
 static void put_source(struct buf *out, const struct value *v)
 {
-	if (v[LINE].kind == VALUE_ABSENT)
+	if (!has(v[LINE]))
 		return;
-	layout_put_basename(out, v[LINE]);
-	if (v[INLINED].kind != VALUE_ABSENT) {
-		buf_puts(out, " (inlined ");
-		cell_add_text(out, v[INLINED], CELL_DECIMAL);
-		buf_putc(out, ')');
-	}
+	text_put_basename(out, v[LINE]);
+	put(out, " (inlined ", v[INLINED], CELL_DECIMAL);
+	buf_puts(out, has(v[INLINED]) ? ")" : "");
 	if (value_is_text(v[SOURCE_TEXT]) && v[SOURCE_TEXT].len) {
 		buf_puts(out, "  ");
 		put_source_text(out, v[SOURCE_TEXT]);
@@ -97,8 +75,9 @@ static bool all_same(const struct value *a, const struct value *b)
 	return true;
 }
 
-void headings_write(struct headings *listing, struct line *l, struct buf *out)
+void insn_headings_write(struct render *r, struct buf *out)
 {
+	struct line *l = &r->line;
 	struct table *t = l->table;
 	struct field *fields[FIELDS], *time = table_field(t, "time");
 	struct value v[FIELDS], before[FIELDS];
@@ -114,11 +93,11 @@ void headings_write(struct headings *listing, struct line *l, struct buf *out)
 		memcpy(before, v, sizeof(v));
 		line_write(l, written, row, out);
 		written = row;
-		if (changes(&listing->function, v, LINE)) {
+		if (changes(&r->function_heading, v, LINE)) {
 			put_function(out, v, field_get(t, time, row));
-			listing->source.len = 0;
+			r->source_heading.len = 0;
 		}
-		if (changes(&listing->source, v + LINE, FIELDS - LINE))
+		if (changes(&r->source_heading, v + LINE, FIELDS - LINE))
 			put_source(out, v);
 	}
 	line_write(l, written, t->rows, out);

@@ -5,13 +5,6 @@
 
 #include <math.h>
 
-enum json_spelling json_spelling_of(const char *name, enum hint hint)
-{
-	if (hint == HINT_HEX)
-		return JSON_HEX_STRING;
-	return hint == HINT_TIME || streq(name, "ts") ? JSON_DECIMAL_STRING : JSON_NUMBER;
-}
-
 /* If the UTF-8 character at `p` needs an escape, gives its code and returns its length. */
 static size_t needs_escape(const uint8_t *p, unsigned *code)
 {
@@ -83,21 +76,6 @@ static void add_integer(struct buf *out, struct value v, enum json_spelling spel
 		buf_puts(out, boxed ? "\"}" : "\"");
 }
 
-/* JSON has only strings for keys, so any other becomes one. */
-static void add_key(struct buf *out, struct value key)
-{
-	struct buf text = { 0 };
-
-	if (key.kind == VALUE_NESTED)
-		text_add_hex(&text, key.s, key.len);
-	else if (value_is_text(key))
-		buf_add(&text, key.s, key.len);
-	else
-		json_add_value(&text, key, JSON_NUMBER);
-	json_add_string(out, text.at, text.len);
-	buf_free(&text);
-}
-
 static void add_nested(struct buf *out, struct value v)
 {
 	struct arena arena = { 0 };
@@ -107,10 +85,7 @@ static void add_nested(struct buf *out, struct value v)
 	for (size_t i = 0; i < items.count; i++) {
 		if (i)
 			buf_putc(out, items.is_map && i % 2 ? ':' : ',');
-		if (items.is_map && i % 2 == 0)
-			add_key(out, items.at[i]);
-		else
-			json_add_value(out, items.at[i], JSON_NUMBER);
+		json_add_value(out, items.at[i], JSON_NUMBER);
 	}
 	buf_putc(out, items.is_map ? '}' : ']');
 	arena_free(&arena);

@@ -1,14 +1,14 @@
-#include "format/line.h"
+#include "format/line_internal.h"
 
 #include "base/number.h"
 #include "table/row_groups.h"
 
 enum {
 	STEP = 32,	      /* bytes that a copy moves at once, and so may overrun by */
-	SMALL_TEXT = 256,     /* constant text up to this long is repeated in its neighbour's */
+	SMALL_TEXT = 256,     /* constant text up to this long joins the segment beside it */
 	POOL_MAX = 32 << 20,  /* past this, a table goes row by row */
-	DRAIN_AT = 128 << 10, /* stays in the cache */
-	FEW_ROWS = 4,
+	DRAIN_AT = 128 << 10, /* so that the output stays in the cache */
+	FEW_ROWS = 4,	      /* are not worth a pool */
 };
 
 struct text_ref {
@@ -17,13 +17,20 @@ struct text_ref {
 
 /* Neighbouring parts that are written in one step. */
 struct line_segment {
-	enum { BY_SLOT, BY_CODE, BY_DECIMAL, BY_HEX, BY_ROW, FIXED } kind;
+	enum {
+		BY_SLOT,    /* texts[slots[row]] */
+		BY_CODE,    /* texts[the row's code in `column`], or `absent` */
+		BY_DECIMAL, /* `before`, the row's number in `column` and `after`, or `absent` */
+		BY_HEX,
+		BY_ROW, /* `part` is formatted anew */
+		FIXED,	/* `before` */
+	} kind;
 	const uint16_t *slots;
-	const struct text_ref *strips; /* of each slot, or each code */
-	size_t strip_count;
+	const struct text_ref *texts;
+	size_t text_count;
 	struct column column;
-	struct text_ref before, after, absent; /* `before` is all of a FIXED one */
-	const struct part *part;
+	struct text_ref before, after, absent;
+	const struct line_part *part;
 };
 
 void line_start(struct line *l, struct table *t)
@@ -39,18 +46,18 @@ void line_free(struct line *l)
 	buf_free(&l->pool);
 }
 
-struct part *line_add(struct line *l, part_format *format, struct field *const *fields,
-		      size_t count)
+struct line_part *line_add(struct line *l, part_format *format, struct field *const *fields,
+			   size_t count)
 {
 	struct field **copy = ARENA_ARRAY(&l->table->arena, struct field *, count);
 
 	for (size_t i = 0; i < count; i++)
 		copy[i] = fields[i];
-	VEC_PUSH(&l->parts, (struct part){ format, copy, count, .digits_max = UINT64_MAX });
+	VEC_PUSH(&l->parts, (struct line_part){ format, copy, count, .digits_max = UINT64_MAX });
 	return &l->parts.at[l->parts.len - 1];
 }
 
-static void format_label(struct buf *out, const struct part *p, const struct value *values)
+static void format_label(struct buf *out, const struct line_part *p, const struct value *values)
 {
 	(void)values;
 	buf_puts(out, p->label);
@@ -61,7 +68,7 @@ void line_add_text(struct line *l, const char *text)
 	line_add(l, format_label, NULL, 0)->label = text;
 }
 
-static void format_row(struct line *l, const struct part *p, uint32_t row, struct buf *out)
+static void format_row(struct line *l, const struct line_part *p, uint32_t row, struct buf *out)
 {
 	struct value values[TABLE_FIELDS_MAX];
 
@@ -70,8 +77,8 @@ static void format_row(struct line *l, const struct part *p, uint32_t row, struc
 	p->format(out, p, values);
 }
 
-/* A set of places, as bits. The record is in every set, and has no bit. */
-static unsigned places_of(const struct part *p)
+/* The places of the part's fields, as bits. PLACE_RECORD has none, so 0 means constant. */
+static unsigned places_of(const struct line_part *p)
 {
 	unsigned places = 0;
 
@@ -82,30 +89,30 @@ static unsigned places_of(const struct part *p)
 }
 
 /* The text that the pool has gained since `start`. */
-static struct text_ref strip_since(const struct line *l, size_t start)
+static struct text_ref text_since(const struct line *l, size_t start)
 {
 	return (struct text_ref){ (uint32_t)start, (uint32_t)(l->pool.len - start) };
 }
 
-static struct text_ref pool_constant(struct line *l, const struct part *p)
+static struct text_ref pool_constant(struct line *l, const struct line_part *p)
 {
 	size_t start = l->pool.len;
 
 	if (start <= POOL_MAX)
 		format_row(l, p, 0, &l->pool);
-	return strip_since(l, start);
+	return text_since(l, start);
 }
 
-static struct text_ref pool_value(struct line *l, const struct part *p, struct value v)
+static struct text_ref pool_value(struct line *l, const struct line_part *p, struct value v)
 {
 	size_t start = l->pool.len;
 
 	if (start <= POOL_MAX)
 		p->format(&l->pool, p, &v);
-	return strip_since(l, start);
+	return text_since(l, start);
 }
 
-static inline char *put_strip(char *to, const char *pool, struct text_ref s)
+static inline char *put_text(char *to, const char *pool, struct text_ref s)
 {
 	memcpy(to, pool + s.at, STEP);
 	for (uint32_t done = STEP; UNLIKELY(done < s.len); done += STEP)
@@ -119,26 +126,26 @@ put_coded(char *to, const char *pool, const struct line_segment *s, uint32_t slo
 	uint64_t code = column_code(&s->column, slot);
 
 	if (s->column.has_nil && code == s->column.nil)
-		return put_strip(to, pool, s->absent);
+		return put_text(to, pool, s->absent);
 	if (s->kind == BY_CODE)
-		return put_strip(to, pool, s->strips[code]);
-	to = put_strip(to, pool, s->before);
+		return put_text(to, pool, s->texts[code]);
+	to = put_text(to, pool, s->before);
 	to = s->kind == BY_HEX ? number_put_hex(to, s->column.base + code)
 			       : number_put_decimal(to, s->column.base + code);
-	return s->after.len ? put_strip(to, pool, s->after) : to;
+	return s->after.len ? put_text(to, pool, s->after) : to;
 }
 
-/* The most that writing it may touch. */
+/* The most bytes that writing the segment may touch. */
 static size_t room_for(const struct line_segment *s)
 {
 	size_t longest = 0;
 
-	for (size_t i = 0; i < s->strip_count; i++)
-		longest = MAX(longest, s->strips[i].len);
+	for (size_t i = 0; i < s->text_count; i++)
+		longest = MAX(longest, s->texts[i].len);
 	return longest + s->before.len + s->after.len + s->absent.len + NUMBER_ROOM;
 }
 
-static void add_stretch(struct line *l, struct line_segment s)
+static void add_segment(struct line *l, struct line_segment s)
 {
 	l->longest += room_for(&s);
 	VEC_PUSH(&l->segments, s);
@@ -154,20 +161,20 @@ static uint64_t largest_code(const struct column *c)
 	return largest;
 }
 
-static struct line_segment by_code(struct line *l, const struct part *p, uint32_t codes)
+static struct line_segment by_code(struct line *l, const struct line_part *p, uint32_t codes)
 {
 	const struct column *c = &p->fields[0]->column;
-	struct text_ref *strips = ARENA_ARRAY(&l->table->arena, struct text_ref, codes);
+	struct text_ref *texts = ARENA_ARRAY(&l->table->arena, struct text_ref, codes);
 
 	for (uint32_t code = 0; code < codes; code++)
-		strips[code] =
+		texts[code] =
 			pool_value(l, p, c->dict ? c->dict[code] : value_uint(c->base + code));
-	return (struct line_segment){ BY_CODE, .strips = strips, .strip_count = codes, .column = *c,
+	return (struct line_segment){ BY_CODE, .texts = texts, .text_count = codes, .column = *c,
 				      .absent = pool_value(l, p, value_absent()) };
 }
 
-/* The text around the digits is read off the text of a zero, which is its last '0'. */
-static struct line_segment by_digits(struct line *l, const struct part *p)
+/* Formats a zero, and takes the text before and after its last '0' for all numbers. */
+static struct line_segment by_digits(struct line *l, const struct line_part *p)
 {
 	struct text_ref zero = pool_value(l, p, value_uint(0));
 	uint32_t digit = zero.len;
@@ -181,7 +188,7 @@ static struct line_segment by_digits(struct line *l, const struct part *p)
 }
 
 /* The quickest way to write a part from the slots of its column. */
-static struct line_segment plan_part(struct line *l, const struct part *p)
+static struct line_segment plan_part(struct line *l, const struct line_part *p)
 {
 	const struct column *c = p->field_count == 1 ? &p->fields[0]->column : NULL;
 	bool packed = c && c->width;
@@ -196,19 +203,19 @@ static struct line_segment plan_part(struct line *l, const struct part *p)
 }
 
 /*
- * A large program has an entry for every other row, so these too are written straight from their
- * codes. Returns false if one of the parts cannot be.
+ * Fills `texts` for row groups that are entries. A large program has an entry for every other row,
+ * so these too are written straight from their codes. False if one of the parts cannot be.
  */
 static bool pool_entries(struct line *l, size_t first, size_t end, const struct text_ref *constants,
-			 const struct row_groups *groups, struct text_ref *strips)
+			 const struct row_groups *groups, struct text_ref *texts)
 {
 	struct line_segment *plans =
-				    ARENA_ARRAY(&l->table->arena, struct line_segment, end - first),
-			    *last = plans;
+		ARENA_ARRAY(&l->table->arena, struct line_segment, end - first);
+	struct line_segment *last = plans;
 	size_t room = STEP;
 
 	for (size_t n = first; n < end; room += room_for(last++), n++) {
-		const struct part *p = &l->parts.at[n];
+		const struct line_part *p = &l->parts.at[n];
 
 		*last = places_of(p) ? plan_part(l, p)
 				     : (struct line_segment){ FIXED, .before = constants[n] };
@@ -224,15 +231,15 @@ static bool pool_entries(struct line *l, size_t first, size_t end, const struct 
 		uint32_t entry = groups->entry[k];
 
 		for (const struct line_segment *s = plans; s < last; s++)
-			to = s->kind == FIXED ? put_strip(to, pool, s->before)
+			to = s->kind == FIXED ? put_text(to, pool, s->before)
 					      : put_coded(to, pool, s, entry);
-		strips[k] = (struct text_ref){ (uint32_t)l->pool.len, (uint32_t)(to - start) };
-		l->pool.len += strips[k].len;
+		texts[k] = (struct text_ref){ (uint32_t)l->pool.len, (uint32_t)(to - start) };
+		l->pool.len += texts[k].len;
 	}
 	return true;
 }
 
-static void repeat_strip(struct buf *pool, struct text_ref s)
+static void repeat_text(struct buf *pool, struct text_ref s)
 {
 	char *to = buf_room(pool, s.len);
 
@@ -240,14 +247,15 @@ static void repeat_strip(struct buf *pool, struct text_ref s)
 	pool->len += s.len;
 }
 
-/* A value of a part that changes from class to class. */
+/* A value of a part that changes from one row group to the next. */
 struct varying {
 	struct field *field;
 	struct value *value;
 };
 
-/* Parts [first, end), of which those with a `constants` text need no formatting. */
-static void add_by_class(struct line *l, size_t first, size_t end, const struct text_ref *constants)
+/* Makes one segment of parts [first, end). Those with a text in `constants` are only copied. */
+static void add_by_row_group(struct line *l, size_t first, size_t end,
+			     const struct text_ref *constants)
 {
 	struct table *t = l->table;
 	struct value **values = arena_zero(&t->arena, end * sizeof(struct value *));
@@ -255,7 +263,7 @@ static void add_by_class(struct line *l, size_t first, size_t end, const struct 
 	VEC(struct varying) varying = { 0 };
 
 	for (size_t n = first; n < end; n++) {
-		const struct part *p = &l->parts.at[n];
+		const struct line_part *p = &l->parts.at[n];
 
 		if (!places_of(p))
 			continue;
@@ -272,37 +280,37 @@ static void add_by_class(struct line *l, size_t first, size_t end, const struct 
 		}
 	}
 	struct row_groups groups = table_row_groups(t, fields.at, fields.len);
-	struct text_ref *strips = arena_zero(&t->arena, groups.count * sizeof(*strips));
+	struct text_ref *texts = arena_zero(&t->arena, groups.count * sizeof(*texts));
 	bool pooled = groups.place == PLACE_ENTRY &&
-		      pool_entries(l, first, end, constants, &groups, strips);
+		      pool_entries(l, first, end, constants, &groups, texts);
 
 	for (uint32_t k = 0; !pooled && k < groups.count && l->pool.len <= POOL_MAX; k++) {
 		size_t start = l->pool.len;
 
 		VEC_EACH(v, &varying)
-			*v->value = group_get(t, &groups, v->field, k);
+			*v->value = row_group_get(t, &groups, v->field, k);
 		for (size_t n = first; n < end && l->pool.len <= POOL_MAX; n++) {
 			if (values[n])
 				l->parts.at[n].format(&l->pool, &l->parts.at[n], values[n]);
 			else
-				repeat_strip(&l->pool, constants[n]);
+				repeat_text(&l->pool, constants[n]);
 		}
-		strips[k] = strip_since(l, start);
+		texts[k] = text_since(l, start);
 	}
-	add_stretch(l, (struct line_segment){ BY_SLOT, row_groups_of_rows(t, &groups),
-					      .strips = strips, .strip_count = groups.count });
+	add_segment(l, (struct line_segment){ BY_SLOT, row_groups_of_rows(t, &groups),
+					      .texts = texts, .text_count = groups.count });
 	VEC_FREE(&fields);
 	VEC_FREE(&varying);
 }
 
-/* Takes in the parts from `first` on that one stretch can hold, and returns the one after them. */
-static size_t plan_stretch(struct line *l, size_t first, const struct text_ref *constants)
+/* Takes in the parts from `first` on that one segment can hold, and returns the one after them. */
+static size_t plan_segment(struct line *l, size_t first, const struct text_ref *constants)
 {
 	unsigned places = places_of(&l->parts.at[first]);
 	size_t end = first + 1;
 
 	if (places & 1U << PLACE_ROW) {
-		add_stretch(l, plan_part(l, &l->parts.at[first]));
+		add_segment(l, plan_part(l, &l->parts.at[first]));
 		return end;
 	}
 	for (size_t constant = constants[first].len; end < l->parts.len; end++) {
@@ -315,14 +323,13 @@ static size_t plan_stretch(struct line *l, size_t first, const struct text_ref *
 		places |= next;
 	}
 	if (places) {
-		add_by_class(l, first, end, constants);
+		add_by_row_group(l, first, end, constants);
 		return end;
 	}
-	struct text_ref all = { constants[first].at, constants[end - 1].at +
-							     constants[end - 1].len -
-							     constants[first].at };
+	uint32_t at = constants[first].at,
+		 len = constants[end - 1].at + constants[end - 1].len - at;
 
-	add_stretch(l, (struct line_segment){ FIXED, .before = all });
+	add_segment(l, (struct line_segment){ FIXED, .before = { at, len } });
 	return end;
 }
 
@@ -338,7 +345,7 @@ void line_finish(struct line *l)
 		if (!places_of(&l->parts.at[n]))
 			constants[n] = pool_constant(l, &l->parts.at[n]);
 	for (size_t n = 0; n < l->parts.len;)
-		n = plan_stretch(l, n, constants);
+		n = plan_segment(l, n, constants);
 	if (l->pool.len > POOL_MAX)
 		l->segments.len = 0;
 	memset(buf_room(&l->pool, STEP), 0, STEP);
@@ -361,11 +368,11 @@ static uint32_t write_some(struct line *l, uint32_t row, uint32_t end, struct bu
 	for (; row < end && to < full; row++) {
 		for (const struct line_segment *s = first; s < last; s++) {
 			if (s->kind == BY_SLOT) {
-				to = put_strip(to, pool, s->strips[s->slots[row]]);
+				to = put_text(to, pool, s->texts[s->slots[row]]);
 			} else if (s->kind < BY_ROW) {
 				to = put_coded(to, pool, s, row);
 			} else if (s->kind == FIXED) {
-				to = put_strip(to, pool, s->before);
+				to = put_text(to, pool, s->before);
 			} else {
 				out->len = (size_t)(to - out->at);
 				format_row(l, s->part, row, out);

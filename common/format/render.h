@@ -3,14 +3,28 @@
 #define FORMAT_RENDER_H
 #include "table/table.h"
 
-enum render_format { RENDER_TEXT, RENDER_CSV, RENDER_JSONL };
+struct render;
+
+/* The rows of render_formats. */
+enum render_format { RENDER_TEXT, RENDER_CSV, RENDER_JSONL, RENDER_FORMATS };
+
+struct row_format {
+	const char *name;
+	bool needs_fields; /* its columns are fixed before the first row */
+	bool is_lossless;  /* it reads back as a stream, so it shows context, $begin and $end */
+	/* Never called for a table of no rows. */
+	void (*write)(struct render *r, struct table *t, struct buf *out);
+	void (*flush)(struct render *r, struct buf *out); /* may be NULL */
+};
+
+extern const struct row_format render_formats[RENDER_FORMATS];
 
 /* All zeros is text. What the pointers lead to must outlive the render. */
 struct render_options {
 	enum render_format format;
-	const char *const *fields; /* required for CSV; NULL shows all */
+	const char *const *fields; /* NULL shows all, unless the format `needs_fields` */
 	size_t field_count;
-	bool context;	       /* text and CSV show context rows too */
+	bool context;	       /* show context rows in any format */
 	bool signed_addresses; /* CSV has hex fields in signed decimal */
 	bool row_by_row;       /* takes no short cuts, for tests to compare with */
 
@@ -18,8 +32,6 @@ struct render_options {
 	void (*drain)(void *arg, struct buf *out);
 	void *drain_arg;
 };
-
-struct render;
 
 struct render *render_new(const struct render_options *options);
 void render_free(struct render *r);

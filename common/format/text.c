@@ -1,7 +1,6 @@
-#include "format/text.h"
-
+/* Rows as readable text: a line for each, laid out for its record type. */
 #include "base/text.h"
-#include "format/layout.h"
+#include "format/text_internal.h"
 
 enum {
 	WHAT_WIDTH = 52, /* of a range and its branch */
@@ -10,22 +9,9 @@ enum {
 	INDENT_MAX = 40,
 };
 
-enum {
-	KIND,
-	START,
-	END,
-	INSNS,
-	BRANCH,
-	TAKEN,
-	TARGET,
-	NAME,
-	NUMBER,
-	RETURN,
-	REASON,
-	ADDRESS,
-	FLOW_SYM,
-	FLOW_DSO
-};
+/* The fields of format_flow. */
+enum { KIND, START, END, INSNS, BRANCH, TAKEN, TARGET, SYM, DSO };
+enum { NAME = DSO + 1, NUMBER, RETURN, REASON, ADDRESS };
 
 static void put_range(struct buf *out, const struct value *v)
 {
@@ -58,7 +44,7 @@ static void put_event(struct buf *out, const struct value *v)
 	put(out, " insns=", v[INSNS], CELL_DECIMAL);
 }
 
-static void format_flow(struct buf *out, const struct part *p, const struct value *v)
+static void format_flow(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	size_t start = out->len;
 
@@ -68,22 +54,21 @@ static void format_flow(struct buf *out, const struct part *p, const struct valu
 	else
 		put_event(out, v);
 	put(out, " -> ", v[TARGET], CELL_HEX);
-	if (has(v[FLOW_SYM]) || has(v[FLOW_DSO]))
+	if (has(v[SYM]) || has(v[DSO]))
 		cell_pad_right(out, start,
 			       value_uint_or(v[START], 0) >> 32 ? WHAT_WIDTH + 12 : WHAT_WIDTH - 6);
 }
 
-static void lay_out_flow(struct layout *y)
+static void lay_out_flow(struct text_line *l)
 {
-	layout_add_who_and_when(y);
-	layout_add(
-		y, format_flow,
-		"kind start end insns branch taken target name number return_address reason address sym dso");
-	layout_add_code_place(y);
-	layout_hide(y, "last indirect target_off");
+	text_line_add_thread_and_time(l);
+	text_line_add(l, format_flow,
+		      "kind start end insns branch taken target sym dso "
+		      "name number return_address reason address");
+	text_line_add_code_place(l);
 }
 
-static void format_operation(struct buf *out, const struct part *p, const struct value *v)
+static void format_operation(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	size_t start = out->len;
 
@@ -93,20 +78,16 @@ static void format_operation(struct buf *out, const struct part *p, const struct
 	put(out, " ", v[1], CELL_HEX);
 }
 
-static void lay_out_spe(struct layout *y)
+static void lay_out_spe(struct text_line *l)
 {
-	layout_add_who_and_when(y);
-	layout_add(y, format_operation, "op pc");
-	layout_add_code_place(y);
-	layout_hide(
-		y,
-		"ns nse subclass_bits event_bits data_source va_tag pa_ns pa_nse ch pat target_off "
-		"prev_target_off data_build_id data_image");
-	layout_add_place(y, " data=", "data_sym data_sym_off data_dso data_off");
+	text_line_add_thread_and_time(l);
+	text_line_add(l, format_operation, "op pc");
+	text_line_add_code_place(l);
+	text_line_add_place(l, " data=", "data_sym data_sym_off data_dso data_off");
 }
 
-/* An instruction as objdump shows it. format/insn_headings.h puts the headings above. */
-static void format_instruction(struct buf *out, const struct part *p, const struct value *v)
+/* An instruction as objdump shows it. insn_headings.c puts the headings above. */
+static void format_instruction(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	size_t start = out->len;
 
@@ -121,7 +102,7 @@ static void format_instruction(struct buf *out, const struct part *p, const stru
 	put(out, "  ", v[2], CELL_DECIMAL);
 }
 
-static void format_outcome(struct buf *out, const struct part *p, const struct value *v)
+static void format_outcome(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	enum { HOW, IS_TAKEN, IS_INDIRECT, TO };
 
@@ -134,26 +115,23 @@ static void format_outcome(struct buf *out, const struct part *p, const struct v
 		put(out, "  // -> ", v[TO], CELL_HEX);
 }
 
-static void lay_out_insn(struct layout *y)
+static void lay_out_insn(struct text_line *l)
 {
-	layout_add(y, format_instruction, "pc opcode text");
-	layout_add(y, format_outcome, "branch taken indirect target");
-	layout_hide(
-		y,
-		"capture cpu id pid tid comm time ts el isa fragment size target_off dso build_id off "
-		"image sym sym_off file line inlined inlined_at source_text");
+	text_line_add(l, format_instruction, "pc opcode text");
+	text_line_add(l, format_outcome, "branch taken indirect target");
+	text_line_hide(l, "inlined source_text"); /* the headings have them */
 }
 
-static void format_packet_source(struct buf *out, const struct part *p, const struct value *v)
+static void format_packet_source(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	size_t start = out->len;
 
 	(void)p;
-	layout_put_thread(out, (struct value[5]){ v[0], v[1] });
+	text_put_thread(out, (struct value[5]){ v[0], v[1] });
 	put(out, out->len > start ? " id " : "id ", v[2], CELL_DECIMAL);
 }
 
-static void format_packet(struct buf *out, const struct part *p, const struct value *v)
+static void format_packet(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	enum { OFFSET, BYTES, MNEMONIC, TEXT };
 	size_t start = out->len,
@@ -182,13 +160,13 @@ static void format_packet(struct buf *out, const struct part *p, const struct va
 		put(out, "  ", v[TEXT], CELL_DECIMAL);
 }
 
-static void lay_out_packet(struct layout *y)
+static void lay_out_packet(struct text_line *l)
 {
-	layout_add(y, format_packet_source, "capture cpu id");
-	layout_add(y, format_packet, "offset bytes name text");
+	text_line_add(l, format_packet_source, "capture cpu id");
+	text_line_add(l, format_packet, "offset bytes name text");
 }
 
-static void format_call(struct buf *out, const struct part *p, const struct value *v)
+static void format_call(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	(void)p;
 	cell_add_spaces(out, 2 * MIN(value_uint_or(v[0], 0), INDENT_MAX));
@@ -196,37 +174,60 @@ static void format_call(struct buf *out, const struct part *p, const struct valu
 	buf_putc(out, ' ');
 }
 
-static void lay_out_call(struct layout *y)
+static void lay_out_call(struct text_line *l)
 {
-	layout_add_who_and_when(y);
-	layout_add(y, format_call, "depth sym start");
-	layout_hide(y, "caller begin dso off");
+	text_line_add_thread_and_time(l);
+	text_line_add(l, format_call, "depth sym start");
 }
 
-static void lay_out_finding(struct layout *y)
+static void lay_out_finding(struct text_line *l)
 {
-	layout_add_word(y, "", "type");
-	layout_add_word(y, " ", "code");
-	layout_add_word(y, " ", "severity");
-	layout_add_word(y, ": ", "text");
+	text_line_add_word(l, "", "type");
+	text_line_add_word(l, " ", "code");
+	text_line_add_word(l, " ", "severity");
+	text_line_add_word(l, ": ", "text");
 }
 
-void render_text_parts(struct line *l)
+static void lay_out(struct line *line)
 {
 	static const struct {
 		const char *type;
-		void (*lay_out)(struct layout *y);
+		void (*lay_out)(struct text_line *l);
 	} layouts[] = {
 		{ "flow", lay_out_flow }, { "spe", lay_out_spe },
 		{ "insn", lay_out_insn }, { "packet", lay_out_packet },
 		{ "call", lay_out_call }, { "finding", lay_out_finding },
 	};
-	struct layout y = { .line = l, .taken = { true } };
+	struct text_line l = { .line = line, .taken = { true } };
 
 	for (size_t i = 0; i < COUNT_OF(layouts); i++)
-		if (streq(layouts[i].type, l->table->type))
-			layouts[i].lay_out(&y);
-	if (!l->parts.len)
-		layout_add_word(&y, "", "type");
-	layout_add_rest(&y);
+		if (streq(layouts[i].type, line->table->type))
+			layouts[i].lay_out(&l);
+	if (!line->parts.len)
+		text_line_add_word(&l, "", "type");
+	text_line_add_rest(&l);
+}
+
+void text_write_rows(struct render *r, struct table *t, struct buf *out)
+{
+	if (r->options.fields || t->schema->kind == SCHEMA_ORDERED) {
+		grid_add(r->grid, t, out);
+		return;
+	}
+	grid_end(r->grid, out);
+	line_start(&r->line, t);
+	lay_out(&r->line);
+	line_finish(&r->line);
+	if (streq(t->type, "insn")) {
+		insn_headings_write(r, out);
+		return;
+	}
+	/* After these rows, the next instruction gets all its headings again. */
+	r->function_heading.len = r->source_heading.len = 0;
+	line_write(&r->line, 0, t->rows, out);
+}
+
+void text_flush_rows(struct render *r, struct buf *out)
+{
+	grid_flush(r->grid, out);
 }

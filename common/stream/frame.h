@@ -13,7 +13,7 @@ int frame_decode(struct table *t, const uint8_t *record, size_t len, struct erro
 /* Appends the table as a frame, or as several if one would be too large. */
 int frame_encode(struct buf *out, struct table *t, struct error *err);
 
-/* Bytes that belong in the output before its byte `at`, but were left where they lie. */
+/* Bytes that were not copied. The caller must send them just before byte `at` of the output. */
 struct frame_loan {
 	size_t at;
 	const void *bytes;

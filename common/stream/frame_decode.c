@@ -1,6 +1,11 @@
 /* A record's bytes to a table. Every rule is checked here, once, so that no user has to. */
 #include "stream/frame.h"
-#include "stream/msgpack_util.h"
+
+#include "base/hash.h"
+#include "table/mpack.h"
+
+/* Up to this many keys, comparing each pair is quicker than hashing. */
+enum { FEW_KEYS = 32 };
 
 static bool key_is(const msgpack_object_kv *pair, const char *name)
 {
@@ -20,11 +25,53 @@ static const msgpack_object *member(const msgpack_object *map, const char *name)
 	return NULL;
 }
 
+static bool repeats_key(const msgpack_object_map *map, uint32_t i, struct keyset *seen)
+{
+	msgpack_object_str key = map->ptr[i].key.via.str;
+
+	if (map->size > FEW_KEYS)
+		return keyset_add(seen, key.ptr, key.size, NULL) != i;
+	while (i--) {
+		msgpack_object_str earlier = map->ptr[i].key.via.str;
+
+		if (earlier.size == key.size && !memcmp(earlier.ptr, key.ptr, key.size))
+			return true;
+	}
+	return false;
+}
+
+/* Checks that all keys of a map are distinct strings; with `deep`, also those of maps within. */
+static int check_keys(const msgpack_object *o, bool deep, struct error *err)
+{
+	struct keyset seen = { 0 };
+	int status = 0;
+
+	if (o->type == MSGPACK_OBJECT_ARRAY && deep)
+		for (uint32_t i = 0; i < o->via.array.size && !status; i++)
+			status = check_keys(&o->via.array.ptr[i], true, err);
+	if (o->type != MSGPACK_OBJECT_MAP)
+		return status;
+	for (uint32_t i = 0; i < o->via.map.size && !status; i++) {
+		const msgpack_object_kv *pair = &o->via.map.ptr[i];
+
+		if (pair->key.type != MSGPACK_OBJECT_STR)
+			status = error_set(err, "a key is not a string");
+		else if (repeats_key(&o->via.map, i, &seen))
+			status = error_set(err, "the key '%.*s' comes twice",
+					   (int)MIN(pair->key.via.str.size, 100),
+					   pair->key.via.str.ptr);
+		else if (deep)
+			status = check_keys(&pair->val, true, err);
+	}
+	keyset_free(&seen);
+	return status;
+}
+
 static int check_map(const msgpack_object *o, const char *what, struct error *err)
 {
 	if (o->type != MSGPACK_OBJECT_MAP)
 		return error_set(err, "%s is not a map", what);
-	return mpack_check_keys(o, false, err);
+	return check_keys(o, false, err);
 }
 
 static int unknown_key(const msgpack_object_kv *pair, struct error *err)
@@ -49,7 +96,7 @@ static int read_dictionary(struct table *t, const msgpack_object *o, struct colu
 		return error_set(err, "dict is not an array");
 	if (o->via.array.size > TABLE_ROWS_MAX)
 		return error_set(err, "it has more than %d values", TABLE_ROWS_MAX);
-	if (mpack_check_keys(o, true, err))
+	if (check_keys(o, true, err))
 		return -1;
 	struct value *values = ARENA_ARRAY(&t->arena, struct value, o->via.array.size);
 
@@ -150,9 +197,7 @@ static int read_column(struct table *t, const msgpack_object *o, struct column *
 	return dict && read_dictionary(t, dict, c, err) ? -1 : check_codes(c, err);
 }
 
-/*
- * Reads a column into `f`, as PLACE_ROW or PLACE_RUN. `length` gets how many values it stands for.
- */
+/* Reads a column into `f`, as PLACE_ROW or PLACE_RUN. `length` gets its values, runs counted. */
 static int read_values(struct table *t, const msgpack_object *o, struct field *f, uint32_t *length,
 		       struct error *err)
 {
@@ -184,6 +229,7 @@ static int read_values(struct table *t, const msgpack_object *o, struct field *f
 	return 0;
 }
 
+/* In memory only rows have runs, so those of entries and of the index are written out. */
 static void expand_runs(struct table *t, struct field *f, uint32_t length)
 {
 	if (f->place != PLACE_RUN)
@@ -309,7 +355,7 @@ static int read_fields(struct table *t, const msgpack_object *record, struct err
 			continue;
 		struct field *f = new_field(t, pair, err);
 
-		if (!f || mpack_check_keys(&pair->val, true, err))
+		if (!f || check_keys(&pair->val, true, err))
 			return -1;
 		struct value v = mpack_value(&pair->val, &t->arena);
 
@@ -341,8 +387,7 @@ static int read_record(struct table *t, const msgpack_object *record, struct err
 		return error_set(err, "it has only one of $table and $index");
 
 	table_reset(t, "", (uint32_t)count);
-	t->type = arena_copy(&t->arena, type->via.str.ptr, type->via.str.size);
-	table_set(t, "type", value_string(t->type));
+	table_set_type(t, arena_copy(&t->arena, type->via.str.ptr, type->via.str.size));
 	if (read_fields(t, record, err) || (cols && read_columns(t, cols, false, err)) ||
 	    (entries && (read_columns(t, entries, true, err) || read_index(t, index, err))))
 		return -1;

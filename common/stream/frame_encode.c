@@ -1,13 +1,14 @@
 /* A table to frames. */
 #include "stream/frame.h"
-#include "stream/msgpack_util.h"
+#include "table/mpack.h"
 
 enum { BIN32_HEADER = 5, LEND_FROM_BYTES = 8 << 10, ENTRY_RUNS_MAX = 256 };
 
 struct packer {
 	struct buf *buf;
+	msgpack_packer msgpack;	   /* appends to `buf` */
 	struct frame_loans *loans; /* may be NULL */
-	size_t lent;
+	size_t lent;		   /* bytes in the loans */
 };
 
 static void pack_value(struct packer *out, struct value v)
@@ -17,9 +18,7 @@ static void pack_value(struct packer *out, struct value v)
 		value_pack(out->buf, v);
 		return;
 	}
-	msgpack_packer packer = mpack_packer(out->buf);
-
-	msgpack_pack_bin(&packer, v.len);
+	msgpack_pack_bin(&out->msgpack, v.len);
 	out->loans->at[out->loans->count++] = (struct frame_loan){ out->buf->len, v.s, v.len };
 	out->lent += v.len;
 }
@@ -35,20 +34,12 @@ static void pack_member(struct packer *out, const char *key, struct value v)
 	pack_value(out, v);
 }
 
-static void pack_map(struct packer *out, size_t size)
-{
-	msgpack_packer packer = mpack_packer(out->buf);
-
-	msgpack_pack_map(&packer, size);
-}
-
 /* Stops once the record is too large anyway, since one long string may stand many times. */
 static void pack_values(struct packer *out, const struct value *values, size_t count)
 {
-	msgpack_packer packer = mpack_packer(out->buf);
 	size_t limit = out->buf->len + STREAM_RECORD_MAX;
 
-	msgpack_pack_array(&packer, count);
+	msgpack_pack_array(&out->msgpack, count);
 	for (size_t i = 0; i < count && out->buf->len <= limit; i++)
 		pack_value(out, values[i]);
 }
@@ -60,7 +51,7 @@ static void pack_column(struct packer *out, const struct column *c, size_t more)
 		pack_values(out, c->dict, c->count);
 		return;
 	}
-	pack_map(out, 2 + (size_t)c->has_nil + (c->dict || c->base) + more);
+	msgpack_pack_map(&out->msgpack, 2 + (size_t)c->has_nil + (c->dict || c->base) + more);
 	pack_member(out, "width", value_uint(c->width));
 	pack_member(out, "data", value_bin(c->data, (size_t)c->count * c->width));
 	if (c->has_nil)
@@ -103,7 +94,7 @@ static void pack_runs(struct packer *out, struct table *t, const struct field *f
 	pack_column(out, &counts, 0);
 }
 
-/* Entries mostly agree on such fields as their kind and binary. Returns false if these do not. */
+/* Entries mostly agree on such fields as their kind and binary. False if the runs are too many. */
 static bool pack_entries_as_runs(struct packer *out, struct table *t, const struct column *c)
 {
 	uint32_t runs[ENTRY_RUNS_MAX], count = 0;
@@ -131,6 +122,7 @@ static bool pack_entries_as_runs(struct packer *out, struct table *t, const stru
 	return true;
 }
 
+/* Where in the record a field is written. */
 enum part { IN_NOTHING, IN_RECORD, IN_TABLE, IN_COLS, PARTS };
 
 static enum part part_of(const struct field *f)
@@ -173,11 +165,12 @@ static void pack_record(struct packer *out, struct table *t)
 	}
 	bool counted = t->rows != 1 || in[IN_TABLE] || in[IN_COLS];
 
-	pack_map(out, in[IN_RECORD] + counted + (in[IN_TABLE] ? 2 : 0) + !!in[IN_COLS] + !!hints);
+	msgpack_pack_map(&out->msgpack, in[IN_RECORD] + counted + (in[IN_TABLE] ? 2 : 0) +
+						!!in[IN_COLS] + !!hints);
 	pack_part(out, t, IN_RECORD);
 	if (hints) {
 		pack_key(out, "$hints");
-		pack_map(out, hints);
+		msgpack_pack_map(&out->msgpack, hints);
 		for (const struct field *f = t->fields; f < t->fields + t->field_count; f++)
 			if (states_hint(f))
 				pack_member(out, f->name, value_string(hint_word(f->hint)));
@@ -186,14 +179,14 @@ static void pack_record(struct packer *out, struct table *t)
 		pack_member(out, "$rows", value_uint(t->rows));
 	if (in[IN_TABLE]) {
 		pack_key(out, "$table");
-		pack_map(out, in[IN_TABLE]);
+		msgpack_pack_map(&out->msgpack, in[IN_TABLE]);
 		pack_part(out, t, IN_TABLE);
 		pack_key(out, "$index");
 		pack_column(out, &t->index, 0);
 	}
 	if (in[IN_COLS]) {
 		pack_key(out, "$cols");
-		pack_map(out, in[IN_COLS]);
+		msgpack_pack_map(&out->msgpack, in[IN_COLS]);
 		pack_part(out, t, IN_COLS);
 	}
 }
@@ -221,7 +214,7 @@ int frame_encode(struct buf *out, struct table *t, struct error *err)
 int frame_encode_lending(struct buf *out, struct table *t, struct frame_loans *loans,
 			 struct error *err)
 {
-	struct packer packer = { out, loans, 0 };
+	struct packer packer = { out, mpack_packer(out), loans, 0 };
 	size_t start = out->len;
 
 	if (t->field_count > TABLE_FIELDS_MAX)
@@ -241,6 +234,7 @@ int frame_encode_lending(struct buf *out, struct table *t, struct frame_loans *l
 		memcpy(out->at + start + 1, &big_endian, sizeof(big_endian));
 		return 0;
 	}
+	/* It is too large: write each half of the rows, with only the entries that they use. */
 	out->len = start;
 	if (loans)
 		loans->count = 0;

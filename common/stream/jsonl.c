@@ -1,7 +1,6 @@
 #include "stream/jsonl.h"
 
 #include "base/text.h"
-#include "format/json.h"
 
 #include <json-c/json.h>
 #include <math.h>
@@ -23,7 +22,7 @@ struct jsonl *jsonl_new(void)
 {
 	struct jsonl *j = xcalloc(1, sizeof(*j));
 
-	/* A value, and the box of an $int or $bin, each count as a level to json-c. */
+	/* json-c counts two more levels: the innermost value, and an $int or $bin around it. */
 	j->tokener = json_tokener_new_ex(STREAM_DEPTH_MAX + 2);
 	if (!j->tokener)
 		out_of_memory();
@@ -154,8 +153,8 @@ static int convert(struct json_object *o, unsigned depth, struct value *v, struc
 	return convert_nested(o, depth, v, arena, err);
 }
 
-/* A string that spells a number as this field spells them is that number. */
-static struct value unspell(struct value v, enum json_spelling spelling)
+/* Undoes a field's spelling of numbers, such as "0x1f". Any other value stays as it is. */
+static struct value number_from_string(struct value v, enum json_spelling spelling)
 {
 	uint64_t n;
 
@@ -182,8 +181,8 @@ static int add_field(struct table *t, const char *name, struct json_object *o,
 		return error_set(err, "it has more than %d fields", TABLE_FIELDS_MAX);
 	if (convert(o, 2, &v, &t->arena, err))
 		return error_prefix(err, "field '%.100s'", name);
-	v = unspell(v, json_spelling_of(name, hint ? hint : hint_of_name(name)));
-	table_set(t, name, v)->hint = hint;
+	hint = hint ? hint : hint_of_name(name);
+	table_set(t, name, number_from_string(v, json_spelling_of(name, hint)))->hint = hint;
 	return 0;
 }
 
@@ -199,9 +198,12 @@ static int fill_table(struct table *t, struct json_object *o, struct error *err)
 	if (hints && !json_object_is_type(hints, json_type_object))
 		return error_set(err, "$hints must be an object");
 	table_reset(t, json_object_get_string(type), 1);
-	json_object_object_foreachC(
-		o, member) if (!streq(member.key, "type") && !streq(member.key, "$hints") &&
-			       add_field(t, member.key, member.val, hints, err)) return -1;
+	json_object_object_foreachC(o, member)
+	{
+		if (!streq(member.key, "type") && !streq(member.key, "$hints") &&
+		    add_field(t, member.key, member.val, hints, err))
+			return -1;
+	}
 	return 0;
 }
 

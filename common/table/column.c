@@ -1,7 +1,7 @@
 #include "table/column.h"
 
 #include "base/hash.h"
-#include "stream/msgpack_util.h"
+#include "table/mpack.h"
 #include "table/table.h"
 
 #include <assert.h>
@@ -44,6 +44,14 @@ bool column_can_hold(struct value v)
 		depth <= STREAM_DEPTH_MAX - DICT_DEPTH);
 }
 
+bool column_is_too_deep(const struct column *c)
+{
+	for (uint32_t i = 0; !c->width && i < c->count; i++)
+		if (!column_can_hold(c->dict[i]))
+			return true;
+	return false;
+}
+
 bool column_is_constant(const struct column *c)
 {
 	return c->count == 1 || (c->count && c->dict && c->dict_len == 1 && !c->has_nil);
@@ -62,9 +70,9 @@ bool column_is_constant(const struct column *c)
 				codes[i] = (type)(values[i] - least); \
 	} while (0)
 
-/* Every code is taken, so none is left to mean absent. */
-static struct column spelled_out(struct arena *a, const uint64_t *values, const uint8_t *present,
-				 uint32_t count)
+/* For numbers that span all 64 bits, so that no code is left to mean absent. */
+static struct column unpacked_uints(struct arena *a, const uint64_t *values, const uint8_t *present,
+				    uint32_t count)
 {
 	struct value *all = ARENA_ARRAY(a, struct value, count);
 
@@ -98,15 +106,13 @@ WIDE_LOOPS static struct column pack_uints(struct arena *a, const uint64_t *valu
 	if (least == most && !c.has_nil)
 		return constant_column(a, value_uint(least), count);
 	if (most - least == UINT64_MAX && c.has_nil)
-		return spelled_out(a, values, present, count);
+		return unpacked_uints(a, values, present, count);
 
 	uint64_t top = most - least + c.has_nil;
 
 	c.width = top <= UINT8_MAX ? 1 : top <= UINT16_MAX ? 2 : top <= UINT32_MAX ? 4 : 8;
 	c.nil = UINT64_MAX >> (64 - 8 * c.width);
-	/*
-	 * A base saves nothing at full width, and readers would have to check each code against it.
-	 */
+	/* At full width a base saves nothing, and readers would have to check each code. */
 	if (c.width == 8 && most != UINT64_MAX)
 		least = 0;
 	c.base = least;
@@ -130,28 +136,32 @@ struct column column_of_uints(struct arena *a, const uint64_t *values, const uin
 	return pack_uints(a, values, present, count);
 }
 
+struct column column_of_indices(struct arena *a, const uint16_t *indices, uint32_t count,
+				uint32_t limit)
+{
+	unsigned width = limit <= 256 ? 1 : 2;
+	uint8_t *restrict data = arena_alloc(a, (size_t)count * width);
+
+	assert(limit <= TABLE_ROWS_MAX);
+	if (width == 2)
+		memcpy(data, indices, count * sizeof(*indices));
+	else
+		for (size_t i = 0; i < count; i++)
+			data[i] = (uint8_t)indices[i];
+	return (struct column){ .count = count, .width = width, .data = data };
+}
+
 struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t count,
 			      const struct value *dict, uint32_t dict_len)
 {
-	struct column c = { .count = count,
-			    .width = dict_len <= 256 ? 1 : 2,
-			    .dict_len = dict_len };
-
-	assert(dict_len <= TABLE_ROWS_MAX);
 	if (!count)
 		return plain_column(a, NULL, 0);
 	if (!memcmp(codes, codes + 1, (count - 1) * sizeof(*codes)))
 		return constant_column(a, dict[codes[0]], count);
+	struct column c = column_of_indices(a, codes, count, dict_len);
 
-	uint8_t *restrict data = arena_alloc(a, (size_t)count * c.width);
-
-	if (c.width == 2)
-		memcpy(data, codes, count * sizeof(*codes));
-	else
-		for (size_t i = 0; i < count; i++)
-			data[i] = (uint8_t)codes[i];
-	c.data = data;
 	c.dict = copy_values(a, dict, dict_len);
+	c.dict_len = dict_len;
 	return c;
 }
 
@@ -223,7 +233,7 @@ struct column column_of_values(struct arena *a, const struct value *values, uint
 static struct column pick_from_dictionary(struct arena *a, const struct column *from,
 					  const uint32_t *slots, uint32_t count)
 {
-	/* The last place stands for `nil`. Each holds the new code + 1. */
+	/* For each old code, and last for `nil`: the new code + 1, or 0 if it is unused so far. */
 	uint32_t *renumbered = xcalloc((size_t)from->dict_len + 1, sizeof(*renumbered));
 	uint16_t *codes = xreallocarray(NULL, count, sizeof(*codes));
 	struct value *dict = xreallocarray(NULL, count, sizeof(*dict));

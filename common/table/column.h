@@ -1,4 +1,7 @@
-/* A sequence of values, packed as the stream packs them. See armtrace-stream(5). */
+/*
+ * A sequence of values, packed as the stream packs them: a code for each, which means absent, a
+ * value of the dictionary, or base + code. See armtrace-stream(5).
+ */
 #ifndef TABLE_COLUMN_H
 #define TABLE_COLUMN_H
 #include "table/value.h"
@@ -46,6 +49,9 @@ struct column column_of_values(struct arena *a, const struct value *values, uint
 /* `present` has a flag for each value, or is NULL if all are. */
 struct column column_of_uints(struct arena *a, const uint64_t *values, const uint8_t *present,
 			      uint32_t count);
+/* Numbers that are all below `limit`, as codes of one or two bytes. */
+struct column column_of_indices(struct arena *a, const uint16_t *indices, uint32_t count,
+				uint32_t limit);
 /* Value i is dict[codes[i]], which may be absent. */
 struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t count,
 			      const struct value *dict, uint32_t dict_len);
@@ -53,8 +59,10 @@ struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t c
 struct column column_pick(struct arena *a, const struct column *from, const uint32_t *slots,
 			  uint32_t count);
 
-/* False for a value that nests too deeply for any kind of column. */
+/* False for a value that nests so deeply that only a plain record can hold it. */
 bool column_can_hold(struct value v);
+/* Whether the column has such a value, as that of a field in PLACE_RECORD may. */
+bool column_is_too_deep(const struct column *c);
 /* Whether the column has values, and its packing shows that they are all the same. */
 bool column_is_constant(const struct column *c);
 #endif

@@ -7,44 +7,44 @@ uint64_t column_convert_text(void *strings, struct value v)
 	return value_is_text(v) ? keyset_add(strings, v.s, v.len, NULL) : UNKNOWN;
 }
 
-static uint64_t scalar_of(const struct column_reader *s, struct value v)
+static uint64_t number_of(const struct column_reader *reader, struct value v)
 {
-	if (s->convert && v.kind != VALUE_ABSENT)
-		return s->convert(s->arg, v);
+	if (reader->convert && v.kind != VALUE_ABSENT)
+		return reader->convert(reader->arg, v);
 	return v.kind == VALUE_BOOL ? v.u : value_uint_or(v, UNKNOWN);
 }
 
-static const uint64_t *meanings_of(const struct column_reader *s, const struct column *c)
+static const uint64_t *numbers_of_codes(const struct column_reader *reader, const struct column *c)
 {
 	bool has_nil = c->has_nil && c->nil >> 8 * c->width == 0;
 	size_t codes = MAX(c->dict_len, has_nil ? c->nil + 1 : 0);
-	uint64_t *of_code = ARENA_ARRAY(&s->table->arena, uint64_t, codes);
+	uint64_t *of_code = ARENA_ARRAY(&reader->table->arena, uint64_t, codes);
 
 	for (uint32_t code = 0; code < c->dict_len; code++)
-		of_code[code] = scalar_of(s, c->dict[code]);
+		of_code[code] = number_of(reader, c->dict[code]);
 	if (has_nil)
 		of_code[c->nil] = UNKNOWN;
 	return of_code;
 }
 
-static void open_one(struct column_reader *s, struct table *t, const struct column_request *wish,
-		     void *arg)
+static void open_one(struct column_reader *reader, struct table *t,
+		     const struct column_request *request, void *arg)
 {
-	struct field *f = table_field(t, wish->name);
+	struct field *f = table_field(t, request->name);
 
-	s->table = t;
-	s->field = f;
-	s->convert = wish->convert;
-	s->arg = arg;
-	s->of_code = NULL;
+	reader->table = t;
+	reader->field = f;
+	reader->convert = request->convert;
+	reader->arg = arg;
+	reader->of_code = NULL;
 	if (!f || f->place == PLACE_RECORD) {
-		uint64_t all = scalar_of(s, field_get(t, f, 0));
+		uint64_t all = number_of(reader, field_get(t, f, 0));
 
 		for (size_t k = 0; k < MIN(t->rows, COLUMN_READER_BATCH); k++)
-			s->at[k] = all;
+			reader->at[k] = all;
 	} else if (f->place == PLACE_ENTRY && f->column.dict &&
 		   (f->column.width == 1 || f->column.width == 2)) {
-		s->of_code = meanings_of(s, &f->column);
+		reader->of_code = numbers_of_codes(reader, &f->column);
 	}
 }
 
@@ -78,33 +78,35 @@ static inline __attribute__((always_inline)) void read_codes(struct column c, un
 	}
 }
 
-WIDE_LOOPS static void read_entries(struct column_reader *s, size_t first, size_t count)
+WIDE_LOOPS static void read_entries(struct column_reader *reader, size_t first, size_t count)
 {
-	struct column c = s->field->column;
+	struct column c = reader->field->column;
 
 	c.data += first * c.width;
 	if (c.width == 1)
-		read_codes(c, 1, s->of_code, count, s->at);
+		read_codes(c, 1, reader->of_code, count, reader->at);
 	else if (c.width == 2)
-		read_codes(c, 2, s->of_code, count, s->at);
+		read_codes(c, 2, reader->of_code, count, reader->at);
 	else if (c.width == 4)
-		read_codes(c, 4, NULL, count, s->at);
+		read_codes(c, 4, NULL, count, reader->at);
 	else
-		read_codes(c, 8, NULL, count, s->at);
+		read_codes(c, 8, NULL, count, reader->at);
 }
 
-void column_reader_read(struct column_reader *s, const struct row_groups *groups, uint32_t first,
-			uint32_t count)
+void column_reader_read(struct column_reader *reader, const struct row_groups *groups,
+			uint32_t first, uint32_t count)
 {
-	struct field *f = s->field;
+	struct field *f = reader->field;
 
 	if (!f || f->place == PLACE_RECORD)
 		return;
-	if (groups->place == PLACE_ENTRY && (s->of_code || (!f->column.dict && !s->convert)) &&
+	if (groups->place == PLACE_ENTRY &&
+	    (reader->of_code || (!f->column.dict && !reader->convert)) &&
 	    groups->entry[first + count - 1] - groups->entry[first] == count - 1) {
-		read_entries(s, groups->entry[first], count);
+		read_entries(reader, groups->entry[first], count);
 		return;
 	}
 	for (uint32_t k = 0; k < count; k++)
-		s->at[k] = scalar_of(s, group_get(s->table, groups, f, first + k));
+		reader->at[k] =
+			number_of(reader, row_group_get(reader->table, groups, f, first + k));
 }

@@ -1,6 +1,6 @@
 /*
- * Reads a field as plain numbers, for many classes at a time. Where a table has tens of thousands
- * of entries, that is several times faster than group_get for each.
+ * Reads a field as plain numbers, for many row groups at a time. Where a table has tens of
+ * thousands of entries, that is several times faster than row_group_get for each.
  */
 #ifndef TABLE_COLUMN_READER_H
 #define TABLE_COLUMN_READER_H
@@ -8,7 +8,7 @@
 
 enum { COLUMN_READER_BATCH = 128 };
 
-/* The number that stands for a value, which is not absent. It may be one that no row has. */
+/* The number that stands for a value, which is not absent. No row need have that value. */
 typedef uint64_t column_convert(void *arg, struct value v);
 
 struct column_reader {
@@ -18,25 +18,23 @@ struct column_reader {
 	struct field *field;
 	column_convert *convert;
 	void *arg;
-	const uint64_t *of_code; /* the meanings of its dictionary and of nil */
+	const uint64_t *of_code; /* the number for each code of a dictionary, or NULL */
 };
 
-/*
- * With no `convert`, unsigned integers and booleans stand for themselves, and the rest is UNKNOWN.
- */
+/* With no `convert`, an unsigned integer or a boolean is itself, and all else is UNKNOWN. */
 struct column_request {
 	const char *name;
 	column_convert *convert;
 };
 
-/* Opens one of `all` for each wish, and returns the classes of rows that agree on them all. */
+/* Opens one of `all` for each request, and returns the row groups for all those fields. */
 struct row_groups column_reader_open(struct column_reader *all, struct table *t,
 				     const struct column_request *requests, size_t count,
 				     void *arg);
-/* Fills `at` for 1 to COLUMN_READER_BATCH of those classes. */
-void column_reader_read(struct column_reader *s, const struct row_groups *groups, uint32_t first,
-			uint32_t count);
+/* Fills `at` for 1 to COLUMN_READER_BATCH of those row groups. */
+void column_reader_read(struct column_reader *reader, const struct row_groups *groups,
+			uint32_t first, uint32_t count);
 
-/* A meaning for text: its number in the keyset `strings`, to which it is added. */
+/* A column_convert for text: its number in the keyset `strings`, to which it is added. */
 uint64_t column_convert_text(void *strings, struct value v);
 #endif

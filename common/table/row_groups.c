@@ -42,7 +42,7 @@ static int by_number(const void *a, const void *b)
 	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-/* The stretches of rows in which no run ends. */
+/* A span is a sequence of rows that lies within one run of each field. */
 static struct row_groups by_span(struct table *t, struct field *const *fields, size_t count,
 				 size_t runs)
 {
@@ -73,10 +73,11 @@ static struct row_groups by_span(struct table *t, struct field *const *fields, s
 	};
 }
 
+/* A row group for each entry that a span uses. */
 static struct row_groups by_span_and_entry(struct table *t, struct row_groups spans)
 {
 	const uint16_t *index = table_index(t);
-	uint32_t *newest = arena_zero(&t->arena, t->entries * sizeof(*newest)); /* class + 1 */
+	uint32_t *newest = arena_zero(&t->arena, t->entries * sizeof(*newest)); /* row group + 1 */
 	uint32_t *entry = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
 	uint32_t *weight = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
 	uint32_t *first = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
@@ -87,16 +88,16 @@ static struct row_groups by_span_and_entry(struct table *t, struct row_groups sp
 		uint32_t before = count, end = spans.row[span] + spans.weight[span];
 
 		for (uint32_t row = spans.row[span]; row < end; row++) {
-			uint32_t *class = &newest[index[row]];
+			uint32_t *group = &newest[index[row]];
 
-			if (*class <= before) {
+			if (*group <= before) {
 				entry[count] = index[row];
 				first[count] = row;
 				weight[count] = 0;
-				*class = ++count;
+				*group = ++count;
 			}
-			weight[*class - 1]++;
-			of_row[row] = (uint16_t)(*class - 1);
+			weight[*group - 1]++;
+			of_row[row] = (uint16_t)(*group - 1);
 		}
 	}
 	return (struct row_groups){ PLACE_RUN, count, weight, entry, first, of_row };
@@ -131,26 +132,26 @@ struct row_groups table_row_groups(struct table *t, struct field *const *fields,
 	return (struct row_groups){ .place = PLACE_RECORD, .count = 1, .weight = &t->rows };
 }
 
-const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *c)
+const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *groups)
 {
-	if (c->of_row)
-		return c->of_row;
-	if (c->place == PLACE_ENTRY && c->count == t->entries)
-		return c->of_row = table_index(t);
+	if (groups->of_row)
+		return groups->of_row;
+	if (groups->place == PLACE_ENTRY && groups->count == t->entries)
+		return groups->of_row = table_index(t);
 	uint16_t *of_row = ARENA_ARRAY(&t->arena, uint16_t, t->rows), *to = of_row;
 
-	if (c->place == PLACE_ENTRY) {
+	if (groups->place == PLACE_ENTRY) {
 		uint16_t *of_entry = ARENA_ARRAY(&t->arena, uint16_t, t->entries);
 		const uint16_t *index = table_index(t);
 
-		for (uint32_t k = 0; k < c->count; k++)
-			of_entry[c->entry[k]] = (uint16_t)k;
+		for (uint32_t k = 0; k < groups->count; k++)
+			of_entry[groups->entry[k]] = (uint16_t)k;
 		for (uint32_t row = 0; row < t->rows; row++)
 			of_row[row] = of_entry[index[row]];
-		return c->of_row = of_row;
+		return groups->of_row = of_row;
 	}
-	for (uint32_t k = 0; k < c->count; k++)
-		for (uint32_t n = group_weight(c, k); n; n--)
+	for (uint32_t k = 0; k < groups->count; k++)
+		for (uint32_t n = row_group_weight(groups, k); n; n--)
 			*to++ = (uint16_t)k;
-	return c->of_row = of_row;
+	return groups->of_row = of_row;
 }

@@ -1,7 +1,8 @@
 /*
- * Sorts a table's rows into classes that surely agree on some fields, so that work which depends
- * on those fields alone is done once for each class. It goes by the layout, not by the values: two
- * classes may still be equal, and at worst each row is its own. Every class has a row.
+ * A row group is a set of a table's rows that surely agree on some fields, so that work which
+ * depends on those fields alone is done once for it. Row groups come from the table's layout, not
+ * from its values: two of them may still be equal, and at worst each row is its own. None is empty.
+ * (The groups of --by and --per go by values, across tables. They are in expr/key_groups.h.)
  * All memory is the table's arena.
  */
 #ifndef TABLE_ROW_GROUPS_H
@@ -9,31 +10,34 @@
 #include "table/table.h"
 
 struct row_groups {
-	enum place place; /* the finest that matters: PLACE_ROW means that class k is row k */
+	enum field_place place; /* the finest of the fields; for PLACE_ROW, group k is row k */
 	uint32_t count;
-	const uint32_t *weight; /* rows in each class; NULL for PLACE_ROW */
-	const uint32_t *entry;	/* of each class, if a field is in PLACE_ENTRY */
-	const uint32_t *row;	/* the first of each class, for PLACE_RUN */
+	const uint32_t *weight; /* rows in each row group; NULL for PLACE_ROW */
+	const uint32_t *entry;	/* of each row group, if a field is in PLACE_ENTRY */
+	const uint32_t *row;	/* the first of each row group, for PLACE_RUN */
 	const uint16_t *of_row; /* see row_groups_of_rows */
 };
 
-/* NULL fields are allowed. For PLACE_ENTRY, classes are in the order of entries, not of rows. */
+/* NULL fields are allowed. For PLACE_ENTRY, row groups are in the order of entries, not of rows. */
 struct row_groups table_row_groups(struct table *t, struct field *const *fields, size_t count);
 
-/* The class of each row. */
-const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *c);
+/* The row group of each row. */
+const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *groups);
 
-static inline uint32_t group_weight(const struct row_groups *c, uint32_t k)
+static inline uint32_t row_group_weight(const struct row_groups *groups, uint32_t k)
 {
-	return c->weight ? c->weight[k] : 1;
+	return groups->weight ? groups->weight[k] : 1;
 }
 
-/* The value in class k of one of the fields that the classes were made for. */
-static inline struct value group_get(struct table *t, const struct row_groups *c, struct field *f,
-				     uint32_t k)
+/* The value in row group k of one of the fields that the row groups were made for. */
+static inline struct value row_group_get(struct table *t, const struct row_groups *groups,
+					 struct field *f, uint32_t k)
 {
-	if (f && f->place == PLACE_ENTRY && c->entry)
-		return column_get(&f->column, c->entry[k]);
-	return field_get(t, f, c->row ? c->row[k] : k);
+	if (f && f->place == PLACE_ENTRY && groups->entry)
+		return column_get(&f->column, groups->entry[k]);
+	return field_get(t, f, groups->row ? groups->row[k] : k);
 }
+
+#define group_get row_group_get /* until no file uses the old names */
+#define group_weight row_group_weight
 #endif

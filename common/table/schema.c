@@ -1,231 +1,167 @@
 #include "table/schema.h"
 
-#include <ctype.h>
+/* clang-format off */
+#define F(name) { #name, HINT_NONE, false }
+#define HEX(name) { #name, HINT_HEX, false }
+#define TIME(name) { #name, HINT_TIME, false }
+#define HIDE(name) { #name, HINT_NONE, true }
+#define HIDE_HEX(name) { #name, HINT_HEX, true }
+#define TYPE(name, kind, ...) \
+	{ #name, SCHEMA_##kind, (const struct schema_field[]){ __VA_ARGS__, { NULL } } }
 
-enum { NAMES_MAX = 4096, NAMES_LISTED = 60, NAME_COMPARED = 64, SLIPS_MAX = 2 };
+#define THREAD HIDE(capture), HIDE(cpu), HIDE(id), HIDE(pid), HIDE(tid), HIDE(comm), HIDE(time), \
+	HIDE(ts), HIDE(fragment), HIDE(el), HIDE(isa)
+#define BRANCH F(branch), HIDE(indirect), F(taken), F(target), HIDE_HEX(target_off)
+#define CODE HIDE(dso), HIDE(build_id), HIDE(off), HIDE(image)
+#define SYMBOL HIDE(sym), HIDE_HEX(sym_off), HIDE(file), HIDE(line), F(inlined), HIDE(inlined_at), \
+	F(source_text)
 
-#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-#define DIGITS "0123456789"
-
-#define THREAD "capture cpu id pid tid comm time ts "
-#define CODE "dso build_id off image "
-#define SYMBOL "sym sym_off file line inlined inlined_at source_text "
-#define BRANCH "branch indirect taken target target_off "
-
-static const struct {
-	const char *name, *fields;
-} types[] = {
-	{ "capture",
-	  " name path format recorder arch kernel command trace per_thread snapshot_mode live shard "
-	  "config config1 config2 config3 config4 period exclude_user exclude_kernel data_maps "
-	  "time_shift time_mult time_zero time_cycles time_mask " },
-	{ "unit", " cpu id protocol name core buffer ts_source " },
-	{ "hwid", " cpu value offset " },
-	{ "task", " time event pid tid ppid ptid comm " },
-	{ "map", " time pid cpu start end off dso build_id exec dump " },
-	{ "switch", " time cpu pid tid " },
-	{ "memory", " name size off data " },
-	{ "finding", " code severity source count offset text advice " },
-	{ "chunk",
-	  " capture buffer fragment id offset flags more lost wrapped buffer_cpu last_cpu tid "
-	  "time cpu sink protocol core profile ts_source layout data " },
-	{ "packet", " capture cpu id offset bytes name text error " },
-	{ "flow",
-	  " kind " THREAD "fragment el isa cycles start end insns last " BRANCH
-	  "number name return_address reason address offset value master channel size marker " CODE
-		  SYMBOL },
-	{ "spe", " capture cpu pid tid comm time ts pc el ns nse op subclass subclass_bits evl ets "
-		 "lat_total lat_issue lat_xlat va va_tag pa pa_ns pa_nse ch pat source data_source "
-		 "taken target target_off prev_target prev_target_off events event_bits " CODE
-		 "data_dso data_build_id data_off data_image " SYMBOL "data_sym data_sym_off " },
-	{ "insn", " " THREAD "fragment el isa cycles pc size opcode text " BRANCH CODE SYMBOL },
-	{ "call",
-	  " capture cpu pid tid comm time sym caller depth begin duration clock interpolated "
-	  "self_insns total_insns via until start " CODE },
-	{ "stack", " stack insns " },
-	{ "stat", " " },
-	{ "partial", " query group " },
-	{ "profile", " kind dso build_id image from to count " },
-	{ "source", " capture cpu id tid sink protocol core bytes decoded unsynced skipped padding "
-		    "unclaimed rows insns first_time last_time " },
-	{ "binary", " capture dso build_id image state rows " },
+/* A new type or field goes here and into armtrace-stream(5). A test compares the two. */
+const struct schema_type schema_types[] = {
+	TYPE(capture, CONTEXT, F(name), F(path), F(format), F(recorder), F(arch), F(kernel),
+	     F(command), F(trace), F(per_thread), F(snapshot_mode), F(live), F(shard), HEX(config),
+	     HEX(config1), HEX(config2), HEX(config3), HEX(config4), F(period), F(exclude_user),
+	     F(exclude_kernel), F(data_maps), F(time_shift), F(time_mult), HEX(time_zero),
+	     HEX(time_cycles), HEX(time_mask)),
+	TYPE(unit, CONTEXT, F(cpu), F(id), F(protocol), F(name), F(core), F(buffer), F(ts_source)),
+	TYPE(hwid, CONTEXT, F(cpu), HEX(value), F(offset)),
+	TYPE(task, CONTEXT, F(time), F(event), F(pid), F(tid), F(ppid), F(ptid), F(comm)),
+	TYPE(map, CONTEXT, F(time), F(pid), F(cpu), F(start), F(end), F(off), F(dso), F(build_id),
+	     F(exec), F(dump)),
+	TYPE(switch, CONTEXT, F(time), F(cpu), F(pid), F(tid)),
+	TYPE(memory, CONTEXT, F(name), F(size), F(off), F(data)),
+	TYPE(finding, CONTEXT, F(code), F(severity), F(source), F(count), F(offset), F(text),
+	     F(advice)),
+	TYPE(chunk, DATA, F(capture), F(buffer), F(fragment), F(id), F(offset), HEX(flags), F(more),
+	     F(lost), F(wrapped), F(buffer_cpu), F(last_cpu), F(tid), F(time), F(cpu), F(sink),
+	     F(protocol), F(core), F(profile), F(ts_source), F(layout), F(data)),
+	TYPE(packet, DATA, F(capture), F(cpu), F(id), F(offset), F(bytes), F(name), F(text),
+	     F(error)),
+	TYPE(flow, DATA, F(kind), THREAD, F(cycles), F(start), F(end), F(insns), HIDE(last), BRANCH,
+	     F(number), F(name), HEX(return_address), F(reason), HEX(address), F(offset),
+	     HEX(value), F(master), F(channel), F(size), F(marker), CODE, SYMBOL),
+	TYPE(spe, DATA, F(capture), F(cpu), F(pid), F(tid), F(comm), F(time), F(ts), F(pc), F(el),
+	     HIDE(ns), HIDE(nse), F(op), F(subclass), HIDE_HEX(subclass_bits), F(evl), F(ets),
+	     F(lat_total), F(lat_issue), F(lat_xlat), F(va), HIDE(va_tag), F(pa), HIDE(pa_ns),
+	     HIDE(pa_nse), HIDE(ch), HIDE(pat), F(source), HIDE(data_source), F(taken), F(target),
+	     HIDE_HEX(target_off), F(prev_target), HIDE_HEX(prev_target_off), F(events),
+	     HIDE(event_bits), CODE, F(data_dso), HIDE(data_build_id), HEX(data_off),
+	     HIDE(data_image), SYMBOL, F(data_sym), HEX(data_sym_off)),
+	TYPE(insn, DATA, THREAD, F(cycles), F(pc), HIDE(size), F(opcode), F(text), BRANCH, CODE,
+	     SYMBOL),
+	TYPE(call, DATA, F(capture), F(cpu), F(pid), F(tid), F(comm), F(time), F(sym), HIDE(caller),
+	     F(depth), HIDE(begin), F(duration), F(clock), F(interpolated), F(self_insns),
+	     F(total_insns), F(via), F(until), F(start), CODE),
+	TYPE(stack, DATA, F(stack), F(insns)),
+	TYPE(stat, ORDERED, { NULL }),
+	TYPE(partial, DATA, F(query), F(group)),
+	TYPE(profile, DATA, F(kind), F(dso), F(build_id), F(image), HEX(from), HEX(to), F(count)),
+	TYPE(source, DATA, F(capture), F(cpu), F(id), F(tid), F(sink), F(protocol), F(core),
+	     F(bytes), F(decoded), F(unsynced), F(skipped), F(padding), F(unclaimed), F(rows),
+	     F(insns), TIME(first_time), TIME(last_time)),
+	TYPE(binary, DATA, F(capture), F(dso), F(build_id), F(image), F(state), F(rows)),
+	{ NULL, SCHEMA_DATA, (const struct schema_field[]){ { NULL } } },
 };
 
-const char *schema_type(size_t number)
+/* These hints need no $hints. The wire format fixes the list, so nothing may be added. */
+static const struct schema_field implied_hints[] = {
+	HEX(start), HEX(end), HEX(last), HEX(pc), HEX(va), HEX(pa), HEX(target), HEX(prev_target),
+	HEX(off), HEX(event_bits), TIME(time), { NULL },
+};
+/* clang-format on */
+
+/* The first letters mostly differ, and that test is much cheaper than a call. */
+static bool same_name(const char *a, const char *b)
 {
-	return number < COUNT_OF(types) ? types[number].name : NULL;
+	return *a == *b && streq(a, b);
 }
 
-const char *schema_fields(const char *type)
+static const struct schema_field *find_field(const struct schema_field *f, const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(types); i++)
-		if (streq(types[i].name, type))
-			return types[i].fields;
-	return "";
+	while (f->name && !same_name(f->name, name))
+		f++;
+	return f->name ? f : NULL;
 }
 
-bool schema_knows_type(const char *type)
+const struct schema_type *schema_type(const char *name)
 {
-	return *schema_fields(type);
+	const struct schema_type *type = schema_types;
+
+	while (type->name && !same_name(type->name, name))
+		type++;
+	return type;
 }
 
-/* Grows with the name's place in the list. SIZE_MAX if it is not there. */
-static size_t rank_in(const char *list, const char *name)
+const struct schema_field *schema_field(const struct schema_type *type, const char *name)
 {
-	size_t len = strlen(name);
-
-	if (streq(name, "type"))
-		return 0;
-	if (!len || strchr(name, ' '))
-		return SIZE_MAX;
-	for (const char *at = list; (at = strstr(at, name)); at += len)
-		if (at[-1] == ' ' && at[len] == ' ')
-			return (size_t)(at - list);
-	return SIZE_MAX;
+	return find_field(type->fields, name);
 }
 
-/* The registers of trace units, and SPE's packets that have only an index. */
-static bool is_in_family(const char *name)
+enum hint schema_hint(const struct schema_type *type, const char *name)
 {
-	static const struct {
-		const char *start, *rest;
-	} families[] = { { "TRC", CAPITALS DIGITS },
-			 { "ETM", CAPITALS DIGITS },
-			 { "ITM", CAPITALS DIGITS },
-			 { "STM", CAPITALS DIGITS },
-			 { "MIDR", "" },
-			 { "counter", DIGITS },
-			 { "address", DIGITS } };
+	const struct schema_field *f = schema_field(type, name);
 
-	for (size_t i = 0; i < COUNT_OF(families); i++) {
-		if (!starts_with(name, families[i].start))
-			continue;
-		const char *rest = name + strlen(families[i].start);
-
-		return !rest[strspn(rest, families[i].rest)] && (*rest || !*families[i].rest);
-	}
-	return false;
+	return f ? f->hint : HINT_NONE;
 }
 
-static bool is_documented(const char *name)
+size_t schema_rank(const struct schema_type *type, const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(types); i++)
-		if (rank_in(types[i].fields, name) != SIZE_MAX)
+	const struct schema_field *f = schema_field(type, name);
+
+	return f ? 1 + (size_t)(f - type->fields) : streq(name, "type") ? 0 : SIZE_MAX;
+}
+
+/* Whether the name is `start` and then one or more of these characters. */
+static bool is_in_family(const char *name, const char *start, const char *rest)
+{
+	size_t len = strlen(start);
+
+	return starts_with(name, start) && name[len] && !name[len + strspn(name + len, rest)];
+}
+
+bool schema_knows_field(const char *name)
+{
+	static const char digits[] = "0123456789";
+	static const char capitals[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+	for (const struct schema_type *type = schema_types; type->name; type++)
+		if (schema_rank(type, name) != SIZE_MAX)
 			return true;
-	return is_in_family(name);
+	/* The registers of trace units, and the SPE packets that have only an index. */
+	return is_in_family(name, "TRC", capitals) || is_in_family(name, "ETM", capitals) ||
+	       is_in_family(name, "ITM", capitals) || is_in_family(name, "STM", capitals) ||
+	       streq(name, "MIDR") || is_in_family(name, "counter", digits) ||
+	       is_in_family(name, "address", digits);
 }
 
-bool schema_keeps_order(const char *type)
+enum hint hint_of_name(const char *name)
 {
-	return streq(type, "stat");
+	const struct schema_field *f = find_field(implied_hints, name);
+
+	return f ? f->hint : HINT_DEC;
 }
 
-struct ranked {
-	size_t rank;
-	const char *name;
-	struct field *field;
-};
-
-static int by_rank(const void *left, const void *right)
+const char *hint_word(enum hint hint)
 {
-	const struct ranked *a = left, *b = right;
-
-	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->name, b->name);
+	return hint == HINT_HEX ? "hex" : hint == HINT_TIME ? "time" : "dec";
 }
 
-int schema_compare(const char *type, const char *a, const char *b)
+enum hint hint_from_word(struct value word)
 {
-	const char *list = schema_fields(type);
-
-	return by_rank(&(struct ranked){ rank_in(list, a), a, NULL },
-		       &(struct ranked){ rank_in(list, b), b, NULL });
+	for (enum hint hint = HINT_DEC; hint <= HINT_TIME; hint++)
+		if (value_is(word, hint_word(hint)))
+			return hint;
+	return HINT_NONE;
 }
 
-void schema_arrange(struct table *t, struct field **fields)
+bool schema_holds_bytes(const char *name)
 {
-	struct ranked ranked[COUNT_OF(t->fields)];
-	const char *list = schema_fields(t->type);
-	bool keep = schema_keeps_order(t->type);
-
-	for (unsigned i = 0; i < t->field_count; i++) {
-		struct field *f = &t->fields[i];
-
-		ranked[i] = (struct ranked){ keep ? i : rank_in(list, f->name), f->name, f };
-	}
-	qsort(ranked, t->field_count, sizeof(*ranked), by_rank);
-	for (unsigned i = 0; i < t->field_count; i++)
-		fields[i] = ranked[i].field;
+	return same_name(name, "data") || same_name(name, "bytes") || same_name(name, "layout");
 }
 
-void schema_see(struct schema_seen *seen, struct table *t)
+enum json_spelling json_spelling_of(const char *name, enum hint hint)
 {
-	for (unsigned i = 0; i < t->field_count && keyset_count(&seen->names) < NAMES_MAX; i++)
-		keyset_add(&seen->names, t->fields[i].name, strlen(t->fields[i].name), NULL);
-}
-
-/* The edit distance, not counting letter case. */
-static size_t slips_between(const char *a, const char *b)
-{
-	size_t row[NAME_COMPARED + 1], len = strlen(b);
-
-	if (len > NAME_COMPARED)
-		return SIZE_MAX;
-	for (size_t j = 0; j <= len; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 1; j <= len; j++) {
-			size_t changed =
-				diagonal + (tolower((uint8_t)*a) != tolower((uint8_t)b[j - 1]));
-
-			diagonal = row[j];
-			row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return row[len];
-}
-
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-char *schema_warning(const struct schema_seen *seen, const char *name)
-{
-	size_t count = keyset_count(&seen->names), fewest = MIN(SLIPS_MAX + 1, strlen(name));
-
-	if (!count || count == NAMES_MAX || is_documented(name) ||
-	    keyset_find(&seen->names, name, strlen(name)) != KEYSET_NONE)
-		return NULL;
-	const char **names = xcalloc(count, sizeof(*names)), *nearest = NULL;
-	struct buf text = { 0 };
-
-	for (uint32_t i = 0; i < count; i++)
-		names[i] = keyset_key(&seen->names, i);
-	qsort(names, count, sizeof(*names), by_name);
-	for (size_t i = 0; i < count; i++) {
-		size_t slips = slips_between(name, names[i]);
-
-		if (slips < fewest) {
-			fewest = slips;
-			nearest = names[i];
-		}
-	}
-	buf_printf(&text, "no row has a field '%s'", name);
-	if (nearest)
-		buf_printf(&text, " (did you mean '%s'?)", nearest);
-	buf_puts(&text, "; the fields seen:");
-	for (size_t i = 0; i < MIN(count, NAMES_LISTED); i++)
-		buf_printf(&text, " %.80s", names[i]);
-	if (count > NAMES_LISTED)
-		buf_printf(&text, " and %zu more", count - NAMES_LISTED);
-	free(names);
-	buf_putc(&text, '\0');
-	return text.at;
-}
-
-void schema_seen_free(struct schema_seen *seen)
-{
-	keyset_free(&seen->names);
+	if (hint == HINT_HEX)
+		return JSON_HEX_STRING;
+	return hint == HINT_TIME || streq(name, "ts") ? JSON_DECIMAL_STRING : JSON_NUMBER;
 }

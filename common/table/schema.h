@@ -1,36 +1,67 @@
-/* The documented record types and their fields, as armtrace-stream(5) lists them. */
+/* The record types and their fields, as armtrace-stream(5) lists them, and how fields print. */
 #ifndef TABLE_SCHEMA_H
 #define TABLE_SCHEMA_H
-#include "base/hash.h"
-#include "table/table.h"
+#include "table/value.h"
 
-/* The documented types, from 0. NULL past the last. */
-const char *schema_type(size_t number);
-/* A type's fields in their documented order, a space around each. Empty for an unknown type. */
-const char *schema_fields(const char *type);
+enum hint { HINT_NONE, HINT_DEC, HINT_HEX, HINT_TIME };
 
-bool schema_knows_type(const char *type);
-
-/*
- * Orders fields so that it does not matter how a record was laid out: `type`, the documented ones,
- * then the rest by name.
- */
-int schema_compare(const char *type, const char *a, const char *b);
-/* Whether the writer's order of fields is the one to show, as it is for `stat` rows. */
-bool schema_keeps_order(const char *type);
-/* Gives the table's fields in the order in which to show them, `type` first. */
-void schema_arrange(struct table *t, struct field **fields);
-
-/* The fields that rows have had. All zeros is empty. */
-struct schema_seen {
-	struct keyset names;
+struct schema_field {
+	const char *name;
+	enum hint hint; /* a new field of this name gets it, and the record states it in $hints */
+	bool hidden;	/* readable text does not show it as name=value */
 };
 
-void schema_see(struct schema_seen *seen, struct table *t);
-/*
- * The warning for a name that is neither documented nor seen, for the caller to print and free.
- * NULL for a good name, and if there were no rows.
- */
-char *schema_warning(const struct schema_seen *seen, const char *name);
-void schema_seen_free(struct schema_seen *seen);
+struct schema_type {
+	const char *name;
+	enum {
+		SCHEMA_DATA,
+		SCHEMA_CONTEXT, /* its rows describe the capture */
+		SCHEMA_ORDERED, /* data whose fields show in the order in which they were written */
+	} kind;
+	const struct schema_field *fields; /* in the order to show them; the last has no name */
+};
+
+/* The last has no name and no fields, and stands for every type that is not documented. */
+extern const struct schema_type schema_types[];
+
+/* Never NULL. */
+const struct schema_type *schema_type(const char *name);
+/* NULL if the type has no such field. */
+const struct schema_field *schema_field(const struct schema_type *type, const char *name);
+/* The hint that a new field gets. */
+enum hint schema_hint(const struct schema_type *type, const char *name);
+/* Grows with a field's place in its type: 0 for `type`, and SIZE_MAX for one that is not listed. */
+size_t schema_rank(const struct schema_type *type, const char *name);
+/* Whether any type has such a field. */
+bool schema_knows_field(const char *name);
+
+static inline bool type_is_context(const char *type)
+{
+	return schema_type(type)->kind == SCHEMA_CONTEXT;
+}
+
+static inline bool schema_keeps_order(const char *type)
+{
+	return schema_type(type)->kind == SCHEMA_ORDERED;
+}
+
+/* The rest goes by a field's name alone, in any type. */
+
+/* The hint that a name has when the record states none. Never HINT_NONE. */
+enum hint hint_of_name(const char *name);
+/* "dec", "hex" or "time", and back. An unknown word gives HINT_NONE. */
+const char *hint_word(enum hint hint);
+enum hint hint_from_word(struct value word);
+
+/* Whether a bin in this field is data, as opposed to a name that is not UTF-8. */
+bool schema_holds_bytes(const char *name);
+
+/* How JSON Lines spell a field's unsigned integers. */
+enum json_spelling {
+	JSON_NUMBER, /* or {"$int": ...} where a double would round it */
+	JSON_HEX_STRING,
+	JSON_DECIMAL_STRING,
+};
+
+enum json_spelling json_spelling_of(const char *name, enum hint hint);
 #endif

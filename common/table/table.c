@@ -17,17 +17,27 @@ void table_free(struct table *t)
 	free(t);
 }
 
+void table_set_type(struct table *t, const char *type)
+{
+	struct value name = value_string(type);
+
+	t->type = type;
+	t->schema = schema_type(type);
+	t->fields[0] = (struct field){ "type", .column = column_of_values(&t->arena, &name, 1) };
+	t->frame = NULL;
+}
+
 void table_reset(struct table *t, const char *type, uint32_t rows)
 {
 	assert(rows <= TABLE_ROWS_MAX);
 	arena_reset(&t->arena);
-	t->type = type;
 	t->rows = rows;
-	t->entries = t->field_count = 0;
+	t->entries = 0;
+	t->field_count = 1;
 	t->index = (struct column){ 0 };
 	t->index_cache = NULL;
 	t->weight_cache = NULL;
-	table_set(t, "type", value_string(type));
+	table_set_type(t, type);
 }
 
 struct field *table_field(struct table *t, const char *name)
@@ -60,7 +70,11 @@ static void count_word(uint64_t word, uint32_t times, uint32_t *weights)
 		weights[word & 0xff] += times;
 }
 
-/* So few entries mean loops, in which the same eight come again and again: count those as one. */
+/*
+ * An index of bytes has few entries, so the trace is probably in a loop, and the same eight codes
+ * come again and again. A small cache counts such words, and its counts go to `weights` on
+ * eviction.
+ */
 static void count_bytes(const uint8_t *codes, size_t count, uint32_t *weights)
 {
 	enum { SLOT_BITS = 9 };
@@ -130,48 +144,36 @@ const char *table_get_string(struct table *t, const char *name, uint32_t row)
 	return value_to_string(table_get(t, name, row), &t->arena);
 }
 
-static bool is_among(const char *name, const char *const *names, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (streq(name, names[i]))
-			return true;
-	return false;
-}
-
-enum hint hint_of_name(const char *name)
-{
-	static const char *const hex[] = { "start", "end",    "last",	     "pc",  "va",
-					   "pa",    "target", "prev_target", "off", "event_bits" };
-
-	if (is_among(name, hex, COUNT_OF(hex)))
-		return HINT_HEX;
-	return streq(name, "time") ? HINT_TIME : HINT_DEC;
-}
-
 enum hint field_hint(const struct field *f)
 {
 	return f->hint ? f->hint : hint_of_name(f->name);
 }
 
-const char *hint_word(enum hint hint)
+struct ranked_field {
+	size_t rank;
+	struct field *field;
+};
+
+static int by_rank(const void *left, const void *right)
 {
-	return hint == HINT_HEX ? "hex" : hint == HINT_TIME ? "time" : "dec";
+	const struct ranked_field *a = left, *b = right;
+
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank)
+				  : strcmp(a->field->name, b->field->name);
 }
 
-enum hint hint_from_word(struct value word)
+void table_order_fields(struct table *t, struct field **fields)
 {
-	for (enum hint hint = HINT_DEC; hint <= HINT_TIME; hint++)
-		if (value_is(word, hint_word(hint)))
-			return hint;
-	return HINT_NONE;
-}
+	struct ranked_field ranked[COUNT_OF(t->fields)];
+	bool keep = t->schema->kind == SCHEMA_ORDERED;
 
-bool type_is_context(const char *type)
-{
-	static const char *const context[] = { "capture", "unit",   "hwid",   "task",
-					       "map",	  "switch", "memory", "finding" };
-
-	return is_among(type, context, COUNT_OF(context));
+	for (unsigned i = 0; i < t->field_count; i++) {
+		ranked[i].field = &t->fields[i];
+		ranked[i].rank = keep || !i ? i : schema_rank(t->schema, t->fields[i].name);
+	}
+	qsort(ranked, t->field_count, sizeof(*ranked), by_rank);
+	for (unsigned i = 0; i < t->field_count; i++)
+		fields[i] = ranked[i].field;
 }
 
 static struct field *put(struct table *t, struct field field)
@@ -183,6 +185,7 @@ static struct field *put(struct table *t, struct field field)
 		f = &t->fields[t->field_count - 1];
 	}
 	*f = field;
+	f->hint = schema_hint(t->schema, f->name);
 	t->frame = NULL;
 	return f;
 }
@@ -192,7 +195,8 @@ struct field *table_set(struct table *t, const char *name, struct value v)
 	return put(t, (struct field){ .name = name, .column = column_of_values(&t->arena, &v, 1) });
 }
 
-struct field *table_add(struct table *t, const char *name, enum place place, struct column column)
+struct field *table_add(struct table *t, const char *name, enum field_place place,
+			struct column column)
 {
 	if (column_is_constant(&column))
 		return table_set(t, name, column_get(&column, 0));
@@ -200,7 +204,7 @@ struct field *table_add(struct table *t, const char *name, enum place place, str
 	return put(t, (struct field){ .name = name, .place = place, .column = column });
 }
 
-struct field *table_add_values(struct table *t, const char *name, enum place place,
+struct field *table_add_values(struct table *t, const char *name, enum field_place place,
 			       const struct value *values)
 {
 	uint32_t count = place == PLACE_ENTRY ? t->entries : place == PLACE_ROW ? t->rows : 1;
@@ -239,17 +243,7 @@ int table_derive(struct table *t, const char *name, const char *from,
 
 void table_set_index(struct table *t, const uint16_t *index, uint32_t entries)
 {
-	size_t rows = t->rows;
-	unsigned width = entries <= 256 ? 1 : 2;
-	uint8_t *restrict codes = arena_alloc(&t->arena, rows * width);
-
-	assert(entries <= TABLE_ROWS_MAX);
-	if (width == 2)
-		memcpy(codes, index, rows * width);
-	else
-		for (size_t i = 0; i < rows; i++)
-			codes[i] = (uint8_t)index[i];
-	t->index = (struct column){ .count = t->rows, .width = width, .data = codes };
+	t->index = column_of_indices(&t->arena, index, t->rows, entries);
 	t->entries = entries;
 	t->index_cache = NULL;
 	t->weight_cache = NULL;
@@ -265,6 +259,23 @@ void table_remove(struct table *t, const char *name)
 	t->field_count--;
 	memmove(f, f + 1, (size_t)(t->fields + t->field_count - f) * sizeof(*f));
 	t->frame = NULL;
+}
+
+void table_keep_field_order(struct table *t)
+{
+	if (t->schema->kind != SCHEMA_ORDERED)
+		return;
+	for (struct field *f = t->fields + 1; f < t->fields + t->field_count; f++) {
+		if (f->place == PLACE_ROW || column_is_too_deep(&f->column))
+			continue;
+		struct value *values = ARENA_ARRAY(&t->arena, struct value, t->rows);
+
+		for (uint32_t row = 0; row < t->rows; row++)
+			values[row] = field_get(t, f, row);
+		*f = (struct field){ f->name, PLACE_ROW, f->hint,
+				     .column = column_of_values(&t->arena, values, t->rows) };
+		t->frame = NULL;
+	}
 }
 
 /* Gives `to` its index, and returns the entry of `from` behind each of its entries. */

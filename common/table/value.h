@@ -115,14 +115,19 @@ bool value_is(struct value v, const char *text);
 uint64_t value_hash(struct value v);
 /* The value with its bytes copied into the arena, and a NUL after them. */
 struct value value_copy(struct value v, struct arena *arena);
+/* Copies a list into `list` and its bytes into `bytes`. Equal neighbours share theirs. */
+const struct value *value_copy_all(const struct value *values, size_t count, struct arena *list,
+				   struct arena *bytes);
 /* A string or bin as a C string in the arena; NULL for other kinds. */
 const char *value_to_string(struct value v, struct arena *arena);
+
+/* These are in mpack.c. */
 
 /* Appends the value as msgpack. */
 void value_pack(struct buf *out, struct value v);
 /* An array of the values, in the arena. */
 struct value value_array(const struct value *items, size_t count, struct arena *arena);
-/* A map of `count` keys and values, which alternate in `items`. */
+/* A map of `count` keys and values, which alternate in `items`. The keys are strings. */
 struct value value_map(const struct value *items, size_t count, struct arena *arena);
 
 /* What a nested value holds. In a map, keys and values alternate, and `count` counts both. */

@@ -41,8 +41,7 @@ static void fill(struct table *t)
 
 static void check(struct expr *e, struct table *t)
 {
-	struct row_groups rows = expr_row_classes(t);
-	struct expr_column column = expr_column(e, t, &rows);
+	struct expr_column column = expr_column_of_rows(e, t);
 	const uint8_t *truth = expr_test_rows(e, t);
 	struct value inputs[EXPR_INPUTS_MAX], before = value_absent();
 

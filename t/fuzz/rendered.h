@@ -14,7 +14,7 @@ static inline struct buf rendered(struct table *t, enum render_format format, bo
 
 	for (unsigned i = 0; i < t->field_count; i++)
 		names[i] = t->fields[i].name;
-	if (format == RENDER_CSV) {
+	if (render_formats[format].needs_fields) {
 		options.fields = names;
 		options.field_count = t->field_count;
 	}
@@ -56,7 +56,7 @@ static inline bool renders_well(struct table *t)
 {
 	bool well = true;
 
-	for (enum render_format format = RENDER_TEXT; format <= RENDER_JSONL; format++) {
+	for (enum render_format format = RENDER_TEXT; format < RENDER_FORMATS; format++) {
 		struct buf quick = rendered(t, format, false), plain = rendered(t, format, true);
 
 		well &= same_text(&quick, &plain) && is_harmless(&quick);
@@ -75,7 +75,7 @@ static inline bool travels_well(struct table *t)
 
 	t->frame = NULL;
 	bool well = !frame_encode(&frames, t, &err);
-	struct reader reader = { .in = input_from_memory(frames.at, frames.len, "the copy") };
+	struct reader reader = reader_of(input_from_memory(frames.at, frames.len, "the copy"));
 
 	well = well && reader_next(&reader, copy, &err) == READ_TABLE;
 	if (well) {

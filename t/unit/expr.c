@@ -128,12 +128,11 @@ static void check_value(struct table *t, const char *source, const char *expecte
 	struct expr_list list = { 0 };
 	struct expr_error err;
 	struct buf got = { 0 };
-	struct row_groups rows = expr_row_classes(t);
 
 	if (expr_parse(&list, source, EXPR_ONE, &err)) {
 		buf_puts(&got, err.text);
 	} else {
-		struct expr_column column = expr_column(list.at[0], t, &rows);
+		struct expr_column column = expr_column_of_rows(list.at[0], t);
 
 		describe(&got, expr_column_get(&column, 0), column.hint);
 	}

@@ -1,5 +1,5 @@
 /* The schema and armtrace-stream(5) list the same types and fields. */
-#include "table/schema.h"
+#include "table/misspelling.h"
 
 #include "tap.h"
 
@@ -46,9 +46,9 @@ static bool covers(const char *list, const char *common, const char *names, cons
 	return all;
 }
 
-static bool warns(const struct schema_seen *seen, const char *name, const char *expected)
+static bool warns(const struct keyset *seen, const char *name, const char *expected)
 {
-	char *warning = schema_warning(seen, name);
+	char *warning = misspelling_warning(seen, name);
 	bool same = warning && expected ? streq(warning, expected) : warning == expected;
 
 	free(warning);
@@ -57,13 +57,13 @@ static bool warns(const struct schema_seen *seen, const char *name, const char *
 
 static void test_warnings(void)
 {
-	struct schema_seen seen = { 0 };
+	struct keyset seen = { 0 };
 	struct table *t = table_new();
 
 	tap_ok(warns(&seen, "mine", NULL), "no warning without rows");
 	table_reset(t, "x", 1);
 	table_set(t, "mine", value_uint(1));
-	schema_see(&seen, t);
+	misspelling_see(&seen, t);
 	tap_ok(warns(&seen, "mine", NULL) && warns(&seen, "lat_total", NULL) &&
 		       warns(&seen, "TRCIDR8", NULL) && warns(&seen, "counter7", NULL),
 	       "none for a field that was seen or is documented");
@@ -74,7 +74,27 @@ static void test_warnings(void)
 		       warns(&seen, "pid tid",
 			     "no row has a field 'pid tid'; the fields seen: mine type"),
 	       "any other gets the fields seen, and the nearest if one is near");
-	schema_seen_free(&seen);
+	keyset_free(&seen);
+	table_free(t);
+}
+
+static void test_hints(void)
+{
+	const char *closed = " start end last pc va pa target prev_target off event_bits ";
+	struct table *t = table_new();
+	bool same = true;
+
+	for (const struct schema_type *type = schema_types; type->name; type++)
+		for (const struct schema_field *f = type->fields; f->name; f++)
+			same &= hint_of_name(f->name) == (lists(closed, f->name)   ? HINT_HEX
+							  : streq(f->name, "time") ? HINT_TIME
+										   : HINT_DEC);
+	tap_ok(same, "only the closed list of names has a hint without $hints");
+	table_reset(t, "flow", 1);
+	same = table_set(t, "address", value_uint(1))->hint == HINT_HEX;
+	table_reset(t, "mine", 1);
+	tap_ok(same && table_set(t, "address", value_uint(1))->hint == HINT_NONE,
+	       "a new field gets the hint that the schema has for it in its type");
 	table_free(t);
 }
 
@@ -89,18 +109,33 @@ int main(void)
 	fclose(file);
 	char *common = documented(page, "\n.Sh RECORD TYPES\n");
 
-	for (size_t i = 0; schema_type(i); i++) {
-		char *heading = xasprintf("\n.Ss %s\n", schema_type(i)),
-		     *own = documented(page, heading);
-		const char *fields = schema_fields(schema_type(i));
+	const char *first_data = strstr(page, "\n.Ss chunk\n"), *end = strstr(page, "\n.Sh WIRE");
+	size_t types = 0, headings = 0;
 
-		tap_ok(strstr(page, heading) && covers(own, common, fields, "the page") &&
-			       covers(fields, " counter3 address5 No ... ", own, "the schema"),
-		       schema_type(i));
+	for (const struct schema_type *type = schema_types; type->name; type++, types++) {
+		char *heading = xasprintf("\n.Ss %s\n", type->name),
+		     *own = documented(page, heading);
+		struct buf fields = { 0 };
+
+		buf_putc(&fields, ' ');
+		for (const struct schema_field *f = type->fields; f->name; f++)
+			buf_printf(&fields, "%s ", f->name);
+		tap_ok(strstr(page, heading) &&
+			       (strstr(page, heading) < first_data) ==
+				       type_is_context(type->name) &&
+			       covers(own, common, buf_string(&fields), "the page") &&
+			       covers(buf_string(&fields), " counter3 address5 No ... ", own,
+				      "the schema"),
+		       type->name);
+		buf_free(&fields);
 		free(heading);
 		free(own);
 	}
+	for (const char *at = page; (at = strstr(at + 1, "\n.Ss ")) && at < end;)
+		headings++;
+	tap_ok(headings == types, "the page has no other type");
 	free(common);
+	test_hints();
 	test_warnings();
 	return tap_finish();
 }

@@ -1,4 +1,4 @@
-/* Random tables in every layout keep their rows through frames, selection and classes. */
+/* Random tables in every layout keep their rows through frames, selection and row groups. */
 #include "stream/frame.h"
 #include "stream/reader.h"
 #include "table/row_groups.h"
@@ -27,7 +27,7 @@ static struct value random_value(uint32_t style)
 static void add_field(struct table *t, unsigned f, const uint16_t *index)
 {
 	static struct value values[ROWS];
-	enum place place = (enum place)tap_below(4);
+	enum field_place place = (enum field_place)tap_below(4);
 	uint32_t style = tap_below(12), *runs = ARENA_ARRAY(&t->arena, uint32_t, ROWS), count = 0;
 
 	for (uint32_t i = 0; i < ROWS; i++)
@@ -95,7 +95,7 @@ static bool selects(struct table *t)
 	return same;
 }
 
-static bool classifies(struct table *t)
+static bool groups_rows(struct table *t)
 {
 	struct field *fields[] = { table_field(t, "a"), table_field(t, "b") };
 	struct row_groups groups = table_row_groups(t, fields, COUNT_OF(fields));
@@ -105,11 +105,13 @@ static bool classifies(struct table *t)
 
 	for (uint32_t row = 0; row < t->rows; row++) {
 		weights[of_row[row]]++;
-		same &= value_same(group_get(t, &groups, fields[1], of_row[row]), truth[1][row]);
-		same &= value_same(group_get(t, &groups, fields[0], of_row[row]), truth[0][row]);
+		same &= value_same(row_group_get(t, &groups, fields[1], of_row[row]),
+				   truth[1][row]);
+		same &= value_same(row_group_get(t, &groups, fields[0], of_row[row]),
+				   truth[0][row]);
 	}
 	for (uint32_t k = 0; k < groups.count; k++)
-		same &= weights[k] && weights[k] == group_weight(&groups, k);
+		same &= weights[k] && weights[k] == row_group_weight(&groups, k);
 	return same;
 }
 
@@ -166,18 +168,18 @@ static bool splits_large_table(struct table *t)
 
 int main(void)
 {
-	bool framed = true, selected = true, classified = true;
+	bool framed = true, selected = true, grouped = true;
 	struct table *t = table_new();
 
 	for (int round = 0; round < ROUNDS; round++) {
 		make_table(t);
 		framed &= carries(t, NULL);
 		selected &= selects(t);
-		classified &= classifies(t);
+		grouped &= groups_rows(t);
 	}
 	tap_ok(framed, "a frame gives back the rows that went in");
 	tap_ok(selected, "a selection has the rows asked for");
-	tap_ok(classified, "the rows of a class agree, and its weight counts them");
+	tap_ok(grouped, "the rows of a row group agree, and its weight counts them");
 	tap_ok(packs_entries_as_runs(t), "entries that mostly agree take few bytes");
 	tap_ok(splits_large_table(t), "a table over the size limit is split");
 	table_free(t);

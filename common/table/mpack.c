@@ -1,11 +1,10 @@
-#include "stream/msgpack_util.h"
+#include "table/mpack.h"
 
 #include "base/cursor.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "table/table.h"
 
-enum { ZONE_BYTES = 16384, FEW_KEYS = 32 };
+enum { ZONE_BYTES = 16384 };
 
 static int append(void *out, const char *bytes, size_t len)
 {
@@ -25,9 +24,10 @@ static uint64_t big_endian(struct cursor *c, unsigned size)
 
 struct header {
 	enum { HEADER_PLAIN, HEADER_STRING, HEADER_CONTAINER, HEADER_FORBIDDEN } kind;
-	uint64_t size; /* bytes that follow, or for a container objects */
+	uint64_t size; /* of the bytes that follow; for a container, how many objects it holds */
 };
 
+/* The ranges of first bytes are those of the table "Formats" in the msgpack specification. */
 static struct header read_header(struct cursor *c)
 {
 	uint8_t b = cursor_u8(c);
@@ -53,13 +53,13 @@ static struct header read_header(struct cursor *c)
 int mpack_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error *err)
 {
 	struct cursor c = cursor_over(bytes, len);
-	uint64_t owed[STREAM_DEPTH_MAX + 1] = { 1 };
+	uint64_t left[STREAM_DEPTH_MAX + 1] = { 1 }; /* objects still to come at each level */
 	unsigned level = 0;
 
-	for (*depth = 0; owed[level];) {
+	for (*depth = 0; left[level];) {
 		struct header h = read_header(&c);
 
-		owed[level]--;
+		left[level]--;
 		if (h.kind == HEADER_FORBIDDEN)
 			return error_set(err, "it holds a msgpack ext or reserved value");
 		if (c.overrun || h.size > c.left)
@@ -71,9 +71,9 @@ int mpack_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error 
 		else if (level == STREAM_DEPTH_MAX)
 			return error_set(err, "it nests more than %d deep", STREAM_DEPTH_MAX);
 		else
-			owed[++level] = h.size;
+			left[++level] = h.size;
 		*depth = MAX(*depth, level);
-		while (level && !owed[level])
+		while (level && !left[level])
 			level--;
 	}
 	return c.left ? error_set(err, "the frame holds more than one value") : 0;
@@ -89,57 +89,13 @@ msgpack_object mpack_unpack(const void *bytes, size_t len, msgpack_zone *zone)
 	return o;
 }
 
-static bool repeats_key(const msgpack_object_map *map, uint32_t i, struct keyset *seen)
+/* Moves a packed array or map into the arena. */
+static struct value nested_value(struct buf *packed, struct arena *arena)
 {
-	msgpack_object_str key = map->ptr[i].key.via.str;
+	struct value v = { VALUE_NESTED, (uint32_t)packed->len,
+			   .s = arena_copy(arena, packed->at, packed->len) };
 
-	if (map->size > FEW_KEYS)
-		return keyset_add(seen, key.ptr, key.size, NULL) != i;
-	while (i--) {
-		msgpack_object_str earlier = map->ptr[i].key.via.str;
-
-		if (earlier.size == key.size && !memcmp(earlier.ptr, key.ptr, key.size))
-			return true;
-	}
-	return false;
-}
-
-int mpack_check_keys(const msgpack_object *o, bool deep, struct error *err)
-{
-	struct keyset seen = { 0 };
-	int status = 0;
-
-	if (o->type == MSGPACK_OBJECT_ARRAY && deep)
-		for (uint32_t i = 0; i < o->via.array.size && !status; i++)
-			status = mpack_check_keys(&o->via.array.ptr[i], true, err);
-	if (o->type != MSGPACK_OBJECT_MAP)
-		return status;
-	for (uint32_t i = 0; i < o->via.map.size && !status; i++) {
-		const msgpack_object_kv *pair = &o->via.map.ptr[i];
-
-		if (pair->key.type != MSGPACK_OBJECT_STR)
-			status = error_set(err, "a key is not a string");
-		else if (repeats_key(&o->via.map, i, &seen))
-			status = error_set(err, "the key '%.*s' comes twice",
-					   (int)MIN(pair->key.via.str.size, 100),
-					   pair->key.via.str.ptr);
-		else if (deep)
-			status = mpack_check_keys(&pair->val, true, err);
-	}
-	keyset_free(&seen);
-	return status;
-}
-
-static struct value nested_value(const msgpack_object *o, struct arena *arena)
-{
-	struct buf packed = { 0 };
-	msgpack_packer packer = mpack_packer(&packed);
-
-	msgpack_pack_object(&packer, *o);
-	struct value v = { VALUE_NESTED, (uint32_t)packed.len,
-			   .s = arena_copy(arena, packed.at, packed.len) };
-
-	buf_free(&packed);
+	buf_free(packed);
 	return v;
 }
 
@@ -160,9 +116,87 @@ struct value mpack_value(const msgpack_object *o, struct arena *arena)
 	case MSGPACK_OBJECT_BIN:
 		return value_bin(o->via.bin.ptr, o->via.bin.size);
 	case MSGPACK_OBJECT_ARRAY:
-	case MSGPACK_OBJECT_MAP:
-		return nested_value(o, arena);
+	case MSGPACK_OBJECT_MAP: {
+		struct buf packed = { 0 };
+		msgpack_packer packer = mpack_packer(&packed);
+
+		msgpack_pack_object(&packer, *o);
+		return nested_value(&packed, arena);
+	}
 	default:
 		return value_absent();
 	}
+}
+
+void value_pack(struct buf *out, struct value v)
+{
+	msgpack_packer packer = mpack_packer(out);
+
+	switch (v.kind) {
+	case VALUE_ABSENT:
+		msgpack_pack_nil(&packer);
+		return;
+	case VALUE_BOOL:
+		(v.u ? msgpack_pack_true : msgpack_pack_false)(&packer);
+		return;
+	case VALUE_UINT:
+		msgpack_pack_uint64(&packer, v.u);
+		return;
+	case VALUE_INT:
+		msgpack_pack_int64(&packer, v.i);
+		return;
+	case VALUE_FLOAT:
+		msgpack_pack_double(&packer, v.f);
+		return;
+	case VALUE_STR:
+		msgpack_pack_str(&packer, v.len);
+		break;
+	case VALUE_BIN:
+		msgpack_pack_bin(&packer, v.len);
+		break;
+	case VALUE_NESTED:
+		break;
+	}
+	buf_add(out, v.s, v.len);
+}
+
+static struct value nest(bool is_map, const struct value *items, size_t count, struct arena *arena)
+{
+	struct buf packed = { 0 };
+	msgpack_packer packer = mpack_packer(&packed);
+
+	(is_map ? msgpack_pack_map : msgpack_pack_array)(&packer, count);
+	for (size_t i = 0; i < count << is_map; i++)
+		value_pack(&packed, items[i]);
+	return nested_value(&packed, arena);
+}
+
+struct value value_array(const struct value *items, size_t count, struct arena *arena)
+{
+	return nest(false, items, count, arena);
+}
+
+struct value value_map(const struct value *items, size_t count, struct arena *arena)
+{
+	return nest(true, items, count, arena);
+}
+
+struct value_items value_unnest(struct value v, struct arena *arena)
+{
+	msgpack_zone zone;
+
+	if (v.kind != VALUE_NESTED)
+		return (struct value_items){ 0 };
+	msgpack_object o = mpack_unpack(v.s, v.len, &zone);
+	bool is_map = o.type == MSGPACK_OBJECT_MAP;
+	size_t count = is_map ? 2 * (size_t)o.via.map.size : o.via.array.size;
+	struct value *items = ARENA_ARRAY(arena, struct value, count);
+
+	for (size_t i = 0; i < count; i++)
+		items[i] = mpack_value(!is_map ? &o.via.array.ptr[i]
+				       : i % 2 ? &o.via.map.ptr[i / 2].val
+					       : &o.via.map.ptr[i / 2].key,
+				       arena);
+	msgpack_zone_destroy(&zone);
+	return (struct value_items){ is_map, count, items };
 }

@@ -1,16 +1,12 @@
-/* The parts of an expression. Private to expr_*.c. */
-#ifndef EXPR_NODE_H
-#define EXPR_NODE_H
+/* The tokens, the tree and the patterns of an expression. */
+#ifndef EXPR_INTERNAL_H
+#define EXPR_INTERNAL_H
 #include "expr/expr.h"
 
 enum expr_op {
 	EXPR_CONSTANT,
 	EXPR_INPUT,
 	EXPR_NOT,
-	EXPR_NEGATE,
-	EXPR_COMPLEMENT,
-	EXPR_ARITHMETIC,
-	EXPR_BITWISE,
 	EXPR_COMPARISON,
 	EXPR_MATCH,
 	EXPR_NO_MATCH,
@@ -18,16 +14,22 @@ enum expr_op {
 	EXPR_IN_ARRAY, /* against the items of the second */
 	EXPR_AND,
 	EXPR_OR,
-	EXPR_CHOOSE,
-	EXPR_ABS,
 	EXPR_BASENAME,
-	EXPR_BITS,
-	EXPR_BUCKET,
-	EXPR_COALESCE,
 	EXPR_DEC,
 	EXPR_FLOAT,
 	EXPR_HAS,
 	EXPR_HEX,
+
+	/* From here on, the result prints as the operands do. */
+	EXPR_NEGATE,
+	EXPR_COMPLEMENT,
+	EXPR_ARITHMETIC,
+	EXPR_BITWISE,
+	EXPR_CHOOSE,
+	EXPR_ABS,
+	EXPR_BITS,
+	EXPR_BUCKET,
+	EXPR_COALESCE,
 	EXPR_INT,
 	EXPR_POW2,
 };
@@ -38,8 +40,8 @@ enum { EXPR_LESS = 1, EXPR_EQUAL = 2, EXPR_GREATER = 4, EXPR_UNLIKE = 8 };
 struct expr_node {
 	enum expr_op op;
 	unsigned detail; /* an input's number, a comparison's outcomes or an operator's character */
-	unsigned height;
-	struct expr_node *operands, *next;
+	unsigned height; /* of the tree below it */
+	struct expr_node *operands, *next; /* its first operand, and the next of its parent */
 	struct value constant;
 	struct expr_pattern *pattern;
 };

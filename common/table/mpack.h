@@ -1,6 +1,9 @@
-/* Between msgpack-c's objects and our values. Private to common/stream. */
-#ifndef STREAM_MSGPACK_UTIL_H
-#define STREAM_MSGPACK_UTIL_H
+/*
+ * Values to and from msgpack-c. It lies below common/stream, its other user, because an array or a
+ * map is held in memory as its msgpack bytes.
+ */
+#ifndef TABLE_MPACK_H
+#define TABLE_MPACK_H
 #include "base/error.h"
 #include "table/value.h"
 
@@ -17,9 +20,6 @@ int mpack_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error 
 
 /* Unpacks checked bytes. The objects borrow them, and last until `zone` is destroyed. */
 msgpack_object mpack_unpack(const void *bytes, size_t len, msgpack_zone *zone);
-
-/* Checks that all keys of a map are distinct strings; with `deep`, also those of maps within. */
-int mpack_check_keys(const msgpack_object *o, bool deep, struct error *err);
 
 /* A nested object is packed into the arena; other bytes are borrowed. */
 struct value mpack_value(const msgpack_object *o, struct arena *arena);

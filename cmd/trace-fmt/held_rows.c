@@ -1,0 +1,145 @@
+#include "held_rows.h"
+
+#include "base/hash.h"
+#include "base/spill.h"
+#include "stream/frame.h"
+#include "stream/reader.h"
+#include "table/row_groups.h"
+
+enum { HELD_BYTES = 4 << 20, COLUMNS_MAX = 4096 };
+
+struct held_rows {
+	struct spill file;
+	struct buf frames; /* those that follow the file's */
+
+	char *first_type;
+	bool mixed;
+	struct keyset names;
+	VEC(const char *) columns; /* the first is `type`, which is shown only if that is `mixed` */
+};
+
+struct held_rows *held_rows_new(void)
+{
+	struct held_rows *h = xcalloc(1, sizeof(*h));
+
+	VEC_PUSH(&h->columns, keyset_intern(&h->names, "type"));
+	return h;
+}
+
+void held_rows_free(struct held_rows *h)
+{
+	if (!h)
+		return;
+	spill_close(&h->file);
+	buf_free(&h->frames);
+	free(h->first_type);
+	keyset_free(&h->names);
+	VEC_FREE(&h->columns);
+	free(h);
+}
+
+static bool has_value(struct table *t, struct field *f)
+{
+	struct row_groups groups = table_row_groups(t, &f, 1);
+
+	for (uint32_t k = 0; k < groups.count; k++)
+		if (row_group_get(t, &groups, f, k).kind != VALUE_ABSENT)
+			return true;
+	return false;
+}
+
+/* Whether a new field goes right after this column, given that it goes before all later ones. */
+static bool follows(const struct held_rows *h, const struct table *t, const struct field *f,
+		    const char *column)
+{
+	if (t->schema->kind == SCHEMA_ORDERED)
+		return streq(column, f[-1].name);
+	const struct schema_type *type = schema_type(h->first_type);
+	size_t rank = schema_rank(type, f->name), other = schema_rank(type, column);
+
+	return rank != other ? rank > other : strcmp(f->name, column) > 0;
+}
+
+static void insert_column(struct held_rows *h, const struct table *t, const struct field *f)
+{
+	size_t place = h->columns.len;
+
+	VEC_PUSH(&h->columns, NULL);
+	for (; !follows(h, t, f, h->columns.at[place - 1]); place--)
+		h->columns.at[place] = h->columns.at[place - 1];
+	h->columns.at[place] = keyset_intern(&h->names, f->name);
+}
+
+static int learn_columns(struct held_rows *h, struct table *t, struct error *err)
+{
+	if (!h->first_type)
+		h->first_type = xstrdup(t->type);
+	h->mixed |= !streq(h->first_type, t->type);
+	for (unsigned i = 1; i < t->field_count; i++) {
+		struct field *f = &t->fields[i];
+
+		if (keyset_find(&h->names, f->name, strlen(f->name)) != KEYSET_NONE ||
+		    (t->schema->kind != SCHEMA_ORDERED && !has_value(t, f)))
+			continue;
+		if (h->columns.len > COLUMNS_MAX)
+			return error_set(err,
+					 "the rows have more than %d fields: choose some with -F",
+					 COLUMNS_MAX);
+		insert_column(h, t, f);
+	}
+	return 0;
+}
+
+int held_rows_add(struct held_rows *h, struct table *t, struct error *err)
+{
+	if (learn_columns(h, t, err) || frame_encode(&h->frames, t, err))
+		return -1;
+	if (h->frames.len < HELD_BYTES)
+		return 0;
+	if (spill_append(&h->file, h->frames.at, h->frames.len, err))
+		return error_prefix(err, "without -F, the rows wait in a temporary file");
+	h->frames.len = 0;
+	return 0;
+}
+
+/* Renders the first `len` bytes of frames, and closes the input. */
+static int replay(struct input *in, uint64_t len, struct render *render, struct buf *out,
+		  struct error *err)
+{
+	struct reader reader = reader_of(in);
+	struct table *t = table_new();
+	int status = 0;
+
+	while (!status && input_offset(in) < len) {
+		if (reader_next(&reader, t, err) == READ_TABLE)
+			render_table(render, t, out);
+		else
+			status = -1;
+	}
+	table_free(t);
+	input_close(in);
+	return status;
+}
+
+int held_rows_render(struct held_rows *h, struct render_options options, struct buf *out,
+		     struct error *err)
+{
+	size_t skipped = !h->mixed && h->columns.len > 1;
+	int status = 0;
+
+	if (!h->first_type)
+		return 0;
+	options.fields = h->columns.at + skipped;
+	options.field_count = h->columns.len - skipped;
+	struct render *render = render_new(&options);
+	uint64_t written = h->file.size;
+
+	if (written)
+		status = replay(input_from_fd(spill_take(&h->file), "the temporary file"), written,
+				render, out, err);
+	if (!status && h->frames.len)
+		status = replay(input_from_memory(h->frames.at, h->frames.len, "the rows held"),
+				h->frames.len, render, out, err);
+	render_free(render);
+	return status;
+}
