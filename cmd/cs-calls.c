@@ -1,72 +1,33 @@
 /* cs-calls: turn flow rows into calls, folded stacks or a timeline. */
-#include "analysis/calls/flow_input.h"
-#include "analysis/calls/replay.h"
-#include "analysis/calls/sinks.h"
+#include "export/stack_formats.h"
 #include "tool/filter.h"
 
-enum format { FORMAT_CALLS, FORMAT_FOLDED, FORMAT_TIMELINE };
-enum { CLOCK_IS_AUTO, CLOCK_IS_INSNS };
+#include <unistd.h>
+
+#define FORMAT(name, help) &stack_format_##name,
+#define FORMAT_WORD(name, help) "|" #name
+#define FORMAT_HELP(name, help) ", " help
+
+static const struct stack_format *const formats[] = { STACK_FORMATS(FORMAT) };
 
 struct run {
-	unsigned format, clock, root, max_depth;
-	bool inlines, absolute, partial, merge;
+	const struct stack_format *format;
+	struct calls_options options;
+	struct stack_export export;
+	bool partial, merge;
 
+	struct calls *calls;
 	struct call_sink *sink;
-	bool has_flow, has_insns;
-
-	/* Totals of all captures. */
-	struct keyset reasons;
-	VEC(uint64_t) restarts;
-	uint64_t too_deep;
-
-	/* Of the capture in hand. */
-	struct call_blocks blocks;
-	struct cpu_queues queues;
-	struct flow_input *input;
-	struct value capture;
 };
 
-static void count_restarts(struct run *run, const char *reason, uint64_t count)
-{
-	bool added;
-	uint32_t number = keyset_add(&run->reasons, reason, strlen(reason), &added);
-
-	if (added)
-		VEC_PUSH(&run->restarts, 0);
-	run->restarts.at[number] += count;
-}
-
-static void begin_capture(struct stage *stage)
+static int start(struct stage *stage, struct error *err)
 {
 	struct run *run = stage->arg;
 
-	call_blocks_init(&run->blocks, stage->programs, run->inlines);
-	run->input = flow_input_new(&run->blocks, &run->queues,
-				    run->format != FORMAT_FOLDED && run->clock == CLOCK_IS_AUTO);
-	run->capture = value_absent();
-}
-
-/* The counts that an earlier cs-calls --partial reported. */
-static void merge_findings(struct run *run, struct table *t)
-{
-	for (uint32_t row = 0; row < t->rows; row++) {
-		const char *reason = table_get_string(t, "source", row);
-		uint64_t count = value_uint_or(table_get(t, "count", row), 1);
-		struct value code = table_get(t, "code", row);
-
-		if (value_is(code, FINDING_PARTIAL_STACKS.code) && reason)
-			count_restarts(run, reason, count);
-		else if (value_is(code, FINDING_DEPTH_LIMIT.code))
-			run->too_deep += count;
-	}
-}
-
-static int take_partial(struct run *run, struct table *t, struct error *err)
-{
-	if (streq(t->type, "stack"))
-		return folded_merge(run->sink, t, err);
-	if (streq(t->type, "finding"))
-		merge_findings(run, t);
+	(void)err;
+	run->export.rows = stage->out;
+	run->sink = run->format->open(&run->export);
+	run->calls = calls_new(stage->programs, &run->options);
 	return 0;
 }
 
@@ -74,82 +35,38 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 {
 	struct run *run = stage->arg;
 
-	if (run->merge)
-		return take_partial(run, t, err) ? FILTER_FAIL : FILTER_DROP;
-	if (streq(t->type, "flow")) {
-		if (run->capture.kind == VALUE_ABSENT)
-			run->capture = value_copy(table_get(t, "capture", 0), &run->blocks.arena);
-		run->has_flow = true;
-		flow_input_table(run->input, t);
-		if (!run->queues.spool.failed)
-			return FILTER_DROP;
-		*err = run->queues.spool.failure;
+	if (run->merge && streq(t->type, "finding"))
+		calls_merge_report(run->calls, t);
+	if (run->merge ? streq(t->type, "stack") && run->format->merge(run->sink, t, err)
+		       : calls_add(run->calls, t, err))
 		return FILTER_FAIL;
-	}
-	return run->partial ? FILTER_DROP : FILTER_PASS;
+	return run->format->is_stream && !streq(t->type, "flow") ? FILTER_PASS : FILTER_DROP;
 }
 
-/* Tells of all that was counted since the last time. Only the last stage of a merge prints. */
-static void report(struct run *run, struct findings *findings)
-{
-	for (uint32_t i = 0; i < run->restarts.len; i++) {
-		const char *reason = keyset_key(&run->reasons, i);
-
-		findings_raise(findings, &FINDING_PARTIAL_STACKS, reason, run->restarts.at[i],
-			       UNKNOWN, "Stacks were restarted %" PRIu64 " time%s, after %s",
-			       run->restarts.at[i], run->restarts.at[i] == 1 ? "" : "s", reason);
-	}
-	if (run->too_deep)
-		findings_raise(
-			findings, &FINDING_DEPTH_LIMIT, NULL, run->too_deep, UNKNOWN,
-			"Frames past the depth limit are counted as part of the deepest one shown");
-	VEC_EACH(f, &findings->list)
-		if (run->partial)
-			f->print = FINDING_PRINT_NEVER;
-	keyset_clear(&run->reasons);
-	run->restarts.len = 0;
-	run->too_deep = 0;
-}
-
-static int end_capture(struct stage *stage, struct error *err)
+static int end_section(struct stage *stage, struct error *err)
 {
 	struct run *run = stage->arg;
-	struct stacks stacks = { .blocks = &run->blocks, .max_depth = run->max_depth };
-	int status = 0;
+	int status = calls_replay(run->calls, run->sink, err);
 
-	flow_input_close(run->input);
-	VEC_EACH(block, &run->blocks.all)
-		run->has_insns |= block_has_insns(block);
-	if (run->format == FORMAT_CALLS)
-		calls_direct(run->sink, stage->out, run->capture);
-	replay(&run->queues, &stacks, run->sink);
-	VEC_EACH(r, &stacks.restarts)
-		count_restarts(run, r->reason, r->count);
-	run->too_deep += stacks.too_deep;
-	if (run->format == FORMAT_CALLS) {
-		calls_flush(run->sink);
-		report(run, &stage->findings);
-	}
-	if (run->queues.spool.failed) {
-		*err = run->queues.spool.failure;
-		status = -1;
-	}
-	stacks_free(&stacks);
-	cpu_queues_free(&run->queues);
-	call_blocks_free(&run->blocks);
+	if (run->format->is_stream)
+		calls_report(run->calls, &stage->findings);
 	return status;
 }
 
 static int finish(struct stage *stage, struct error *err)
 {
 	struct run *run = stage->arg;
-	int status = run->format == FORMAT_FOLDED ? folded_close(run->sink, stage->out, err)
-						  : timeline_close(run->sink, err);
 
-	report(run, &stage->findings);
-	if (status)
+	run->sink->close(run->sink);
+	run->sink = NULL;
+	calls_report(run->calls, &stage->findings);
+	/* The stage that merges prints them, with their totals. */
+	VEC_EACH(f, &stage->findings.list)
+		if (run->partial)
+			f->print = FINDING_PRINT_NEVER;
+	if (text_output_finish(run->export.text, err))
 		return -1;
-	if (!stage->failure && !run->partial && run->has_flow && !run->has_insns)
+	if (!stage->failure && !run->partial && calls_lacked_insns(run->calls))
 		return error_set(err, "the flow rows hold no instructions, and so no calls: "
 				      "show them with trace-fmt");
 	return 0;
@@ -157,50 +74,46 @@ static int finish(struct stage *stage, struct error *err)
 
 static int run_filter(struct run *run, char **files)
 {
-	struct filter filter = {
-		.output = run->partial ? FILTER_ONE_SECTION : FILTER_NO_STREAM,
+	const struct filter filter = {
+		.output = run->format->is_stream ? FILTER_SECTIONS
+			  : run->partial	 ? FILTER_ONE_SECTION
+						 : FILTER_NO_STREAM,
 		.code = &filter_programs,
 		.takes = run->merge ? ROWS_STACK : ROWS_FLOW,
-		.refuses = ROWS_CHUNK | (run->merge ? ROWS_FLOW : 0),
-		.refuses_alone = run->merge ? 0 : ROWS_SPE | ROWS_PACKET | ROWS_INSN | ROWS_STACK,
+		/* cs-insn leaves some flow rows, but none of the ranges. */
+		.refuses = ROWS_CHUNK | (run->merge ? ROWS_FLOW : ROWS_INSN),
+		.refuses_alone = run->merge ? 0 : ROWS_SPE | ROWS_PACKET | ROWS_CALL | ROWS_STACK,
+		.start = start,
 		.table = take_table,
-		.section_begin = begin_capture,
-		.section_end = end_capture,
+		.section_end = end_section,
 		.finish = finish,
 	};
-
-	if (run->format == FORMAT_CALLS) {
-		filter.output = FILTER_SECTIONS;
-		filter.finish = NULL;
-		run->sink = calls_new();
-	} else {
-		run->sink = run->format == FORMAT_FOLDED ? folded_new(run->root)
-							 : timeline_new(run->absolute);
-	}
 	int status = filter_loop(files, &filter, run);
 
-	if (run->format == FORMAT_CALLS)
-		calls_close(run->sink);
-	keyset_free(&run->reasons);
-	VEC_FREE(&run->restarts);
+	if (run->sink)
+		run->sink->close(run->sink);
+	if (run->calls)
+		calls_free(run->calls);
 	return status;
 }
 
 int main(int argc, char **argv)
 {
-	struct run run = { .max_depth = 1024 };
+	struct text_output text = text_output_to(STDOUT_FILENO, "standard output");
+	struct run run = { .options.max_depth = 1024, .export.text = &text };
+	unsigned format = 0, counts_insns = 0;
 	const struct opt opts[] = {
-		OPT_CHOICE('f', "format", &run.format, "calls|folded|timeline",
-			   "call rows (the default), folded stacks, or JSON for Perfetto"),
-		OPT_FLAG('i', "inlines", &run.inlines,
+		OPT_CHOICE('f', "format", &format, &STACK_FORMATS(FORMAT_WORD)[1],
+			   &STACK_FORMATS(FORMAT_HELP)[2]),
+		OPT_FLAG('i', "inlines", &run.options.inlines,
 			 "give inlined functions frames of their own"),
-		OPT_UINT('d', "max-depth", &run.max_depth, STACK_DEPTH_MAX,
+		OPT_UINT('d', "max-depth", &run.options.max_depth, CALLS_DEPTH_MAX,
 			 "show N frames of a stack (default 1024)"),
-		OPT_CHOICE(0, "root", &run.root, "comm|thread|none",
+		OPT_CHOICE(0, "root", &run.export.root, "comm|thread|none",
 			   "what a folded stack starts with (default comm)"),
-		OPT_CHOICE(0, "clock", &run.clock, "auto|insns",
+		OPT_CHOICE(0, "clock", &counts_insns, "auto|insns",
 			   "insns counts instructions even if there are timestamps"),
-		OPT_FLAG(0, "absolute", &run.absolute, "do not start the timeline at zero"),
+		OPT_FLAG(0, "absolute", &run.export.absolute, "do not start the timeline at zero"),
 		OPT_FLAG(0, "partial", &run.partial,
 			 "write folded stacks as a stream, for --merge"),
 		OPT_FLAG(0, "merge", &run.merge, "add up the results of --partial"),
@@ -210,12 +123,13 @@ int main(int argc, char **argv)
 	char **files = opt_parse(argc, argv, opts,
 				 "[file ...]\n"
 				 "Follow the call stack of each thread through flow rows.");
+	bool in_parts = run.partial || run.merge;
 
-	if (!run.max_depth)
+	run.format = in_parts && !format ? &stack_format_folded : formats[format];
+	run.options.timed = run.format->needs_time && !counts_insns;
+	if (!run.options.max_depth)
 		tool_usage_error("--max-depth must be 1 or more");
-	if ((run.partial || run.merge) && run.format == FORMAT_TIMELINE)
+	if (in_parts && !run.format->merge)
 		tool_usage_error("only folded stacks can be merged");
-	if (run.partial || run.merge)
-		run.format = FORMAT_FOLDED;
 	return run_filter(&run, files);
 }

@@ -2,22 +2,20 @@
 #include "analysis/insn_rows.h"
 #include "tool/filter.h"
 
-static struct disasm *disasm;
-static struct expander *expander;
+static struct insn_rows *rows;
 
 static int start(struct stage *stage, struct error *err)
 {
-	if (!(disasm = disasm_new(err)))
-		return -1;
-	expander = expander_new(stage->programs, disasm);
-	return 0;
+	rows = insn_rows_new(stage->programs, stage->out, err);
+	return rows ? 0 : -1;
 }
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
+	(void)stage;
 	if (!streq(t->type, "flow"))
 		return FILTER_PASS;
-	return expand_table(expander, t, stage->out, err) ? FILTER_FAIL : FILTER_DROP;
+	return insn_rows_write(rows, t, err) ? FILTER_FAIL : FILTER_DROP;
 }
 
 int main(int argc, char **argv)
@@ -36,9 +34,7 @@ int main(int argc, char **argv)
 				 "Turn flow rows into a row for each executed instruction.");
 	int status = filter_loop(files, &filter, NULL);
 
-	if (disasm) {
-		expander_free(expander);
-		disasm_free(disasm);
-	}
+	if (rows)
+		insn_rows_free(rows);
 	return status;
 }

@@ -14,6 +14,17 @@ folded_total() {
 	awk '{ n += $NF } END { print n }' "$@"
 }
 
+# long_trace ATOMS
+long_trace() {
+	mkcapture <<-EOF && cs-split perf.data | cs-idmap | cs-decode --symfs root >flow
+		image /bin/app 0x400000
+		ping: nop; b pong
+		pong: b ping
+		trace
+		start ping; atoms E$1
+	EOF
+}
+
 for name in etm4-percpu ete-trbe kcore switch-tid pie-fork-exec exec-reuse header-v0 etm4-a32 ptm etm3; do
 	check "$name: no stack is lost, the counts add up and the timeline balances" '
 		decode $name >flow && total flow insns <flow >insns &&
@@ -45,24 +56,30 @@ check 'the wrong kind of input names what to do' '
 	exits 2 cs-calls --max-depth 0 && exits 2 cs-calls -f timeline --partial
 '
 
+check 'the output of cs-insn, which keeps some flow rows, or of cs-calls is refused' '
+	decode ete-truncated >flow && cs-insn flow >insns && cs-calls flow >calls 2>/dev/null &&
+	for options in "-f calls" "-f folded" "-f timeline" --partial; do
+		exits 1 cs-calls $options insns 2>err >out && says err "leave out cs-insn" &&
+		exits 1 cs-calls $options calls 2>err >out && says err "leave out cs-calls" || exit
+	done
+'
+
+check 'a missing binary is a warning, and a failure with --strict' '
+	long_trace 3 && rm root/bin/app &&
+	for format in calls folded timeline; do
+		cs-calls -f $format flow >out 2>err && says err image-missing &&
+		exits 1 cs-calls --strict -f $format flow >out 2>err && says err image-missing || exit
+	done
+'
+
 check 'a full disk is a failure' '
 	decode etm4-basic >flow &&
 	exits 1 cs-calls -f folded flow >/dev/full 2>err && says err "No space" &&
 	exits 1 cs-calls -f timeline flow >/dev/full
 '
 
-long_trace() {
-	mkcapture <<-EOF && cs-split perf.data | cs-idmap | cs-decode --symfs root >flow
-		image /bin/app 0x400000
-		ping: nop; b pong
-		pong: b ping
-		trace
-		start ping; atoms E1000000
-	EOF
-}
-
 check 'a long trace spills under TMPDIR, leaves nothing there, and says if it cannot' '
-	long_trace && mkdir tmp &&
+	long_trace 1000000 && mkdir tmp &&
 	TMPDIR=tmp cs-calls -f folded --root none flow >out && rmdir tmp &&
 	printf "ping 1000000\npong 500000\n" | same out &&
 	exits 1 env TMPDIR=tmp cs-calls -f folded flow >/dev/null 2>err && says err tmp

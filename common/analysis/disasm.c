@@ -11,7 +11,7 @@ struct disasm {
 	csh engines[ISA_COUNT];
 	cs_insn *decoded[ISA_COUNT];
 	struct keyset ranges;
-	VEC(const struct instruction *) lists;
+	VEC(const struct disasm_insn *) lists;
 	struct arena arena;
 	struct buf text;
 };
@@ -116,7 +116,7 @@ static void add_mnemonic(struct disasm *d, enum isa isa, const uint8_t *code, un
 }
 
 /* Names the address that ends the text, as objdump does. */
-static void add_target(struct buf *text, const struct range *r)
+static void add_target(struct buf *text, const struct disasm_range *r)
 {
 	const char *number = strrchr(buf_string(text), '#');
 
@@ -140,10 +140,10 @@ static const char *keep_text(struct disasm *d)
 	return text;
 }
 
-static struct instruction read_one(struct disasm *d, const struct range *r, uint64_t skip,
+static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *r, uint64_t skip,
 				   bool is_last)
 {
-	struct instruction insn = { skip, r->isa == ISA_T32 ? 0 : 4, NULL, NULL };
+	struct disasm_insn insn = { skip, r->isa == ISA_T32 ? 0 : 4, NULL, NULL };
 	uint8_t code[4] = { 0 };
 	size_t got = 0;
 
@@ -166,14 +166,14 @@ static struct instruction read_one(struct disasm *d, const struct range *r, uint
 	return insn;
 }
 
-const struct instruction *disasm_range(struct disasm *d, const struct range *r)
+const struct disasm_insn *disasm_list(struct disasm *d, const struct disasm_range *r)
 {
 	bool added;
 	uint32_t number = keyset_add(&d->ranges, r, sizeof(*r), &added);
 
 	if (!added)
 		return d->lists.at[number];
-	struct instruction *list = ARENA_ARRAY(&d->arena, struct instruction, r->insns);
+	struct disasm_insn *list = ARENA_ARRAY(&d->arena, struct disasm_insn, r->insns);
 	uint64_t skip = 0;
 
 	if (r->isa == ISA_T32)

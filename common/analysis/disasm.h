@@ -5,27 +5,25 @@
 #include "image/symbols/program.h"
 
 /* It is hashed as bytes, so it has no padding. */
-struct range {
+struct disasm_range {
 	struct program *program; /* NULL if the row names none */
 	uint64_t start, end, off;
 	uint32_t insns;
-	uint16_t isa;
-	uint16_t ends_in_direct_branch;
+	uint16_t isa;			/* enum isa, but not ISA_NONE */
+	uint16_t ends_in_direct_branch; /* then the text names its target */
 };
 
-struct instruction {
+struct disasm_insn {
 	uint64_t skip; /* bytes from the start of the range; UNKNOWN in T32 that cannot be read */
-	unsigned size;
+	unsigned size; /* 0 likewise */
 	const char *opcode, *text; /* NULL if the code cannot be read */
 };
-
-struct disasm;
 
 struct disasm *disasm_new(struct error *err);
 void disasm_free(struct disasm *d);
 
-/* Gives `insns` of them, which stay valid until a trim. */
-const struct instruction *disasm_range(struct disasm *d, const struct range *r);
+/* The range's instructions, which stay valid until the next disasm_trim. */
+const struct disasm_insn *disasm_list(struct disasm *d, const struct disasm_range *r);
 /* Forgets all ranges if they take much memory. */
 void disasm_trim(struct disasm *d);
 #endif

@@ -1,69 +1,79 @@
 #include "analysis/insn_rows.h"
 
-#include "table/row_groups.h"
+#include "analysis/disasm.h"
+#include "analysis/flow_reader.h"
 
-/* What becomes of a field of the range. */
-enum fate { FATE_DROPPED, FATE_EVERY, FATE_LAST };
+enum { RANGE_INSNS_MAX = 1 << 20 };
 
-enum { KIND, START, END, INSNS, OFF, ISA, BRANCH, INDIRECT, DSO, BUILD_ID, IMAGE, READ_FIELDS };
+#define RANGE_FIELDS \
+	(FLOW_WANT(KIND) | FLOW_WANT(START) | FLOW_WANT(END) | FLOW_WANT(INSNS) | FLOW_WANT(OFF) | \
+	 FLOW_WANT(ISA) | FLOW_WANT(BRANCH) | FLOW_WANT(INDIRECT) | FLOW_WANT_BINARY)
 
-static const char *const read_names[READ_FIELDS] = { "kind", "start",	 "end",	   "insns",
-						     "off",  "isa",	 "branch", "indirect",
-						     "dso",  "build_id", "image" };
+/* Which of a range's instructions get one of its fields. */
+enum keep { KEEP_NONE, KEEP_ALL, KEEP_LAST };
+
 /* These describe the range as a whole, or its first instruction only. */
 static const char *const dropped_names[] = { "type",	   "kind",	  "start", "end",
 					     "insns",	   "last",	  "off",   "sym",
 					     "sym_off",	   "file",	  "line",  "inlined",
 					     "inlined_at", "source_text", NULL };
+/* These describe the branch that ends it, or must not be counted twice. */
 static const char *const last_names[] = { "branch",	"indirect", "taken", "target",
 					  "target_off", "cycles",   NULL };
 
-/* Rows of the input that agree on all that goes into entries. */
-struct class
-{
-	bool is_read, is_range;
-	struct range range;
-	uint64_t batch; /* the last that it was in */
-	uint32_t entry; /* of its first instruction, in that batch */
+/* Flow rows that agree on every field that goes into the entries of the output. */
+struct group {
+	bool is_range;
+	uint64_t insns; /* as stated */
+	struct disasm_range range;
+	uint64_t batch; /* the latest in which all its instructions have entries */
+	uint32_t entry; /* the first of those */
 };
 
+/* A distinct instruction of the batch. */
 struct entry {
-	const struct instruction *insn;
-	const struct range *range;
-	uint32_t row;
+	const struct disasm_insn *insn;
+	const struct disasm_range *range;
+	uint32_t row; /* a flow row that has it */
 	bool is_last;
 };
 
-struct expander {
+struct insn_rows {
 	struct programs *programs;
 	struct disasm *disasm;
 	struct writer *out;
+	struct keyset strings;
+	struct table *from, *to;
 
-	struct table *from;
-	struct field *read[READ_FIELDS];
-
-	/* The table being gathered: instructions of the rows from `first_row` on. */
-	struct table *to;
-	uint64_t batch;
+	/* The batch for the next table: instructions of `source_rows` flow rows, from `first_row`
+	 * on. */
+	uint64_t batch; /* its number, from 1 */
 	uint32_t first_row, source_rows, rows, entry_count;
-	uint32_t taken[TABLE_ROWS_MAX]; /* from each of those rows */
+	uint32_t taken[TABLE_ROWS_MAX]; /* how many from each of those */
 	uint16_t index[TABLE_ROWS_MAX];
 	struct entry entries[TABLE_ROWS_MAX];
 };
 
-struct expander *expander_new(struct programs *programs, struct disasm *disasm)
+struct insn_rows *insn_rows_new(struct programs *programs, struct writer *out, struct error *err)
 {
-	struct expander *x = xcalloc(1, sizeof(*x));
+	struct disasm *disasm = disasm_new(err);
+
+	if (!disasm)
+		return NULL;
+	struct insn_rows *x = xcalloc(1, sizeof(*x));
 
 	x->programs = programs;
 	x->disasm = disasm;
+	x->out = out;
 	x->to = table_new();
 	x->batch = 1;
 	return x;
 }
 
-void expander_free(struct expander *x)
+void insn_rows_free(struct insn_rows *x)
 {
+	disasm_free(x->disasm);
+	keyset_free(&x->strings);
 	table_free(x->to);
 	free(x);
 }
@@ -75,24 +85,24 @@ static bool is_among(const char *name, const char *const *names)
 	return *names;
 }
 
-static enum fate fate_of(const struct field *f)
+static enum keep keep_of(const struct field *f)
 {
 	if (is_among(f->name, dropped_names))
-		return FATE_DROPPED;
-	return is_among(f->name, last_names) ? FATE_LAST : FATE_EVERY;
+		return KEEP_NONE;
+	return is_among(f->name, last_names) ? KEEP_LAST : KEEP_ALL;
 }
 
 /* Writing a batch */
 
-static void add_own_fields(struct expander *x)
+static void add_own_fields(struct insn_rows *x)
 {
 	static const char *const names[] = { "pc", "off", "size", "opcode", "text" };
 	size_t count = x->entry_count;
 	struct value *values = ARENA_ARRAY(&x->to->arena, struct value, COUNT_OF(names) * count);
 
 	for (size_t e = 0; e < count; e++) {
-		const struct instruction *insn = x->entries[e].insn;
-		const struct range *r = x->entries[e].range;
+		const struct disasm_insn *insn = x->entries[e].insn;
+		const struct disasm_range *r = x->entries[e].range;
 		bool placed = insn->skip != UNKNOWN;
 
 		values[e] = value_known(placed ? r->start + insn->skip : UNKNOWN);
@@ -106,18 +116,19 @@ static void add_own_fields(struct expander *x)
 		table_add_values(x->to, names[i], PLACE_ENTRY, values + i * count);
 }
 
-static struct field *add_by_entry(struct expander *x, struct field *f, enum fate fate)
+static struct field *add_by_entry(struct insn_rows *x, struct field *f, enum keep keep)
 {
 	struct value *values = ARENA_ARRAY(&x->to->arena, struct value, x->entry_count);
 
 	for (uint32_t e = 0; e < x->entry_count; e++)
-		values[e] = fate == FATE_EVERY || x->entries[e].is_last
+		values[e] = keep == KEEP_ALL || x->entries[e].is_last
 				    ? field_get(x->from, f, x->entries[e].row)
 				    : value_absent();
 	return table_add_values(x->to, f->name, PLACE_ENTRY, values);
 }
 
-static struct field *add_by_run(struct expander *x, struct field *f)
+/* Copies a field that changes from row to row, as runs over the instructions of those rows. */
+static struct field *add_by_run(struct insn_rows *x, struct field *f)
 {
 	const uint16_t *slot_of_row = field_slots(x->from, f) + x->first_row;
 	uint32_t *slots = ARENA_ARRAY(&x->to->arena, uint32_t, x->source_rows);
@@ -134,7 +145,7 @@ static struct field *add_by_run(struct expander *x, struct field *f)
 			      runs);
 }
 
-static void write_batch(struct expander *x)
+static void write_batch(struct insn_rows *x)
 {
 	if (!x->rows)
 		return;
@@ -142,12 +153,12 @@ static void write_batch(struct expander *x)
 	table_set_index(x->to, x->index, x->entry_count);
 	add_own_fields(x);
 	for (struct field *f = x->from->fields; f < x->from->fields + x->from->field_count; f++) {
-		enum fate fate = fate_of(f);
+		enum keep keep = keep_of(f);
 
-		if (fate == FATE_DROPPED || table_field(x->to, f->name))
+		if (keep == KEEP_NONE || table_field(x->to, f->name))
 			continue;
-		if (fate == FATE_LAST || f->place == PLACE_ENTRY)
-			add_by_entry(x, f, fate)->hint = f->hint;
+		if (keep == KEEP_LAST || f->place == PLACE_ENTRY)
+			add_by_entry(x, f, keep)->hint = f->hint;
 		else if (f->place == PLACE_RECORD)
 			table_set(x->to, f->name, field_get(x->from, f, 0))->hint = f->hint;
 		else
@@ -159,118 +170,110 @@ static void write_batch(struct expander *x)
 	disasm_trim(x->disasm);
 }
 
-/* Gathering one */
+/* Gathering a batch */
 
 /* Adds `count` instructions of the row, from the `first` on. There is room for them. */
-static void add_part(struct expander *x, struct class *class, uint32_t row, uint32_t first,
+static void add_part(struct insn_rows *x, struct group *group, uint32_t row, uint32_t first,
 		     uint32_t count)
 {
-	if (class->batch != x->batch) {
-		const struct instruction *list = disasm_range(x->disasm, &class->range);
+	if (group->batch != x->batch) {
+		const struct disasm_insn *list = disasm_list(x->disasm, &group->range);
 
-		class->batch = count == class->range.insns ? x->batch : 0;
-		class->entry = x->entry_count;
+		group->batch = count == group->range.insns ? x->batch : 0;
+		group->entry = x->entry_count;
 		for (uint32_t i = first; i < first + count; i++)
 			x->entries[x->entry_count++] =
-				(struct entry){ &list[i], &class->range, row,
-						i + 1 == class->range.insns };
+				(struct entry){ &list[i], &group->range, row,
+						i + 1 == group->range.insns };
 	}
 	if (!x->source_rows)
 		x->first_row = row;
 	x->taken[x->source_rows++] = count;
 	for (uint32_t i = 0; i < count; i++)
-		x->index[x->rows++] = (uint16_t)(class->entry + i);
+		x->index[x->rows++] = (uint16_t)(group->entry + i);
 }
 
-static void add_range(struct expander *x, struct class *class, uint32_t row)
+static int add_range(struct insn_rows *x, struct group *group, uint32_t row, struct error *err)
 {
-	for (uint32_t done = 0, count; done < class->range.insns; done += count) {
-		count = MIN(class->range.insns - done, TABLE_ROWS_MAX);
+	if (group->range.start == UNKNOWN || group->insns == UNKNOWN)
+		return error_set(err, "a range row lacks its start or its insns");
+	if (group->insns > RANGE_INSNS_MAX)
+		return error_set(err,
+				 "the range at 0x%" PRIx64 " has %" PRIu64
+				 " instructions, and the limit is %d",
+				 group->range.start, group->insns, RANGE_INSNS_MAX);
+	for (uint32_t done = 0, count; done < group->range.insns; done += count) {
+		count = MIN(group->range.insns - done, TABLE_ROWS_MAX);
 		if (x->rows + count > TABLE_ROWS_MAX)
 			write_batch(x);
-		add_part(x, class, row, done, count);
+		add_part(x, group, row, done, count);
 	}
+	return 0;
 }
 
 /* Reading the input */
 
-static struct value get(struct expander *x, int field, uint32_t row)
+static struct group read_group(struct insn_rows *x, const struct flow_reader *r, uint32_t k)
 {
-	return field_get(x->from, x->read[field], row);
+	uint64_t insns = FLOW_AT(r, INSNS, k), isa = FLOW_AT(r, ISA, k),
+		 branch = FLOW_AT(r, BRANCH, k), indirect = FLOW_AT(r, INDIRECT, k);
+	bool is_range = FLOW_AT(r, KIND, k) == FLOW_KIND_RANGE && insns;
+	struct disasm_range range = {
+		.start = FLOW_AT(r, START, k),
+		.end = FLOW_AT(r, END, k),
+		.off = FLOW_AT(r, OFF, k),
+		.insns = (uint32_t)insns,
+		.isa = isa == ISA_A32 || isa == ISA_T32 ? (uint16_t)isa : ISA_A64,
+		.ends_in_direct_branch = (!indirect || indirect == UNKNOWN) &&
+					 (branch == BRANCH_JUMP || branch == BRANCH_CONDITIONAL ||
+					  branch == BRANCH_CALL),
+	};
+
+	if (is_range && FLOW_AT(r, DSO, k) != UNKNOWN)
+		range.program =
+			programs_open(x->programs, FLOW_STRING(r, DSO, k),
+				      FLOW_STRING(r, BUILD_ID, k), FLOW_STRING(r, IMAGE, k), -1);
+	return (struct group){ is_range, insns, .range = range };
 }
 
-static const char *get_string(struct expander *x, int field, uint32_t row)
+static struct group *read_groups(struct insn_rows *x, struct table *t,
+				 const uint16_t **group_of_row)
 {
-	return value_to_string(get(x, field, row), &x->from->arena);
-}
-
-static int read_class(struct expander *x, struct class *class, uint32_t row, struct error *err)
-{
-	struct range *r = &class->range;
-
-	class->is_read = true;
-	class->is_range = value_is(get(x, KIND, row), "range");
-	if (!class->is_range)
-		return 0;
-	struct value isa = get(x, ISA, row), branch = get(x, BRANCH, row);
-	uint64_t insns = value_uint_or(get(x, INSNS, row), 0);
-	const char *dso = get_string(x, DSO, row);
-
-	r->start = value_uint_or(get(x, START, row), UNKNOWN);
-	r->end = value_uint_or(get(x, END, row), UNKNOWN);
-	r->off = value_uint_or(get(x, OFF, row), UNKNOWN);
-	r->isa = value_is(isa, "t32") ? ISA_T32 : value_is(isa, "a32") ? ISA_A32 : ISA_A64;
-	if (r->start == UNKNOWN || get(x, INSNS, row).kind != VALUE_UINT)
-		return error_set(err, "a range row lacks its start or its insns");
-	if (insns > RANGE_INSNS_MAX)
-		return error_set(err,
-				 "the range at 0x%" PRIx64 " has %" PRIu64
-				 " instructions, and the limit is %d",
-				 r->start, insns, RANGE_INSNS_MAX);
-	class->is_range = insns;
-	r->insns = (uint32_t)insns;
-	r->ends_in_direct_branch = !value_is_set(get(x, INDIRECT, row)) &&
-				   (value_is(branch, "jump") || value_is(branch, "conditional") ||
-				    value_is(branch, "call"));
-	if (dso)
-		r->program = programs_open(x->programs, dso, get_string(x, BUILD_ID, row),
-					   get_string(x, IMAGE, row), -1);
-	return 0;
-}
-
-static struct row_groups find_classes(struct expander *x)
-{
-	struct table *t = x->from;
-	struct field *fields[READ_FIELDS + TABLE_FIELDS_MAX + 1];
+	struct field *in_entries[TABLE_FIELDS_MAX + 1];
+	struct flow_reader r;
 	size_t count = 0;
 
-	for (int i = 0; i < READ_FIELDS; i++)
-		fields[count++] = x->read[i] = table_field(t, read_names[i]);
 	for (struct field *f = t->fields; f < t->fields + t->field_count; f++)
-		if (f->place == PLACE_ENTRY || fate_of(f) == FATE_LAST)
-			fields[count++] = f;
-	return table_row_groups(t, fields, count);
+		if (f->place == PLACE_ENTRY || keep_of(f) == KEEP_LAST)
+			in_entries[count++] = f;
+	flow_reader_open(&r, t, RANGE_FIELDS, &x->strings);
+	flow_reader_split(&r, in_entries, count);
+	struct group *groups = ARENA_ARRAY(&t->arena, struct group, r.groups.count);
+
+	for (uint32_t k = 0; k < r.groups.count; k++) {
+		if (k % FLOW_BATCH == 0)
+			flow_reader_read(&r, RANGE_FIELDS, k, MIN(r.groups.count - k, FLOW_BATCH));
+		groups[k] = read_group(x, &r, k % FLOW_BATCH);
+	}
+	*group_of_row = flow_reader_groups_of_rows(&r);
+	return groups;
 }
 
-int expand_table(struct expander *x, struct table *t, struct writer *out, struct error *err)
+int insn_rows_write(struct insn_rows *x, struct table *flow, struct error *err)
 {
-	x->from = t;
-	x->out = out;
-	struct row_groups found = find_classes(x);
-	const uint16_t *class_of_row = row_groups_of_rows(t, &found);
-	struct class *groups = arena_zero(&t->arena, found.count * sizeof(*groups));
+	const uint16_t *group_of_row;
+	struct group *groups = read_groups(x, flow, &group_of_row);
 	int status = 0;
 
-	for (uint32_t row = 0; row < t->rows; row++) {
-		struct class *class = &groups[class_of_row[row]];
+	x->from = flow;
+	for (uint32_t row = 0; row < flow->rows && !status; row++) {
+		struct group *group = &groups[group_of_row[row]];
 
-		if (!class->is_read && (status = read_class(x, class, row, err)))
-			break;
-		if (class->is_range) {
-			add_range(x, class, row);
+		if (group->is_range) {
+			status = add_range(x, group, row, err);
 		} else {
 			write_batch(x);
-			writer_copy_row(out, t, row);
+			writer_copy_row(x->out, flow, row);
 		}
 	}
 	write_batch(x);

@@ -1,7 +1,6 @@
 /* A timeline in Chrome's trace event format, which Perfetto and speedscope read. */
-#include "analysis/calls/sinks.h"
 #include "base/number.h"
-#include "export/text_output.h"
+#include "export/stack_formats.h"
 #include "format/json.h"
 
 /* Linux gives no thread an ID this high. */
@@ -9,10 +8,10 @@ enum { FIRST_SPARE_ID = 1 << 22 };
 
 struct track {
 	uint32_t pid, tid; /* as written; 0 until the thread is known */
-	VEC(const struct scope *) open;
+	VEC(const struct call_scope *) open;
 };
 
-/* Each ID of each capture gets a number of its own: the same, where that is free. */
+/* Gives each ID of each capture a number of its own: the ID itself, or a spare if that is taken. */
 struct numbering {
 	struct keyset wanted, taken;
 	VEC(uint32_t) given;
@@ -20,16 +19,17 @@ struct numbering {
 
 struct timeline {
 	struct call_sink sink;
-	struct output out;
+	struct text_output *out;
 	bool absolute, has_events;
-	unsigned units; /* a bit for each clock that was used */
+	unsigned clocks; /* a bit for each clock that was used */
 	uint32_t captures, spares;
 	struct numbering pids, tids;
 
+	/* Of the current capture. */
 	uint64_t origin;
 	struct track *tracks;
 	size_t track_count;
-	VEC(const char *) scope_names; /* as JSON */
+	const char **scope_names; /* as JSON, in `names` */
 	struct keyset names;
 	struct buf json;
 };
@@ -62,20 +62,18 @@ static const char *quoted(struct timeline *tl, const char *name)
 	return buf_string(&tl->json);
 }
 
-static const char *name_of(struct timeline *tl, const struct scope *scope)
+static const char *name_of(struct timeline *tl, const struct call_scope *scope)
 {
-	while (tl->scope_names.len <= scope->number)
-		VEC_PUSH(&tl->scope_names, NULL);
-	const char **name = &tl->scope_names.at[scope->number];
+	const char **name = &tl->scope_names[scope->number];
 
 	return *name ? *name : (*name = keyset_intern(&tl->names, quoted(tl, scope->name)));
 }
 
 static void open_event(struct timeline *tl, char phase, const char *name, const struct track *track)
 {
-	struct buf *text = &tl->out.text;
+	struct buf *text = &tl->out->text;
 
-	output_drain(&tl->out);
+	text_output_drain(tl->out);
 	buf_puts(text, tl->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
 	buf_putc(text, phase);
 	buf_puts(text, "\",\"name\":");
@@ -87,10 +85,10 @@ static void open_event(struct timeline *tl, char phase, const char *name, const 
 	tl->has_events = true;
 }
 
-/* The mark is a category, because speedscope makes arguments part of a frame's name. */
-static void close_event(struct timeline *tl, const char *category, struct moment moment)
+/* `interpolated` is a category, because speedscope makes arguments part of a frame's name. */
+static void close_event(struct timeline *tl, const char *category, struct call_moment moment)
 {
-	struct buf *text = &tl->out.text;
+	struct buf *text = &tl->out->text;
 	uint64_t time = moment.time - tl->origin;
 	const char decimals[] = { '.', (char)('0' + time / 100 % 10), (char)('0' + time / 10 % 10),
 				  (char)('0' + time % 10), '}' };
@@ -102,8 +100,8 @@ static void close_event(struct timeline *tl, const char *category, struct moment
 	buf_add(text, decimals, sizeof(decimals));
 }
 
-static void enter(struct call_sink *s, const struct call_thread *t, const struct scope *scope,
-		  const struct call_block *at, enum via via)
+static void enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
+		  const struct call_place *at, enum call_via via)
 {
 	struct timeline *tl = (struct timeline *)s;
 	struct track *track = &tl->tracks[t->number];
@@ -111,16 +109,16 @@ static void enter(struct call_sink *s, const struct call_thread *t, const struct
 	(void)at;
 	VEC_PUSH(&track->open, scope);
 	open_event(tl, 'B', name_of(tl, scope), track);
-	close_event(tl, via_name(via), t->now);
+	close_event(tl, call_via_names[via], t->now);
 }
 
-static void leave(struct call_sink *s, const struct call_thread *t, enum until until)
+static void leave(struct call_sink *s, const struct call_thread *t, enum call_until until)
 {
 	struct timeline *tl = (struct timeline *)s;
 	struct track *track = &tl->tracks[t->number];
 
 	open_event(tl, 'E', name_of(tl, track->open.at[--track->open.len]), track);
-	close_event(tl, until_name(until), t->now);
+	close_event(tl, call_until_names[until], t->now);
 }
 
 static void restart(struct call_sink *s, const struct call_thread *t, const char *reason)
@@ -128,7 +126,7 @@ static void restart(struct call_sink *s, const struct call_thread *t, const char
 	struct timeline *tl = (struct timeline *)s;
 
 	open_event(tl, 'i', quoted(tl, reason), &tl->tracks[t->number]);
-	buf_puts(&tl->out.text, ",\"s\":\"t\"");
+	buf_puts(&tl->out->text, ",\"s\":\"t\"");
 	close_event(tl, "gap", t->now);
 }
 
@@ -136,7 +134,7 @@ static void write_name(struct timeline *tl, const char *what, const struct track
 		       const char *name)
 {
 	open_event(tl, 'M', what, track);
-	buf_printf(&tl->out.text, ",\"args\":{\"name\":%s}}", quoted(tl, name));
+	buf_printf(&tl->out->text, ",\"args\":{\"name\":%s}}", quoted(tl, name));
 }
 
 static void rename_thread(struct call_sink *s, const struct call_thread *t)
@@ -160,56 +158,57 @@ static void rename_thread(struct call_sink *s, const struct call_thread *t)
 	buf_free(&name);
 }
 
-static void free_tracks(struct timeline *tl)
-{
-	for (size_t i = 0; i < tl->track_count; i++)
-		VEC_FREE(&tl->tracks[i].open);
-	free(tl->tracks);
-}
-
-static void begin(struct call_sink *s, const struct replay_info *info)
+static void begin_capture(struct call_sink *s, const struct call_capture *capture)
 {
 	struct timeline *tl = (struct timeline *)s;
 
-	free_tracks(tl);
-	tl->tracks = xcalloc(info->threads, sizeof(*tl->tracks));
-	tl->track_count = info->threads;
-	tl->origin = tl->absolute ? 0 : info->first_time;
-	tl->units |= info->threads ? 1U << info->unit : 0;
+	tl->tracks = xcalloc(capture->threads, sizeof(*tl->tracks));
+	tl->track_count = capture->threads;
+	tl->origin = tl->absolute ? 0 : capture->first_time;
+	tl->clocks |= capture->threads ? 1U << capture->clock : 0;
 	tl->captures++;
-	tl->scope_names.len = 0;
+	tl->scope_names = xcalloc(capture->scopes, sizeof(*tl->scope_names));
 }
 
-struct call_sink *timeline_new(bool absolute)
+static void end_capture(struct call_sink *s)
 {
-	struct timeline *tl = xcalloc(1, sizeof(*tl));
+	struct timeline *tl = (struct timeline *)s;
 
-	tl->sink = (struct call_sink){ begin, enter, leave, rename_thread, restart };
-	tl->absolute = absolute;
-	buf_puts(&tl->out.text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-	return &tl->sink;
+	for (size_t i = 0; i < tl->track_count; i++)
+		VEC_FREE(&tl->tracks[i].open);
+	free(tl->tracks);
+	free(tl->scope_names);
 }
 
-int timeline_close(struct call_sink *s, struct error *err)
+static void close_sink(struct call_sink *s)
 {
 	struct timeline *tl = (struct timeline *)s;
 	const char *separator = "";
 
-	buf_puts(&tl->out.text, "\n],\"otherData\":{\"clock\":\"");
-	for (enum clock_unit unit = CLOCK_INSNS; unit <= CLOCK_NS; unit++)
-		if (tl->units >> unit & 1) {
-			buf_printf(&tl->out.text, "%s%s", separator, clock_unit_name(unit));
+	buf_puts(&tl->out->text, "\n],\"otherData\":{\"clock\":\"");
+	for (enum call_clock clock = CALL_CLOCK_INSNS; clock <= CALL_CLOCK_NS; clock++)
+		if (tl->clocks >> clock & 1) {
+			buf_printf(&tl->out->text, "%s%s", separator, call_clock_names[clock]);
 			separator = ",";
 		}
-	buf_puts(&tl->out.text, "\"}}\n");
-	int status = output_close(&tl->out, err);
-
-	free_tracks(tl);
+	buf_puts(&tl->out->text, "\"}}\n");
 	numbering_free(&tl->pids);
 	numbering_free(&tl->tids);
-	VEC_FREE(&tl->scope_names);
 	keyset_free(&tl->names);
 	buf_free(&tl->json);
 	free(tl);
-	return status;
 }
+
+static struct call_sink *open_sink(const struct stack_export *to)
+{
+	struct timeline *tl = xcalloc(1, sizeof(*tl));
+
+	tl->sink = (struct call_sink){ begin_capture, enter,	   leave,     rename_thread,
+				       restart,	      end_capture, close_sink };
+	tl->out = to->text;
+	tl->absolute = to->absolute;
+	buf_puts(&tl->out->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	return &tl->sink;
+}
+
+const struct stack_format stack_format_timeline = { open_sink, .needs_time = true };

@@ -1,34 +1,39 @@
 /* Folded stacks: the instructions that ran under each distinct stack. */
-#include "analysis/calls/sinks.h"
-#include "analysis/calls/stack_tree.h"
 #include "base/number.h"
-#include "export/text_output.h"
+#include "export/stack_formats.h"
+#include "export/stack_tree_internal.h"
 
+/* Where a thread is in the tree. */
 struct position {
 	uint32_t root, node;
-	uint64_t counted; /* of the thread's instructions */
+	uint64_t counted; /* how many of its instructions are in the tree */
 };
 
 struct folded {
 	struct call_sink sink;
-	enum folded_root root;
+	struct stack_export to;
 	struct stack_tree tree;
 	struct position *positions; /* of each thread */
-	VEC(uint32_t) scope_names;  /* in the tree, from 1; 0 until it is needed */
+	uint32_t *scope_names;	    /* numbers in the tree plus 1, or 0 until needed */
 	VEC(uint32_t) path;
 };
 
-static void begin(struct call_sink *s, const struct replay_info *info)
+static void begin_capture(struct call_sink *s, const struct call_capture *capture)
 {
 	struct folded *f = (struct folded *)s;
 
-	free(f->positions);
-	f->positions = xcalloc(info->threads, sizeof(*f->positions));
-	f->scope_names.len = 0;
+	f->positions = xcalloc(capture->threads, sizeof(*f->positions));
+	f->scope_names = xcalloc(capture->scopes, sizeof(*f->scope_names));
 }
 
-/* Gives the stack in hand what has run since it last changed. */
-static struct position *settle(struct folded *f, const struct call_thread *t)
+static void end_capture(struct call_sink *s)
+{
+	free(((struct folded *)s)->positions);
+	free(((struct folded *)s)->scope_names);
+}
+
+/* Counts what the thread has run since its stack last changed. */
+static struct position *count_insns(struct folded *f, const struct call_thread *t)
 {
 	struct position *position = &f->positions[t->number];
 
@@ -37,32 +42,30 @@ static struct position *settle(struct folded *f, const struct call_thread *t)
 	return position;
 }
 
-static uint32_t name_of(struct folded *f, const struct scope *scope)
+static uint32_t name_of(struct folded *f, const struct call_scope *scope)
 {
-	while (f->scope_names.len <= scope->number)
-		VEC_PUSH(&f->scope_names, 0);
-	uint32_t *name = &f->scope_names.at[scope->number];
+	uint32_t *name = &f->scope_names[scope->number];
 
 	if (!*name)
 		*name = stack_tree_name(&f->tree, scope->name, strlen(scope->name)) + 1;
 	return *name - 1;
 }
 
-static void enter(struct call_sink *s, const struct call_thread *t, const struct scope *scope,
-		  const struct call_block *at, enum via via)
+static void enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
+		  const struct call_place *at, enum call_via via)
 {
 	struct folded *f = (struct folded *)s;
-	struct position *position = settle(f, t);
+	struct position *position = count_insns(f, t);
 
 	(void)at;
 	(void)via;
 	position->node = stack_tree_child(&f->tree, position->node, name_of(f, scope));
 }
 
-static void leave(struct call_sink *s, const struct call_thread *t, enum until until)
+static void leave(struct call_sink *s, const struct call_thread *t, enum call_until until)
 {
 	struct folded *f = (struct folded *)s;
-	struct position *position = settle(f, t);
+	struct position *position = count_insns(f, t);
 
 	(void)until;
 	position->node = f->tree.nodes.at[position->node].parent;
@@ -73,11 +76,11 @@ static uint32_t root_of(struct folded *f, const struct call_thread *t)
 	struct buf name = { 0 };
 	uint32_t root = 0;
 
-	if (f->root != ROOT_NONE && t->comm)
+	if (f->to.root != STACK_ROOT_NONE && t->comm)
 		buf_puts(&name, t->comm);
-	if (f->root == ROOT_THREAD && t->tid > 0)
+	if (f->to.root == STACK_ROOT_THREAD && t->tid > 0)
 		buf_printf(&name, "%s%d", name.len ? "-" : "", t->tid);
-	else if (f->root == ROOT_THREAD && t->cpu >= 0)
+	else if (f->to.root == STACK_ROOT_THREAD && t->cpu >= 0)
 		buf_printf(&name, "%scpu%d", name.len ? "-" : "", t->cpu);
 	if (name.len)
 		root = stack_tree_child(&f->tree, 0, stack_tree_name(&f->tree, name.at, name.len));
@@ -89,7 +92,7 @@ static uint32_t root_of(struct folded *f, const struct call_thread *t)
 static void rename_thread(struct call_sink *s, const struct call_thread *t)
 {
 	struct folded *f = (struct folded *)s;
-	struct position *position = settle(f, t);
+	struct position *position = count_insns(f, t);
 
 	for (uint32_t node = position->node; node != position->root;
 	     node = f->tree.nodes.at[node].parent)
@@ -100,16 +103,7 @@ static void rename_thread(struct call_sink *s, const struct call_thread *t)
 			stack_tree_child(&f->tree, position->node, f->path.at[--f->path.len]);
 }
 
-struct call_sink *folded_new(enum folded_root root)
-{
-	struct folded *f = xcalloc(1, sizeof(*f));
-
-	f->sink = (struct call_sink){ begin, enter, leave, rename_thread, NULL };
-	f->root = root;
-	stack_tree_init(&f->tree);
-	return &f->sink;
-}
-
+/* The names of a partial result are safe already, and mostly known. */
 static uint32_t merged_name(struct stack_tree *tree, const char *name, size_t len)
 {
 	uint32_t known = keyset_find(&tree->names, name, len);
@@ -117,7 +111,7 @@ static uint32_t merged_name(struct stack_tree *tree, const char *name, size_t le
 	return known != KEYSET_NONE ? known : stack_tree_name(tree, name, len);
 }
 
-int folded_merge(struct call_sink *s, struct table *t, struct error *err)
+static int merge(struct call_sink *s, struct table *t, struct error *err)
 {
 	struct stack_tree *tree = &((struct folded *)s)->tree;
 	struct field *stacks = table_field(t, "stack"), *counts = table_field(t, "insns");
@@ -141,13 +135,13 @@ int folded_merge(struct call_sink *s, struct table *t, struct error *err)
 
 static void write_line(void *arg, const char *stack, size_t len, uint64_t count)
 {
-	struct output *o = arg;
+	struct text_output *o = arg;
 
 	buf_add(&o->text, stack, len);
 	buf_putc(&o->text, ' ');
 	number_add_decimal(&o->text, count);
 	buf_putc(&o->text, '\n');
-	output_drain(o);
+	text_output_drain(o);
 }
 
 static void write_row(void *out, const char *stack, size_t len, uint64_t count)
@@ -157,19 +151,28 @@ static void write_row(void *out, const char *stack, size_t len, uint64_t count)
 	writer_set(out, "insns", value_uint(count));
 }
 
-int folded_close(struct call_sink *s, struct writer *out, struct error *err)
+static void close_sink(struct call_sink *s)
 {
 	struct folded *f = (struct folded *)s;
-	struct output text = { 0 };
 
-	if (out)
-		stack_tree_each(&f->tree, write_row, out);
+	if (f->to.rows)
+		stack_tree_each(&f->tree, write_row, f->to.rows);
 	else
-		stack_tree_each(&f->tree, write_line, &text);
+		stack_tree_each(&f->tree, write_line, f->to.text);
 	stack_tree_free(&f->tree);
-	VEC_FREE(&f->scope_names);
 	VEC_FREE(&f->path);
-	free(f->positions);
 	free(f);
-	return output_close(&text, err);
 }
+
+static struct call_sink *open_sink(const struct stack_export *to)
+{
+	struct folded *f = xcalloc(1, sizeof(*f));
+
+	f->sink = (struct call_sink){ begin_capture, enter,	  leave,     rename_thread,
+				      NULL,	     end_capture, close_sink };
+	f->to = *to;
+	stack_tree_init(&f->tree);
+	return &f->sink;
+}
+
+const struct stack_format stack_format_folded = { open_sink, .merge = merge };

@@ -1,6 +1,7 @@
-#include "analysis/calls/blocks.h"
-
-#include "base/hash_map.h"
+/* Numbers the distinct flow rows, and cuts each where it passes from one scope into another. */
+#include "analysis/calls/internal.h"
+#include "base/path.h"
+#include "image/symbols/program.h"
 
 /* A longer range is not searched for the ends of functions. No decoder walks so far. */
 enum { SPLIT_INSNS_MAX = 1 << 20 };
@@ -19,7 +20,7 @@ struct row {
 	uint16_t is_thumb;
 };
 
-/* This is looked up for every entry of every table, so it lies in the hash table itself. */
+/* A slot of the map of rows. It is one cache line, as each group of each table is looked up. */
 struct known_row {
 	struct row row;
 	uint32_t block; /* PAUSE_BLOCK in a free slot */
@@ -28,22 +29,23 @@ struct known_row {
 
 /* Scopes */
 
-static struct scope *intern_scope(struct call_blocks *b, const void *owner, const void *what,
-				  bool *added)
+static struct call_scope *intern_scope(struct call_blocks *b, const void *owner, const void *what,
+				       bool *added)
 {
 	const void *const key[] = { owner, what };
-	uint32_t number = keyset_add(&b->scopes, key, sizeof(key), added);
+	uint32_t number = keyset_add(&b->scope_keys, key, sizeof(key), added);
 
 	if (*added) {
-		VEC_PUSH(&b->scope_list, arena_zero(&b->arena, sizeof(struct scope)));
-		b->scope_list.at[number]->number = number;
+		VEC_PUSH(&b->scopes, arena_zero(&b->arena, sizeof(struct call_scope)));
+		b->scopes.at[number]->number = number;
 	}
-	return b->scope_list.at[number];
+	return b->scopes.at[number];
 }
 
-static const char *name_after(struct call_blocks *b, const char *dso)
+/* The name for code that has no symbol, such as "[libc.so.6]". */
+static const char *name_of_binary(struct call_blocks *b, const char *dso)
 {
-	const char *slash = strrchr(dso, '/'), *base = slash && slash[1] ? slash + 1 : dso;
+	const char *base = *path_base(dso) ? path_base(dso) : dso;
 	char *name = *base == '[' ? xstrdup(base) : xasprintf("[%s]", base);
 	const char *kept = keyset_intern(&b->strings, name);
 
@@ -51,11 +53,11 @@ static const char *name_after(struct call_blocks *b, const char *dso)
 	return kept;
 }
 
-static const struct scope *function_scope(struct call_blocks *b, struct program *program,
-					  const char *image, const struct symbol *symbol)
+static const struct call_scope *function_scope(struct call_blocks *b, struct program *program,
+					       const char *image, const struct symbol *symbol)
 {
 	bool added;
-	struct scope *scope = intern_scope(b, program, symbol, &added);
+	struct call_scope *scope = intern_scope(b, program, symbol, &added);
 
 	if (!added)
 		return scope;
@@ -66,22 +68,22 @@ static const struct scope *function_scope(struct call_blocks *b, struct program 
 		scope->dso = program_info(program)->dso;
 		scope->build_id = program_info(program)->build_id;
 		scope->image = image;
-		scope->name = symbol ? symbol->name : name_after(b, scope->dso);
+		scope->name = symbol ? symbol->name : name_of_binary(b, scope->dso);
 	}
 	scope->saves_context =
 		symbol && (strstr(symbol->raw, "setjmp") || strstr(symbol->raw, "getcontext"));
 	return scope;
 }
 
-static const struct scope *inlined_scope(struct call_blocks *b, struct program *program,
-					 const struct scope *scope, uint64_t off)
+static const struct call_scope *inlined_scope(struct call_blocks *b, struct program *program,
+					      const struct call_scope *scope, uint64_t off)
 {
 	struct source_frame frames[PROGRAM_FRAMES_MAX];
 
 	for (size_t i = program_frames(program, off, frames); i > 1; i--) {
 		const char *name = frames[i - 2].function;
 		bool added;
-		struct scope *inner = intern_scope(b, scope, name, &added);
+		struct call_scope *inner = intern_scope(b, scope, name, &added);
 
 		if (added) {
 			uint32_t number = inner->number;
@@ -104,21 +106,24 @@ static const char *string_of(const struct call_blocks *b, uint32_t number)
 	return number == KEYSET_NONE ? NULL : keyset_key(&b->strings, number);
 }
 
+/* The row from `skip` bytes on. */
 static struct call_block block_at(struct call_blocks *b, struct program *program,
 				  const struct row *row, uint64_t skip)
 {
-	struct call_block block = { row->start + skip, row->end, .kind = (uint8_t)row->kind,
-				    .insns = row->insns, .off = row->off };
+	struct call_block block = { { NULL, row->start + skip, row->off },
+				    row->end,
+				    (uint8_t)row->kind,
+				    .insns = row->insns };
 	const struct symbol *symbol = NULL;
 
 	if (program && row->off != UNKNOWN) {
-		block.off += skip;
-		symbol = program_function(program, block.off);
+		block.start.off += skip;
+		symbol = program_function(program, block.start.off);
 	}
-	block.at_entry = symbol && symbol->off == block.off;
-	block.scope = function_scope(b, program, string_of(b, row->image), symbol);
+	block.at_entry = symbol && symbol->off == block.start.off;
+	block.start.scope = function_scope(b, program, string_of(b, row->image), symbol);
 	if (symbol && b->inlines)
-		block.scope = inlined_scope(b, program, block.scope, block.off);
+		block.start.scope = inlined_scope(b, program, block.start.scope, block.start.off);
 	return block;
 }
 
@@ -157,10 +162,10 @@ static void add_range(struct call_blocks *b, const struct row *row)
 			break;
 		struct call_block rest = block_at(b, program, row, skip);
 
-		if (rest.scope == block.scope)
+		if (rest.start.scope == block.start.scope)
 			continue;
 		block.kind = BLOCK_PLAIN;
-		block.end = rest.start;
+		block.end = rest.start.address;
 		block.insns = done - given;
 		block.continues = true;
 		VEC_PUSH(&b->all, block);
@@ -173,7 +178,9 @@ static void add_range(struct call_blocks *b, const struct row *row)
 
 static void add_event(struct call_blocks *b, const struct row *row)
 {
-	struct call_block block = { row->start, row->end, .kind = (uint8_t)row->kind };
+	struct call_block block = { { NULL, row->start, UNKNOWN },
+				    row->end,
+				    .kind = (uint8_t)row->kind };
 
 	if (row->kind == BLOCK_GAP)
 		block.reason = row->dso == KEYSET_NONE ? "gap" : string_of(b, row->dso);
@@ -263,37 +270,18 @@ static uint32_t hash_row(const struct row *row)
 		((uint64_t)(row->dso ^ row->image << 8 ^ row->build_id << 16) << 24) + row->kind);
 }
 
-static struct known_row *slot_for(const struct call_blocks *b, const struct row *row, uint32_t hash)
-{
-	for (size_t at = hash;; at++) {
-		struct known_row *slot = &b->known[at & (b->known_slots - 1)];
-
-		if (LIKELY(slot->hash == hash && !memcmp(&slot->row, row, sizeof(*row))) ||
-		    slot->block == PAUSE_BLOCK)
-			return slot;
-	}
-}
-
+/* Makes room for a batch of new rows. */
 static void make_room(struct call_blocks *b)
 {
-	struct known_row *old = b->known;
-	size_t old_slots = b->known_slots;
-
-	if (2 * (b->known_count + FLOW_BATCH) <= old_slots)
-		return;
-	b->known_slots = MAX(2 * old_slots, (size_t)8 * FLOW_BATCH);
-	b->known = hash_map_alloc(b->known_slots, sizeof(*b->known));
-	for (size_t i = 0; i < old_slots; i++)
-		if (old[i].block != PAUSE_BLOCK)
-			*slot_for(b, &old[i].row, old[i].hash) = old[i];
-	free(old);
+	HASH_MAP_RESERVE(slot, &b->known, 8 * FLOW_BATCH, 45, slot->block != PAUSE_BLOCK,
+			 slot->hash);
 }
 
 static void learn_row(struct call_blocks *b, struct known_row *slot, const struct row *row,
 		      uint32_t hash)
 {
-	*slot = (struct known_row){ *row, (uint32_t)b->all.len, NEVER_JOINS, LEG_ENDED, hash };
-	b->known_count++;
+	*slot = (struct known_row){ *row, (uint32_t)b->all.len, NEVER_JOINS, RUN_ENDED, hash };
+	b->known.used++;
 	if (row->kind < BLOCK_EXCEPTION)
 		add_range(b, row);
 	else
@@ -303,16 +291,19 @@ static void learn_row(struct call_blocks *b, struct known_row *slot, const struc
 	const struct call_block *last = &b->all.at[b->all.len - 1];
 
 	if (last == &b->all.at[slot->block])
-		slot->scope_in = last->scope->number;
+		slot->scope_in = last->start.scope->number;
 	/* Where there is no symbol, a jump through a register may leave the function unseen. */
-	if (last->kind == BLOCK_PLAIN || (last->kind == BLOCK_INDIRECT && last->scope->named))
-		slot->scope_out = last->scope->number;
+	if (last->kind == BLOCK_PLAIN || (last->kind == BLOCK_INDIRECT && last->start.scope->named))
+		slot->scope_out = last->start.scope->number;
 }
 
-static inline const struct known_row *know_row(struct call_blocks *b, const struct row *row,
+static inline const struct known_row *find_row(struct call_blocks *b, const struct row *row,
 					       uint32_t hash)
 {
-	struct known_row *slot = slot_for(b, row, hash);
+	struct known_row *slot =
+		HASH_MAP_FIND(at, &b->known, hash,
+			      LIKELY(at->hash == hash && !memcmp(&at->row, row, sizeof(*row))) ||
+				      at->block == PAUSE_BLOCK);
 
 	if (UNLIKELY(slot->block == PAUSE_BLOCK))
 		learn_row(b, slot, row, hash);
@@ -331,13 +322,13 @@ static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t
 	make_room(b);
 	for (uint32_t k = 0; k < count; k++) {
 		hashes[k] = hash_row(&rows[k]);
-		const struct known_row *likely = &b->known[hashes[k] & (b->known_slots - 1)];
+		const struct known_row *likely = HASH_MAP_HOME(&b->known, hashes[k]);
 
 		__builtin_prefetch(likely);
 		__builtin_prefetch(&likely->hash);
 	}
 	for (uint32_t k = 0; k < count; k++) {
-		const struct known_row *slot = know_row(b, &rows[k], hashes[k]);
+		const struct known_row *slot = find_row(b, &rows[k], hashes[k]);
 
 		steps[k] = (struct call_step){ rows[k].start, next[k],	      rows[k].insns,
 					       slot->block,   slot->scope_in, slot->scope_out };
@@ -347,15 +338,15 @@ static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t
 const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
 					     const uint16_t **step_of_row)
 {
-	struct flow_reader rows;
+	struct flow_reader reader;
 
-	flow_reader_open(&rows, t, ROW_FIELDS, &b->strings);
-	uint32_t count = rows.groups.count;
+	flow_reader_open(&reader, t, ROW_FIELDS, &b->strings);
+	uint32_t count = reader.groups.count;
 	struct call_step *steps = ARENA_ARRAY(&t->arena, struct call_step, count);
 
 	for (uint32_t k = 0; k < count; k += FLOW_BATCH)
-		find_steps(b, &rows, k, MIN(count - k, FLOW_BATCH), steps + k);
-	*step_of_row = flow_reader_groups_of_rows(&rows);
+		find_steps(b, &reader, k, MIN(count - k, FLOW_BATCH), steps + k);
+	*step_of_row = flow_reader_groups_of_rows(&reader);
 	return steps;
 }
 
@@ -371,7 +362,7 @@ uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct tabl
 		event.dso = keyset_add(&b->strings, reason.s, reason.len, NULL);
 	}
 	make_room(b);
-	return know_row(b, &event, hash_row(&event))->block;
+	return find_row(b, &event, hash_row(&event))->block;
 }
 
 void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inlines)
@@ -383,9 +374,9 @@ void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inl
 void call_blocks_free(struct call_blocks *b)
 {
 	VEC_FREE(&b->all);
-	free(b->known);
-	VEC_FREE(&b->scope_list);
-	keyset_free(&b->scopes);
+	HASH_MAP_FREE(&b->known);
+	VEC_FREE(&b->scopes);
+	keyset_free(&b->scope_keys);
 	keyset_free(&b->strings);
 	arena_free(&b->arena);
 }

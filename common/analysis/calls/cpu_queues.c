@@ -1,57 +1,90 @@
-#include "analysis/calls/cpu_queues.h"
+/* A queue of slices for each CPU of a capture, and their merge by time. */
+#include "analysis/calls/internal.h"
+#include "base/heap.h"
 
-enum { SPARE_LANES_MAX = 1024 };
+/* Beyond one for each CPU. With more, a CPU's slices just stay in the order of the input. */
+enum { EXTRA_QUEUES_MAX = 1024 };
 
-static struct cpu_queue *new_lane(struct cpu_queues *l)
+struct cpu_queues *cpu_queues_of(struct call_section *section, const char *name)
+{
+	uint32_t number = keyset_add(&section->names, &name, sizeof(name), NULL);
+
+	if (number == section->captures.len) {
+		VEC_PUSH(&section->captures, xmalloc(sizeof(struct cpu_queues)));
+		*section->captures.at[number] =
+			(struct cpu_queues){ name, .store = &section->store };
+	}
+	return section->captures.at[number];
+}
+
+void cpu_queues_free(struct cpu_queues *q)
+{
+	VEC_EACH(queue, &q->all) {
+		page_queue_free(&(*queue)->slices);
+		page_queue_free(&(*queue)->clock.marks);
+		free(*queue);
+	}
+	VEC_FREE(&q->all);
+	VEC_FREE(&q->of_source);
+	VEC_FREE(&q->thread_time);
+	keyset_free(&q->sources);
+	keyset_free(&q->threads);
+	free(q);
+}
+
+static struct cpu_queue *new_queue(struct cpu_queues *q)
 {
 	struct cpu_queue *queue = xcalloc(1, sizeof(*queue));
 
+	page_queue_init(&queue->slices, q->store);
+	page_queue_init(&queue->clock.marks, q->store);
 	queue->last.tid = -1;
-	VEC_PUSH(&l->all, queue);
+	VEC_PUSH(&q->all, queue);
 	return queue;
 }
 
-struct cpu_queue *cpu_queues_select(struct cpu_queues *l, const struct row_context *w,
+struct cpu_queue *cpu_queues_select(struct cpu_queues *q, const struct flow_context *context,
 				    uint64_t time)
 {
-	const int32_t source[] = { w->cpu, w->id };
-	bool added;
-	uint32_t number = keyset_add(&l->sources, source, sizeof(source), &added);
+	const int32_t source[] = { context->cpu, context->id };
+	uint32_t number = keyset_add(&q->sources, source, sizeof(source), NULL);
 
-	if (added)
-		VEC_PUSH(&l->of_source, new_lane(l));
-	struct cpu_queue **current = &l->of_source.at[number], **link = current;
+	if (number == q->of_source.len)
+		VEC_PUSH(&q->of_source, new_queue(q));
+	struct cpu_queue **current = &q->of_source.at[number], **link = current;
 
 	while (*link && (*link)->time > time)
 		link = &(*link)->sibling;
-	if (!*link && l->all.len - l->of_source.len < SPARE_LANES_MAX)
-		*link = new_lane(l);
+	if (!*link && q->all.len - q->of_source.len < EXTRA_QUEUES_MAX)
+		*link = new_queue(q);
 	if (*link && link != current) {
 		struct cpu_queue *queue = *link;
 
 		*link = queue->sibling;
 		queue->sibling = *current;
 		queue->paused = (*current)->paused;
-		clock_pause(&queue->clock);
+		queue->clock.paused = true;
 		*current = queue;
 	}
 	return *current;
 }
 
-void cpu_queues_label(struct cpu_queues *l, struct thread_slice *s, const struct row_context *w)
+void cpu_queues_label(struct cpu_queues *q, struct thread_slice *s,
+		      const struct flow_context *context)
 {
-	/* Each CPU has its own idle task, and trace that names no thread is taken for one. */
-	const int32_t key[] = { w->tid, w->tid > 0 ? -1 : w->cpu, w->tid > 0 ? -1 : w->id };
-	bool added;
+	/* Each CPU has its own idle task, and trace that names no thread is treated like that. */
+	bool by_cpu = context->tid <= 0;
+	const int32_t key[] = { context->tid, by_cpu ? context->cpu : -1,
+				by_cpu ? context->id : -1 };
 
-	s->thread = keyset_add(&l->threads, key, sizeof(key), &added);
-	if (added)
-		VEC_PUSH(&l->thread_time, 0);
-	s->cpu = w->cpu;
-	s->pid = w->pid;
-	s->tid = w->tid;
-	s->el = (int32_t)w->el;
-	s->comm = w->comm;
+	s->thread = keyset_add(&q->threads, key, sizeof(key), NULL);
+	if (s->thread == q->thread_time.len)
+		VEC_PUSH(&q->thread_time, 0);
+	s->cpu = context->cpu;
+	s->pid = context->pid;
+	s->tid = context->tid;
+	s->el = (int32_t)context->el;
+	s->comm = context->comm;
 }
 
 static size_t size_of(const struct thread_slice *s)
@@ -59,86 +92,55 @@ static size_t size_of(const struct thread_slice *s)
 	return sizeof(*s) + s->count * sizeof(*s->runs);
 }
 
-void cpu_queues_add(struct cpu_queues *l, struct cpu_queue *queue, struct thread_slice *s,
+void cpu_queues_add(struct cpu_queues *q, struct cpu_queue *queue, struct thread_slice *s,
 		    uint64_t time)
 {
-	uint64_t *thread_time = &l->thread_time.at[s->thread];
+	uint64_t *thread_time = &q->thread_time.at[s->thread];
 
 	if (time == UNKNOWN)
 		time = *thread_time;
 	s->time = *thread_time = queue->time = MAX(queue->time, time);
-	s->arrival = l->arrivals++;
-	queue_add(&l->spool, &queue->slices, s, size_of(s));
+	s->arrival = q->arrivals++;
+	page_queue_add(&queue->slices, s, size_of(s));
 }
 
-static int by_time(const void *a, const void *b)
-{
-	const struct thread_slice *x = ((const struct cpu_queue_head *)a)->slice;
-	const struct thread_slice *y = ((const struct cpu_queue_head *)b)->slice;
+/* A queue and its next slice. */
+struct head {
+	struct cpu_queue *queue;
+	const struct thread_slice *slice;
+};
 
-	return x->time != y->time ? COMPARE(x->time, y->time) : COMPARE(x->arrival, y->arrival);
+static inline bool is_earlier(const struct head *a, const struct head *b)
+{
+	const struct thread_slice *x = a->slice, *y = b->slice;
+
+	return x->time != y->time ? x->time < y->time : x->arrival < y->arrival;
 }
 
-void cpu_queues_rewind(struct cpu_queues *l)
+void cpu_queues_each(struct cpu_queues *q,
+		     void (*visit)(void *arg, struct cpu_clock *clock,
+				   const struct thread_slice *s),
+		     void *arg)
 {
-	l->heap.len = 0;
-	l->top_given = false;
-	for (size_t i = 0; i < l->all.len; i++) {
-		struct cpu_queue *queue = l->all.at[i];
+	VEC(struct head) heads = { 0 };
 
-		queue_rewind(&queue->slices);
-		clock_rewind(&l->spool, &queue->clock);
-		struct cpu_queue_head head = { queue, queue_peek(&l->spool, &queue->slices) };
+	VEC_EACH(queue, &q->all) {
+		page_queue_rewind(&(*queue)->slices);
+		cpu_clock_rewind(&(*queue)->clock);
+		struct head head = { *queue, page_queue_peek(&(*queue)->slices) };
 
 		if (head.slice)
-			VEC_PUSH(&l->heap, head);
+			HEAP_PUSH(&heads, is_earlier, head);
 	}
-	VEC_SORT(&l->heap, by_time);
-}
+	while (heads.len) {
+		struct head *first = heads.at;
 
-static void advance_top(struct cpu_queues *l)
-{
-	struct cpu_queue_head *heap = l->heap.at, top = heap[0];
-	size_t at = 0;
-
-	queue_skip(&top.queue->slices, size_of(top.slice));
-	top.slice = queue_peek(&l->spool, &top.queue->slices);
-	if (!top.slice)
-		top = heap[--l->heap.len];
-	for (size_t child; (child = 2 * at + 1) < l->heap.len; at = child) {
-		child += child + 1 < l->heap.len && by_time(&heap[child + 1], &heap[child]) < 0;
-		if (by_time(&top, &heap[child]) < 0)
-			break;
-		heap[at] = heap[child];
+		visit(arg, &first->queue->clock, first->slice);
+		first->queue->slices.at += size_of(first->slice);
+		if ((first->slice = page_queue_peek(&first->queue->slices)))
+			HEAP_SETTLE(&heads, is_earlier);
+		else
+			HEAP_POP(&heads, is_earlier);
 	}
-	heap[at] = top;
-}
-
-const struct thread_slice *cpu_queues_next(struct cpu_queues *l, struct cpu_queue **queue)
-{
-	if (l->top_given)
-		advance_top(l);
-	l->top_given = l->heap.len;
-	if (!l->heap.len)
-		return NULL;
-	*queue = l->heap.at[0].queue;
-	return l->heap.at[0].slice;
-}
-
-void cpu_queues_free(struct cpu_queues *l)
-{
-	VEC_EACH(queue, &l->all) {
-		queue_free(&(*queue)->slices);
-		queue_free(&(*queue)->clock.marks);
-		free(*queue);
-	}
-	VEC_FREE(&l->all);
-	VEC_FREE(&l->of_source);
-	VEC_FREE(&l->thread_time);
-	VEC_FREE(&l->heap);
-	keyset_free(&l->sources);
-	keyset_free(&l->threads);
-	keyset_free(&l->comms);
-	spool_free(&l->spool);
-	*l = (struct cpu_queues){ 0 };
+	VEC_FREE(&heads);
 }

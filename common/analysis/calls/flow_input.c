@@ -1,140 +1,133 @@
-#include "analysis/calls/flow_input.h"
-
-#include "table/row_groups.h"
+/* Reduces flow rows to runs and slices. This is the only code that is executed for every row. */
+#include "analysis/calls/internal.h"
 
 struct flow_input {
-	struct call_blocks *blocks;
-	struct cpu_queues *queues;
-	bool timed;
+	struct call_section *section;
+	bool timed; /* keep timestamps to interpolate between; they give the order in any case */
 
-	struct row_context context; /* of the rows in hand */
-	struct cpu_queue *queue;    /* NULL before the first row */
+	/* Of the current rows. `queues` and `queue` are NULL before the first. */
+	struct flow_context context;
+	struct cpu_queues *queues;
+	struct cpu_queue *queue;
+
+	/* The open slice, and of its last row the time, `next` and `scope_out`. */
 	struct thread_slice *slice;
-	uint64_t time; /* of the latest row of the stretch */
-	uint64_t next; /* where its last leg leads */
+	uint64_t time, next;
 	uint32_t scope;
 
-	/* Of the table in hand. */
-	struct table *table;
-	struct field *time_field, *ts_field;
+	/* Of the current table. */
+	struct flow_spans times;
 	const struct call_step *steps;
 	const uint16_t *step_of_row;
 };
 
-struct flow_input *flow_input_new(struct call_blocks *blocks, struct cpu_queues *queues, bool timed)
+struct flow_input *flow_input_new(struct call_section *section, bool timed)
 {
-	struct flow_input *in = xcalloc(1, sizeof(*in));
+	struct flow_input *in = xmalloc(sizeof(*in));
 
-	*in = (struct flow_input){ .blocks = blocks, .queues = queues, .timed = timed };
-	in->slice =
-		xcalloc(1, sizeof(struct thread_slice) + SLICE_RUNS_MAX * sizeof(struct func_run));
-	in->scope = LEG_ENDED;
-	in->next = UNKNOWN;
+	*in = (struct flow_input){ section, timed, .next = UNKNOWN, .scope = RUN_ENDED };
+	in->slice = xcalloc(1, sizeof(*in->slice) + SLICE_RUNS_MAX * sizeof(struct func_run));
 	return in;
 }
 
-static uint64_t time_of(struct flow_input *in, uint32_t row, enum clock_unit *unit)
+static uint64_t time_of(struct flow_input *in, uint32_t row)
 {
-	uint64_t time = value_uint_or(field_get(in->table, in->time_field, row), UNKNOWN);
+	bool in_ticks;
 
-	*unit = time == UNKNOWN ? CLOCK_TICKS : CLOCK_NS;
-	if (time != UNKNOWN)
-		return time;
-	return value_uint_or(field_get(in->table, in->ts_field, row), UNKNOWN);
+	return flow_spans_time(&in->times, row, &in_ticks);
 }
 
-/* The stretch in hand reaches to just before this row. Its time is looked up only when needed. */
+/* The slice reaches to just before this row. To save time, this is called only where it may end. */
 static void note_time(struct flow_input *in, uint32_t row)
 {
-	enum clock_unit unit;
-
 	if (row)
-		in->time = time_of(in, row - 1, &unit);
+		in->time = time_of(in, row - 1);
 }
 
-static void end_stretch(struct flow_input *in)
+static void end_slice(struct flow_input *in)
 {
 	in->slice->next = in->next;
 	if (in->slice->count)
 		cpu_queues_add(in->queues, in->queue, in->slice, in->time);
 	in->slice->count = 0;
-	in->scope = LEG_ENDED;
+	in->scope = RUN_ENDED;
 	in->next = UNKNOWN;
 }
 
-static void add_leg(struct flow_input *in, uint32_t block, uint64_t insns)
+static void add_run(struct flow_input *in, uint32_t block, uint64_t insns)
 {
 	if (in->slice->count == SLICE_RUNS_MAX) {
-		in->next = in->blocks->all.at[block].start;
-		end_stretch(in);
+		in->next = in->section->blocks.all.at[block].start.address;
+		end_slice(in);
 	}
 	in->slice->runs[in->slice->count++] = (struct func_run){ block, block, insns };
 	in->queue->clock.position += insns;
 }
 
-/* An event that names no thread befell the one that ran last on its CPU. */
-static void begin_stretch(struct flow_input *in, const struct call_block *b, uint32_t row)
+/* An event that names no thread belongs to the one that ran last on its CPU. */
+static void begin_slice(struct flow_input *in, const struct call_block *b, uint32_t row)
 {
-	enum clock_unit unit;
-
-	in->queue = cpu_queues_select(in->queues, &in->context, time_of(in, row, &unit));
+	in->queue = cpu_queues_select(in->queues, &in->context, time_of(in, row));
 	if (block_has_insns(b) || in->context.tid >= 0 || in->queue->last.tid < 0)
 		in->queue->last = in->context;
 	cpu_queues_label(in->queues, in->slice, &in->queue->last);
 	if (in->queue->paused && b->kind != BLOCK_GAP) {
 		in->queue->paused = false;
-		add_leg(in, PAUSE_BLOCK, 0);
+		add_run(in, PAUSE_BLOCK, 0);
 	}
 }
 
 static void add_event(struct flow_input *in, uint32_t block, uint32_t row)
 {
-	const struct call_block *b = &in->blocks->all.at[block];
+	const struct call_block *b = &in->section->blocks.all.at[block];
 	bool stops = b->kind == BLOCK_GAP || (b->kind == BLOCK_EXCEPTION && b->end == UNKNOWN);
-	bool unowned = in->context.tid != in->slice->tid;
+	bool lacks_thread = in->context.tid != in->slice->tid;
 
-	add_leg(in, block, 0);
-	in->scope = LEG_ENDED;
+	add_run(in, block, 0);
+	in->scope = RUN_ENDED;
 	in->next = UNKNOWN;
 	if (stops)
-		clock_pause(&in->queue->clock);
-	if (unowned)
+		in->queue->clock.paused = true;
+	if (lacks_thread)
 		in->time = UNKNOWN;
 	else
 		note_time(in, row + 1);
-	if (stops || unowned)
-		end_stretch(in);
+	if (stops || lacks_thread)
+		end_slice(in);
 }
 
-/* A row that does not simply lengthen the leg in hand. */
+/* The slow way, for a row that add_following_rows leaves. */
 static void add_row(struct flow_input *in, const struct call_step *step, uint32_t row)
 {
-	const struct call_block *all = in->blocks->all.at, *b = &all[step->block];
+	const struct call_block *all = in->section->blocks.all.at, *b = &all[step->block];
 
 	if (b->kind == BLOCK_IGNORED)
 		return;
 	note_time(in, row);
 	/* If this row does not follow, the thread may have been on another CPU in between. */
-	if (!block_has_insns(b) || (in->next != UNKNOWN && b->start != in->next))
-		end_stretch(in);
+	if (!block_has_insns(b) || (in->next != UNKNOWN && b->start.address != in->next))
+		end_slice(in);
 	if (b->kind == BLOCK_PAUSE) {
 		in->queue->paused = true;
-		clock_pause(&in->queue->clock);
+		in->queue->clock.paused = true;
 		return;
 	}
 	if (!in->slice->count)
-		begin_stretch(in, b, row);
+		begin_slice(in, b, row);
 	if (!block_has_insns(b)) {
-		add_event(in, call_blocks_of_event(in->blocks, step->block, in->table, row), row);
+		add_event(in,
+			  call_blocks_of_event(&in->section->blocks, step->block, in->times.table,
+					       row),
+			  row);
 		return;
 	}
-	for (add_leg(in, step->block, b->insns); b->continues; b++)
-		add_leg(in, (uint32_t)(b + 1 - all), b[1].insns);
+	for (add_run(in, step->block, b->insns); b->continues; b++)
+		add_run(in, (uint32_t)(b + 1 - all), b[1].insns);
 	in->next = step->next;
 	in->scope = step->scope_out;
 }
 
-/* Takes rows for as long as each starts where the one before led. Returns the first it leaves. */
+/* Adds rows for as long as each starts where the one before led. Returns the first that is left. */
 static uint32_t add_following_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
 	struct func_run *runs = in->slice->runs, *run = &runs[in->slice->count - 1];
@@ -143,7 +136,7 @@ static uint32_t add_following_rows(struct flow_input *in, uint32_t row, uint32_t
 	uint64_t next = in->next, insns = run->insns, added = 0;
 	uint32_t scope = in->scope, first = run->first, last = run->last;
 
-	/* Calls come at random, so a new leg is begun by arithmetic rather than by a branch. */
+	/* The host cannot predict where a run ends, so this uses a mask and not a branch. */
 	for (; row < end && run < &runs[SLICE_RUNS_MAX - 1]; row++) {
 		const struct call_step *step = &steps[step_of_row[row]];
 
@@ -179,87 +172,63 @@ static void add_rows(struct flow_input *in, uint32_t row, uint32_t end)
 	}
 }
 
-/* The same, for rows that all have one time. */
+/* The same, with a mark on the CPU's clock wherever the time may have changed. */
 static void add_timed_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
-	enum clock_unit unit;
-	uint64_t time = time_of(in, row, &unit);
-	uint8_t kind = in->blocks->all.at[in->steps[in->step_of_row[row]].block].kind;
+	struct flow_spans *times = &in->times;
 
-	/* The time of a row that ends a pause is the pause's end. */
-	if (kind == BLOCK_PAUSE)
-		clock_pause(&in->queue->clock);
-	if (time != UNKNOWN)
-		clock_mark(&in->queues->spool, &in->queue->clock, unit, time);
-	add_rows(in, row, end);
+	for (; row < end; row = MIN(times->end, end)) {
+		bool in_ticks;
+		uint64_t time = flow_spans_time(times, row, &in_ticks);
+
+		if (row == times->end)
+			flow_spans_next(times);
+		/* A trace-on row has the time at which the pause ended. */
+		if (in->section->blocks.all.at[in->steps[in->step_of_row[row]].block].kind ==
+		    BLOCK_PAUSE)
+			in->queue->clock.paused = true;
+		if (time != UNKNOWN)
+			cpu_clock_mark(&in->queue->clock,
+				       in_ticks ? CALL_CLOCK_TICKS : CALL_CLOCK_NS, time);
+		add_rows(in, row, MIN(times->end, end));
+	}
 }
 
-static void set_whence(struct flow_input *in, struct field *const *fields, uint32_t row)
-{
-	struct table *t = in->table;
-	struct value comm = field_get(t, fields[4], row);
-	struct row_context w = {
-		.cpu = value_to_id(field_get(t, fields[0], row)),
-		.id = value_to_id(field_get(t, fields[1], row)),
-		.pid = value_to_id(field_get(t, fields[2], row)),
-		.tid = value_to_id(field_get(t, fields[3], row)),
-		.el = value_to_id(field_get(t, fields[5], row)),
-		.comm = keyset_intern(&in->queues->comms, value_to_string(comm, &t->arena)),
-	};
-	enum clock_unit unit;
-
-	if (in->queue && !memcmp(&w, &in->context, sizeof(w)))
-		return;
-	note_time(in, row);
-	end_stretch(in);
-	in->context = w;
-	in->queue = cpu_queues_select(in->queues, &w, time_of(in, row, &unit));
-}
-
-/* The row after each span of rows that agree on the fields. */
-static const uint32_t *span_ends(struct table *t, struct field *const *fields, size_t count)
-{
-	struct row_groups c = table_row_groups(t, fields, count);
-	bool in_order = !c.entry;
-	uint32_t spans = in_order ? c.count : t->rows, end = 0;
-	uint32_t *ends = ARENA_ARRAY(&t->arena, uint32_t, spans);
-
-	for (uint32_t k = 0; k < spans; k++)
-		ends[k] = end += in_order ? group_weight(&c, k) : 1;
-	return ends;
-}
+#define CONTEXT_FIELDS \
+	(FLOW_WANT(CAPTURE) | FLOW_WANT(CPU) | FLOW_WANT(ID) | FLOW_WANT(PID) | FLOW_WANT(TID) | \
+	 FLOW_WANT(COMM) | FLOW_WANT(EL))
 
 void flow_input_table(struct flow_input *in, struct table *t)
 {
-	struct field *const who[] = { table_field(t, "cpu"),  table_field(t, "id"),
-				      table_field(t, "pid"),  table_field(t, "tid"),
-				      table_field(t, "comm"), table_field(t, "el") };
-	struct field *const when[] = { table_field(t, "time"), table_field(t, "ts") };
-	const uint32_t *who_end = span_ends(t, who, COUNT_OF(who));
-	const uint32_t *when_end = in->timed ? span_ends(t, when, COUNT_OF(when)) : NULL;
+	struct flow_spans span;
 
-	in->table = t;
-	in->time_field = when[0];
-	in->ts_field = when[1];
-	in->steps = call_blocks_of_table(in->blocks, t, &in->step_of_row);
-	for (uint32_t row = 0; row < t->rows; row = *who_end++) {
-		set_whence(in, who, row);
-		if (!when_end)
-			add_rows(in, row, *who_end);
-		while (when_end && row < *who_end) {
-			uint32_t end = MIN(*when_end, *who_end);
+	flow_spans_open(&span, t, CONTEXT_FIELDS);
+	flow_spans_open(&in->times, t, FLOW_WANT(TIME) | FLOW_WANT(TS));
+	in->steps = call_blocks_of_table(&in->section->blocks, t, &in->step_of_row);
+	while (flow_spans_next(&span)) {
+		struct flow_context context =
+			flow_spans_context(&span, &in->section->blocks.strings);
 
-			add_timed_rows(in, row, end);
-			when_end += end == *when_end;
-			row = end;
+		if (!in->queue || memcmp(&context, &in->context, sizeof(context)) != 0) {
+			note_time(in, span.first);
+			end_slice(in);
+			if (!in->queue || context.capture != in->context.capture)
+				in->queues = cpu_queues_of(in->section, context.capture);
+			in->context = context;
+			in->queue =
+				cpu_queues_select(in->queues, &context, time_of(in, span.first));
 		}
+		if (in->timed)
+			add_timed_rows(in, span.first, span.end);
+		else
+			add_rows(in, span.first, span.end);
 	}
 	note_time(in, t->rows);
 }
 
 void flow_input_close(struct flow_input *in)
 {
-	end_stretch(in);
+	end_slice(in);
 	free(in->slice);
 	free(in);
 }

@@ -1,56 +1,40 @@
-#include "analysis/calls/replay.h"
+/* Plays the slices of a capture through the stacks of their threads, and gives them their times. */
+#include "analysis/calls/stack_internal.h"
 
-enum { LEGS_AHEAD = 8 };
+enum { PREFETCH_RUNS = 8 };
 
 struct player {
-	struct cpu_queues *queues;
-	struct stacks *all;
-	struct stack *stacks;
-	struct replay_info info;
+	struct call_capture capture;
+	struct stacks all;
+	struct stack *stacks; /* of each thread */
 };
 
-static struct replay_info outlook_of(const struct cpu_queues *queues)
-{
-	struct replay_info info = { .threads = keyset_count(&queues->threads) };
-
-	VEC_EACH(queue, &queues->all) {
-		const struct cpu_clock *clock = &(*queue)->clock;
-
-		if (clock->unit > info.unit ||
-		    (clock->unit == info.unit && clock->first_time < info.first_time)) {
-			info.unit = clock->unit;
-			info.first_time = clock->first_time;
-		}
-	}
-	return info;
-}
-
 /* The clocks of two CPUs may disagree a little, but a thread's time must not fall. */
-static struct moment no_earlier(struct moment moment, struct moment floor)
+static struct call_moment no_earlier(struct call_moment moment, struct call_moment floor)
 {
 	if (moment.time == UNKNOWN || moment.time < floor.time)
-		return (struct moment){ floor.time, true };
+		return (struct call_moment){ floor.time, true };
 	return moment;
 }
 
 static void play_timed(struct player *p, struct stack *s, struct cpu_clock *clock,
 		       const struct func_run *run)
 {
-	struct spool *spool = &p->queues->spool;
-	bool usable = clock->unit == p->info.unit;
+	bool usable = clock->unit == p->capture.clock;
 
-	if (s->ended.time < p->info.first_time)
-		s->ended = (struct moment){ p->info.first_time, true };
-	s->thread.now = no_earlier(
-		usable ? clock_starting(spool, clock) : (struct moment){ UNKNOWN, true }, s->ended);
-	stack_arrive(p->all, s, &p->all->blocks->all.at[run->first]);
+	if (s->ended.time < p->capture.first_time)
+		s->ended = (struct call_moment){ p->capture.first_time, true };
+	s->thread.now = no_earlier(usable ? cpu_clock_starting(clock)
+					  : (struct call_moment){ UNKNOWN, true },
+				   s->ended);
+	call_stack_arrive(&p->all, s, &p->all.blocks->all.at[run->first]);
 	clock->position += run->insns;
 	s->thread.insns += run->insns;
-	s->ended = no_earlier(usable ? clock_ending(spool, clock) : s->thread.now, s->thread.now);
+	s->ended = no_earlier(usable ? cpu_clock_ending(clock) : s->thread.now, s->thread.now);
 }
 
-static void identify(struct call_sink *sink, struct call_thread *t,
-		     const struct thread_slice *slice, bool is_new)
+static void update_thread(struct call_sink *sink, struct call_thread *t,
+			  const struct thread_slice *slice, bool is_new)
 {
 	bool renamed = is_new;
 
@@ -70,62 +54,78 @@ static void identify(struct call_sink *sink, struct call_thread *t,
 		sink->rename(sink, t);
 }
 
-static void play_stretch(struct player *p, struct cpu_queue *queue,
-			 const struct thread_slice *slice)
+static void play_slice(void *player, struct cpu_clock *clock, const struct thread_slice *slice)
 {
-	const struct call_block *blocks = p->all->blocks->all.at;
+	struct player *p = player;
+	const struct call_block *blocks = p->all.blocks->all.at;
 	struct stack *s = &p->stacks[slice->thread];
 	const struct func_run *end = slice->runs + slice->count;
-	bool timed = p->all->sink && p->info.unit != CLOCK_INSNS;
+	bool timed = p->all.sink && p->capture.clock != CALL_CLOCK_INSNS;
 
-	identify(p->all->sink, &s->thread, slice, !s->known);
+	update_thread(p->all.sink, &s->thread, slice, !s->known);
 	s->known = true;
 	for (const struct func_run *run = slice->runs; run < end; run++) {
 		const struct call_block *first = &blocks[run->first];
 
-		if (end - run > LEGS_AHEAD) {
-			__builtin_prefetch(&blocks[run[LEGS_AHEAD].first]);
-			__builtin_prefetch(&blocks[run[LEGS_AHEAD].last]);
+		if (end - run > PREFETCH_RUNS) {
+			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].first]);
+			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].last]);
 		}
 		if (UNLIKELY(!block_has_insns(first))) {
-			stack_event(p->all, s, first);
+			call_stack_event(&p->all, s, first);
 			continue;
 		}
 		if (timed) {
-			play_timed(p, s, &queue->clock, run);
+			play_timed(p, s, clock, run);
 		} else {
 			s->thread.now.time = s->thread.insns;
-			stack_arrive(p->all, s, first);
+			call_stack_arrive(&p->all, s, first);
 			s->ended.time = s->thread.insns += run->insns;
 		}
 		s->last = &blocks[run->last];
 		s->last_el = slice->el;
-		s->next = run + 1 < end ? blocks[run[1].first].start : slice->next;
+		s->next = run + 1 < end ? blocks[run[1].first].start.address : slice->next;
 	}
 }
 
-static void play(struct player *p, struct call_sink *sink)
+static void play(struct player *p, struct cpu_queues *queues, struct call_sink *sink)
 {
-	struct cpu_queue *queue;
-
-	p->all->sink = sink;
-	p->all->runs = 0;
-	p->stacks = xcalloc(p->info.threads, sizeof(*p->stacks));
-	cpu_queues_rewind(p->queues);
-	for (const struct thread_slice *slice; (slice = cpu_queues_next(p->queues, &queue));)
-		play_stretch(p, queue, slice);
-	for (size_t i = 0; i < p->info.threads; i++) {
-		stack_end(p->all, &p->stacks[i], NULL);
+	p->all.sink = sink;
+	p->all.paths = 0;
+	p->stacks = xcalloc(p->capture.threads, sizeof(*p->stacks));
+	cpu_queues_each(queues, play_slice, p);
+	for (size_t i = 0; i < p->capture.threads; i++) {
+		call_stack_end(&p->all, &p->stacks[i], NULL);
 		VEC_FREE(&p->stacks[i].frames);
 	}
 	free(p->stacks);
 }
 
-void replay(struct cpu_queues *queues, struct stacks *all, struct call_sink *sink)
+void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, unsigned max_depth,
+		 struct call_sink *sink, struct findings *losses)
 {
-	struct player p = { queues, all, .info = outlook_of(queues) };
+	struct player p = { .capture = { queues->name, keyset_count(&queues->threads),
+					 .scopes = blocks->scopes.len },
+			    .all = { blocks, max_depth, .losses = losses } };
 
-	play(&p, NULL);
-	sink->begin(sink, &p.info);
-	play(&p, sink);
+	/* The capture's clock is the best that any of its CPUs has. */
+	VEC_EACH(queue, &queues->all) {
+		const struct cpu_clock *clock = &(*queue)->clock;
+
+		if (clock->unit > p.capture.clock ||
+		    (clock->unit == p.capture.clock && clock->first_time < p.capture.first_time)) {
+			p.capture.clock = clock->unit;
+			p.capture.first_time = clock->first_time;
+		}
+	}
+	play(&p, queues, NULL);
+	sink->begin(sink, &p.capture);
+	play(&p, queues, sink);
+	sink->end(sink);
+	if (p.all.too_deep)
+		findings_raise(
+			losses, &FINDING_DEPTH_LIMIT, NULL, p.all.too_deep, UNKNOWN,
+			"Frames past the depth limit are counted as part of the deepest one shown");
+	keyset_free(&p.all.callers);
+	VEC_FREE(&p.all.callers_of);
 }

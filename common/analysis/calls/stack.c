@@ -1,26 +1,28 @@
-#include "analysis/calls/stack.h"
+/* Works out what each branch and exception does to a thread's stack. */
+#include "analysis/calls/stack_internal.h"
 
 static const char discontinuity[] = "discontinuity";
 
+/* A link in a list of callers. Equal lists share their links, so many restarts cost little. */
 struct caller {
-	uint32_t block, inner; /* `inner` is a list of callers, or KEYSET_NONE */
+	uint32_t block, inner; /* `inner` is the next link, or KEYSET_NONE */
 };
 
 /* Telling the sink */
 
-static void show_enter(struct stacks *all, struct stack *s, const struct scope *scope,
-		       const struct call_block *at, enum via via)
+static void show_enter(struct stacks *all, struct stack *s, const struct call_scope *scope,
+		       const struct call_block *at, enum call_via via)
 {
 	if (!all->sink)
 		return;
 	s->ended = s->thread.now;
 	if (LIKELY(s->depth++ < all->max_depth))
-		all->sink->enter(all->sink, &s->thread, scope, at, via);
+		all->sink->enter(all->sink, &s->thread, scope, &at->start, via);
 	else
 		all->too_deep++;
 }
 
-static void show_leave(struct stacks *all, struct stack *s, enum until until)
+static void show_leave(struct stacks *all, struct stack *s, enum call_until until)
 {
 	if (!all->sink)
 		return;
@@ -35,60 +37,61 @@ static struct frame *top(struct stack *s)
 }
 
 /* Leaves and enters inlined frames, to get from one scope of the top frame to another. */
-static void shift(struct stacks *all, struct stack *s, const struct call_block *b)
+static void shift_inlined(struct stacks *all, struct stack *s, const struct call_block *b)
 {
-	const struct scope *from = top(s)->scope, *common = b->scope;
+	const struct call_scope *from = top(s)->scope, *common = b->start.scope;
 
 	while (from != common) {
 		if (from->depth < common->depth) {
 			common = common->outer;
 		} else {
-			show_leave(all, s, UNTIL_RETURN);
+			show_leave(all, s, CALL_UNTIL_RETURN);
 			from = from->outer;
 		}
 	}
-	for (uint32_t depth = common->depth + 1; depth <= b->scope->depth; depth++) {
-		const struct scope *scope = b->scope;
+	for (uint32_t depth = common->depth + 1; depth <= b->start.scope->depth; depth++) {
+		const struct call_scope *scope = b->start.scope;
 
 		while (scope->depth > depth)
 			scope = scope->outer;
-		show_enter(all, s, scope, b, VIA_INLINE);
+		show_enter(all, s, scope, b, CALL_VIA_INLINE);
 	}
-	top(s)->scope = b->scope;
+	top(s)->scope = b->start.scope;
 }
 
 /* Changing the stack */
 
-/* Adds a frame that the sink knows of. */
-static struct frame *adopt(struct stack *s, const struct call_block *b, uint64_t return_to)
+/* Adds a frame without telling the sink. */
+static struct frame *add_frame(struct stack *s, const struct call_block *b, uint64_t return_to)
 {
-	VEC_PUSH(&s->frames,
-		 ((struct frame){ b->scope->function, return_to, UNKNOWN, .kind = FRAME_CALL }));
+	VEC_PUSH(&s->frames, ((struct frame){ b->start.scope->function, return_to, UNKNOWN,
+					      .kind = FRAME_CALL }));
 	return top(s);
 }
 
-static void enter(struct stacks *all, struct stack *s, const struct call_block *b, enum via via)
+static void enter(struct stacks *all, struct stack *s, const struct call_block *b,
+		  enum call_via via)
 {
-	top(s)->scope = b->scope->function;
-	if (UNLIKELY(b->scope->saves_context) && s->frames.len > 1)
+	top(s)->scope = b->start.scope->function;
+	if (UNLIKELY(b->start.scope->saves_context) && s->frames.len > 1)
 		top(s)[-1].landing = top(s)->return_to;
-	show_enter(all, s, b->scope->function, b, via);
+	show_enter(all, s, b->start.scope->function, b, via);
 }
 
-static void leave(struct stacks *all, struct stack *s, enum until until)
+static void leave(struct stacks *all, struct stack *s, enum call_until until)
 {
 	if (all->sink)
-		for (const struct scope *scope = top(s)->scope; scope; scope = scope->outer)
+		for (const struct call_scope *scope = top(s)->scope; scope; scope = scope->outer)
 			show_leave(all, s, until);
 }
 
-static void pop(struct stacks *all, struct stack *s, enum until until)
+static void pop(struct stacks *all, struct stack *s, enum call_until until)
 {
 	leave(all, s, until);
 	s->frames.len--;
 }
 
-static void unwind(struct stacks *all, struct stack *s, size_t keep, enum until until)
+static void unwind(struct stacks *all, struct stack *s, size_t keep, enum call_until until)
 {
 	while (s->frames.len > keep)
 		pop(all, s, until);
@@ -96,36 +99,37 @@ static void unwind(struct stacks *all, struct stack *s, size_t keep, enum until 
 
 /* The top frame becomes another function's, and will return where it would have. */
 static void replace(struct stacks *all, struct stack *s, const struct call_block *b,
-		    enum until until)
+		    enum call_until until)
 {
 	leave(all, s, until);
 	top(s)->landing = UNKNOWN;
-	enter(all, s, b, VIA_TAIL_CALL);
+	enter(all, s, b, CALL_VIA_TAIL_CALL);
 }
 
-/* Runs */
+/* Paths */
 
+/* Restarts can be very many, and findings_raise is slow. */
 static void count_restart(struct stacks *all, const char *reason)
 {
-	VEC_EACH(r, &all->restarts)
-		if (streq(r->reason, reason)) {
-			r->count++;
+	VEC_EACH(f, &all->losses->list)
+		if (f->source && streq(f->source, reason)) {
+			f->count++;
 			return;
 		}
-	VEC_PUSH(&all->restarts, ((struct restarts){ reason, 1 }));
+	findings_raise(all->losses, &FINDING_PARTIAL_STACKS, reason, 1, UNKNOWN, "%s", "");
 }
 
-/* The frames last as long as the last instruction that was seen in them. */
-static void end_run(struct stacks *all, struct stack *s, const char *reason)
+/* Ends all frames, at the time when the last instruction that was seen in them ended. */
+static void end_path(struct stacks *all, struct stack *s, const char *reason)
 {
-	struct moment now = s->thread.now;
+	struct call_moment now = s->thread.now;
 
 	if (!s->running)
 		return;
 	s->thread.now = s->ended;
-	unwind(all, s, 0, reason ? UNTIL_GAP : UNTIL_END);
+	unwind(all, s, 0, reason ? CALL_UNTIL_GAP : CALL_UNTIL_END);
 	while (s->depth)
-		show_leave(all, s, reason ? UNTIL_GAP : UNTIL_END);
+		show_leave(all, s, reason ? CALL_UNTIL_GAP : CALL_UNTIL_END);
 	if (reason && all->sink) {
 		count_restart(all, reason);
 		if (all->sink->restart)
@@ -136,18 +140,18 @@ static void end_run(struct stacks *all, struct stack *s, const char *reason)
 	s->last = NULL;
 }
 
-static void begin_run(struct stacks *all, struct stack *s)
+static void begin_path(struct stacks *all, struct stack *s)
 {
 	s->running = true;
 	s->unseen = 0;
-	s->run = all->runs++;
-	if (s->run == all->callers_of.len)
+	s->path = all->paths++;
+	if (s->path == all->callers_of.len)
 		VEC_PUSH(&all->callers_of, KEYSET_NONE);
-	for (uint32_t list = all->callers_of.at[s->run]; list != KEYSET_NONE;) {
+	for (uint32_t list = all->callers_of.at[s->path]; list != KEYSET_NONE;) {
 		const struct caller *caller = keyset_key(&all->callers, list);
 		const struct call_block *b = &all->blocks->all.at[caller->block];
 
-		show_enter(all, s, b->scope->function, b, VIA_UNSEEN);
+		show_enter(all, s, b->start.scope->function, b, CALL_VIA_UNSEEN);
 		list = caller->inner;
 	}
 }
@@ -156,57 +160,60 @@ static void begin_run(struct stacks *all, struct stack *s)
 static void restart(struct stacks *all, struct stack *s, const struct call_block *b,
 		    const char *reason)
 {
-	end_run(all, s, reason);
-	begin_run(all, s);
-	adopt(s, b, UNKNOWN);
-	enter(all, s, b, VIA_UNSEEN);
+	end_path(all, s, reason);
+	begin_path(all, s);
+	add_frame(s, b, UNKNOWN);
+	enter(all, s, b, CALL_VIA_UNSEEN);
 }
 
-/* The last frame has returned, to a caller that was there all along. */
-static void surface(struct stacks *all, struct stack *s, const struct call_block *b)
+/* The last frame has returned, to a caller that was on the stack before the path began. */
+static void return_to_unseen(struct stacks *all, struct stack *s, const struct call_block *b)
 {
-	if (++s->unseen == STACK_DEPTH_MAX) {
+	if (++s->unseen == CALLS_DEPTH_MAX) {
 		restart(all, s, b, "too-deep");
 		return;
 	}
 	if (!all->sink) {
-		uint32_t *list = &all->callers_of.at[s->run];
+		uint32_t *list = &all->callers_of.at[s->path];
 		struct caller caller = { (uint32_t)(b - all->blocks->all.at), *list };
 
 		*list = keyset_add(&all->callers, &caller, sizeof(caller), NULL);
 	}
-	adopt(s, b, UNKNOWN);
+	add_frame(s, b, UNKNOWN);
 }
 
 /* Branches */
 
 static struct frame *push(struct stacks *all, struct stack *s, const struct call_block *b,
-			  uint64_t return_to, enum via via)
+			  uint64_t return_to, enum call_via via)
 {
-	if (UNLIKELY(s->frames.len == STACK_DEPTH_MAX)) {
-		end_run(all, s, "too-deep");
-		begin_run(all, s);
+	if (UNLIKELY(s->frames.len == CALLS_DEPTH_MAX)) {
+		end_path(all, s, "too-deep");
+		begin_path(all, s);
 	}
-	adopt(s, b, return_to);
+	add_frame(s, b, return_to);
 	enter(all, s, b, via);
 	return top(s);
 }
 
-/* Control has come to the middle of a function: by longjmp, a thrown exception or the like. */
-static bool land(struct stacks *all, struct stack *s, const struct call_block *b)
+/*
+ * Control has come to the middle of a function: by longjmp, a thrown exception or the like. Leaves
+ * the frames above the one that it is in, or returns false if there is no such frame.
+ */
+static bool unwind_to(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	const struct frame *frames = s->frames.at;
 	size_t keep = s->frames.len;
 
-	while (keep && frames[keep - 1].landing != b->start &&
-	       (keep == s->frames.len || frames[keep].return_to != b->start))
+	while (keep && frames[keep - 1].landing != b->start.address &&
+	       (keep == s->frames.len || frames[keep].return_to != b->start.address))
 		keep--;
-	if (!keep && b->scope->named)
+	if (!keep && b->start.scope->named)
 		for (keep = s->frames.len; keep; keep--)
-			if (frames[keep - 1].scope->function == b->scope->function)
+			if (frames[keep - 1].scope->function == b->start.scope->function)
 				break;
 	if (keep)
-		unwind(all, s, keep, UNTIL_UNWIND);
+		unwind(all, s, keep, CALL_UNTIL_UNWIND);
 	return keep;
 }
 
@@ -214,60 +221,61 @@ static void take_return(struct stacks *all, struct stack *s, const struct call_b
 {
 	struct frame *frame = top(s);
 
-	if (LIKELY(frame->return_to == b->start && frame->kind == FRAME_CALL)) {
-		pop(all, s, UNTIL_RETURN);
+	if (LIKELY(frame->return_to == b->start.address && frame->kind == FRAME_CALL)) {
+		pop(all, s, CALL_UNTIL_RETURN);
 		if (UNLIKELY(!s->frames.len))
-			surface(all, s, b);
+			return_to_unseen(all, s, b);
 	} else if (frame->kind == FRAME_SIGNAL) {
 		/* A handler returns to a stub that asks the kernel to resume the thread. */
 		frame->kind = FRAME_SIGNAL_RETURN;
-		replace(all, s, b, UNTIL_RETURN);
+		replace(all, s, b, CALL_UNTIL_RETURN);
 	} else if (b->at_entry) {
-		replace(all, s, b, UNTIL_TAIL_CALL);
+		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
 	} else if (s->frames.len == 1 && frame->kind == FRAME_CALL) {
-		pop(all, s, UNTIL_RETURN);
-		surface(all, s, b);
-	} else if (!land(all, s, b)) {
+		pop(all, s, CALL_UNTIL_RETURN);
+		return_to_unseen(all, s, b);
+	} else if (!unwind_to(all, s, b)) {
 		restart(all, s, b, "stack-switch");
 	}
 }
 
 static void take_indirect(struct stacks *all, struct stack *s, const struct call_block *b)
 {
-	bool named = b->scope->named, elsewhere = b->scope->function != top(s)->scope->function;
+	bool named = b->start.scope->named,
+	     elsewhere = b->start.scope->function != top(s)->scope->function;
 
-	if ((elsewhere || !named) && top(s)->return_to == b->start && s->frames.len > 1)
-		pop(all, s, UNTIL_RETURN);
+	if ((elsewhere || !named) && top(s)->return_to == b->start.address && s->frames.len > 1)
+		pop(all, s, CALL_UNTIL_RETURN);
 	else if (elsewhere && (b->at_entry || !named))
-		replace(all, s, b, UNTIL_TAIL_CALL);
-	else if (elsewhere && !land(all, s, b))
+		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
+	else if (elsewhere && !unwind_to(all, s, b))
 		restart(all, s, b, "stack-switch");
 }
 
 static void take_branch(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	const struct call_block *last = s->last;
-	bool elsewhere = b->scope->function != top(s)->scope->function;
+	bool elsewhere = b->start.scope->function != top(s)->scope->function;
 
 	/* A call to the next instruction only reads the program counter. */
-	if (last->kind == BLOCK_CALL && (elsewhere || b->start != last->end))
-		push(all, s, b, last->end, VIA_CALL);
+	if (last->kind == BLOCK_CALL && (elsewhere || b->start.address != last->end))
+		push(all, s, b, last->end, CALL_VIA_CALL);
 	else if (last->kind == BLOCK_RETURN)
 		take_return(all, s, b);
 	else if (last->kind == BLOCK_INDIRECT)
 		take_indirect(all, s, b);
 	else if (elsewhere)
-		replace(all, s, b, UNTIL_TAIL_CALL);
+		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
 }
 
 /* Exceptions */
 
 static void push_interruption(struct stacks *all, struct stack *s, const struct call_block *b,
-			      enum via via)
+			      enum call_via via)
 {
 	struct frame *frame = push(all, s, b, s->return_to, via);
 
-	frame->kind = via == VIA_SIGNAL ? FRAME_SIGNAL : FRAME_EXCEPTION;
+	frame->kind = via == CALL_VIA_SIGNAL ? FRAME_SIGNAL : FRAME_EXCEPTION;
 	frame->interrupted = s->last;
 	frame->next = s->next;
 	frame->el = s->last_el;
@@ -282,18 +290,18 @@ static void pop_interruption(struct stacks *all, struct stack *s)
 	s->next = top(s)->next;
 	s->last_el = top(s)->el;
 	s->old_comm = top(s)->comm;
-	pop(all, s, UNTIL_RETURN);
+	pop(all, s, CALL_UNTIL_RETURN);
 }
 
 static void leave_exception(struct stacks *all, struct stack *s)
 {
-	struct moment now = s->thread.now;
+	struct call_moment now = s->thread.now;
 	size_t keep = s->frames.len;
 
 	s->thread.now = s->ended;
 	while (keep && s->frames.at[keep - 1].kind != FRAME_EXCEPTION)
 		keep--;
-	unwind(all, s, keep, UNTIL_RETURN);
+	unwind(all, s, keep, CALL_UNTIL_RETURN);
 	s->last = NULL;
 	if (keep)
 		pop_interruption(all, s);
@@ -302,6 +310,7 @@ static void leave_exception(struct stacks *all, struct stack *s)
 	s->handler = UNKNOWN;
 }
 
+/* Whether the thread goes on at `address` as if no exception had come. */
 static bool resumes_at(const struct stack *s, uint64_t return_to, uint64_t address)
 {
 	uint64_t expected = s->last && s->next != UNKNOWN ? s->next : return_to;
@@ -319,41 +328,44 @@ static void resume(struct stacks *all, struct stack *s, const struct call_block 
 	bool higher = s->last && s->last_el >= 0 && s->thread.el > s->last_el;
 
 	s->interrupted = false;
-	if (s->handler == b->start || (s->handler == UNKNOWN && higher)) {
+	if (s->handler == b->start.address || (s->handler == UNKNOWN && higher)) {
 		if (!s->running)
-			begin_run(all, s);
-		push_interruption(all, s, b, VIA_EXCEPTION);
+			begin_path(all, s);
+		push_interruption(all, s, b, CALL_VIA_EXCEPTION);
 		return;
 	}
-	if (s->handler != UNKNOWN && !resumes_at(s, s->return_to, b->start)) {
+	if (s->handler != UNKNOWN && !resumes_at(s, s->return_to, b->start.address)) {
 		restart(all, s, b, discontinuity);
 		return;
 	}
 	if (!s->frames.len) {
 		if (s->running && !s->paused)
-			surface(all, s, b);
+			return_to_unseen(all, s, b);
 		else
 			restart(all, s, b, NULL);
 		return;
 	}
-	if (top(s)->kind == FRAME_SIGNAL_RETURN && !resumes_at(s, s->return_to, b->start))
+	if (top(s)->kind == FRAME_SIGNAL_RETURN && !resumes_at(s, s->return_to, b->start.address))
 		pop_interruption(all, s);
-	if (s->last && resumes_at(s, s->return_to, b->start))
+	if (s->last && resumes_at(s, s->return_to, b->start.address))
 		take_branch(all, s, b);
-	else if ((s->old_comm && s->old_comm != s->thread.comm) || streq(b->scope->name, "_start"))
+	else if ((s->old_comm && s->old_comm != s->thread.comm) ||
+		 streq(b->start.scope->name, "_start"))
 		restart(all, s, b, NULL); /* an exec */
 	else if (b->at_entry)
-		push_interruption(all, s, b, VIA_SIGNAL);
+		push_interruption(all, s, b, CALL_VIA_SIGNAL);
 	else
 		restart(all, s, b, discontinuity);
 }
 
+/* Whether the last block may have led to this one. */
 static bool follows(struct stack *s, const struct call_block *b)
 {
 	if (LIKELY(s->next != UNKNOWN))
-		return s->next == b->start;
+		return s->next == b->start.address;
 	/* The trace gave no target. After a pause, anything may have run in between. */
-	return !s->paused || (s->last->kind == BLOCK_RETURN && top(s)->return_to == b->start);
+	return !s->paused ||
+	       (s->last->kind == BLOCK_RETURN && top(s)->return_to == b->start.address);
 }
 
 static bool must_leave_exception(const struct stack *s)
@@ -362,8 +374,8 @@ static bool must_leave_exception(const struct stack *s)
 }
 
 /* Flattened, because it runs twice for every call and return. */
-__attribute__((flatten)) void stack_arrive(struct stacks *all, struct stack *s,
-					   const struct call_block *b)
+__attribute__((flatten)) void call_stack_arrive(struct stacks *all, struct stack *s,
+						const struct call_block *b)
 {
 	if (UNLIKELY(must_leave_exception(s)))
 		leave_exception(all, s);
@@ -379,44 +391,37 @@ __attribute__((flatten)) void stack_arrive(struct stacks *all, struct stack *s,
 			s->last && s->last->kind == BLOCK_UNKNOWN_PATH ? NULL : discontinuity);
 	}
 	s->paused = false;
-	if (UNLIKELY(top(s)->scope->function != b->scope->function))
-		replace(all, s, b, UNTIL_TAIL_CALL);
-	if (UNLIKELY(top(s)->scope != b->scope))
-		shift(all, s, b);
+	if (UNLIKELY(top(s)->scope->function != b->start.scope->function))
+		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
+	if (UNLIKELY(top(s)->scope != b->start.scope))
+		shift_inlined(all, s, b);
 }
 
-void stack_event(struct stacks *all, struct stack *s, const struct call_block *event)
+void call_stack_event(struct stacks *all, struct stack *s, const struct call_block *event)
 {
 	if (event->kind == BLOCK_GAP) {
-		stack_end(all, s, event->reason);
+		call_stack_end(all, s, event->reason);
 	} else if (event->kind == BLOCK_PAUSE) {
 		s->paused = true;
 	} else {
 		if (must_leave_exception(s))
 			leave_exception(all, s);
 		if (s->paused && !s->frames.len)
-			end_run(all, s, NULL);
-		if (!s->interrupted && event->start != UNKNOWN &&
-		    !resumes_at(s, event->start, event->start))
-			end_run(all, s, discontinuity);
+			end_path(all, s, NULL);
+		if (!s->interrupted && event->start.address != UNKNOWN &&
+		    !resumes_at(s, event->start.address, event->start.address))
+			end_path(all, s, discontinuity);
 		if (!s->interrupted) {
 			s->old_comm = s->thread.comm;
-			s->return_to = event->start;
+			s->return_to = event->start.address;
 		}
 		s->interrupted = true;
 		s->handler = event->end;
 	}
 }
 
-void stack_end(struct stacks *all, struct stack *s, const char *reason)
+void call_stack_end(struct stacks *all, struct stack *s, const char *reason)
 {
-	end_run(all, s, reason);
+	end_path(all, s, reason);
 	s->interrupted = false;
-}
-
-void stacks_free(struct stacks *all)
-{
-	keyset_free(&all->callers);
-	VEC_FREE(&all->callers_of);
-	VEC_FREE(&all->restarts);
 }

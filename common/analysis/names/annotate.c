@@ -1,5 +1,5 @@
-#include "analysis/names/annotate.h"
-
+/* Adds the columns of names to a table, with one lookup for each group of like rows. */
+#include "analysis/names/internal.h"
 #include "table/row_groups.h"
 
 /* The fields that name a binary and a place in it. */
@@ -16,8 +16,9 @@ static const char *const text_names[SITE_TEXTS] = {
 	[SITE_SOURCE_TEXT] = "source_text",
 };
 
+/* The work of naming the code, or the data, of one table. */
 struct job {
-	struct annotator *annotator;
+	struct names *names;
 	struct table *table;
 	struct field *key[KEY_FIELDS];
 	struct row_groups groups;
@@ -32,13 +33,7 @@ struct job {
 	uint32_t slots;
 };
 
-void annotator_free(struct annotator *a)
-{
-	sites_free(&a->sites);
-	VEC_FREE(&a->code_of_value);
-}
-
-static uint64_t code_in_class(struct job *job, struct field *f, uint32_t k)
+static uint64_t code_in_group(struct job *job, struct field *f, uint32_t k)
 {
 	const struct row_groups *c = &job->groups;
 
@@ -61,17 +56,17 @@ static struct program *open_program(struct job *job, uint32_t k)
 					   &job->table->arena);
 	if (!names[DSO])
 		return NULL;
-	return programs_open(job->annotator->programs, names[DSO], names[BUILD_ID], names[IMAGE],
+	return programs_open(job->names->programs, names[DSO], names[BUILD_ID], names[IMAGE],
 			     value_to_id(group_get(job->table, &job->groups, job->key[PID], k)));
 }
 
-/* Opening hashes three names, so the table's programs are remembered by the codes of those. */
+/* programs_open hashes three strings, so recent programs are remembered by their columns' codes. */
 static struct program *program_of(struct job *job, uint32_t k)
 {
 	uint64_t codes[OFF];
 
 	for (unsigned i = 0; i < OFF; i++)
-		codes[i] = code_in_class(job, job->key[i], k);
+		codes[i] = code_in_group(job, job->key[i], k);
 	struct recent *recent = &job->recent[(codes[DSO] + 7 * codes[PID]) % RECENT_PROGRAMS];
 	bool same = recent->program;
 
@@ -92,7 +87,7 @@ static bool has_one_program(const struct job *job)
 	return true;
 }
 
-/* The pid splits rows into many more classes, so it joins the key only where it counts. */
+/* The pid splits rows into many more groups, so it is in the key only for generated code. */
 static bool has_generated_code(struct table *t, const struct field *dso)
 {
 	struct value last = value_absent();
@@ -111,22 +106,22 @@ static bool has_generated_code(struct table *t, const struct field *dso)
 /* A dictionary of the values with these numbers, one for each slot. */
 static struct column column_of_numbers(struct job *job, const uint32_t *numbers)
 {
-	struct annotator *a = job->annotator;
+	struct names *n = job->names;
 	struct arena *arena = &job->table->arena;
-	size_t room = MIN(job->slots, a->sites.values.len);
+	size_t room = MIN(job->slots, n->values.len);
 	uint16_t *codes = ARENA_ARRAY(arena, uint16_t, job->slots);
 	uint32_t *used = ARENA_ARRAY(arena, uint32_t, room), count = 0;
 	struct value *dict = ARENA_ARRAY(arena, struct value, room);
 
-	while (a->code_of_value.len < a->sites.values.len)
-		VEC_PUSH(&a->code_of_value, 0);
-	uint32_t *code_of = a->code_of_value.at;
+	while (n->code_of_value.len < n->values.len)
+		VEC_PUSH(&n->code_of_value, 0);
+	uint32_t *code_of = n->code_of_value.at;
 
 	for (uint32_t slot = 0, slots = job->slots; slot < slots; slot++) {
 		uint32_t number = numbers[slot];
 
 		if (UNLIKELY(!code_of[number])) {
-			dict[count] = a->sites.values.at[number];
+			dict[count] = n->values.at[number];
 			used[count] = number;
 			code_of[number] = ++count;
 		}
@@ -137,6 +132,7 @@ static struct column column_of_numbers(struct job *job, const uint32_t *numbers)
 	return column_of_codes(arena, codes, job->slots, dict, count);
 }
 
+/* Where the table has the field already, this fills only the rows that lack a value. */
 static void add_field(struct job *job, const char *name, struct column column, enum hint hint)
 {
 	struct table *t = job->table;
@@ -170,15 +166,15 @@ static void add_offsets(struct job *job, const char *name, const uint64_t *offse
 		  HINT_HEX);
 }
 
-struct question {
+struct code_place {
 	struct program *program; /* NULL if there is nothing to look up */
 	uint64_t off;
 };
 
-static const struct question *questions_by_class(struct job *job)
+static const struct code_place *places_by_group(struct job *job)
 {
 	struct table *t = job->table;
-	struct question *questions = ARENA_ARRAY(&t->arena, struct question, job->groups.count);
+	struct code_place *places = ARENA_ARRAY(&t->arena, struct code_place, job->groups.count);
 	bool is_one = has_one_program(job);
 	struct program *p = NULL;
 
@@ -187,53 +183,61 @@ static const struct question *questions_by_class(struct job *job)
 
 		if (off.kind == VALUE_UINT && (!p || !is_one))
 			p = program_of(job, k);
-		questions[k] = (struct question){ off.kind == VALUE_UINT ? p : NULL, off.u };
+		places[k] = (struct code_place){ off.kind == VALUE_UINT ? p : NULL, off.u };
 	}
-	return questions;
+	return places;
 }
 
-/* Chooses the slots of the new fields, and gives each the question of its class. */
-static const struct question *questions_by_slot(struct job *job)
+/* Chooses the slots of the new fields, and gives each the place of its group. */
+static const struct code_place *places_by_slot(struct job *job)
 {
-	const struct question *by_class = questions_by_class(job);
+	const struct code_place *by_group = places_by_group(job);
 	struct table *t = job->table;
 	struct row_groups *c = &job->groups;
 
 	job->place = c->place == PLACE_RUN ? PLACE_ROW : c->place;
 	job->slots = job->place == PLACE_ENTRY ? t->entries : job->place == PLACE_ROW ? t->rows : 1;
 	if (c->place != PLACE_RUN && job->slots == c->count)
-		return by_class;
-	struct question *by_slot = ARENA_ARRAY(&t->arena, struct question, job->slots);
-	const uint16_t *class_of = c->place == PLACE_RUN ? row_groups_of_rows(t, c) : NULL;
+		return by_group;
+	struct code_place *by_slot = ARENA_ARRAY(&t->arena, struct code_place, job->slots);
+	const uint16_t *group_of = c->place == PLACE_RUN ? row_groups_of_rows(t, c) : NULL;
 
-	/* An entry that no row uses asks what the first class does. */
+	/* An entry that no row uses gets the place of the first group. */
 	for (uint32_t slot = 0; slot < job->slots; slot++)
-		by_slot[slot] = by_class[class_of ? class_of[slot] : 0];
-	for (uint32_t k = 0; !class_of && k < c->count; k++)
-		by_slot[c->entry[k]] = by_class[k];
+		by_slot[slot] = by_group[group_of ? group_of[slot] : 0];
+	for (uint32_t k = 0; !group_of && k < c->count; k++)
+		by_slot[c->entry[k]] = by_group[k];
 	return by_slot;
+}
+
+/* A large program's sites do not fit the cache, so each is asked for before it is needed. */
+static inline void prefetch_site(const struct names *n, const struct code_place *place)
+{
+	const struct site *home = HASH_MAP_HOME(&n->sites, site_hash(place->program, place->off));
+
+	__builtin_prefetch(home);
+	__builtin_prefetch(&home->texts[SITE_TEXTS - 1]);
 }
 
 static void name_code(struct job *job)
 {
 	static const struct site nothing = { .sym_off = UNKNOWN };
 	struct table *t = job->table;
-	struct sites *sites = &job->annotator->sites;
+	struct names *n = job->names;
 	uint32_t any[SITE_TEXTS] = { 0 };
 
 	job->groups = table_row_groups(t, job->key, KEY_FIELDS);
-	const struct question *q = questions_by_slot(job);
+	const struct code_place *places = places_by_slot(job);
 	size_t slots = job->slots;
 	uint32_t *numbers = ARENA_ARRAY(&t->arena, uint32_t, slots * SITE_TEXTS);
 	uint64_t *offsets = ARENA_ARRAY(&t->arena, uint64_t, slots);
 
 	for (size_t slot = 0; slot < slots; slot++) {
 		if (slot + PREFETCH_AHEAD < slots)
-			sites_prefetch(sites, q[slot + PREFETCH_AHEAD].program,
-				       q[slot + PREFETCH_AHEAD].off);
-		const struct site *site = q[slot].program
-						  ? sites_find(sites, q[slot].program, q[slot].off)
-						  : &nothing;
+			prefetch_site(n, &places[slot + PREFETCH_AHEAD]);
+		const struct site *site =
+			places[slot].program ? sites_find(n, places[slot].program, places[slot].off)
+					     : &nothing;
 
 		offsets[slot] = site->sym_off;
 		for (unsigned text = 0; text < SITE_TEXTS; text++)
@@ -248,7 +252,7 @@ static void name_code(struct job *job)
 	}
 }
 
-/* The variable that a class of rows touched last: most touch the same one again. */
+/* The variable that a group of rows touched last: most touch the same one again. */
 struct last_variable {
 	struct program *program;
 	uint64_t off, size;
@@ -259,38 +263,36 @@ static void name_data(struct job *job)
 {
 	struct table *t = job->table;
 	struct row_groups *c = &job->groups;
-	const struct column offs =
-		job->key[OFF]->column; /* a copy, which the loop's stores cannot alias */
+	/* A copy, which the loop's stores cannot alias. */
+	const struct column offs = job->key[OFF]->column;
 	bool is_by_row = job->key[OFF]->place == PLACE_ROW;
 	const struct symbol *named = NULL;
 	uint32_t name = 0;
 
 	*c = table_row_groups(t, job->key, OFF);
-	const uint16_t *class_of = row_groups_of_rows(t, c);
-	struct last_variable *lasts = ARENA_ARRAY(&t->arena, struct last_variable, c->count);
+	const uint16_t *group_of = row_groups_of_rows(t, c);
+	struct last_variable *lasts = arena_zero(&t->arena, c->count * sizeof(*lasts));
 	uint32_t *numbers = arena_zero(&t->arena, t->rows * sizeof(*numbers)), any = 0;
 	uint64_t *offsets =
 		memset(ARENA_ARRAY(&t->arena, uint64_t, t->rows), 0xff, t->rows * sizeof(*offsets));
 
-	for (uint32_t k = 0; k < c->count; k++)
-		lasts[k] = (struct last_variable){ 0 };
 	for (uint32_t row = 0, rows = t->rows; row < rows; row++) {
 		struct value off =
 			is_by_row ? column_get(&offs, row) : field_get(t, job->key[OFF], row);
-		struct last_variable *last = &lasts[class_of[row]];
+		struct last_variable *last = &lasts[group_of[row]];
 
 		if (off.kind != VALUE_UINT)
 			continue;
 		if (off.u - last->off >= last->size) {
 			struct program *p =
-				last->program ? last->program : program_of(job, class_of[row]);
+				last->program ? last->program : program_of(job, group_of[row]);
 			const struct symbol *variable = p ? program_data(p, off.u) : NULL;
 
 			last->program = p;
 			if (!variable)
 				continue;
 			if (variable != named)
-				name = sites_name(&job->annotator->sites, named = variable);
+				name = sites_name(job->names, named = variable);
 			*last = (struct last_variable){ p, variable->off,
 							variable->encloses ? 0 : variable->size,
 							name };
@@ -306,25 +308,23 @@ static void name_data(struct job *job)
 	}
 }
 
-void annotate(struct annotator *a, struct table *t)
+bool names_annotate(struct names *n, struct table *t)
 {
-	struct job code = { a, t,
+	struct job code = { n, t,
 			    .key = { table_field(t, "dso"), table_field(t, "build_id"),
 				     table_field(t, "image"), NULL, table_field(t, "off") } };
-	struct job data = { a, t,
+	struct job data = { n, t,
 			    .key = { table_field(t, "data_dso"), table_field(t, "data_build_id"),
 				     table_field(t, "data_image"), NULL,
 				     table_field(t, "data_off") } };
+	bool has_code = code.key[DSO] && code.key[OFF], has_data = data.key[DSO] && data.key[OFF];
 
-	sites_make_room(&a->sites);
-	if (code.key[DSO] && code.key[OFF]) {
-		a->saw_binary = true;
-		if (has_generated_code(t, code.key[DSO]))
-			code.key[PID] = table_field(t, "pid");
+	sites_make_room(n);
+	if (has_code && has_generated_code(t, code.key[DSO]))
+		code.key[PID] = table_field(t, "pid");
+	if (has_code)
 		name_code(&code);
-	}
-	if (data.key[DSO] && data.key[OFF]) {
-		a->saw_binary = true;
+	if (has_data)
 		name_data(&data);
-	}
+	return has_code || has_data;
 }

@@ -1,4 +1,5 @@
-#include "analysis/calls/stack_tree.h"
+/* The tree behind folded stacks. */
+#include "export/stack_tree_internal.h"
 
 #include "base/text.h"
 
@@ -13,7 +14,7 @@ void stack_tree_init(struct stack_tree *t)
 void stack_tree_free(struct stack_tree *t)
 {
 	VEC_FREE(&t->nodes);
-	free(t->crowded);
+	HASH_MAP_FREE(&t->crowded);
 	keyset_free(&t->names);
 }
 
@@ -40,64 +41,47 @@ uint32_t stack_tree_name(struct stack_tree *t, const char *name, size_t len)
 	return number;
 }
 
-static uint32_t add_after(struct stack_tree *t, uint32_t parent, uint32_t elder, uint32_t name)
+/* Adds a child of `parent`: after the child `previous`, or first if that is 0. */
+static uint32_t add_after(struct stack_tree *t, uint32_t parent, uint32_t previous, uint32_t name)
 {
 	uint32_t node = (uint32_t)t->nodes.len;
 
 	if (node == UINT32_MAX)
 		out_of_memory();
 	VEC_PUSH(&t->nodes, ((struct stack_tree_node){ .name = name, .parent = parent }));
-	uint32_t *link = elder ? &t->nodes.at[elder].sibling : &t->nodes.at[parent].child;
+	uint32_t *link = previous ? &t->nodes.at[previous].sibling : &t->nodes.at[parent].child;
 
 	t->nodes.at[node].sibling = *link;
 	return *link = node;
 }
 
-static uint32_t *crowded_slot(const struct stack_tree *t, uint32_t parent, uint32_t name)
+static uint64_t hash_child(uint32_t parent, uint32_t name)
 {
-	for (size_t i = hash_u64((uint64_t)parent << 32 | name);; i++) {
-		uint32_t *slot = &t->crowded[i & (t->crowded_slots - 1)];
-
-		if (!*slot ||
-		    (t->nodes.at[*slot].parent == parent && t->nodes.at[*slot].name == name))
-			return slot;
-	}
-}
-
-static void grow_crowded(struct stack_tree *t)
-{
-	uint32_t *old = t->crowded;
-	size_t old_slots = t->crowded_slots;
-
-	t->crowded_slots = old_slots ? 2 * old_slots : 1024;
-	t->crowded = xcalloc(t->crowded_slots, sizeof(*t->crowded));
-	for (size_t i = 0; i < old_slots; i++)
-		if (old[i])
-			*crowded_slot(t, t->nodes.at[old[i]].parent, t->nodes.at[old[i]].name) =
-				old[i];
-	free(old);
+	return hash_u64((uint64_t)parent << 32 | name);
 }
 
 uint32_t stack_tree_child(struct stack_tree *t, uint32_t parent, uint32_t name)
 {
 	const struct stack_tree_node *nodes = t->nodes.at;
-	uint32_t node = nodes[parent].child, elder = 0;
+	uint32_t node = nodes[parent].child, previous = 0;
 
 	for (int i = 0; i < LISTED_CHILDREN; i++) {
 		if (!node)
-			return add_after(t, parent, elder, name);
+			return add_after(t, parent, previous, name);
 		if (nodes[node].name == name)
 			return node;
-		elder = node;
+		previous = node;
 		node = nodes[node].sibling;
 	}
-	if (2 * t->crowded_count >= t->crowded_slots)
-		grow_crowded(t);
-	uint32_t *slot = crowded_slot(t, parent, name);
+	HASH_MAP_RESERVE(at, &t->crowded, 1024, 50, *at,
+			 hash_child(nodes[*at].parent, nodes[*at].name));
+	uint32_t *slot =
+		HASH_MAP_FIND(at, &t->crowded, hash_child(parent, name),
+			      !*at || (nodes[*at].parent == parent && nodes[*at].name == name));
 
 	if (!*slot) {
-		*slot = add_after(t, parent, elder, name);
-		t->crowded_count++;
+		*slot = add_after(t, parent, previous, name);
+		t->crowded.used++;
 	}
 	return *slot;
 }
@@ -134,6 +118,7 @@ static int by_falling_rank(const void *a, const void *b)
 	return COMPARE(((const struct pending *)b)->rank, ((const struct pending *)a)->rank);
 }
 
+/* Most lists are so short that an insertion sort is much quicker than qsort. */
 static void sort_pending(struct pending *list, size_t count)
 {
 	if (count > LISTED_CHILDREN) {

@@ -1,8 +1,9 @@
 /* Distinct stacks with a count each, as a tree of names. */
-#ifndef ANALYSIS_CALLS_STACK_TREE_H
-#define ANALYSIS_CALLS_STACK_TREE_H
+#ifndef EXPORT_STACK_TREE_INTERNAL_H
+#define EXPORT_STACK_TREE_INTERNAL_H
 #include "base/buf.h"
 #include "base/hash.h"
+#include "base/hash_map.h"
 
 /* Node 0 is the root, so 0 also stands for no child and no sibling. */
 struct stack_tree_node {
@@ -14,9 +15,9 @@ struct stack_tree {
 	VEC(struct stack_tree_node) nodes;
 	struct keyset names;
 
-	/* Most nodes have few children, whose list is searched. These are the rest. */
-	uint32_t *crowded; /* a hash table of nodes, by their parent and name */
-	size_t crowded_slots, crowded_count;
+	/* A node's first few children are found in its list. This maps a parent and name to the
+	 * rest. */
+	HASH_MAP(uint32_t) crowded;
 };
 
 void stack_tree_init(struct stack_tree *t);

@@ -1,0 +1,133 @@
+#include "analysis/calls/internal.h"
+#include "stream/findings_io.h"
+
+const char *const call_via_names[] = { "call",	    "tail-call", "inline",
+				       "exception", "signal",	 "unseen" };
+const char *const call_until_names[] = { "return", "tail-call", "unwind", "gap", "end" };
+const char *const call_clock_names[] = { "insns", "ticks", "ns" };
+
+struct calls {
+	struct programs *programs;
+	struct calls_options options;
+	struct findings losses; /* since the last report */
+	bool saw_flow, saw_insns;
+	struct call_section section;
+	struct flow_input *input;
+};
+
+static void begin_section(struct calls *c)
+{
+	call_blocks_init(&c->section.blocks, c->programs, c->options.inlines);
+	c->input = flow_input_new(&c->section, c->options.timed);
+}
+
+static void forget_section(struct call_section *section)
+{
+	VEC_EACH(capture, &section->captures)
+		cpu_queues_free(*capture);
+	VEC_FREE(&section->captures);
+	keyset_free(&section->names);
+	page_store_free(&section->store);
+	call_blocks_free(&section->blocks);
+}
+
+struct calls *calls_new(struct programs *programs, const struct calls_options *options)
+{
+	struct calls *c = xcalloc(1, sizeof(*c));
+
+	c->programs = programs;
+	c->options = *options;
+	begin_section(c);
+	return c;
+}
+
+void calls_free(struct calls *c)
+{
+	flow_input_close(c->input);
+	forget_section(&c->section);
+	findings_free(&c->losses);
+	free(c);
+}
+
+/* Captures that were decoded apart have no names, so their rows look alike once they are joined. */
+static void note_path(struct call_section *s, struct table *t, uint32_t row)
+{
+	const char *name = keyset_intern(&s->blocks.strings, table_get_string(t, "name", row));
+	const char *path = keyset_intern(&s->blocks.strings, table_get_string(t, "path", row));
+	struct cpu_queues *capture = cpu_queues_of(s, name);
+
+	if (!capture->path)
+		capture->path = path;
+	else if (path && path != capture->path)
+		capture->other_path = path;
+}
+
+static int store_status(const struct calls *c, struct error *err)
+{
+	if (c->section.store.failed)
+		*err = c->section.store.failure;
+	return c->section.store.failed ? -1 : 0;
+}
+
+int calls_add(struct calls *c, struct table *t, struct error *err)
+{
+	if (streq(t->type, "flow")) {
+		c->saw_flow = true;
+		flow_input_table(c->input, t);
+	} else if (streq(t->type, "capture")) {
+		for (uint32_t row = 0; row < t->rows; row++)
+			if (!value_is(table_get(t, "trace", row), "spe"))
+				note_path(&c->section, t, row);
+	}
+	return store_status(c, err);
+}
+
+int calls_replay(struct calls *c, struct call_sink *sink, struct error *err)
+{
+	int status = 0;
+
+	flow_input_close(c->input);
+	VEC_EACH(block, &c->section.blocks.all)
+		c->saw_insns |= block_has_insns(block);
+	VEC_EACH(each, &c->section.captures) {
+		struct cpu_queues *capture = *each;
+
+		if (capture->other_path && capture->arrivals)
+			status = error_set(
+				err,
+				"the rows of %s and %s are in one section, and cannot be told apart: give both files to one cs-split, or run cs-calls before the stage that joins them",
+				capture->path, capture->other_path);
+		else
+			call_replay(capture, &c->section.blocks, c->options.max_depth, sink,
+				    &c->losses);
+	}
+	status |= store_status(c, err);
+	forget_section(&c->section);
+	begin_section(c);
+	return status;
+}
+
+bool calls_lacked_insns(const struct calls *c)
+{
+	return c->saw_flow && !c->saw_insns;
+}
+
+void calls_report(struct calls *c, struct findings *findings)
+{
+	VEC_EACH(f, &c->losses.list) {
+		if (streq(f->code, FINDING_PARTIAL_STACKS.code) && f->source)
+			findings_raise(findings, &FINDING_PARTIAL_STACKS, f->source, f->count,
+				       UNKNOWN,
+				       "Stacks were restarted %" PRIu64 " time%s, after %s",
+				       f->count, f->count == 1 ? "" : "s", f->source);
+		else if (streq(f->code, FINDING_DEPTH_LIMIT.code))
+			findings_raise(findings, &FINDING_DEPTH_LIMIT, NULL, f->count, UNKNOWN,
+				       "%s", f->text);
+	}
+	findings_free(&c->losses);
+}
+
+void calls_merge_report(struct calls *c, struct table *t)
+{
+	findings_read(&c->losses, t);
+}

@@ -1,0 +1,116 @@
+/*
+ * Follows the call stack of each thread through flow rows, and tells a sink of each frame.
+ *
+ * A thread may go on in any CPU's trace, so nothing is known until all rows are in: add every
+ * table of a section, and then replay. Rows of different captures never share a stack or a clock.
+ */
+#ifndef ANALYSIS_CALLS_CALLS_H
+#define ANALYSIS_CALLS_CALLS_H
+#include "base/finding.h"
+#include "table/table.h"
+
+struct programs;
+
+/* What a frame stands for: a function, or a copy of one that was inlined into `outer`. */
+struct call_scope {
+	const char *name;
+	const char *dso, *build_id, *image;
+	const struct call_scope *outer;
+	const struct call_scope *function; /* the outermost scope, which may be this one */
+	uint32_t number;		   /* from 0 */
+	uint32_t depth;			   /* how many scopes it is inlined into */
+	bool named;	    /* false for the code of a binary that no symbol covers */
+	bool saves_context; /* setjmp and its like */
+};
+
+/* An instruction. Its address and its offset in the binary may be UNKNOWN. */
+struct call_place {
+	const struct call_scope *scope; /* the innermost */
+	uint64_t address, off;
+};
+
+/* How a frame began, and how it ended. */
+enum call_via {
+	CALL_VIA_CALL,
+	CALL_VIA_TAIL_CALL,
+	CALL_VIA_INLINE,
+	CALL_VIA_EXCEPTION,
+	CALL_VIA_SIGNAL,
+	CALL_VIA_UNSEEN
+};
+enum call_until {
+	CALL_UNTIL_RETURN,
+	CALL_UNTIL_TAIL_CALL,
+	CALL_UNTIL_UNWIND,
+	CALL_UNTIL_GAP,
+	CALL_UNTIL_END
+};
+/* Units of time, from the worst to the best. */
+enum call_clock { CALL_CLOCK_INSNS, CALL_CLOCK_TICKS, CALL_CLOCK_NS };
+
+/* The words for those in cs-calls(1). */
+extern const char *const call_via_names[], *const call_until_names[], *const call_clock_names[];
+
+struct call_moment {
+	uint64_t time;
+	bool interpolated; /* it lies between two timestamps */
+};
+
+struct call_thread {
+	uint32_t number;	   /* from 0 */
+	int32_t cpu, pid, tid, el; /* -1 if unknown */
+	const char *comm;	   /* may be NULL */
+	uint64_t insns;		   /* that it has run so far */
+	struct call_moment now;
+};
+
+struct call_capture {
+	const char *name;	/* the `capture` of its rows, or NULL */
+	size_t threads, scopes; /* their numbers are below these */
+	enum call_clock clock;
+	uint64_t first_time;
+};
+
+/*
+ * Hears of one capture after another, each from `begin` to `end`. Scopes, places and strings last
+ * until that `end`. For each thread, `enter` and `leave` nest and balance, and time never falls.
+ */
+struct call_sink {
+	void (*begin)(struct call_sink *s, const struct call_capture *capture);
+	/* `at` is the first instruction that was seen in the frame. */
+	void (*enter)(struct call_sink *s, const struct call_thread *t,
+		      const struct call_scope *scope, const struct call_place *at,
+		      enum call_via via);
+	void (*leave)(struct call_sink *s, const struct call_thread *t, enum call_until until);
+	/* The thread is new, or its pid or comm has changed. May be NULL. */
+	void (*rename)(struct call_sink *s, const struct call_thread *t);
+	/* The thread's stack was lost, and all its frames have been left. May be NULL. */
+	void (*restart)(struct call_sink *s, const struct call_thread *t, const char *reason);
+	void (*end)(struct call_sink *s);
+	/* For the sink's owner to call: it writes what is left, and frees the sink. */
+	void (*close)(struct call_sink *s);
+};
+
+enum { CALLS_DEPTH_MAX = 65536 };
+
+struct calls_options {
+	bool inlines; /* give inlined functions frames of their own */
+	bool timed;   /* use any timestamps; else a thread's time is its count of instructions */
+	unsigned max_depth; /* from 1 to CALLS_DEPTH_MAX; the sink hears of no deeper frames */
+};
+
+struct calls *calls_new(struct programs *programs, const struct calls_options *options);
+void calls_free(struct calls *c);
+
+/* Takes in `flow` and `capture` rows, and ignores the other types. */
+int calls_add(struct calls *c, struct table *t, struct error *err);
+/* Tells the sink of all that was added, and forgets it. Call it at the end of each section. */
+int calls_replay(struct calls *c, struct call_sink *sink, struct error *err);
+/* Whether flow rows were replayed, but none of them had an instruction. */
+bool calls_lacked_insns(const struct calls *c);
+
+/* Raises findings for the restarts and the frames too deep to show, since the last report. */
+void calls_report(struct calls *c, struct findings *findings);
+/* Adds those of an earlier report, in a `finding` table, to the next one. */
+void calls_merge_report(struct calls *c, struct table *t);
+#endif

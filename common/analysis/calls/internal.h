@@ -1,0 +1,233 @@
+/*
+ * How flow rows are kept until they can be replayed. There are billions, so they are reduced:
+ *
+ *   row	a range of instructions up to a branch, or an event
+ *   block	a distinct row, cut where it passes from one scope into another	(blocks.c)
+ *   run	blocks that followed each other in one scope, or one event	(flow_input.c)
+ *   slice	the runs of one thread on one CPU without a break		(flow_input.c)
+ *
+ * Rows are in order only within a CPU. So each CPU of each capture queues its slices and its
+ * timestamps (cpu_queues.c, cpu_clock.c), in memory or on disk (page_queue.c). At the end the
+ * queues are merged by time, and each slice moves its thread's stack on (replay.c, stack.c).
+ */
+#ifndef ANALYSIS_CALLS_INTERNAL_H
+#define ANALYSIS_CALLS_INTERNAL_H
+#include "analysis/calls/calls.h"
+#include "analysis/flow_reader.h"
+#include "base/hash_map.h"
+#include "base/spill.h"
+
+/* blocks.c */
+
+enum block_kind {
+	/* Instructions, by how control leaves them. A branch that was not taken is plain. */
+	BLOCK_PLAIN,
+	BLOCK_INDIRECT,
+	BLOCK_CALL,
+	BLOCK_RETURN,
+	BLOCK_ERET,
+	BLOCK_UNKNOWN_PATH,
+	/* Events. */
+	BLOCK_EXCEPTION,
+	BLOCK_PAUSE,
+	BLOCK_GAP,
+	BLOCK_IGNORED,
+};
+
+struct call_block {
+	struct call_place start; /* an exception has its return address here, */
+	uint64_t end;		 /* and its target here */
+	uint8_t kind;
+	bool at_entry;	/* it starts where its function does */
+	bool continues; /* the next block holds more of the same row */
+	uint64_t insns;
+	const char *reason; /* of a gap */
+};
+
+/*
+ * A row as the inner loop needs it. It joins the run before it if that run's last row has a `next`
+ * equal to this `start`, and a `scope_out` equal to this `scope_in`.
+ */
+struct call_step {
+	uint64_t start, next, insns;
+	uint32_t block;
+	uint32_t scope_in, scope_out; /* a scope's number, or one of the two below */
+};
+
+#define NEVER_JOINS UINT32_MAX	   /* the scope_in of an event, or of a row of several blocks */
+#define RUN_ENDED (UINT32_MAX - 1) /* the scope_out of a call, a return and the like */
+
+struct call_blocks {
+	VEC(struct call_block) all;
+	struct programs *programs;
+	bool inlines;
+	HASH_MAP(struct known_row) known;
+	struct keyset scope_keys, strings;
+	VEC(struct call_scope *) scopes;
+	struct arena arena;
+};
+
+/* The number of the block that stands for a pause in the trace. */
+enum { PAUSE_BLOCK };
+
+static inline bool block_has_insns(const struct call_block *b)
+{
+	return b->kind < BLOCK_EXCEPTION;
+}
+
+void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inlines);
+void call_blocks_free(struct call_blocks *b);
+/* Row i of a flow table is step `(*step_of_row)[i]`. The arrays are in the table's arena. */
+const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
+					     const uint16_t **step_of_row);
+/* The block of an event, with the return address or reason that its step lacks. Moves `all`. */
+uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row);
+
+/* page_queue.c: queues of records that are filled once, and may be read several times. */
+
+/* Holds the full pages of all queues. All zeros is empty. After a failure nothing more is kept. */
+struct page_store {
+	struct arena memory; /* the first few megabytes */
+	struct spill spill;  /* the rest */
+	bool failed;
+	struct error failure;
+};
+
+struct queue_page {
+	const char *bytes; /* NULL if they are in the spill, at `offset` */
+	uint64_t offset;
+	size_t len;
+};
+
+struct page_queue {
+	struct page_store *store;
+	VEC(struct queue_page) pages;
+	struct buf tail; /* the page that is being filled */
+
+	size_t next_page; /* for the reader */
+	const char *at, *end;
+	struct buf loaded;
+};
+
+void page_store_free(struct page_store *s);
+void page_queue_init(struct page_queue *q, struct page_store *store);
+void page_queue_free(struct page_queue *q);
+/* Adds a record, whose size is a multiple of 8. Records are never split, and stay aligned. */
+void page_queue_add(struct page_queue *q, const void *record, size_t len);
+void page_queue_rewind(struct page_queue *q);
+/* The next record, or NULL. To pass it, add its size to `at`; the next peek may overwrite it. */
+const void *page_queue_peek(struct page_queue *q);
+
+/* cpu_clock.c: the time of each instruction of one CPU, from the timestamps on either side. */
+
+struct clock_mark {
+	uint64_t position; /* instructions before it */
+	uint64_t time;
+	uint64_t after_pause; /* whether the trace stopped at some point since the mark before */
+};
+
+struct cpu_clock {
+	enum call_clock unit;
+	uint64_t first_time;
+	uint64_t
+		position; /* the caller counts instructions here, while marking and while reading */
+	bool paused;	  /* and sets this where the trace stops */
+
+	struct page_queue marks;
+	struct clock_mark before, after; /* around the position */
+	bool has_after;
+	uint64_t busy_time, busy_insns; /* the sums between marks with no pause */
+};
+
+/* Notes the time at this position. It is ignored unless it is later, and in the first one's unit.
+ */
+void cpu_clock_mark(struct cpu_clock *c, enum call_clock unit, uint64_t time);
+void cpu_clock_rewind(struct cpu_clock *c);
+/* When the instruction at this position began. The time is UNKNOWN if there are no marks. */
+struct call_moment cpu_clock_starting(struct cpu_clock *c);
+/* When the instruction before it ended, which is earlier if the trace paused in between. */
+struct call_moment cpu_clock_ending(struct cpu_clock *c);
+
+/* cpu_queues.c */
+
+struct func_run {
+	uint32_t first, last; /* blocks */
+	uint64_t insns;
+};
+
+enum { SLICE_RUNS_MAX = 1024 };
+
+struct thread_slice {
+	uint64_t time, arrival; /* slices are replayed in the order of these */
+	const char *comm;
+	int32_t cpu, pid, tid, el;
+	uint64_t thread; /* its number */
+	uint64_t next; /* where the last run led, or UNKNOWN; each other led to the one after it */
+	uint64_t count;
+	struct func_run runs[]; /* any events come first */
+};
+
+struct cpu_queue {
+	struct page_queue slices;
+	struct cpu_clock clock;
+	uint64_t time;		   /* of its latest slice */
+	struct cpu_queue *sibling; /* another queue of the same CPU; see cpu_queues_select */
+	bool paused;		   /* the next slice must start with PAUSE_BLOCK */
+	struct flow_context last;  /* of its latest row */
+};
+
+/* The flow of one capture: all rows of a section that have one value of `capture`. */
+struct cpu_queues {
+	const char *name;	       /* that value, or NULL */
+	const char *path, *other_path; /* from its `capture` rows, which should agree */
+	struct page_store *store;
+	VEC(struct cpu_queue *) all;
+	struct keyset sources, threads;
+	VEC(struct cpu_queue *) of_source; /* the queue in use for each */
+	VEC(uint64_t) thread_time;	   /* of the latest slice of each */
+	uint64_t arrivals;
+};
+
+/* All that is kept of a section. Names and paths are interned in the strings of `blocks`. */
+struct call_section {
+	struct call_blocks blocks;
+	struct page_store store;
+	struct keyset names;
+	VEC(struct cpu_queues *) captures;
+};
+
+/* The queues of the capture with this name. They are added if it is new. */
+struct cpu_queues *cpu_queues_of(struct call_section *section, const char *name);
+void cpu_queues_free(struct cpu_queues *q);
+/*
+ * The queue for rows from here on. A CPU gets another whenever its time falls, as it does when
+ * each thread was recorded into a buffer of its own.
+ */
+struct cpu_queue *cpu_queues_select(struct cpu_queues *q, const struct flow_context *context,
+				    uint64_t time);
+/* Fills in the thread and the CPU of a slice. */
+void cpu_queues_label(struct cpu_queues *q, struct thread_slice *s,
+		      const struct flow_context *context);
+/* Queues a copy of the slice. `time` is that of its last row, or UNKNOWN. */
+void cpu_queues_add(struct cpu_queues *q, struct cpu_queue *queue, struct thread_slice *s,
+		    uint64_t time);
+/* Rewinds the clocks, and visits all slices in the order of time. */
+void cpu_queues_each(struct cpu_queues *q,
+		     void (*visit)(void *arg, struct cpu_clock *clock,
+				   const struct thread_slice *s),
+		     void *arg);
+
+/* flow_input.c */
+
+struct flow_input *flow_input_new(struct call_section *section, bool timed);
+void flow_input_table(struct flow_input *in, struct table *t);
+/* Queues the slice that is open, and frees `in`. */
+void flow_input_close(struct flow_input *in);
+
+/* replay.c */
+
+/* Tells the sink of one capture. It raises findings in `losses`, but those of restarts lack a text.
+ */
+void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, unsigned max_depth,
+		 struct call_sink *sink, struct findings *losses);
+#endif

@@ -1,0 +1,79 @@
+#include "analysis/names/internal.h"
+#include "stream/findings_io.h"
+#include "stream/reorder.h"
+
+struct names *names_new(struct programs *programs, const struct names_options *options)
+{
+	struct names *n = xmalloc(sizeof(*n));
+
+	*n = (struct names){ .programs = programs, .options = *options };
+	return n;
+}
+
+void names_free(struct names *n)
+{
+	HASH_MAP_FREE(&n->sites);
+	VEC_FREE(&n->values);
+	VEC_FREE(&n->code_of_value);
+	keyset_free(&n->texts);
+	keyset_free(&n->stripped);
+	arena_free(&n->scratch);
+	findings_free(&n->earlier);
+	free(n);
+}
+
+bool names_add(struct names *n, struct table *t)
+{
+	if (streq(t->type, "finding"))
+		findings_read(&n->earlier, t);
+	if (type_is_context(t->type))
+		return false;
+	n->saw_sums_without_image |= streq(t->type, "stat") && !table_field(t, "image");
+	bool has_places = names_annotate(n, t);
+
+	reorder_keep_columns(t);
+	return has_places;
+}
+
+static bool was_told(const struct names *n, const struct finding *f)
+{
+	VEC_EACH(earlier, &n->earlier.list)
+		if (earlier->severity > SEVERITY_NOTE && streq(earlier->code, f->code) &&
+		    (!earlier->source || streq(earlier->source, f->source)))
+			return true;
+	return false;
+}
+
+/* Names need less than a decoder does. */
+static const char *advice_for(const struct names *n, const struct finding *f)
+{
+	if (n->saw_sums_without_image && streq(f->code, FINDING_IMAGE_MISSING.code))
+		return "Put trace-sym before trace-stat, or add image to its keys, or pass --symfs here too.";
+	if (streq(f->code, FINDING_KERNEL_MISSING.code))
+		return "For names in the kernel, pass vmlinux with --image, or a folder that holds its kallsyms with --kcore.";
+	if (streq(f->code, FINDING_JIT_CODE.code))
+		return "Have the runtime write /tmp/perf-PID.map, and pass its folder with --symdir.";
+	return f->advice;
+}
+
+/* Rows without names are still all there, so a missing file is only a note here. */
+void names_report(struct names *n, struct findings *findings)
+{
+	struct findings missing = { 0 };
+
+	programs_report(n->programs, &missing);
+	VEC_EACH(f, &missing.list) {
+		const struct finding_kind kind = { f->code, SEVERITY_NOTE, advice_for(n, f) };
+
+		if (findings && !was_told(n, f))
+			findings_raise(findings, &kind, f->source, 1, UNKNOWN, "%s", f->text)
+				->print = FINDING_PRINT_ALWAYS;
+	}
+	findings_free(&missing);
+	findings_free(&n->earlier);
+}
+
+const char *names_stripped(const struct names *n, uint32_t number)
+{
+	return number < keyset_count(&n->stripped) ? keyset_key(&n->stripped, number) : NULL;
+}

@@ -1,0 +1,31 @@
+/* Adds the names of functions, source lines and variables to rows. See trace-sym(1). */
+#ifndef ANALYSIS_NAMES_NAMES_H
+#define ANALYSIS_NAMES_NAMES_H
+#include "base/finding.h"
+#include "table/table.h"
+
+struct programs;
+
+struct names_options {
+	bool mangled;
+	bool no_lines;		   /* read no DWARF */
+	const char *source_folder; /* NULL for no source text, "" for text but no folder */
+};
+
+struct names *names_new(struct programs *programs, const struct names_options *options);
+void names_free(struct names *n);
+
+/*
+ * Give it every table. Data rows get names, but keep any value that they have already. Returns
+ * whether the table has the fields of a place in a binary.
+ */
+bool names_add(struct names *n, struct table *t);
+/*
+ * At the end of a section: raises a note for each missing file, unless the section's own findings
+ * tell of it. With NULL for `findings` they are dropped.
+ */
+void names_report(struct names *n, struct findings *findings);
+/* The paths of the stripped files that have left a row without a name, from 0. NULL past the last.
+ */
+const char *names_stripped(const struct names *n, uint32_t number);
+#endif
