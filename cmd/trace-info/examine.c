@@ -1,4 +1,6 @@
 /*
+ * Writers stand in for the pipes, and hand each table straight to the next stage:
+ *
  *   CoreSight: splitter -> to_matcher -> to_decoder -> to_summary
  *   SPE:       decoder  -> to_matcher ---------------> to_summary
  */

@@ -1,4 +1,4 @@
-/* A dossier as one line of JSON, with values spelled as trace-fmt spells them. */
+/* A capture's summary as one line of JSON, with values spelled as trace-fmt spells them. */
 #include "capture_summary.h"
 #include "format/json.h"
 

@@ -1,4 +1,4 @@
-/* A dossier on one screen. */
+/* A capture's summary on one screen. */
 #include "text_layout.h"
 
 enum { SOURCE_LINES = 8, BINARY_LINES = 6, FINDINGS_PER_CODE = 3 };
@@ -76,9 +76,7 @@ static int worst_source_first(const void *a, const void *b)
 	return order ? order : by_cpu(a, b);
 }
 
-/*
- * Appends the cell in a line of the table: 0 is the titles, and past the sources come the totals.
- */
+/* Appends one cell. Line 0 has the titles, and the line after the sources has the totals. */
 static void add_cell(struct buf *text, const struct capture_summary *d, const struct heading *h,
 		     size_t line)
 {
@@ -135,7 +133,7 @@ static void show_sources(struct buf *out, struct buf *text, struct capture_summa
 	buf_free(&cell);
 }
 
-static bool is_at_hand(const struct record *binary)
+static bool is_found(const struct record *binary)
 {
 	struct value state = record_get(binary, "state");
 
@@ -145,7 +143,7 @@ static bool is_at_hand(const struct record *binary)
 static int most_wanted_first(const void *a, const void *b)
 {
 	const char *x = record_string(a, "dso"), *y = record_string(b, "dso");
-	int order = COMPARE(is_at_hand(a), is_at_hand(b));
+	int order = COMPARE(is_found(a), is_found(b));
 
 	order = order ? order : by_field(b, a, "rows");
 	return order ? order : strcmp(x ? x : "", y ? y : "");
@@ -158,7 +156,7 @@ static void describe_binary(struct buf *text, const struct record *binary)
 	layout_value(text, record_get(binary, "dso"), HINT_DEC);
 	buf_printf(text, " (%" PRIu64 " rows%s%s): ", value_uint_or(record_get(binary, "rows"), 0),
 		   id ? ", build ID " : "", id ? id : "");
-	if (image && is_at_hand(binary))
+	if (image && is_found(binary))
 		buf_puts(text, image);
 	else if (value_is(record_get(binary, "state"), "carried"))
 		buf_puts(text, "came with the capture");
@@ -172,7 +170,7 @@ static void show_binaries(struct buf *out, struct buf *text, struct capture_summ
 
 	VEC_SORT(&d->binaries, most_wanted_first);
 	VEC_EACH(binary, &d->binaries)
-		found += is_at_hand(binary);
+		found += is_found(binary);
 	buf_printf(text, "%zu needed, %zu found", count, found);
 	layout_line(out, "binaries", text);
 	for (size_t i = 0; i < shown; i++) {

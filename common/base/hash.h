@@ -1,4 +1,4 @@
-/* Hash functions, and the one hash table: it numbers distinct keys in order of arrival. */
+/* Hash functions, and the keyset, which numbers distinct byte strings in order of arrival. */
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 #include "base/mem.h"
@@ -12,7 +12,7 @@ static inline uint64_t hash_mix(uint64_t x)
 	return x ^ (x >> 32);
 }
 
-/* Unknown to whoever made the input, who could else make all keys collide. opt_parse sets it. */
+/* Random, so that nobody can craft input whose keys all collide. opt_parse sets it. */
 extern uint64_t hash_seed;
 
 static inline uint64_t hash_u64(uint64_t x)
