@@ -1,7 +1,7 @@
 /* cs-decode: chunks of CoreSight trace to flow rows, or to packet rows. */
 #include "base/pool.h"
 #include "cs/capture_decoder.h"
-#include "image/machine/machine.h"
+#include "image/search/finder.h"
 #include "tool/filter.h"
 
 static struct cs_options options = { .images = &opt_images };
@@ -10,7 +10,7 @@ static struct capture_decoder *decoder;
 static int start(struct stage *stage, struct error *err)
 {
 	decoder = capture_decoder_new(&options, stage->out);
-	return machine_check_options(&opt_images, err);
+	return finder_check_options(&opt_images, err);
 }
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)

@@ -14,7 +14,7 @@ wrong_includes() {
 				for (j = split(layer[i], module, " "); j; j--)
 					rank[module[j]] = i
 			home["opencsd"] = "cs"
-			home["msgpack"] = home["msgpack.h"] = "stream"
+			home["msgpack"] = home["msgpack.h"] = "table"
 			home["elfutils"] = home["libelf.h"] = home["gelf.h"] = "image"
 			home["archive.h"] = home["archive_entry.h"] = home["zstd.h"] = "files"
 			home["capstone"] = "analysis"
@@ -85,7 +85,7 @@ check_built 'the filter in C that the tour shows is all that a tool needs' '
 	./trace-el in | trace-fmt -f csv -F type,kernel >out &&
 	printf "type,kernel\nflow,false\nflow,true\nflow,\nspe,\n" | same out &&
 	head -c -1 in | exits 1 ./trace-el >out 2>err && says err "cut short" &&
-	cs-split archive "$DATA/coresight/etm4-basic/perf.data" | exits 1 ./trace-el >out 2>err && says err "not decoded yet"
+	cs-split "$DATA/coresight/etm4-basic/perf.data" | exits 1 ./trace-el >out 2>err && says err "not decoded yet"
 '
 
 libraries() {
@@ -104,7 +104,7 @@ done <<-EOF
 	cs-decode archive elf opencsd
 	cs-idmap
 	cs-insn archive capstone elf
-	cs-split
+	cs-split archive
 	spe-decode archive elf
 	trace-cat json-c
 	trace-filter

@@ -1,12 +1,10 @@
 #include "print.h"
 
-#include "base/buf.h"
+#include "base/text.h"
 #include "tool/messages.h"
 
 #include <stdio.h>
 #include <unistd.h>
-
-#define PLAIN "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_@%+=:,./-"
 
 static const char *keep(struct buf *text)
 {
@@ -20,15 +18,7 @@ const char *shell_word(const char *word)
 {
 	struct buf text = { 0 };
 
-	if (*word && !word[strspn(word, PLAIN)])
-		return word;
-	buf_putc(&text, '\'');
-	for (; *word; word++)
-		if (*word == '\'')
-			buf_puts(&text, "'\\''");
-		else
-			buf_putc(&text, *word);
-	buf_putc(&text, '\'');
+	text_add_shell_word(&text, word);
 	return keep(&text);
 }
 

@@ -80,15 +80,6 @@ const char *record_string(const struct record *r, const char *name)
 	return value_is_text(v) ? v.s : NULL;
 }
 
-void capture_summary_command(struct capture_summary *d, word_list *words)
-{
-	struct value_items items = value_unnest(record_get(&d->capture, "command"), &d->arena);
-
-	for (size_t i = 0; i < items.count; i++)
-		if (value_is_text(items.at[i]))
-			VEC_PUSH(words, value_to_string(items.at[i], &d->arena));
-}
-
 bool capture_summary_span(const struct capture_summary *d, uint64_t *first, uint64_t *last)
 {
 	*first = UNKNOWN;

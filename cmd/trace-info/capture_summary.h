@@ -40,8 +40,6 @@ struct value record_get(const struct record *r, const char *name);
 /* NULL unless the field is text. */
 const char *record_string(const struct record *r, const char *name);
 
-/* Appends the words of the recorded command line. */
-void capture_summary_command(struct capture_summary *d, word_list *words);
 /* The times of the first and the last row. False if no row has one. */
 bool capture_summary_span(const struct capture_summary *d, uint64_t *first, uint64_t *last);
 /* A field of the sources, added up. */

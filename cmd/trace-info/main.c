@@ -2,7 +2,7 @@
 #include "examine.h"
 
 #include "base/pool.h"
-#include "image/machine/machine.h"
+#include "image/search/finder.h"
 #include "tool/source.h"
 
 #include <unistd.h>
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	check_options(&o, spe, &cores, *files);
-	if (!kind && machine_check_options(&opt_images, &err))
+	if (!kind && finder_check_options(&opt_images, &err))
 		return tool_fail(&err);
 	if (!kind && !*files && isatty(STDIN_FILENO)) {
 		tool_warn("name a capture, or pipe one in");

@@ -28,30 +28,11 @@ void layout_value(struct buf *text, struct value v, enum hint hint)
 		buf_putc(text, '-');
 }
 
-static void add_word(struct buf *text, const char *word)
-{
-	static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				   "0123456789_-+=.,:/@%";
-
-	if (*word && !word[strspn(word, safe)]) {
-		buf_puts(text, word);
-		return;
-	}
-	buf_putc(text, '\'');
-	for (; *word; word++) {
-		if (*word == '\'')
-			buf_puts(text, "'\\''");
-		else
-			buf_putc(text, *word);
-	}
-	buf_putc(text, '\'');
-}
-
 void layout_command(struct buf *text, const word_list *words)
 {
 	VEC_EACH(word, words) {
 		if (word > words->at)
 			buf_putc(text, ' ');
-		add_word(text, *word);
+		text_add_shell_word(text, *word);
 	}
 }

@@ -92,3 +92,22 @@ void text_add_hex(struct buf *out, const void *bytes, size_t len)
 	}
 	out->len += 2 * len;
 }
+
+void text_add_shell_word(struct buf *out, const char *word)
+{
+	static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				   "0123456789_-+=.,:/@%";
+
+	if (*word && !word[strspn(word, safe)]) {
+		buf_puts(out, word);
+		return;
+	}
+	buf_putc(out, '\'');
+	for (; *word; word++) {
+		if (*word == '\'')
+			buf_puts(out, "'\\''");
+		else
+			buf_putc(out, *word);
+	}
+	buf_putc(out, '\'');
+}

@@ -21,7 +21,7 @@ static void write_event(struct writer *w, const struct capture_info *info)
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (i == 0 || info->config[i])
-			writer_set_hinted(w, names[i], value_uint(info->config[i]), HINT_HEX);
+			writer_set(w, names[i], value_uint(info->config[i]));
 	writer_set(w, "period", value_uint(info->period));
 	writer_set(w, "exclude_user", value_bool(info->exclude_user));
 	writer_set(w, "exclude_kernel", value_bool(info->exclude_kernel));
@@ -87,8 +87,8 @@ void account_write_source(struct writer *w, const char *capture, const struct so
 	writer_set(w, "rows", value_uint(a->rows));
 	if (!a->has_times)
 		return;
-	writer_set_hinted(w, "first_time", value_uint(a->first_time), HINT_TIME);
-	writer_set_hinted(w, "last_time", value_uint(a->last_time), HINT_TIME);
+	writer_set(w, "first_time", value_uint(a->first_time));
+	writer_set(w, "last_time", value_uint(a->last_time));
 }
 
 void account_write_framing(struct writer *w, const struct capture_info *info, uint64_t passed_on,

@@ -167,10 +167,10 @@ void context_set_clock(struct writer *w, const struct clock *clock)
 		return;
 	writer_set(w, "time_shift", value_uint(clock->shift));
 	writer_set(w, "time_mult", value_uint(clock->mult));
-	writer_set_hinted(w, "time_zero", value_uint(clock->zero), HINT_HEX);
+	writer_set(w, "time_zero", value_uint(clock->zero));
 	if (clock->is_short) {
-		writer_set_hinted(w, "time_cycles", value_uint(clock->cycles), HINT_HEX);
-		writer_set_hinted(w, "time_mask", value_uint(clock->mask), HINT_HEX);
+		writer_set(w, "time_cycles", value_uint(clock->cycles));
+		writer_set(w, "time_mask", value_uint(clock->mask));
 	}
 }
 

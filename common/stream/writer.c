@@ -216,7 +216,7 @@ void writer_copy_row(struct writer *w, struct table *t, uint32_t row)
 {
 	builder_row(w->builder, t->type);
 	for (struct field *f = t->fields + 1; f < t->fields + t->field_count; f++)
-		builder_set(w->builder, f->name, field_get(t, f, row), f->hint);
+		builder_set(w->builder, f->name, field_get(t, f, row), field_hint(f));
 }
 
 void writer_flush(struct writer *w)

@@ -99,14 +99,14 @@ static const char *loss_in(struct table *t)
 	struct row_groups groups = table_row_groups(t, fields, COUNT_OF(fields));
 
 	for (uint32_t k = 0; k < groups.count; k++) {
-		struct value v = group_get(t, &groups, fields[0], k);
+		struct value v = row_group_get(t, &groups, fields[0], k);
 
 		/* A wrapped buffer's first bytes are no fault, unless a finding says so. */
-		if (value_is(group_get(t, &groups, fields[1], k), "late-sync") && flow)
+		if (value_is(row_group_get(t, &groups, fields[1], k), "late-sync") && flow)
 			continue;
 		if (flow ? value_is(v, "gap") : value_is(v, "loss") || value_is(v, "stop")) {
 			const char *cause =
-				value_to_string(group_get(t, &groups, fields[1], k), &t->arena);
+				value_to_string(row_group_get(t, &groups, fields[1], k), &t->arena);
 
 			return cause ? cause : "no reason given";
 		}

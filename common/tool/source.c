@@ -48,7 +48,7 @@ static int on_hwid(void *arg, int32_t cpu, uint64_t value, uint64_t offset, stru
 
 	writer_row(out, "hwid");
 	writer_set(out, "cpu", value_id(cpu));
-	writer_set_hinted(out, "value", value_uint(value), HINT_HEX);
+	writer_set(out, "value", value_uint(value));
 	writer_set(out, "offset", value_uint(offset));
 	return writer_status(out, err);
 }

@@ -93,7 +93,7 @@ static int show_table(void *arg, struct table *t, struct error *err)
 	(void)arg;
 	if (streq(t->type, "$end"))
 		render_flush(terminal.render, &terminal.text);
-	else if (t->type[0] != '$')
+	else
 		render_table(terminal.render, t, &terminal.text);
 	return tool_print(&terminal.text, err);
 }
