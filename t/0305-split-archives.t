@@ -32,4 +32,21 @@ check 'a hard link in an archive is a capture, and a symbolic one is not' '
 	echo "trace; start main; atoms E" | record && ln perf.data again.data && ln -s perf.data latest &&
 	tar -c perf.data again.data latest | cs-split | rows capture name >got && printf "perf.data\nagain.data\n" | same got
 '
+
+check 'an error starts with the name of the capture once, whatever that is' '
+	exits 1 cs-split absent >stream 2>err && echo "cs-split: absent: No such file or directory" | same err &&
+	cp "$DATA/coresight/ptm/perf.data" this && exits 1 cs-split --raw this >stream 2>err && says err "cs-split: this: this is a perf.data" &&
+	printf "\050\265\057\375\000\260\001\000\000" >in && exits 1 cs-split in >stream 2>err && says err "cs-split: in: the zstd window"
+'
+
+check 'a damaged member is not taken for another format because of its name' '
+	head -c 5000 /dev/urandom >Unrecognized && tar -c Unrecognized | head -c 2000 | exits 1 cs-split >stream 2>err && says err unfinished &&
+	gzip -c Unrecognized | exits 1 cs-split >stream 2>err && says err not-a-capture "gzip -dc"
+'
+
+check 'an archive that passes a limit fails, although a capture came before' '
+	tar -c -b 1 -C "$DATA/coresight/ptm" perf.data | head -c -1024 >start && tar -c -b 1 --no-recursion . | head -c 512 >member &&
+	/usr/bin/python3 -c "import sys; sys.stdout.buffer.write(open(\"member\", \"rb\").read() * 100001)" | cat start - >a.tar &&
+	exits 1 cs-split a.tar >stream 2>err && says err "100000 members"
+'
 finish

@@ -65,6 +65,75 @@ check 'the output of perf archive is a source of images, for later stages too' '
 	head -c 200 perf.data.tar.bz2 >cut && exits 1 decode --symdir cut && says err cut
 '
 
+# zip_of ARCHIVE PATH...: a zip that keeps symbolic links, and marks its names as UTF-8.
+zip_of() {
+	/usr/bin/python3 -X utf8 -c 'import os, sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w") as z:
+    for path in sys.argv[2:]:
+        entry = zipfile.ZipInfo(path)
+        entry.external_attr = os.lstat(path).st_mode << 16
+        z.writestr(entry, os.readlink(path) if os.path.islink(path) else open(path, "rb").read())' "$@"
+}
+
+# serves OPTION ARCHIVE: the decoder finds the program in it, and a later stage finds it again.
+serves() {
+	decodes "$1" "$2" && names_main && ranges image | sort -u >out && echo "$PWD/$2" | same out
+}
+
+check 'the names in a zip of binaries are read in any locale' '
+	app && mv root débogage && zip_of a.zip débogage/opt/app &&
+	for LC_ALL in C C.UTF-8; do serves --symdir a.zip && serves --symfs a.zip || exit; done
+'
+
+check 'links in an archive are followed: hard, relative, absolute, in chains and to folders' '
+	IMAGE=build-id= && app && other_build && mkdir -p root/usr/v1 root/etc root/a/opt && mv root/opt/app root/usr/v1/app-1.2 &&
+	cp other/opt/app root/a/opt && ln -s /usr/v1/app-1.2 root/etc/choice && ln -s usr/v1 root/lib &&
+	for link in "root/usr/v1/app-1.2" "-s ../usr/v1/app-1.2" "-s /usr/v1/app-1.2" "-s ../etc/choice" "-s ../lib/../v1/app-1.2"; do
+		ln -f $link root/opt/app && tar -cf top.tar -C root . && tar -czf leading.tgz root && tar -cf more.tar perf.data ./root &&
+		serves --symfs top.tar && serves --symfs leading.tgz && serves --symfs more.tar && serves --symdir top.tar || exit
+	done &&
+	rm -r root/opt && mv root/usr/v1/app-1.2 root/usr/v1/app && for target in usr/v1 /usr/v1/ lib; do
+		ln -sfn $target root/opt && tar -cf top.tar -C root . && zip_of leading.zip root/opt root/lib root/usr/v1/app root/a/opt/app &&
+		serves --symfs top.tar && serves --symfs leading.zip || exit
+	done
+'
+
+check 'no link leads out of an archive, and a loop is no file' '
+	IMAGE=build-id= && app && mv root/opt/app real && cp real root/real &&
+	for target in "$PWD/real" ../../real app ../opt/app/x; do
+		ln -sfn "$target" root/opt/app && tar -cf a.tar -C root . &&
+		exits 1 decode --symfs a.tar && raised image-missing:loss || exit
+	done
+'
+
+check 'in a symdir archive a file may lie at any depth, but in a symfs archive it may not' '
+	IMAGE=build-id= && app && other_build && mkdir -p dir/a/b dir/c/d && mv root/opt/app dir/a/b && tar -cf a.tar dir &&
+	serves --symdir a.tar && exits 1 decode --symfs a.tar &&
+	cp other/opt/app dir/c/d && tar -cf a.tar dir && exits 1 decode --symdir a.tar && says err "which differ"
+'
+
+check 'a symfs archive gives Android packages too' '
+	APP=/app/base.apk && IMAGE="flat" && app && decodes --symfs root && tar -cf a.tar root && decodes --symfs a.tar
+'
+
+check 'and the text of source files, for later stages too' '
+	CAPTURE=$DATA/coresight/etm4-basic/perf.data && decode --symfs "$DATA/coresight/root" &&
+	trace-sym --source flow | trace-fmt -f csv -F source_text >want && says want sys_exit && tar -cf a.tar -C "$DATA/coresight" root &&
+	decode --symfs a.tar && trace-sym --source flow | trace-fmt -f csv -F source_text | same want
+'
+
+check 'an archive is unpacked once, however many captures there are' '
+	app && tar -czf a.tgz root && cs-split perf.data perf.data perf.data | cs-idmap >chunks &&
+	ARMTRACE_FILE_LOG=3 cs-decode --symfs a.tgz chunks 3>log >flow && [ "$(tr "\0" "\n" <log | grep -cx "$PWD/a.tgz")" = 1 ]
+'
+
+check 'a file that is no archive is refused, and so is an archive that is cut' '
+	app && gzip -k root/opt/app && for file in root/opt/app root/opt/app.gz; do
+		exits 1 decode --symdir $file && says err "neither a folder nor an archive" || exit
+	done &&
+	tar -c root | head -c 3000 >part.tar && exits 1 decode --symfs part.tar && says err part.tar "inside root/opt/app"
+'
+
 check 'binaries packed with the capture need no option, and have no image' '
 	app && tar -cf all.tar perf.data root && rm -r root && CAPTURE=all.tar && decodes && names_main &&
 	ranges image | tr -d "\"" | sort -u >out && echo | same out

@@ -30,6 +30,16 @@ check '--kcore serves a capture that was taken out of its folder' '
 	in_kernel start,end,sym | same whole && exits 1 decode --kcore "$ROOT" && says err "no kcore_dir"
 '
 
+check '--kcore takes an archive, with or without leading folders' '
+	CAPTURE=$KCORE && decode --symfs "$ROOT" && in_kernel start,end,sym >whole && cp "$KCORE/data" perf.data && CAPTURE=perf.data &&
+	tar -cf 1.tar -C "$KCORE/kcore_dir" . && tar -czf 2.tar -C "$KCORE" . && tar -cf 3.tar -C "$DATA/coresight" kcore/perf.data &&
+	for archive in 1.tar 2.tar 3.tar; do
+		decode --symfs "$ROOT" --kcore $archive && raised && in_kernel start,end,sym | same whole || exit
+	done &&
+	tar -rf 3.tar -C "$KCORE/.." perf.data && exits 1 decode --kcore 3.tar && says err several &&
+	tar -cf 4.tar perf.data && exits 1 decode --kcore 4.tar && says err "no kcore_dir"
+'
+
 check 'a kcore of another boot is placed by its own kallsyms, with a warning' '
 	CAPTURE=$KCORE && decode --symfs "$ROOT" && mkcapture kernel <<-EOF &&
 		map [kernel.kallsyms]_text 0xffff800000000000 0x2000 pgoff=0xffff800000000000 kernel
@@ -136,5 +146,10 @@ check_with "$GCC" 'a .ko file is laid out and linked, and a call that cannot be 
 
 check_with "$GCC xz" 'it may be compressed' '
 	module .xz && xz root/lib/mod.ko && module_decodes
+'
+
+check_with "$GCC" 'by gzip or zstd too, and inside an archive' '
+	module .gz && gzip root/lib/mod.ko && module_decodes && module .zst && rm root/lib/*.gz && zstd -q --rm root/lib/mod.ko &&
+	module_decodes && tar -cf root.tar root && rm -r root && mv root.tar root && module_decodes
 '
 finish

@@ -1,6 +1,6 @@
 /*
- * The one input layer. It opens a capture in any form, repairs the order of its records, and
- * yields metadata first, then context ahead of each fragment of trace.
+ * Reads a capture in any form, and repairs the order of its records. A handler gets the metadata
+ * first, and then the context ahead of each fragment of trace.
  *
  * Where records have times and the input is not live, all context comes before the first fragment,
  * and users tell by time what applied. Otherwise it comes in file order, between the fragments.
@@ -29,8 +29,8 @@ struct capture_handler {
 	int (*fragment)(void *arg, const struct fragment *f, struct error *err);
 	/*
 	 * Called for every capture, even one that fails before `begin`. `findings` holds what the
-	 * layer found; the handler may add to it. With a `failure`, write what there is and add no
-	 * complaint: it is the result of the call in any case.
+	 * reader found; the handler may add to it. With a `failure`, write what there is and do not
+	 * report it: capture_read returns it.
 	 */
 	int (*end)(void *arg, struct findings *findings, const struct error *failure,
 		   struct error *err);

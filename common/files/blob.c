@@ -2,17 +2,15 @@
 
 #include "base/file.h"
 #include "files/file_log.h"
+#include "files/unpack.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-	PAGE_BYTES = 4096,
-	PAGE_COUNT = 512,
-	SPOOL_ALIGN = 65536, /* any host's page size, so that a spooled file can be mapped */
-};
+enum { PAGE_BYTES = 4096, PAGE_COUNT = 512 };
 
+/* Small reads go through a cache of these. */
 struct blob_page {
 	const struct blob *blob;
 	uint64_t off;
@@ -25,8 +23,7 @@ void blobs_free(struct blobs *set)
 	for (unsigned i = 0; i < BLOBS_OPEN_MAX; i++)
 		if (set->open[i].blob)
 			close(set->open[i].fd);
-	if (set->spooled)
-		close(set->spool);
+	spill_close(&set->spill);
 	free(set->pages);
 	VEC_FREE(&set->of_path);
 	keyset_free(&set->paths);
@@ -72,13 +69,10 @@ struct blob *blob_on_host(struct blobs *set, const char *path)
 	if (known != KEYSET_NONE)
 		return set->of_path.at[known];
 	file_log_path(path);
-	int fd = file_open_regular(path, NULL);
+	int fd = file_open_regular(path, NULL), failed = fd < 0 || fstat(fd, &st);
 
-	if (fd < 0)
-		return NULL;
-	int failed = fstat(fd, &st);
-
-	close(fd);
+	if (fd >= 0)
+		close(fd);
 	if (failed)
 		return NULL;
 	struct blob *b = arena_alloc(&set->arena, sizeof(*b));
@@ -87,42 +81,70 @@ struct blob *blob_on_host(struct blobs *set, const char *path)
 	*b = (struct blob){ .name = path,
 			    .image = path,
 			    .size = (uint64_t)st.st_size,
-			    .spool_offset = UNKNOWN,
+			    .spill_offset = UNKNOWN,
 			    .inode = st.st_ino,
 			    .modified = st.st_mtim };
 	VEC_PUSH(&set->of_path, b);
 	return b;
 }
 
-struct blob *blob_spool(struct blobs *set, const char *name, const char *image, struct error *err)
+struct blob *blob_of_store(struct blobs *set, const char *name, const char *image,
+			   struct store bytes)
 {
-	uint64_t used = set->growing ? set->growing->spool_offset + set->growing->size : 0;
+	struct blob *b = arena_alloc(&set->arena, sizeof(*b));
 
-	if (set->spooled == BLOBS_SPOOLED_MAX) {
-		error_set(err, "more than %d files came with the captures", BLOBS_SPOOLED_MAX);
+	*b = (struct blob){ .name = arena_copy(&set->arena, name, strlen(name)),
+			    .image = image,
+			    .size = bytes.size,
+			    .spill_offset = bytes.base,
+			    .spill_fd = bytes.fd };
+	return b;
+}
+
+struct blob *blob_start(struct blobs *set, const char *name, const char *image, struct error *err)
+{
+	if (set->spilled == BLOBS_SPILLED_MAX) {
+		error_set(err, "more than %d files came with the captures", BLOBS_SPILLED_MAX);
 		return NULL;
 	}
-	if (!set->spooled && (set->spool = file_temporary(err)) < 0)
+	if (store_align(&set->spill, err))
 		return NULL;
-	set->spooled++;
-	set->growing = arena_alloc(&set->arena, sizeof(struct blob));
-	*set->growing = (struct blob){
-		.name = arena_copy(&set->arena, name, strlen(name)),
-		.image = image,
-		.spool_offset = (used + SPOOL_ALIGN - 1) / SPOOL_ALIGN * SPOOL_ALIGN,
-	};
-	return set->growing;
+	set->spilled++;
+	return set->growing =
+		       blob_of_store(set, name, image,
+				     store_part(store_of_spill(&set->spill), set->spill.size, 0));
 }
 
 int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *err)
 {
-	struct blob *b = set->growing;
-
-	if (file_temporary_write(set->spool, bytes, len, b->spool_offset + b->size, err))
+	if (spill_append(&set->spill, bytes, len, err))
 		return -1;
-	b->size += len;
-	b->facts = NULL;
+	set->growing->size += len;
+	set->growing->facts = NULL;
 	return 0;
+}
+
+struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_t off, uint64_t len)
+{
+	struct store packed = { .fd = blob_descriptor(set, from),
+				.base = off + (blob_is_on_host(from) ? 0 : from->spill_offset),
+				.size = MIN(len, from->size - MIN(off, from->size)) };
+	struct input *in = input_from_store(packed, from->name);
+	struct error err;
+
+	input_limit_expansion(in, &set->expansion);
+	struct blob *b = blob_start(set, from->name, from->image, &err);
+	enum unpack_result result = b ? unpack_compressed(in, &set->spill, &err) : UNPACK_FAILED;
+
+	input_close(in);
+	if (b)
+		b->size = set->spill.size - b->spill_offset;
+	/* Data that is bad from its start is taken for a file of another kind. */
+	if (result == UNPACK_FAILED || (result == UNPACK_DAMAGED && b->size)) {
+		error_prefix(&err, "%s", from->name);
+		blobs_fail(set, &err);
+	}
+	return result ? NULL : b;
 }
 
 static int reopen(struct blobs *set, const struct blob *b)
@@ -143,8 +165,8 @@ int blob_descriptor(struct blobs *set, const struct blob *b)
 {
 	struct stat st;
 
-	if (b->spool_offset != UNKNOWN)
-		return set->spool;
+	if (!blob_is_on_host(b))
+		return b->spill_fd;
 	int fd = reopen(set, b);
 
 	if (fd < 0 || fstat(fd, &st))
@@ -167,8 +189,7 @@ static bool read_exactly(struct blobs *set, const struct blob *b, uint64_t off, 
 
 	if (fd < 0)
 		return false;
-	ssize_t got =
-		file_read_at(fd, to, len, b->spool_offset == UNKNOWN ? off : b->spool_offset + off);
+	ssize_t got = file_read_at(fd, to, len, blob_is_on_host(b) ? off : b->spill_offset + off);
 
 	if (got != (ssize_t)len)
 		fail(set, b, got < 0 ? "could not be read" : "shrank");

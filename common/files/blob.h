@@ -1,22 +1,24 @@
 /*
- * The bytes of files, whether on this host or spooled from a capture or an archive. Any number of
- * them share a few descriptors. Host files are never mapped, so one that shrinks cannot fault.
+ * The bytes of files: those of this host, and copies in a spill of those that came with a capture
+ * or from an archive. Any number of them share a few descriptors. Host files are never mapped, so
+ * one that shrinks cannot fault.
  */
 #ifndef FILES_BLOB_H
 #define FILES_BLOB_H
 #include "base/buf.h"
 #include "base/hash.h"
-#include "files/expansion.h"
+#include "files/store.h"
 
 #include <time.h>
 
-enum { BLOBS_OPEN_MAX = 16, BLOBS_SPOOLED_MAX = 1 << 20 };
+enum { BLOBS_OPEN_MAX = 16, BLOBS_SPILLED_MAX = 1 << 20 };
 
 struct blob {
 	const char *name;  /* for messages */
 	const char *image; /* the host file that it is or came from; NULL if a capture carried it */
 	uint64_t size;
-	uint64_t spool_offset; /* UNKNOWN for a host file */
+	uint64_t spill_offset; /* UNKNOWN for a host file */
+	int spill_fd;
 	uint64_t inode;
 	struct timespec modified;
 	struct elf_facts *facts; /* see elf_facts */
@@ -34,10 +36,10 @@ struct blobs {
 	unsigned next_to_close;
 	struct blob_page *pages;
 
-	int spool;
-	size_t spooled;
-	struct expansion expansion; /* of all that was unpacked into the spool */
-	struct blob *growing;	    /* the last in the spool */
+	struct spill spill;
+	size_t spilled;		    /* files */
+	struct blob *growing;	    /* the last of them */
+	struct expansion expansion; /* of all that blob_decompress unpacked */
 
 	bool failed; /* the first failure sticks */
 	struct error failure;
@@ -45,22 +47,26 @@ struct blobs {
 
 static inline bool blob_is_on_host(const struct blob *b)
 {
-	return b->spool_offset == UNKNOWN;
+	return b->spill_offset == UNKNOWN;
 }
 
-/* Undoes compression on these bytes of a blob. NULL if they have none, or are damaged. */
-struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_t off,
-			     uint64_t len);
-
 void blobs_free(struct blobs *set);
+/* Notes a failure, which blobs_status then reports. */
 void blobs_fail(struct blobs *set, const struct error *why);
 int blobs_status(struct blobs *set, struct error *err);
 
 /* A regular file of this host, the same blob each time. Or NULL with errno set. */
 struct blob *blob_on_host(struct blobs *set, const char *path);
 
-/* Starts an empty file in the spool. It can grow until the next one starts. */
-struct blob *blob_spool(struct blobs *set, const char *name, const char *image, struct error *err);
+/* A file that lies in a spill that outlives the set, as the members of an archive do. */
+struct blob *blob_of_store(struct blobs *set, const char *name, const char *image,
+			   struct store bytes);
+/* Undoes compression on these bytes of a blob. NULL if they have none, or are damaged. */
+struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_t off,
+			     uint64_t len);
+
+/* Starts an empty file. It can grow until the next one starts. */
+struct blob *blob_start(struct blobs *set, const char *name, const char *image, struct error *err);
 int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *err);
 
 /* Returns fewer bytes at the end, and none once the file has changed, which is a failure. */

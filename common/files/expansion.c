@@ -1,6 +1,7 @@
 #include "files/expansion.h"
 
-/* The first is room for a buffer that is mostly blank; the second is half of deflate's best. */
+/* The free bytes allow for a trace buffer that is mostly blank. The ratio is half deflate's best.
+ */
 enum { FREE_BYTES = 1 << 30, RATIO_MAX = 500 };
 
 int expansion_add(struct expansion *e, uint64_t bytes, struct error *err)

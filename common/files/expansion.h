@@ -3,12 +3,12 @@
 #define FILES_EXPANSION_H
 #include "base/error.h"
 
-/* One account serves all the layers of an input, or their ratios would multiply. */
+/* One count serves all the layers of an input, or their ratios would multiply. */
 struct expansion {
 	uint64_t packed; /* bytes that came from outside */
 	uint64_t unpacked;
 };
 
-/* Counts unpacked bytes, and fails once they pass the limit. A NULL account has none. */
+/* Counts unpacked bytes, and fails once they pass the limit. With NULL there is no limit. */
 int expansion_add(struct expansion *e, uint64_t bytes, struct error *err);
 #endif

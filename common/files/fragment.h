@@ -34,7 +34,7 @@ struct fragment {
 	uint64_t size;
 	const char *lost; /* a finding's code if bytes after these are not in the capture */
 
-	const struct store *store; /* where fragment_read finds the bytes */
+	struct store store; /* where fragment_read finds the bytes */
 	uint64_t store_offset;
 };
 
@@ -42,6 +42,6 @@ struct fragment {
 static inline int fragment_read(const struct fragment *f, uint64_t from, void *to, size_t len,
 				struct error *err)
 {
-	return len ? store_read(f->store, f->store_offset + from, to, len, err) : 0;
+	return len ? store_read(&f->store, f->store_offset + from, to, len, err) : 0;
 }
 #endif

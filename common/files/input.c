@@ -1,69 +1,77 @@
 #include "files/input.h"
 
 #include "base/buf.h"
-#include "base/cursor.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "files/zstd_stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
-enum { READ_AHEAD = 64 << 10, COMPRESSED_BYTES = 128 << 10, STALL_MS = 100 };
+enum {
+	READ_AHEAD = 64 << 10,
+	COMPRESSED_BYTES = 128 << 10,
+	COPY_BYTES = 256 << 10,
+	STALL_MS = 100
+};
 
 struct input {
 	char *name;
-	int fd; /* -1 when the bytes are in `memory` */
+	enum { FROM_FD, FROM_STORE, FROM_MEMORY } source;
+	struct store
+		file; /* its size is UNKNOWN unless it is a regular file, read from its start */
 	struct cursor memory;
-	uint64_t file_size; /* UNKNOWN unless a regular file read from its start */
 	uint64_t file_done;
-	bool sniffed, ended, progress;
+	bool sniffed, ended, progress, omits_name;
 
 	struct buf ready;
 	size_t skipped; /* of `ready` */
 	uint64_t offset;
 
-	ZSTD_DStream *zstd;
-	ZSTD_inBuffer packed;
+	struct zstd_stream zstd;
+	struct cursor packed; /* what zstd has yet to take of `packed_bytes` */
 	char *packed_bytes;
-	bool inside_frame;
 	char *damage;
-	struct expansion own, *expansion;
 
 	void (*stalled)(void *arg);
 	void *stalled_arg;
 	double last_stall;
 };
 
-static struct input *input_new(int fd, const char *name)
+static struct input *input_new(int source, struct store file, const char *name)
 {
 	struct input *in = xcalloc(1, sizeof(*in));
 
 	in->name = xstrdup(name);
-	in->fd = fd;
-	in->file_size = UNKNOWN;
+	in->source = source;
+	in->file = file;
+	in->omits_name = source == FROM_STORE;
 	return in;
 }
 
 struct input *input_from_fd(int fd, const char *name)
 {
-	struct input *in = input_new(fd, name);
+	struct store file = { .fd = fd, .owned = true, .size = UNKNOWN };
 	struct stat st;
 
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && lseek(fd, 0, SEEK_CUR) == 0)
-		in->file_size = (uint64_t)st.st_size;
+		file.size = (uint64_t)st.st_size;
 	else
 		file_widen_pipe(fd);
-	return in;
+	return input_new(FROM_FD, file, name);
+}
+
+struct input *input_from_store(struct store file, const char *name)
+{
+	return input_new(FROM_STORE, store_part(file, 0, file.size), name);
 }
 
 struct input *input_from_memory(const void *bytes, size_t len, const char *name)
 {
-	struct input *in = input_new(-1, name);
+	struct input *in = input_new(FROM_MEMORY, (struct store){ .size = UNKNOWN }, name);
 
 	in->memory = cursor_over(bytes, len);
 	return in;
@@ -92,9 +100,8 @@ void input_close(struct input *in)
 {
 	if (!in)
 		return;
-	if (in->fd >= 0)
-		close(in->fd);
-	ZSTD_freeDStream(in->zstd);
+	store_close(&in->file);
+	zstd_stream_free(&in->zstd);
 	buf_free(&in->ready);
 	free(in->packed_bytes);
 	free(in->damage);
@@ -111,100 +118,81 @@ static void notice_stall(struct input *in)
 {
 	int patience = STALL_MS - (int)MIN((progress_seconds() - in->last_stall) * 1000, STALL_MS);
 
-	if (readable_within(in->fd, patience))
+	if (readable_within(in->file.fd, patience))
 		return;
 	in->stalled(in->stalled_arg);
 	in->last_stall = progress_seconds();
 }
 
-static ssize_t read_source(struct input *in, void *to, size_t room, struct error *err)
+static ssize_t read_fd(struct input *in, void *to, size_t room, struct error *err)
 {
 	ssize_t n;
 
-	if (in->fd < 0) {
+	if (in->stalled && input_is_pipe(in))
+		notice_stall(in);
+	while ((n = read(in->file.fd, to, room)) < 0) {
+		if (errno == EAGAIN)
+			readable_within(in->file.fd, -1);
+		else if (errno != EINTR)
+			return error_set(err, "%s", strerror(errno));
+	}
+	if (in->file.expansion && input_is_pipe(in))
+		in->file.expansion->packed += (uint64_t)n;
+	return n;
+}
+
+static ssize_t read_source(struct input *in, void *to, size_t room, struct error *err)
+{
+	if (in->source == FROM_MEMORY) {
 		room = MIN(room, in->memory.left);
 		if (room)
 			memcpy(to, cursor_take(&in->memory, room), room);
 		return (ssize_t)room;
 	}
-	if (in->stalled && in->file_size == UNKNOWN)
-		notice_stall(in);
-	while ((n = read(in->fd, to, room)) < 0) {
-		if (errno == EAGAIN)
-			readable_within(in->fd, -1);
-		else if (errno != EINTR)
-			return error_errno(err, "%s", in->name);
-	}
-	in->file_done += (uint64_t)n;
-	in->own.packed = MAX(in->own.packed, in->file_done);
-	if (in->progress && in->file_size != UNKNOWN)
-		progress_report(in->name, in->file_done, in->file_size);
-	return n;
-}
+	size_t len = MIN(room, in->file.size - MIN(in->file_done, in->file.size));
+	ssize_t n = in->source == FROM_FD ? read_fd(in, to, room, err)
+		    : store_read(&in->file, in->file_done, to, len, err) ? -1
+									 : (ssize_t)len;
 
-/* A window that cannot be had is no damage: the data may be sound. */
-static int check_window(const struct input *in, size_t result, struct error *err)
-{
-	switch (ZSTD_getErrorCode(result)) {
-	case ZSTD_error_frameParameter_windowTooLarge:
-		return error_set(err, "%s: the zstd window is over %d GiB, which is the limit",
-				 in->name, 1 << (INPUT_WINDOW_LOG_MAX - 30));
-	case ZSTD_error_memory_allocation:
-		return error_set(err,
-				 "%s: out of memory for the zstd window; unpack the file first",
-				 in->name);
-	default:
-		return 0;
-	}
+	in->file_done += (uint64_t)MAX(n, 0);
+	if (in->progress && !input_is_pipe(in))
+		progress_report(in->name, in->file_done, in->file.size);
+	return n;
 }
 
 static ssize_t read_compressed(struct input *in, void *to, size_t room, struct error *err)
 {
-	ZSTD_outBuffer out = { to, room, 0 };
-
 	while (!in->damage) {
-		if (in->inside_frame || in->packed.pos < in->packed.size) {
-			/*
-			 * zstd forgets what it wrote in a call that fails, so give it little at a
-			 * time.
-			 */
-			ZSTD_inBuffer step = in->packed;
+		ssize_t n = in->zstd.inside_frame || in->packed.left
+				    ? zstd_stream_step(&in->zstd, &in->packed, to, room, err)
+				    : 0;
 
-			step.size = MIN(step.size, step.pos + READ_AHEAD / 4);
-			size_t hint = ZSTD_decompressStream(in->zstd, &out, &step);
-
-			if (check_window(in, hint, err))
-				return -1;
-			in->packed.pos = step.pos;
-			in->inside_frame = hint != 0;
-			if (ZSTD_isError(hint))
-				in->damage = xasprintf(
-					"the zstd data is damaged near byte %" PRIu64 " (%s)",
-					in->file_done -
-						MIN(in->file_done, in->packed.size - step.pos),
-					ZSTD_getErrorName(hint));
-			if (out.pos)
-				break;
-		}
-		if (in->damage || in->packed.pos < in->packed.size)
+		if (in->zstd.damage)
+			in->damage =
+				xasprintf("the zstd data is damaged near byte %" PRIu64 " (%s)",
+					  in->file_done - MIN(in->file_done, in->packed.left),
+					  in->zstd.damage);
+		if (n)
+			return n < 0 || expansion_add(in->file.expansion, (uint64_t)n, err) ? -1
+											    : n;
+		if (in->damage || in->packed.left)
 			continue;
-		ssize_t n = read_source(in, in->packed_bytes, COMPRESSED_BYTES, err);
-
-		if (n == 0 && in->inside_frame)
+		n = read_source(in, in->packed_bytes, COMPRESSED_BYTES, err);
+		if (n == 0 && in->zstd.inside_frame)
 			in->damage = xstrdup("the zstd data is cut short");
 		if (n <= 0)
 			return n;
-		in->packed = (ZSTD_inBuffer){ in->packed_bytes, (size_t)n, 0 };
+		in->packed = cursor_over(in->packed_bytes, (size_t)n);
 	}
-	return expansion_add(in->expansion, out.pos, err) ? -1 : (ssize_t)out.pos;
+	return 0;
 }
 
 static ssize_t read_some(struct input *in, void *to, size_t room, struct error *err)
 {
-	ssize_t n = in->zstd ? read_compressed(in, to, room, err) : read_source(in, to, room, err);
+	ssize_t n = (input_is_zstd(in) ? read_compressed : read_source)(in, to, room, err);
 
 	in->ended = n == 0;
-	return n;
+	return n < 0 && !in->omits_name ? error_prefix(err, "%s", in->name) : n;
 }
 
 static int fill(struct input *in, size_t want, struct error *err)
@@ -214,9 +202,7 @@ static int fill(struct input *in, size_t want, struct error *err)
 	buf_consume(&in->ready, in->skipped);
 	in->skipped = 0;
 	while (in->ready.len < want && !in->ended) {
-		/*
-		 * Little is read beyond a large request, since the next one would have to move it.
-		 */
+		/* Read little beyond a large request: the next one would have to move it. */
 		size_t missing = want - in->ready.len;
 		size_t room = missing < READ_AHEAD / 4
 				      ? READ_AHEAD
@@ -237,18 +223,12 @@ static int sniff(struct input *in, struct error *err)
 	if (fill(in, 4, err))
 		return -1;
 	in->sniffed = true;
-	uint32_t magic = in->ready.len >= 4 ? load32(in->ready.at) : 0;
-
-	if (magic != ZSTD_MAGICNUMBER &&
-	    (magic & ZSTD_MAGIC_SKIPPABLE_MASK) != ZSTD_MAGIC_SKIPPABLE_START)
+	if (!zstd_stream_probe((const uint8_t *)in->ready.at, in->ready.len))
 		return 0;
-	in->zstd = ZSTD_createDStream();
-	if (!in->zstd)
-		out_of_memory();
-	ZSTD_DCtx_setParameter(in->zstd, ZSTD_d_windowLogMax, INPUT_WINDOW_LOG_MAX);
+	in->zstd = zstd_stream_new(ZSTD_STREAM_WINDOW_LONG);
 	in->packed_bytes = xmalloc(COMPRESSED_BYTES);
 	memcpy(in->packed_bytes, in->ready.at, in->ready.len);
-	in->packed = (ZSTD_inBuffer){ in->packed_bytes, in->ready.len, 0 };
+	in->packed = cursor_over(in->packed_bytes, in->ready.len);
 	in->ready.len = 0;
 	return 0;
 }
@@ -295,6 +275,11 @@ const char *input_name(const struct input *in)
 	return in->name;
 }
 
+void input_omit_name(struct input *in)
+{
+	in->omits_name = true;
+}
+
 uint64_t input_offset(const struct input *in)
 {
 	return in->offset;
@@ -305,22 +290,86 @@ const char *input_damage(const struct input *in)
 	return in->damage;
 }
 
-int input_seekable(const struct input *in, uint64_t *size)
+bool input_is_zstd(const struct input *in)
 {
-	*size = in->file_size;
-	return in->zstd || in->file_size == UNKNOWN ? -1 : in->fd;
+	return in->zstd.context;
 }
 
-void input_limit_expansion(struct input *in, struct expansion *outer)
+bool input_is_pipe(const struct input *in)
 {
-	in->expansion = outer ? outer : &in->own;
-	if (in->file_size != UNKNOWN)
-		in->own.packed = in->file_size;
+	return in->file.size == UNKNOWN;
+}
+
+bool input_seekable(const struct input *in, struct store *file)
+{
+	*file = store_part(in->file, 0, in->file.size);
+	return !input_is_zstd(in) && !input_is_pipe(in);
+}
+
+int input_seek(struct input *in, uint64_t offset)
+{
+	if (offset > INT64_MAX ||
+	    (in->source == FROM_FD && lseek(in->file.fd, (off_t)offset, SEEK_SET) < 0))
+		return -1;
+	in->offset = in->file_done = offset;
+	in->ready.len = in->skipped = 0;
+	in->ended = false;
+	return 0;
+}
+
+int input_spill(struct input *in, uint64_t most, struct spill *to, struct error *err)
+{
+	char *block = xmalloc(MIN(most, COPY_BYTES));
+	ssize_t n = 0;
+
+	while (!n && most && (n = input_read(in, block, MIN(most, COPY_BYTES), err)) > 0) {
+		most -= (uint64_t)n;
+		n = spill_append(to, block, (size_t)n, err);
+	}
+	free(block);
+	return (int)n;
+}
+
+int input_to_store(struct input *in, uint64_t most, struct store *to, struct error *err)
+{
+	struct spill copy = { 0 };
+
+	if (input_seekable(in, to))
+		return 0;
+	int status = input_spill(in, most, &copy, err);
+
+	*to = (struct store){ copy.fd, copy.is_open, 0, copy.size, in->file.expansion };
+	return status;
+}
+
+int input_inflate(struct store *file, const char *name, struct error *err)
+{
+	struct input *in = input_from_store(*file, name);
+	struct store plain = { 0 };
+	int status = sniff(in, err);
+
+	if (!status && input_is_zstd(in)) {
+		status = input_to_store(in, UINT64_MAX, &plain, err);
+		if (!status && in->damage)
+			status = error_set(err, "%s", in->damage);
+		store_close(file);
+		*file = plain;
+	}
+	input_close(in);
+	if (status)
+		store_close(file);
+	return status ? error_prefix(err, "%s", name) : 0;
+}
+
+void input_limit_expansion(struct input *in, struct expansion *expansion)
+{
+	in->file.expansion = expansion;
+	expansion->packed += input_is_pipe(in) ? 0 : in->file.size;
 }
 
 struct expansion *input_expansion(const struct input *in)
 {
-	return in->expansion;
+	return in->file.expansion;
 }
 
 void input_on_stall(struct input *in, void (*stalled)(void *arg), void *arg)

@@ -1,12 +1,9 @@
-/* The bytes of a file or of standard input, in order, with zstd undone unasked. */
+/* The bytes of a file or of standard input, in order, with any zstd compression undone. */
 #ifndef FILES_INPUT_H
 #define FILES_INPUT_H
-#include "files/expansion.h"
+#include "files/store.h"
 
 #include <sys/types.h>
-
-/* The largest zstd window, as a power of two: the most that `zstd --long` can ask for. */
-enum { INPUT_WINDOW_LOG_MAX = 31 };
 
 struct input;
 
@@ -16,10 +13,14 @@ struct input *input_open(const char *path, struct error *err);
 struct input *input_from_fd(int fd, const char *name);
 /* The bytes must outlive the input. */
 struct input *input_from_memory(const void *bytes, size_t len, const char *name);
+/* The store must stay open, and its limit on expansion applies. Errors omit the name. */
+struct input *input_from_store(struct store file, const char *name);
 void input_close(struct input *in);
 
 /* The path, or "standard input". */
 const char *input_name(const struct input *in);
+/* Leaves the name out of errors, for a caller that adds its own. */
+void input_omit_name(struct input *in);
 
 /*
  * Waits until `want` bytes lie side by side at `*bytes`, and returns how many do: maybe more, and
@@ -39,22 +40,34 @@ uint64_t input_offset(const struct input *in);
  */
 const char *input_damage(const struct input *in);
 
-/*
- * After the first peek: a descriptor whose file offsets are this input's offsets, or -1 if the
- * input is a pipe or compressed. It closes with the input.
- */
-int input_seekable(const struct input *in, uint64_t *size);
+/* After the first peek. */
+bool input_is_zstd(const struct input *in);
+bool input_is_pipe(const struct input *in);
+/* False for a pipe and for compressed input. Else `file` borrows the input's bytes. */
+bool input_seekable(const struct input *in, struct store *file);
+/* Only for input that is seekable. Returns -1 if the offset is absurd. */
+int input_seek(struct input *in, uint64_t offset);
 
-/*
- * Before the first peek: bounds what zstd may give, which is otherwise free. An input that lies
- * inside another goes on that one's account; with NULL it opens its own.
+/* Appends `most` bytes to a spill, or fewer if the input ends. */
+int input_spill(struct input *in, uint64_t most, struct spill *to, struct error *err);
+/* For input that was only peeked at: its own file if it is seekable, else a copy of `most` bytes.
  */
-void input_limit_expansion(struct input *in, struct expansion *outer);
-/* That account, or NULL. */
+int input_to_store(struct input *in, uint64_t most, struct store *to, struct error *err);
+/* Replaces zstd data by what it holds, and leaves other bytes alone. Fails if it is damaged. */
+int input_inflate(struct store *file, const char *name, struct error *err);
+
+/* Before the first peek: counts the input as packed bytes, and what zstd gives as unpacked. */
+void input_limit_expansion(struct input *in, struct expansion *expansion);
+/* NULL if there is no limit. */
 struct expansion *input_expansion(const struct input *in);
 
 /* Calls `stalled` before a wait for more bytes, at most ten times a second: the time to flush. */
 void input_on_stall(struct input *in, void (*stalled)(void *arg), void *arg);
 /* Shows progress through a regular file as it is read. */
 void input_show_progress(struct input *in);
+
+static inline bool input_has_magic(const uint8_t *bytes, size_t len, const char *magic)
+{
+	return len >= strlen(magic) && !memcmp(bytes, magic, strlen(magic));
+}
 #endif

@@ -2,16 +2,22 @@
 
 #include "base/buf.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "files/file_log.h"
+#include "files/input.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <limits.h>
+#include <strings.h>
 
-enum { LINK_HOPS_MAX = 8, LINK_DEPTH_MAX = 32 };
+/* How many parts of paths one lookup may visit. It ends a loop of links. */
+enum { STEPS_MAX = 256 };
 
 int tree_of_folder(struct tree *t, const char *path, struct error *err)
 {
-	t->folder = realpath(path, NULL);
-	return t->folder ? 0 : error_errno(err, "%s", path);
+	*t = (struct tree){ .folder = realpath(path, NULL) };
+	return t->folder ? 0 : error_set(err, "%s", strerror(errno));
 }
 
 void tree_add(struct tree *t, const char *path, struct tree_member member)
@@ -29,10 +35,28 @@ void tree_add(struct tree *t, const char *path, struct tree_member member)
 void tree_free(struct tree *t)
 {
 	free(t->folder);
-	store_close(&t->spool);
+	spill_close(&t->spill);
 	keyset_free(&t->paths);
 	VEC_FREE(&t->members);
 	arena_free(&t->links);
+}
+
+/* Moves the first part of `*path` to `at`, whose parts end in slashes. False if it climbs out. */
+static bool take_part(struct buf *at, const char **path)
+{
+	const char *part = *path;
+	size_t len = strcspn(part, "/");
+
+	*path += len + (part[len] == '/');
+	if (len == 2 && starts_with(part, "..")) {
+		if (!at->len)
+			return false;
+		at->len = (size_t)(path_base_of(at->at, at->len - 1) - at->at);
+	} else if (len > 1 || (len && *part != '.')) {
+		buf_add(at, part, len);
+		buf_putc(at, '/');
+	}
+	return true;
 }
 
 char *tree_join(const char *from, const char *path)
@@ -40,67 +64,72 @@ char *tree_join(const char *from, const char *path)
 	struct buf out = { 0 };
 
 	buf_puts(&out, from);
-	for (size_t len; *path; path += len + (path[len] == '/')) {
-		len = strcspn(path, "/");
-		if (len == 2 && starts_with(path, "..")) {
-			if (!out.len) {
-				buf_free(&out);
-				return NULL;
-			}
-			for (out.len--; out.len && out.at[out.len - 1] != '/';)
-				out.len--;
-		} else if (len > 1 || (len && *path != '.')) {
-			buf_add(&out, path, len);
-			buf_putc(&out, '/');
+	while (*path)
+		if (!take_part(&out, &path)) {
+			buf_free(&out);
+			return NULL;
 		}
-	}
 	out.len -= out.len > 0;
 	buf_string(&out);
 	return out.at;
 }
 
-/* The member that the path names, or else a link to a folder on its way; `len` says which. */
-static const struct tree_member *first_member(const struct tree *t, const char *path, size_t *len)
+static const struct tree_member *member_named(const struct tree *t, const char *path, size_t len)
 {
-	*len = strlen(path);
-	uint32_t n = keyset_find(&t->paths, path, *len);
-	const char *slash = path;
+	uint32_t n = keyset_find(&t->paths, path, len);
 
-	if (n != KEYSET_NONE)
-		return &t->members.at[n];
-	for (int depth = 0; depth < LINK_DEPTH_MAX && (slash = strchr(slash, '/')); depth++) {
-		*len = (size_t)(slash++ - path);
-		n = keyset_find(&t->paths, path, *len);
-		if (n != KEYSET_NONE && t->members.at[n].link)
-			return &t->members.at[n];
-	}
-	return NULL;
+	return n == KEYSET_NONE ? NULL : &t->members.at[n];
 }
 
-int tree_open_member(const struct tree *t, const char *path, struct store *file)
+/* Walks a path part by part, as a kernel does. Absolute links start at its first `root` bytes. */
+static const struct tree_member *follow(const struct tree *t, const char *path, size_t root,
+					int *steps)
 {
-	char *followed = NULL;
-	size_t len;
-	const struct tree_member *member = first_member(t, path, &len);
+	const struct tree_member *member = NULL;
+	const char *rest = path;
+	char *expanded = NULL;
+	struct buf at = { 0 };
 
-	for (int hops = 0; member && member->link && hops < LINK_HOPS_MAX; hops++) {
+	for (size_t before = 0; *rest; before = at.len) {
+		member = NULL;
+		if (++*steps > STEPS_MAX || at.len + strlen(rest) > PATH_MAX ||
+		    !take_part(&at, &rest))
+			break;
+		member = at.len > before ? member_named(t, at.at, at.len - 1) : NULL;
+		if (!member || !member->link)
+			continue;
+		bool absolute = *member->link == '/';
 		char *next =
-			xasprintf("%s%s", member->link, path + len + (path[len] && !*member->link));
+			xasprintf("%.*s%s/%s", absolute ? (int)root : 0, path, member->link, rest);
 
-		free(followed);
-		path = followed = next;
-		member = first_member(t, path, &len);
+		at.len = absolute ? 0 : before;
+		free(expanded);
+		rest = expanded = next;
 	}
-	bool found = member && !member->link;
-
-	if (found)
-		*file = (struct store){ t->spool.fd, false, member->at, member->size,
-					t->spool.expansion };
-	free(followed);
-	return !found;
+	/* Without a link on the way, another root would change nothing. */
+	if (!expanded)
+		*steps = STEPS_MAX;
+	free(expanded);
+	buf_free(&at);
+	return member;
 }
 
-bool tree_contains(const struct tree *t, const char *real)
+const struct tree_member *tree_find(const struct tree *t, const char *path)
+{
+	const struct tree_member *member = member_named(t, path, strlen(path));
+	int steps = 0;
+
+	if (member && !member->link)
+		return member;
+	member = follow(t, path, 0, &steps);
+	for (const char *slash = path;
+	     !member && steps < STEPS_MAX && (slash = strchr(slash, '/'));)
+		member = follow(t, path, (size_t)(++slash - path), &steps);
+	return member;
+}
+
+/* Whether a path with its links resolved is the tree's folder, or lies in it. */
+static bool contains(const struct tree *t, const char *real)
 {
 	size_t len = strlen(t->folder);
 
@@ -110,8 +139,13 @@ bool tree_contains(const struct tree *t, const char *real)
 static int open_exactly(const struct tree *t, const char *path, struct store *file,
 			struct error *err)
 {
-	if (!t->folder)
-		return tree_open_member(t, path, file);
+	if (!t->folder) {
+		const struct tree_member *member = tree_find(t, path);
+
+		if (member)
+			*file = member->bytes;
+		return !member;
+	}
 	char *named = xasprintf("%s/%s", t->folder, path);
 
 	file_log_path(named);
@@ -123,7 +157,7 @@ static int open_exactly(const struct tree *t, const char *path, struct store *fi
 		status = errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG
 				 ? 1
 				 : error_errno(err, "%s", path);
-	else if (!tree_contains(t, real))
+	else if (!contains(t, real))
 		status = error_set(err, "%s leads outside the capture's folder; copy the file in",
 				   path);
 	else if ((fd = file_open_regular(real, &size)) >= 0)
@@ -137,36 +171,124 @@ static int open_exactly(const struct tree *t, const char *path, struct store *fi
 	return status;
 }
 
-static int open_either(const struct tree *t, const char *path, struct store *file, bool *packed,
-		       struct error *err)
+int tree_open_packed(const struct tree *t, const char *path, struct store *file, struct error *err)
 {
 	int status = open_exactly(t, path, file, err);
 
-	*packed = status > 0;
-	if (*packed) {
-		char *other = xasprintf("%s.zst", path);
+	if (status > 0) {
+		char *packed = xasprintf("%s.zst", path);
 
-		status = open_exactly(t, other, file, err);
-		free(other);
+		status = open_exactly(t, packed, file, err);
+		free(packed);
 	}
 	return status;
 }
 
 int tree_open(const struct tree *t, const char *path, struct store *file, struct error *err)
 {
-	bool packed;
-	int status = open_either(t, path, file, &packed, err);
+	int status = open_exactly(t, path, file, err);
 
-	return status || !packed ? status : store_inflate(file, path, err);
+	if (status <= 0)
+		return status;
+	status = tree_open_packed(t, path, file, err);
+	return status ? status : input_inflate(file, path, err);
 }
 
 bool tree_has(const struct tree *t, const char *path)
 {
 	struct store file = { 0 };
 	struct error ignored;
-	bool packed;
-	int status = open_either(t, path, &file, &packed, &ignored);
+	int status = tree_open_packed(t, path, &file, &ignored);
 
 	store_close(&file);
 	return status <= 0;
+}
+
+/* The search for a name in any letter case: snapshots are often saved where that does not count. */
+struct spelling {
+	const char *name;
+	char *found;
+	bool ambiguous;
+};
+
+static void consider(struct spelling *s, const char *candidate)
+{
+	size_t len = strlen(s->name);
+
+	if (strncasecmp(candidate, s->name, len) ||
+	    (candidate[len] && !streq(candidate + len, ".zst")))
+		return;
+	if (s->found)
+		s->ambiguous |= memcmp(s->found, candidate, len) != 0;
+	else
+		s->found = xmemdup(candidate, len);
+}
+
+/* Writes what was found over the name. Returns false if there were several. */
+static bool adopt(struct spelling *s, char *name)
+{
+	if (s->found)
+		memcpy(name, s->found, strlen(s->found));
+	free(s->found);
+	return !s->ambiguous;
+}
+
+static bool respell_member(const struct tree *t, char *path, size_t from)
+{
+	struct spelling s = { .name = path + from };
+
+	for (uint32_t i = 0; i < t->members.len; i++) {
+		const char *member = keyset_key(&t->paths, i);
+
+		if (!strncmp(member, path, from))
+			consider(&s, member + from);
+	}
+	return adopt(&s, path + from);
+}
+
+/* `path` ends with the name, which starts at `from`. */
+static bool respell_name(const struct tree *t, char *path, size_t from)
+{
+	char *named = xasprintf("%s/%.*s", t->folder, (int)from, path),
+	     *real = realpath(named, NULL);
+	DIR *dir = real && contains(t, real) ? opendir(real) : NULL;
+	struct spelling s = { .name = path + from };
+	bool exact = false;
+
+	for (struct dirent *entry; dir && !exact && (entry = readdir(dir));) {
+		exact = streq(entry->d_name, s.name);
+		consider(&s, entry->d_name);
+	}
+	if (dir)
+		closedir(dir);
+	free(named);
+	free(real);
+	if (!exact)
+		return adopt(&s, path + from);
+	free(s.found);
+	return true;
+}
+
+static bool respell_file(const struct tree *t, char *path, size_t from)
+{
+	for (;;) {
+		size_t end = from + strcspn(path + from, "/");
+		char after = path[end];
+
+		path[end] = '\0';
+		bool clear = respell_name(t, path, from);
+
+		path[end] = after;
+		if (!clear || !after)
+			return clear;
+		from = end + 1;
+	}
+}
+
+int tree_respell(const struct tree *t, char *path, size_t from, struct error *err)
+{
+	if (t->folder ? respell_file(t, path, from) : respell_member(t, path, from))
+		return 0;
+	return error_set(
+		err, "%.300s could be any of several files that differ only in letter case", path);
 }

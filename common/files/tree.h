@@ -1,6 +1,6 @@
 /*
- * Files by relative path: those of a folder, or the members of an archive. Paths come from the
- * capture, so none may lead outside, and only regular files are opened.
+ * Files by relative path: those of a folder, or the members of an archive. Paths and links come
+ * from strangers, so none may lead outside, and only regular files are opened.
  */
 #ifndef FILES_TREE_H
 #define FILES_TREE_H
@@ -8,15 +8,15 @@
 #include "files/store.h"
 
 struct tree_member {
-	uint64_t at, size; /* in the spool */
-	const char *link;  /* for a link, the path that it leads to */
-	bool is_alias;	   /* a symbolic link; a hard one is a file in its own right */
+	struct store bytes;
+	const char *link;  /* the target of a symbolic link, which has no bytes; else NULL */
+	bool is_hard_link; /* it shares its bytes with an earlier member */
 };
 
 /* All zeros is an archive with no members. */
 struct tree {
-	char *folder; /* with its links resolved */
-	struct store spool;
+	char *folder;	     /* with its links resolved; NULL for an archive */
+	struct spill spill;  /* holds the members' bytes */
 	struct keyset paths; /* of the members, in the archive's order */
 	VEC(struct tree_member) members;
 	struct arena links;
@@ -34,18 +34,24 @@ void tree_free(struct tree *t);
 char *tree_join(const char *from, const char *path);
 
 /*
- * PATH.zst stands in for a PATH that is absent. Returns 1 if there is neither, and -1 if the file
- * cannot be used.
+ * The file that a path leads to in an archive, through any links; or NULL. An absolute link starts
+ * at the top. If that leads nowhere, it starts at one of the path's leading folders, since a root
+ * file system is often packed inside a folder.
+ */
+const struct tree_member *tree_find(const struct tree *t, const char *path);
+
+/*
+ * Opens PATH, or else PATH.zst with its compression undone. Returns 1 if there is neither, and -1
+ * if the file cannot be used.
  */
 int tree_open(const struct tree *t, const char *path, struct store *file, struct error *err);
+/* The same, but PATH.zst is given as it is. */
+int tree_open_packed(const struct tree *t, const char *path, struct store *file, struct error *err);
 bool tree_has(const struct tree *t, const char *path);
-/* Whether a path with its links resolved is the tree's folder, or lies in it. */
-bool tree_contains(const struct tree *t, const char *real);
+
 /*
  * Gives `path`, from byte `from` on, the letter case of the file that it then names, if there is
  * one. Fails if there are several. It reads whole lists, so try tree_has first.
  */
 int tree_respell(const struct tree *t, char *path, size_t from, struct error *err);
-/* Exactly this member of an archive, which needs no closing. Returns 1 if there is none. */
-int tree_open_member(const struct tree *t, const char *path, struct store *file);
 #endif

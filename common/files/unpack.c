@@ -2,189 +2,313 @@
 
 #include "base/file.h"
 #include "files/file_log.h"
-#include "files/libarchive.h"
 
-#include <unistd.h>
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <pthread.h>
 
-enum { BLOCK_BYTES = 1 << 16 };
+/* libarchive forgets what it copied in a call that fails, so it is asked for little at a time. */
+enum { STEP_BYTES = 16 << 10 };
 
-size_t unpack_peek(const char *path, void *head, size_t len)
+static const struct {
+	const char *magic;
+	int (*enable)(struct archive *archive);
+} compressors[] = {
+	{ "\x1f\x8b", archive_read_support_filter_gzip },
+	{ "\3757zXZ", archive_read_support_filter_xz },
+	{ "BZh", archive_read_support_filter_bzip2 },
+};
+
+struct unpacker {
+	struct archive *archive;
+	struct input *in;
+	struct error *err;
+	bool read_failed;
+	size_t members, name_bytes;
+	uint64_t unpacked, counted;
+	char block[STEP_BYTES];
+};
+
+/* The oldest form has no magic, only the sum of the header's bytes, in octal. */
+static bool is_tar(const uint8_t *bytes, size_t len)
 {
-	int fd = file_open_regular(path, NULL);
+	enum { SUM_AT = 148, SUM_BYTES = 8, MAGIC_AT = 257, HEADER_BYTES = 512 };
+	char stated[SUM_BYTES + 1] = { 0 };
+	unsigned long sum = 0;
 
-	if (fd < 0)
-		return 0;
-	ssize_t got = file_read_at(fd, head, len, 0);
-
-	close(fd);
-	return got < 0 ? 0 : (size_t)got;
-}
-
-static struct archive *reader_new(const struct libarchive *la)
-{
-	struct archive *a = la->read_new();
-
-	if (!a)
-		out_of_memory();
-	la->read_support_filter_gzip(a);
-	la->read_support_filter_bzip2(a);
-	la->read_support_filter_xz(a);
-	la->read_support_filter_zstd(a);
-	return a;
-}
-
-static const char *reader_error(const struct libarchive *la, struct archive *a)
-{
-	const char *text = la->error_string(a);
-
-	return text ? text : "it is damaged or cut short";
-}
-
-static bool open_archive(const struct libarchive *la, struct archive *a, int fd)
-{
-	la->read_support_format_tar(a);
-	la->read_support_format_zip(a);
-	return la->read_open_fd(a, fd, BLOCK_BYTES) == ARCHIVE_OK;
-}
-
-bool unpack_is_archive(const char *path)
-{
-	struct error err;
-	const struct libarchive *la = libarchive_load(&err);
-
-	/* Then unpack_archive gives the reason. */
-	if (!la)
+	if (len >= MAGIC_AT + 5 && !memcmp(bytes + MAGIC_AT, "ustar", 5))
 		return true;
-	int fd = file_open_regular(path, NULL);
-	struct archive_entry *entry;
-
-	if (fd < 0)
+	if (len < HEADER_BYTES)
 		return false;
-	struct archive *a = reader_new(la);
-	int status = open_archive(la, a, fd) ? la->read_next_header(a, &entry) : ARCHIVE_FATAL;
-
-	la->read_free(a);
-	close(fd);
-	return status == ARCHIVE_OK || status == ARCHIVE_WARN;
+	memcpy(stated, bytes + SUM_AT, SUM_BYTES);
+	for (size_t i = 0; i < HEADER_BYTES; i++)
+		sum += i >= SUM_AT && i < SUM_AT + SUM_BYTES ? ' ' : bytes[i];
+	return strtoul(stated, NULL, 8) == sum;
 }
 
-/* `block` holds the first `got` bytes of the member already. */
-static int spool_rest(struct blobs *blobs, const struct libarchive *la, struct archive *a,
-		      char *block, ssize_t got, struct error *err)
+bool unpack_probe(const uint8_t *bytes, size_t len)
 {
-	for (; got > 0; got = la->read_data(a, block, BLOCK_BYTES)) {
-		if (expansion_add(&blobs->expansion, (uint64_t)got, err))
-			return error_prefix(err, "%s", blobs->growing->name);
-		if (blob_append(blobs, block, (size_t)got, err))
-			return -1;
-	}
-	return got < 0 ? error_set(err, "%s: %s", blobs->growing->name, reader_error(la, a)) : 0;
+	for (size_t i = 0; i < COUNT_OF(compressors); i++)
+		if (input_has_magic(bytes, len, compressors[i].magic))
+			return true;
+	return input_has_magic(bytes, len, "PK\3\4") || is_tar(bytes, len);
 }
 
-int unpack_archive(struct blobs *blobs, const char *path,
-		   bool (*wanted)(const char *name, const void *head, size_t len),
-		   void (*add)(void *arg, struct blobs *blobs, const char *name, struct blob *b),
-		   void *arg, struct error *err)
+static la_ssize_t feed(struct archive *archive, void *arg, const void **bytes)
 {
-	const struct libarchive *la = libarchive_load(err);
+	struct unpacker *u = arg;
+	const uint8_t *ready = NULL;
+	ssize_t n = input_peek(u->in, 1, &ready, u->err);
 
-	if (!la)
-		return error_prefix(err, "%s", path);
-	file_log_path(path);
-	uint64_t size;
-	int fd = file_open_regular(path, &size), result = 0;
+	(void)archive;
+	*bytes = ready;
+	u->read_failed |= n < 0;
+	input_skip(u->in, (size_t)MAX(n, 0));
+	return n;
+}
 
-	if (fd < 0)
-		return error_errno(err, "%s", path);
-	blobs->expansion.packed += size;
-	struct archive *a = reader_new(la);
-	struct archive_entry *entry;
-	char *block = xmalloc(BLOCK_BYTES);
+static la_int64_t seek(struct archive *archive, void *arg, la_int64_t offset, int whence)
+{
+	struct unpacker *u = arg;
+	struct store file;
 
-	if (!open_archive(la, a, fd))
-		result = error_set(err, "%s is neither a folder nor an archive: %s", path,
-				   reader_error(la, a));
-	for (int status; !result && (status = la->read_next_header(a, &entry)) != ARCHIVE_EOF;) {
-		if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
-			result = error_set(err, "%s: %s", path, reader_error(la, a));
-			break;
-		}
-		const char *name = la->entry_pathname(entry);
+	(void)archive;
+	input_seekable(u->in, &file);
+	uint64_t from = whence == SEEK_END   ? file.size
+			: whence == SEEK_CUR ? input_offset(u->in)
+					     : 0;
 
-		if (!name || la->entry_filetype(entry) != AE_IFREG)
-			continue;
-		ssize_t got = la->read_data(a, block, BLOCK_BYTES);
+	return input_seek(u->in, from + (uint64_t)offset) ? ARCHIVE_FATAL
+							  : (la_int64_t)input_offset(u->in);
+}
 
-		if (got >= 0 && !wanted(name, block, (size_t)got))
-			continue;
-		char *label = xasprintf("%s(%s)", path, name);
-		struct blob *b = blob_spool(blobs, label, path, err);
+static enum unpack_result damaged(struct unpacker *u, const char *member)
+{
+	const char *why =
+		input_damage(u->in) ? input_damage(u->in) : archive_error_string(u->archive);
 
-		free(label);
-		result = b ? spool_rest(blobs, la, a, block, got, err) : -1;
-		if (!result)
-			add(arg, blobs, name, b);
+	if (u->read_failed)
+		return UNPACK_FAILED;
+	error_set(u->err, "The archive cannot be read%s%.300s: %s",
+		  member ? " inside " : " to its end", member ? member : "",
+		  why ? why : "it is cut short or damaged");
+	return UNPACK_DAMAGED;
+}
+
+/* With `raw`, all of the input is one member. The caller frees the archive in any case. */
+static enum unpack_result start(struct unpacker *u, bool raw)
+{
+	const uint8_t *bytes;
+	struct store file;
+
+	if (!(u->archive = archive_read_new()))
+		out_of_memory();
+	for (size_t i = 0; i < COUNT_OF(compressors); i++)
+		compressors[i].enable(u->archive);
+	if (raw) {
+		archive_read_support_format_raw(u->archive);
+	} else {
+		archive_read_support_format_tar(u->archive);
+		archive_read_support_format_zip(u->archive);
 	}
-	free(block);
-	la->read_free(a);
-	close(fd);
+	if (input_peek(u->in, 1, &bytes, u->err) < 0)
+		return UNPACK_FAILED;
+	/* A zip is best read from its directory, which is at the end. */
+	if (input_seekable(u->in, &file))
+		archive_read_set_seek_callback(u->archive, seek);
+	if (archive_read_open(u->archive, u, NULL, feed, NULL) == ARCHIVE_OK)
+		return UNPACK_WHOLE;
+	/* EILSEQ is libarchive's code for a format that it does not recognise. */
+	return archive_errno(u->archive) == EILSEQ && !u->read_failed && !input_damage(u->in)
+		       ? UNPACK_UNKNOWN
+		       : damaged(u, NULL);
+}
+
+/* The input has counted the bytes that it gave. This counts what libarchive made beyond them. */
+static int count_unpacked(struct unpacker *u, uint64_t bytes)
+{
+	uint64_t before = u->counted;
+
+	u->unpacked += bytes;
+	u->counted = MAX(before, u->unpacked - MIN(u->unpacked, input_offset(u->in)));
+	return expansion_add(input_expansion(u->in), u->counted - before, u->err);
+}
+
+static la_ssize_t read_block(struct unpacker *u)
+{
+	return archive_read_data(u->archive, u->block, sizeof(u->block));
+}
+
+/* Copies a member, given its first block of `n` bytes. With no spill the bytes are only counted. */
+static enum unpack_result copy_member(struct unpacker *u, la_ssize_t n, const char *path,
+				      struct spill *to)
+{
+	for (; n > 0; n = read_block(u))
+		if (count_unpacked(u, (uint64_t)n) ||
+		    (to && spill_append(to, u->block, (size_t)n, u->err)))
+			return UNPACK_FAILED;
+	return n < 0 ? damaged(u, path) : UNPACK_WHOLE;
+}
+
+static enum unpack_result add_file(struct unpacker *u, struct tree *t, const char *path,
+				   unpack_filter *wanted)
+{
+	la_ssize_t n = read_block(u);
+
+	if (wanted && n >= 0 && !wanted(path, u->block, (size_t)n)) {
+		u->members--;
+		u->name_bytes -= MIN(u->name_bytes, strlen(path));
+		return UNPACK_WHOLE;
+	}
+	if (store_align(&t->spill, u->err))
+		return UNPACK_FAILED;
+	struct store bytes = { t->spill.fd, false, t->spill.size, 0, input_expansion(u->in) };
+	enum unpack_result result = copy_member(u, n, path, &t->spill);
+
+	bytes.size = t->spill.size - bytes.base;
+	tree_add(t, path, (struct tree_member){ .bytes = bytes });
 	return result;
 }
 
-struct packed {
-	struct blobs *blobs;
-	const struct blob *blob;
-	uint64_t off, left;
-	char in[BLOCK_BYTES], out[BLOCK_BYTES];
+static void add_hard_link(struct tree *t, const char *folder, const char *path, const char *target)
+{
+	char *joined = tree_join(folder, target);
+	uint32_t n = joined ? keyset_find(&t->paths, joined, strlen(joined)) : KEYSET_NONE;
+
+	if (n != KEYSET_NONE)
+		tree_add(t, path,
+			 (struct tree_member){ t->members.at[n].bytes, t->members.at[n].link,
+					       true });
+	free(joined);
+}
+
+static void add_symlink(struct tree *t, const char *folder, const char *path, const char *target)
+{
+	char *link = *target == '/' ? xasprintf("/%s%s", folder, target + 1) : xstrdup(target);
+
+	if (strlen(link) < PATH_MAX)
+		tree_add(t, path, (struct tree_member){ .link = link });
+	free(link);
+}
+
+static enum unpack_result add_member(struct unpacker *u, struct tree *t,
+				     const struct unpack_options *o, struct archive_entry *entry)
+{
+	const char *name = archive_entry_pathname(entry), *hard = archive_entry_hardlink(entry),
+		   *target = hard ? hard : archive_entry_symlink(entry);
+	char *path = name ? tree_join(o->folder, name) : NULL;
+	enum unpack_result result = UNPACK_WHOLE;
+
+	u->name_bytes += (name ? strlen(name) : 0) + (target ? strlen(target) : 0);
+	if (++u->members > o->members_max || u->name_bytes > o->names_max)
+		result = error_set(u->err,
+				   "the archive has more than %zu members or %zu MiB of names, "
+				   "which is the limit",
+				   o->members_max, o->names_max >> 20);
+	else if (!path || !*path) /* It lies outside. To step over it would unpack it uncounted. */
+		result = copy_member(u, read_block(u), NULL, NULL);
+	else if (target)
+		(hard ? add_hard_link : add_symlink)(t, o->folder, path, target);
+	else if (archive_entry_filetype(entry) == AE_IFREG)
+		result = add_file(u, t, path, o->wanted);
+	free(path);
+	return result;
+}
+
+/* libarchive takes a tar that stops between two members for a whole one. */
+static bool lacks_end_mark(struct archive *archive)
+{
+	return (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+	       archive_filter_bytes(archive, 0) == archive_read_header_position(archive);
+}
+
+enum unpack_result unpack_archive(struct tree *t, struct input *in,
+				  const struct unpack_options *options, struct error *err)
+{
+	/* libarchive gives names in the locale's encoding, and none at all if that is ASCII. */
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), before = uselocale(utf8);
+	struct unpacker u = { .in = in, .err = err };
+	enum unpack_result result = start(&u, false);
+	struct archive_entry *entry;
+
+	for (int status;
+	     !result && (status = archive_read_next_header(u.archive, &entry)) != ARCHIVE_EOF;)
+		result = status == ARCHIVE_OK || status == ARCHIVE_WARN
+				 ? add_member(&u, t, options, entry)
+				 : damaged(&u, NULL);
+	if (!result && (input_damage(in) || lacks_end_mark(u.archive)))
+		result = damaged(&u, NULL);
+	archive_read_free(u.archive);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	return result;
+}
+
+enum unpack_result unpack_compressed(struct input *in, struct spill *to, struct error *err)
+{
+	struct unpacker u = { .in = in, .err = err };
+	enum unpack_result result = start(&u, true);
+	struct archive_entry *entry;
+
+	if (!result && archive_filter_count(u.archive) == 1 && !input_is_zstd(in))
+		result = UNPACK_UNKNOWN;
+	if (!result && archive_read_next_header(u.archive, &entry) == ARCHIVE_OK)
+		result = copy_member(&u, read_block(&u), NULL, to);
+	if (!result && input_damage(in))
+		result = damaged(&u, NULL);
+	archive_read_free(u.archive);
+	return result;
+}
+
+struct unpacked {
+	char *path;
+	unpack_filter *wanted;
+	enum unpack_result result;
+	struct error why;
+	struct tree tree;
 };
 
-static la_ssize_t read_packed(struct archive *a, void *arg, const void **bytes)
+static struct unpacked *unpack_host_file(const char *path, unpack_filter *wanted)
 {
-	struct packed *p = arg;
-	size_t got = blob_read(p->blobs, p->blob, p->off, p->in, (size_t)MIN(p->left, BLOCK_BYTES));
+	static struct expansion expansion;
+	const struct unpack_options options = { "", wanted, 1 << 20, 256 << 20 };
+	struct unpacked *u = xmalloc(sizeof(*u));
 
-	(void)a;
-	p->blobs->expansion.packed += got;
-	p->off += got;
-	p->left -= got;
-	*bytes = p->in;
-	return (la_ssize_t)got;
+	*u = (struct unpacked){ xstrdup(path), wanted, .result = UNPACK_UNKNOWN };
+	file_log_path(path);
+	int fd = file_open_regular(path, NULL);
+
+	if (fd < 0)
+		return u;
+	struct input *in = input_from_fd(fd, path);
+
+	input_omit_name(in);
+	input_limit_expansion(in, &expansion);
+	u->result = unpack_archive(&u->tree, in, &options, &u->why);
+	error_prefix(&u->why, "%s", path);
+	input_close(in);
+	return u;
 }
 
-struct blob *unpack_bytes(struct blobs *blobs, const struct blob *from, uint64_t off, uint64_t len)
+enum unpack_result unpack_once(const char *path, unpack_filter *wanted, const struct tree **tree,
+			       struct error *err)
 {
-	struct error err;
-	const struct libarchive *la = libarchive_load(&err);
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static VEC(struct unpacked *) all;
+	struct unpacked *u = NULL;
 
-	if (!la) {
-		blobs_fail(blobs, &err);
-		return NULL;
-	}
-	struct packed *p = xcalloc(1, sizeof(*p));
-	struct archive *a = reader_new(la);
-	struct archive_entry *entry;
-	struct blob *b = NULL;
-
-	p->blobs = blobs;
-	p->blob = from;
-	p->off = off;
-	p->left = len;
-	la->read_support_format_raw(a);
-	if (la->read_open(a, p, NULL, read_packed, NULL) == ARCHIVE_OK &&
-	    la->read_next_header(a, &entry) == ARCHIVE_OK && la->filter_count(a) > 1) {
-		b = blob_spool(blobs, from->name, from->image, &err);
-		if (!b ||
-		    spool_rest(blobs, la, a, p->out, la->read_data(a, p->out, BLOCK_BYTES), &err)) {
-			blobs_fail(blobs, &err);
-			b = NULL;
-		}
-	}
-	la->read_free(a);
-	free(p);
-	return b;
-}
-
-struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_t off, uint64_t len)
-{
-	return unpack_bytes(set, from, off, len);
+	pthread_mutex_lock(&lock);
+	VEC_EACH(each, &all)
+		if ((*each)->wanted == wanted && streq((*each)->path, path))
+			u = *each;
+	if (!u)
+		VEC_PUSH(&all, u = unpack_host_file(path, wanted));
+	pthread_mutex_unlock(&lock);
+	*tree = &u->tree;
+	*err = u->why;
+	return u->result;
 }

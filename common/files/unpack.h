@@ -1,21 +1,39 @@
-/* Archives of binaries, and compressed files, unpacked into the spool by libarchive. */
+/* Reads tar and zip archives, and undoes gzip, xz and bzip2, with libarchive. */
 #ifndef FILES_UNPACK_H
 #define FILES_UNPACK_H
-#include "files/blob.h"
+#include "files/input.h"
+#include "files/tree.h"
 
-/* The first bytes of a host file, if it is a regular one. Returns how many. */
-size_t unpack_peek(const char *path, void *head, size_t len);
-/* Whether the host file begins like a tar or zip archive, compressed or not. */
-bool unpack_is_archive(const char *path);
+/* With any but the first two, the error says why. */
+enum unpack_result {
+	UNPACK_WHOLE,
+	UNPACK_UNKNOWN, /* the bytes are no archive, or not compressed */
+	UNPACK_DAMAGED, /* what came before the damage was unpacked */
+	UNPACK_FAILED = -1,
+};
+
+/* Whether to keep a file, given its path and its first bytes. */
+typedef bool unpack_filter(const char *path, const void *head, size_t len);
+
+struct unpack_options {
+	const char *folder;	       /* where the members go: "", or it ends in a slash */
+	unpack_filter *wanted;	       /* NULL keeps all files */
+	size_t members_max, names_max; /* names in bytes; files that are not wanted do not count */
+};
+
+/* From 512 bytes: whether this is a tar, a zip, or compressed data that may hold a tar. */
+bool unpack_probe(const uint8_t *bytes, size_t len);
+
+/* Adds the files and links of an archive to a tree. Nothing is written under a member's name. */
+enum unpack_result unpack_archive(struct tree *t, struct input *in,
+				  const struct unpack_options *options, struct error *err);
+/* Appends what compressed input holds to a spill. */
+enum unpack_result unpack_compressed(struct input *in, struct spill *to, struct error *err);
 
 /*
- * Spools each regular member that is `wanted`, by its name and first bytes, and gives it to `add`.
+ * Unpacks a host file only once in a process, for each filter. The tree is always set, and lasts
+ * until the process ends. All such archives share one limit on expansion. Any thread may call it.
  */
-int unpack_archive(struct blobs *blobs, const char *path,
-		   bool (*wanted)(const char *name, const void *head, size_t len),
-		   void (*add)(void *arg, struct blobs *blobs, const char *name, struct blob *b),
-		   void *arg, struct error *err);
-
-/* Undoes xz, zstd or gzip on these bytes of a blob. NULL if they are none of those, or damaged. */
-struct blob *unpack_bytes(struct blobs *blobs, const struct blob *from, uint64_t off, uint64_t len);
+enum unpack_result unpack_once(const char *path, unpack_filter *wanted, const struct tree **tree,
+			       struct error *err);
 #endif

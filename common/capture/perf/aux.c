@@ -1,7 +1,8 @@
 /* The buffers of a perf.data, the records that refer to them, and what those say about loss. */
-#include "capture/perf/aux.h"
+#include "capture/perf/aux_internal.h"
 
-#include <zstd.h>
+#include "capture/record_command.h"
+#include "files/zstd_stream.h"
 
 enum { INFLATED_PAYLOAD_MAX = 1 << 30, SPE_DISCARD_BIT = 35 };
 
@@ -23,7 +24,8 @@ static void give_name(struct perf_aux *a, enum name_kind kind, int32_t n, int bu
 		VEC_PUSH(&a->named, (uint32_t)buffer);
 }
 
-/* `number` may be -1. With a CPU the thread says nothing: children share the buffer. */
+/* Finds or adds a buffer. `number` may be -1. A CPU's buffer serves all threads, so `tid` is moot.
+ */
 static int buffer_for(struct perf_aux *a, int32_t number, int32_t cpu, int32_t tid,
 		      struct error *err)
 {
@@ -55,7 +57,7 @@ static int buffer_for(struct perf_aux *a, int32_t number, int32_t cpu, int32_t t
 int perf_aux_describe(struct perf_aux *a, struct error *err)
 {
 	const struct perf_meta *m = a->meta;
-	struct capture_info *info = &m->reader->info;
+	struct capture_info *info = &a->reader->info;
 
 	VEC_EACH(id, &m->ids)
 		if (id->buffer >= 0 && perf_meta_is_trace_event(m, id->event) &&
@@ -64,41 +66,40 @@ int perf_aux_describe(struct perf_aux *a, struct error *err)
 	info->per_thread = a->buffers.len ? a->buffers.at[0].cpu < 0 : !perf_meta_timed(m);
 	info->buffer_count = m->has_id_index || !info->live ? (uint32_t)a->buffers.len : 0;
 	info->snapshot_mode |= a->overwrite;
-	m->reader->expected_bytes = info->live ? 0 : a->payload_bytes;
+	a->reader->expected_bytes = info->live ? 0 : a->payload_bytes;
 	return 0;
 }
 
 int perf_aux_parse_record(struct perf_aux *a, const struct perf_record *record,
-			  struct aux_record *aux_record, struct error *err)
+			  struct aux_record *aux, struct error *err)
 {
 	struct perf_trailer t = perf_meta_trailer(a->meta, record);
 	struct cursor c = record->body;
 	uint64_t position = cursor_u64(&c), size = cursor_u64(&c);
 
-	*aux_record = (struct aux_record){ position,
-					   position + MIN(size, UINT64_MAX - position),
-					   t.time,
-					   record->offset,
-					   (uint32_t)cursor_u64(&c),
-					   t.cpu };
-	if (aux_record->flags & AUX_OVERWRITE) {
-		aux_record->start = position - MIN(size, position);
-		aux_record->end = position;
+	*aux = (struct aux_record){ position,
+				    position + MIN(size, UINT64_MAX - position),
+				    t.time,
+				    record->offset,
+				    (uint32_t)cursor_u64(&c),
+				    t.cpu };
+	if (aux->flags & AUX_OVERWRITE) {
+		aux->start = position - MIN(size, position);
+		aux->end = position;
 		a->overwrite = true;
 	}
-	a->records += size || aux_record->flags & AUX_TRUNCATED;
-	a->claimed_bytes += size;
-	if (aux_record->flags & AUX_TRUNCATED && !a->truncated++)
-		a->first_truncated = record->offset;
+	a->records += size || aux->flags & AUX_TRUNCATED;
+	a->recorded_bytes += size;
+	occurrences_add(&a->truncated, !!(aux->flags & AUX_TRUNCATED), record->offset);
 	if (size)
-		++*(aux_record->flags & AUX_RAW ? &a->raw : &a->framed);
+		++*(aux->flags & AUX_RAW ? &a->raw : &a->framed);
 
 	if (t.id && t.id->buffer >= 0)
 		return buffer_for(a, t.id->buffer, t.id->cpu, t.id->tid, err);
-	if (!a->meta->reader->info.per_thread && t.cpu >= 0)
+	if (!a->reader->info.per_thread && t.cpu >= 0)
 		return buffer_for(a, -1, t.cpu, -1, err);
 	/* A lone buffer needs no name, and an exec or a PID namespace can change the thread's. */
-	if (a->buffers.len == 1 && !a->meta->reader->info.live)
+	if (a->buffers.len == 1 && !a->reader->info.live)
 		return 0;
 	return buffer_for(a, -1, -1, t.tid, err);
 }
@@ -106,22 +107,19 @@ int perf_aux_parse_record(struct perf_aux *a, const struct perf_record *record,
 /* simpleperf -z makes each payload a zstd frame. Leaves any other payload as it is. */
 static int inflate_payload(struct capture_reader *r, struct aux_payload *p, struct error *err)
 {
-	struct store packed = { r->file.fd, false, r->file.base + p->at, p->end - p->start,
-				r->file.expansion };
-	uint32_t magic = 0;
+	struct store packed = store_part(r->file, p->at, p->end - p->start);
+	uint8_t magic[4] = { 0 };
 
-	if (store_read(&packed, 0, &magic, MIN(packed.size, sizeof(magic)), err))
+	if (store_read(&packed, 0, magic, MIN(packed.size, sizeof(magic)), err))
 		return -1;
-	if (magic != ZSTD_MAGICNUMBER)
+	if (!zstd_stream_probe(magic, sizeof(magic)))
 		return 0;
-	struct input *in = store_to_input(&packed, r->info.path, err);
+	struct input *in = input_from_store(packed, r->info.path);
 
-	if (!in)
-		return -1;
-	p->at = r->spool.size;
-	p->spooled = true;
-	int status = store_append_input(&r->spool, in, INFLATED_PAYLOAD_MAX + 1, err);
-	uint64_t size = r->spool.size - p->at;
+	p->at = r->spill.size;
+	p->spilled = true;
+	int status = input_spill(in, INFLATED_PAYLOAD_MAX + 1, &r->spill, err);
+	uint64_t size = r->spill.size - p->at;
 
 	p->end = p->start + MIN(size, UINT64_MAX - p->start);
 	input_close(in);
@@ -136,7 +134,7 @@ static int inflate_payload(struct capture_reader *r, struct aux_payload *p, stru
 int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record, bool packed,
 			   struct aux_payload *payload, struct error *err)
 {
-	struct capture_reader *r = a->meta->reader;
+	struct capture_reader *r = a->reader;
 	struct cursor c = record->body;
 
 	cursor_u64(&c);
@@ -152,7 +150,7 @@ int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record,
 		.offset =
 			r->info.live ? record->offset + 8 + record->body.left : record->payload_at,
 		.at = record->payload_at,
-		.spooled = r->info.live,
+		.spilled = r->info.live,
 		.cut = record->payload_cut,
 	};
 	if (packed && !r->info.live && inflate_payload(r, payload, err))
@@ -160,37 +158,31 @@ int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record,
 	return buffer_for(a, (int32_t)MIN(number, CAPTURE_CPUS_MAX), cpu, tid, err);
 }
 
-static bool has_address_filter(const struct capture_info *info)
-{
-	for (const char *const *word = info->command; word && *word; word++)
-		if (starts_with(*word, "--filter") || streq(*word, "--addr-filter"))
-			return true;
-	return false;
-}
-
 static int explain_no_payload(struct perf_aux *a, struct error *err)
 {
-	struct capture_reader *r = a->meta->reader;
+	struct capture_reader *r = a->reader;
 	const struct capture_info *info = &r->info;
 	const struct finding *unfinished = findings_find(&r->findings, FINDING_UNFINISHED.code);
+	struct record_command command = record_command_of(info->command, &r->arena);
 	bool spe = info->trace == CAPTURE_SPE;
 	bool filtered = spe ? bits(info->config[0], SPE_DISCARD_BIT, 32) || info->config[1] ||
 					info->config[2] || info->config[3]
-			    : has_address_filter(info);
+			    : record_command_filter(&command) != NULL;
 	struct finding *f;
 
 	if (unfinished) {
-		capture_reader_stop(unfinished, err);
+		finding_to_error(unfinished, err);
 		return error_prefix(err, "it ends before any trace");
 	}
-	if (info->snapshot_mode || a->overwrite)
+	if (perf_aux_in_snapshot_mode(a))
 		f = findings_raise(&r->findings, &FINDING_NO_SNAPSHOT, NULL, 1, UNKNOWN,
 				   "Tracing was set up in snapshot mode, and none was taken.");
-	else if (a->claimed_bytes)
-		f = findings_raise(
-			&r->findings, &FINDING_PAYLOAD_ABSENT, NULL, a->records, a->first_absent,
-			"The kernel reported %" PRIu64 " bytes of trace that are not in this file.",
-			a->claimed_bytes);
+	else if (a->recorded_bytes)
+		f = findings_raise(&r->findings, &FINDING_PAYLOAD_ABSENT, NULL, a->records,
+				   a->absent_bytes.first,
+				   "The kernel reported %" PRIu64
+				   " bytes of trace that are not in this file.",
+				   a->recorded_bytes);
 	else
 		f = findings_raise(&r->findings, spe ? &FINDING_NO_SAMPLES : &FINDING_EMPTY_TRACE,
 				   NULL, 1, UNKNOWN,
@@ -199,14 +191,13 @@ static int explain_no_payload(struct perf_aux *a, struct error *err)
 				   info->exclude_user ? " User space was excluded." : "",
 				   info->exclude_kernel ? " The kernel was excluded." : "");
 	f->severity = SEVERITY_STOP;
-	return capture_reader_stop(f, err);
+	return finding_to_error(f, err);
 }
 
 int perf_aux_finish(struct perf_aux *a, struct error *err)
 {
-	struct capture_reader *r = a->meta->reader;
+	struct capture_reader *r = a->reader;
 	struct findings *findings = &r->findings;
-	bool snapshots = r->info.snapshot_mode || a->overwrite;
 
 	r->info.payload_bytes = a->payload_bytes;
 	VEC_EACH(b, &a->buffers)
@@ -214,24 +205,22 @@ int perf_aux_finish(struct perf_aux *a, struct error *err)
 			return -1;
 	if (!a->payload_bytes)
 		return explain_no_payload(a, err);
-	if (snapshots)
+	if (perf_aux_in_snapshot_mode(a))
 		findings_raise(findings, &FINDING_SNAPSHOT, NULL, 1, UNKNOWN,
 			       "Only the last bytes before each snapshot are kept: %" PRIu64
 			       " in all.",
 			       r->bytes);
-	else if (a->absent_bytes && !findings_find(findings, FINDING_UNFINISHED.code))
-		findings_raise(findings, &FINDING_PAYLOAD_ABSENT, NULL, 1, a->first_absent,
+	else if (a->absent_bytes.count && !findings_find(findings, FINDING_UNFINISHED.code))
+		findings_raise(findings, &FINDING_PAYLOAD_ABSENT, NULL, 1, a->absent_bytes.first,
 			       "The kernel reported %" PRIu64
 			       " bytes of trace that are not in this file.",
-			       a->absent_bytes);
+			       a->absent_bytes.count);
 	if (r->info.trace == CAPTURE_SPE)
 		return 0;
-	if (a->truncated)
-		findings_raise(findings, &FINDING_BUFFER_FULL, NULL, a->truncated,
-			       a->first_truncated,
-			       "Trace was lost in %" PRIu64 " of %" PRIu64
-			       " stretches; how much is not known.",
-			       a->truncated, a->records);
+	FINDINGS_RAISE_ANY(findings, &FINDING_BUFFER_FULL, NULL, a->truncated,
+			   "Trace was lost in %" PRIu64 " of %" PRIu64
+			   " stretches; how much is not known.",
+			   a->truncated.count, a->records);
 	if (a->raw && a->framed)
 		findings_raise(findings, &FINDING_MIXED_FRAMING, NULL, 1, UNKNOWN,
 			       "Of the stretches of trace %" PRIu64 " are raw and %" PRIu64

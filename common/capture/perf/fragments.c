@@ -1,9 +1,10 @@
 /* Cuts a buffer's payloads into fragments, by its AUX records. */
-#include "capture/perf/aux.h"
+#include "base/bisect.h"
+#include "capture/perf/aux_internal.h"
 
 enum {
 	PAYLOADS_MAX = 1 << 21,
-	WAITING_CLAIMS_MAX = 1 << 18,
+	WAITING_RECORDS_MAX = 1 << 18,
 	PAYLOAD_PADDING = 8, /* perf rounds each payload up to this, with zeros */
 	FRAME_BYTES = 16,
 	ETE_IGNORE = 0x70, /* TRBE fills the room between fragments with this packet */
@@ -20,32 +21,22 @@ enum {
 		} \
 	} while (0)
 
-static const struct aux_record NO_CLAIM = { .time = UNKNOWN, .offset = UNKNOWN, .last_cpu = -1 };
+static const struct aux_record NO_RECORD = { .time = UNKNOWN, .offset = UNKNOWN, .last_cpu = -1 };
 
-static struct capture_reader *capture_reader_of(const struct perf_aux *a)
-{
-	return a->meta->reader;
-}
-
-static bool in_snapshot_mode(const struct perf_aux *a)
-{
-	return capture_reader_of(a)->info.snapshot_mode || a->overwrite;
-}
-
-/* Of no bytes so far. */
+/* A fragment for this AUX record, which has no bytes yet. */
 static struct fragment fragment_for(const struct perf_aux *a, const struct aux_buffer *b,
-				    const struct aux_record *aux_record)
+				    const struct aux_record *aux)
 {
 	return (struct fragment){
 		.buffer = (uint32_t)(b->number >= 0 ? b->number : b - a->buffers.at),
 		.cpu = b->cpu,
 		.tid = b->tid,
-		.last_cpu = aux_record->last_cpu,
-		.time = aux_record->time,
-		.flags = aux_record->flags,
-		.framing = capture_reader_of(a)->info.trace == CAPTURE_SPE ? "none" : b->framing,
-		.position = aux_record->start,
-		.offset = aux_record->offset,
+		.last_cpu = aux->last_cpu,
+		.time = aux->time,
+		.flags = aux->flags,
+		.framing = a->reader->info.trace == CAPTURE_SPE ? "none" : b->framing,
+		.position = aux->start,
+		.offset = aux->offset,
 	};
 }
 
@@ -55,22 +46,15 @@ static void point_at(struct fragment *f, struct capture_reader *r, const struct 
 	f->position = start;
 	f->size = end - start;
 	f->offset = p->offset + (start - p->start);
-	f->store = p->spooled ? &r->spool : &r->file;
+	f->store = p->spilled ? store_of_spill(&r->spill) : r->file;
 	f->store_offset = p->at + (start - p->start);
 	f->lost = p->cut && end == p->end ? FINDING_UNFINISHED.code : NULL;
-}
-
-static void count_absent(struct perf_aux *a, uint64_t bytes, const struct aux_record *aux_record)
-{
-	if (bytes && !a->absent_bytes)
-		a->first_absent = aux_record->offset;
-	a->absent_bytes += bytes;
 }
 
 static void forget_payload(struct capture_reader *r, const struct aux_payload *p)
 {
 	if (r->info.live && !r->options->keep_fragments)
-		store_forget(&r->spool, p->at, p->end - p->start);
+		spill_forget(&r->spill, p->at, p->end - p->start);
 }
 
 /* CoreSight */
@@ -78,17 +62,8 @@ static void forget_payload(struct capture_reader *r, const struct aux_payload *p
 /* The first payload that ends after `position`, or the end of the list. */
 static size_t payload_after(const struct aux_buffer *b, uint64_t position)
 {
-	size_t low = b->payloads_done, high = b->payloads.len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (b->payloads.at[middle].end > position)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return VEC_BISECT(p, &b->payloads,
+			  p < b->payloads.at + b->payloads_done || p->end <= position);
 }
 
 /* Points the fragment at the first unbroken bytes of [start, end) that are held. Size 0 if none. */
@@ -105,18 +80,19 @@ static int find_bytes(struct capture_reader *r, const struct aux_buffer *b, uint
 
 	point_at(f, r, p, MAX(start, p->start), MIN(end, p->end));
 	for (bool joined = false; p < last && p->end < end && p[1].start == p->end; joined = true) {
-		uint64_t at = r->spool.size;
+		uint64_t at = r->spill.size;
 		struct fragment next;
 
 		p++;
 		point_at(&next, r, p, p->start, MIN(end, p->end));
 		if (!joined &&
-		    store_append_part(&r->spool, f->store, f->store_offset, f->size, err))
+		    store_copy(store_part(f->store, f->store_offset, f->size), &r->spill, err))
 			return -1;
-		if (store_append_part(&r->spool, next.store, next.store_offset, next.size, err))
+		if (store_copy(store_part(next.store, next.store_offset, next.size), &r->spill,
+			       err))
 			return -1;
 		f->store_offset = joined ? f->store_offset : at;
-		f->store = &r->spool;
+		f->store = store_of_spill(&r->spill);
 		f->size += next.size;
 		f->lost = next.lost;
 	}
@@ -140,62 +116,61 @@ static int holds_only_filler(const struct fragment *f, bool *filler, struct erro
 }
 
 /* Trace whose AUX record was lost, or never written because the recorder was killed. */
-static int yield_unclaimed(struct perf_aux *a, struct aux_buffer *b, uint64_t until,
-			   struct error *err)
+static int yield_unrecorded(struct perf_aux *a, struct aux_buffer *b, uint64_t until,
+			    struct error *err)
 {
 	for (size_t i = payload_after(b, b->done);
 	     i < b->payloads.len && MAX(b->done, b->payloads.at[i].start) < until; i++) {
 		const struct aux_payload *p = &b->payloads.at[i];
-		struct fragment f = fragment_for(a, b, &NO_CLAIM);
+		struct fragment f = fragment_for(a, b, &NO_RECORD);
 		bool filler;
 
-		point_at(&f, capture_reader_of(a), p, MAX(b->done, p->start), MIN(until, p->end));
+		point_at(&f, a->reader, p, MAX(b->done, p->start), MIN(until, p->end));
 		if (holds_only_filler(&f, &filler, err) ||
-		    (!filler && capture_reader_fragment(capture_reader_of(a), &f, err)))
+		    (!filler && capture_reader_fragment(a->reader, &f, err)))
 			return -1;
 	}
 	return 0;
 }
 
-static void pass_position(struct perf_aux *a, struct aux_buffer *b, uint64_t position)
+static void mark_done(struct perf_aux *a, struct aux_buffer *b, uint64_t position)
 {
 	b->done = MAX(b->done, position);
-	if (!capture_reader_of(a)->info.live)
+	if (!a->reader->info.live)
 		return;
 	for (size_t until = payload_after(b, b->done); b->payloads_done < until; a->payloads_held--)
-		forget_payload(capture_reader_of(a), &b->payloads.at[b->payloads_done++]);
+		forget_payload(a->reader, &b->payloads.at[b->payloads_done++]);
 	DROP_DONE(&b->payloads, b->payloads_done);
 }
 
-static int yield_claim(struct perf_aux *a, struct aux_buffer *b,
-		       const struct aux_record *aux_record, struct error *err)
+static int yield_recorded(struct perf_aux *a, struct aux_buffer *b, const struct aux_record *aux,
+			  struct error *err)
 {
-	struct capture_reader *r = capture_reader_of(a);
-	bool snapshot = in_snapshot_mode(a), raw = aux_record->flags & AUX_RAW;
-	uint64_t at = snapshot ? MAX(aux_record->start, b->done) : aux_record->start, found = 0;
+	struct capture_reader *r = a->reader;
+	bool snapshot = perf_aux_in_snapshot_mode(a), raw = aux->flags & AUX_RAW;
+	uint64_t at = snapshot ? MAX(aux->start, b->done) : aux->start, found = 0;
 	const char *why = findings_find(&r->findings, FINDING_UNFINISHED.code)
 				  ? FINDING_UNFINISHED.code
 				  : FINDING_PAYLOAD_ABSENT.code;
 
-	if (aux_record->start < aux_record->end) {
+	if (aux->start < aux->end) {
 		b->framing = raw ? "none" : "frames";
-		if (yield_unclaimed(a, b, aux_record->start, err))
+		if (yield_unrecorded(a, b, aux->start, err))
 			return -1;
 	}
-	struct fragment f = fragment_for(a, b, aux_record);
+	struct fragment f = fragment_for(a, b, aux);
 
 	f.framing = raw ? "none" : "frames";
 	for (;;) {
-		if (find_bytes(r, b, at, aux_record->end, &f, err))
+		if (find_bytes(r, b, at, aux->end, &f, err))
 			return -1;
 		if (!f.size)
 			break;
-		uint64_t odd =
-			raw ? 0 : MIN((aux_record->start - f.position) % FRAME_BYTES, f.size);
+		uint64_t odd = raw ? 0 : MIN((aux->start - f.position) % FRAME_BYTES, f.size);
 
 		at = f.position + f.size;
 		found += f.size;
-		f.lost = at < aux_record->end && !snapshot ? why : NULL;
+		f.lost = at < aux->end && !snapshot ? why : NULL;
 		/* The start is gone, and with it part of a frame. */
 		f.position += odd;
 		f.offset += odd;
@@ -205,58 +180,58 @@ static int yield_claim(struct perf_aux *a, struct aux_buffer *b,
 			return -1;
 		f.flags &= ~(uint32_t)LOSS_FLAGS;
 	}
-	count_absent(a, aux_record->end - aux_record->start - found, aux_record);
-	if (aux_record->start < aux_record->end)
-		pass_position(a, b, aux_record->end);
-	f.lost = aux_record->start < aux_record->end ? why : NULL;
+	occurrences_add(&a->absent_bytes, aux->end - aux->start - found, aux->offset);
+	if (aux->start < aux->end)
+		mark_done(a, b, aux->end);
+	f.lost = aux->start < aux->end ? why : NULL;
 	if (found || snapshot || !a->payload_bytes || !(f.lost || f.flags & LOSS_FLAGS))
 		return 0;
 	return capture_reader_fragment(r, &f, err);
 }
 
-/* Yields the claims that waited, in order: those whose bytes have come, and all but `keep`. */
+/* Yields the AUX records that waited, in order: those whose bytes have come, and all but `keep`. */
 static int yield_waiting(struct perf_aux *a, struct aux_buffer *b, size_t keep, struct error *err)
 {
 	uint64_t held = b->payloads.len ? b->payloads.at[b->payloads.len - 1].end : b->done;
 
 	while (b->records_done < b->records.len) {
-		const struct aux_record *aux_record = &b->records.at[b->records_done];
+		const struct aux_record *aux = &b->records.at[b->records_done];
 
-		if (aux_record->end > held && aux_record->start < aux_record->end &&
+		if (aux->end > held && aux->start < aux->end &&
 		    b->records.len - b->records_done <= keep)
 			break;
 		b->records_done++;
 		a->records_held--;
-		if (yield_claim(a, b, aux_record, err))
+		if (yield_recorded(a, b, aux, err))
 			return -1;
 	}
 	DROP_DONE(&b->records, b->records_done);
 	return 0;
 }
 
-void perf_aux_keep_record(struct perf_aux *a, int buffer, struct aux_record aux_record)
+void perf_aux_keep_record(struct perf_aux *a, int buffer, struct aux_record aux)
 {
 	struct aux_buffer *b = &a->buffers.at[buffer];
 
 	/* In snapshot mode most AUX records never get bytes, and only the latest can. */
-	if (a->records_held >= (size_t)4 * WAITING_CLAIMS_MAX && b->records_done < b->records.len) {
+	if (a->records_held >= (size_t)4 * WAITING_RECORDS_MAX &&
+	    b->records_done < b->records.len) {
 		b->records_done++;
 		a->records_held--;
 		DROP_DONE(&b->records, b->records_done);
 	}
-	VEC_PUSH(&b->records, aux_record);
+	VEC_PUSH(&b->records, aux);
 	a->records_held++;
 }
 
-int perf_aux_yield_record(struct perf_aux *a, int buffer, struct aux_record aux_record,
-			  struct error *err)
+int perf_aux_yield_record(struct perf_aux *a, int buffer, struct aux_record aux, struct error *err)
 {
 	struct aux_buffer *b = &a->buffers.at[buffer];
 
-	if (!capture_reader_of(a)->info.live)
-		return yield_claim(a, b, &aux_record, err);
-	perf_aux_keep_record(a, buffer, aux_record);
-	return yield_waiting(a, b, WAITING_CLAIMS_MAX / a->buffers.len, err);
+	if (!a->reader->info.live)
+		return yield_recorded(a, b, &aux, err);
+	perf_aux_keep_record(a, buffer, aux);
+	return yield_waiting(a, b, WAITING_RECORDS_MAX / a->buffers.len, err);
 }
 
 int perf_aux_keep_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
@@ -289,80 +264,77 @@ int perf_aux_keep_payload(struct perf_aux *a, int buffer, struct aux_payload pay
 /* SPE */
 
 static int yield_spe(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
-		     const struct aux_record *aux_record, uint64_t end, struct error *err)
+		     const struct aux_record *aux, uint64_t end, struct error *err)
 {
-	struct fragment f = fragment_for(a, b, aux_record);
+	struct fragment f = fragment_for(a, b, aux);
 
 	if (end <= b->done)
 		return 0;
-	point_at(&f, capture_reader_of(a), p, b->done, end);
-	/* The flags tell of the end. */
-	if (end < aux_record->end)
+	point_at(&f, a->reader, p, b->done, end);
+	/* A record's flags of loss apply to its last bytes only. */
+	if (end < aux->end)
 		f.flags &= ~(uint32_t)LOSS_FLAGS;
 	b->done = end;
-	return capture_reader_fragment(capture_reader_of(a), &f, err);
+	return capture_reader_fragment(a->reader, &f, err);
 }
 
-/* An AUX record that has no bytes, or whose bytes are absent or went before it came. */
-static int yield_spe_flags(struct perf_aux *a, struct aux_buffer *b,
-			   const struct aux_record *aux_record, struct error *err)
+/* An AUX record that has no bytes, or whose bytes are absent or were yielded before it came. */
+static int yield_spe_flags(struct perf_aux *a, struct aux_buffer *b, const struct aux_record *aux,
+			   struct error *err)
 {
-	struct fragment f = fragment_for(a, b, aux_record);
+	struct fragment f = fragment_for(a, b, aux);
 
-	if (!(f.flags & LOSS_FLAGS) || in_snapshot_mode(a) ||
-	    capture_reader_of(a)->options->whole_payloads)
+	if (!(f.flags & LOSS_FLAGS) || perf_aux_in_snapshot_mode(a) ||
+	    a->reader->options->whole_payloads)
 		return 0;
-	return capture_reader_fragment(capture_reader_of(a), &f, err);
+	return capture_reader_fragment(a->reader, &f, err);
 }
 
-static void skip_absent(struct perf_aux *a, struct aux_buffer *b,
-			const struct aux_record *aux_record, uint64_t until)
+static void skip_absent(struct perf_aux *a, struct aux_buffer *b, const struct aux_record *aux,
+			uint64_t until)
 {
-	uint64_t from = MAX(aux_record->start, b->done), to = MIN(aux_record->end, until);
+	uint64_t from = MAX(aux->start, b->done), to = MIN(aux->end, until);
 
-	count_absent(a, to > from ? to - from : 0, aux_record);
+	occurrences_add(&a->absent_bytes, to > from ? to - from : 0, aux->offset);
 }
 
 static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
 		       struct error *err)
 {
-	bool ended_at_claim = false;
+	bool ended_with_record = false;
 
 	for (size_t i = b->records_done; i < b->records.len && b->records.at[i].start < p->start;
 	     i++)
 		skip_absent(a, b, &b->records.at[i], p->start);
 	/* Only snapshots repeat bytes; a lesser overlap is the padding of the payload before. */
-	if (b->done < p->start || !in_snapshot_mode(a) || b->done - p->start < PAYLOAD_PADDING)
+	if (b->done < p->start || !perf_aux_in_snapshot_mode(a) ||
+	    b->done - p->start < PAYLOAD_PADDING)
 		b->done = p->start;
 	for (; b->records_done < b->records.len; b->records_done++, a->records_held--) {
-		const struct aux_record *aux_record = &b->records.at[b->records_done];
+		const struct aux_record *aux = &b->records.at[b->records_done];
 
-		if (aux_record->start == aux_record->end || aux_record->end <= b->done) {
-			if (aux_record->start > p->end)
+		if (aux->start == aux->end || aux->end <= b->done) {
+			if (aux->start > p->end)
 				break;
-			if (yield_spe_flags(a, b, aux_record, err))
+			if (yield_spe_flags(a, b, aux, err))
 				return -1;
 			continue;
 		}
-		/*
-		 * What is left may be padding, where the next payload will have this record's
-		 * bytes.
-		 */
-		if (aux_record->start >= p->end ||
-		    (aux_record->end > p->end && !p->cut &&
-		     p->end - MAX(aux_record->start, b->done) < PAYLOAD_PADDING))
+		/* The rest may be padding, and then the next payload has this record's bytes. */
+		if (aux->start >= p->end || (aux->end > p->end && !p->cut &&
+					     p->end - MAX(aux->start, b->done) < PAYLOAD_PADDING))
 			break;
-		if (yield_spe(a, b, p, &NO_CLAIM, aux_record->start, err) ||
-		    yield_spe(a, b, p, aux_record, MIN(aux_record->end, p->end), err))
+		if (yield_spe(a, b, p, &NO_RECORD, aux->start, err) ||
+		    yield_spe(a, b, p, aux, MIN(aux->end, p->end), err))
 			return -1;
-		ended_at_claim = aux_record->end <= p->end;
-		if (!ended_at_claim)
+		ended_with_record = aux->end <= p->end;
+		if (!ended_with_record)
 			break;
 	}
 	DROP_DONE(&b->records, b->records_done);
-	if (ended_at_claim && p->end - b->done < PAYLOAD_PADDING)
+	if (ended_with_record && p->end - b->done < PAYLOAD_PADDING)
 		return 0;
-	return yield_spe(a, b, p, &NO_CLAIM, p->end, err);
+	return yield_spe(a, b, p, &NO_RECORD, p->end, err);
 }
 
 int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
@@ -371,22 +343,22 @@ int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload pa
 	struct aux_buffer *b = &a->buffers.at[buffer];
 	int status;
 
-	if (capture_reader_of(a)->options->whole_payloads) {
+	if (a->reader->options->whole_payloads) {
 		b->done = payload.start;
 		a->records_held -= b->records.len - b->records_done;
 		b->records.len = b->records_done = 0;
-		status = yield_spe(a, b, &payload, &NO_CLAIM, payload.end, err);
+		status = yield_spe(a, b, &payload, &NO_RECORD, payload.end, err);
 	} else {
 		status = cut_payload(a, b, &payload, err);
 	}
-	forget_payload(capture_reader_of(a), &payload);
+	forget_payload(a->reader, &payload);
 	return status;
 }
 
 int perf_aux_yield_rest(struct perf_aux *a, struct aux_buffer *b, struct error *err)
 {
-	if (capture_reader_of(a)->info.trace == CAPTURE_CORESIGHT)
-		return yield_waiting(a, b, 0, err) ? -1 : yield_unclaimed(a, b, UINT64_MAX, err);
+	if (a->reader->info.trace == CAPTURE_CORESIGHT)
+		return yield_waiting(a, b, 0, err) ? -1 : yield_unrecorded(a, b, UINT64_MAX, err);
 	for (; b->records_done < b->records.len; b->records_done++) {
 		skip_absent(a, b, &b->records.at[b->records_done], UINT64_MAX);
 		if (yield_spe_flags(a, b, &b->records.at[b->records_done], err))

@@ -1,6 +1,5 @@
-/* The header of a perf.data file, and the feature sections that it points at. */
-#include "base/text.h"
-#include "capture/perf/meta.h"
+/* The header of a perf.data file, and the sections that it points at. */
+#include "capture/perf/meta_internal.h"
 
 enum {
 	FILE_HEADER_BYTES = 104,
@@ -8,21 +7,6 @@ enum {
 	ATTR_MIN = 64,
 	ATTR_MAX = 4096,
 	SECTION_MAX = 32 << 20,
-	COMMAND_WORDS_MAX = 4096,
-	BUILD_ID_MAX = 20,
-	MISC_BUILD_ID_SIZE = 1 << 15,
-
-	FEATURE_BUILD_ID = 2,
-	FEATURE_OSRELEASE = 4,
-	FEATURE_VERSION = 5,
-	FEATURE_ARCH = 6,
-	FEATURE_CPUID = 9,
-	FEATURE_CMDLINE = 11,
-	FEATURE_EVENT_DESC = 12,
-	FEATURE_AUXTRACE = 18,
-	FEATURE_SIMPLEPERF_META = 129,
-	FEATURE_SIMPLEPERF_BRANCH_LISTS = 133,
-	FEATURE_SIMPLEPERF_INIT_MAP = 134,
 	FEATURES = 256,
 };
 
@@ -35,155 +19,6 @@ static struct section take_section(struct cursor *c)
 	uint64_t offset = cursor_u64(c);
 
 	return (struct section){ offset, cursor_u64(c) };
-}
-
-/* A length, and then a string that is padded to it. NULL if it is empty. */
-static const char *take_string(struct capture_reader *r, struct cursor *c)
-{
-	uint32_t room = cursor_u32(c);
-	struct cursor text = cursor_slice(c, room);
-	size_t len = text.left ? strnlen((const char *)text.at, MIN(text.left, 4096)) : 0;
-
-	return len ? arena_copy(&r->arena, text.at, len) : NULL;
-}
-
-static const char *with_version(struct capture_reader *r, const char *recorder, const char *version)
-{
-	char *text = xasprintf("%s %.200s", recorder, version);
-	const char *copy = capture_reader_string(r, text);
-
-	free(text);
-	return copy;
-}
-
-void perf_build_id_learn(struct perf_meta *m, uint16_t misc, struct cursor body)
-{
-	struct buf hex = { 0 };
-
-	cursor_u32(&body);
-	const uint8_t *id = cursor_take(&body, BUILD_ID_MAX + 4);
-	const char *path = cursor_string(&body);
-
-	if (body.overrun)
-		return;
-	text_add_hex(&hex, id,
-		     misc & MISC_BUILD_ID_SIZE ? MIN(id[BUILD_ID_MAX], BUILD_ID_MAX)
-					       : BUILD_ID_MAX);
-	/* An ID of zeros stands for a file that had none. */
-	if (strspn(buf_string(&hex), "0") < hex.len &&
-	    keyset_add(&m->built_paths, path, strlen(path), NULL) == m->build_ids.len)
-		VEC_PUSH(&m->build_ids, capture_reader_string(m->reader, buf_string(&hex)));
-	buf_free(&hex);
-}
-
-const char *perf_meta_build_id(const struct perf_meta *m, const char *path)
-{
-	static const char kernel[] = "[kernel.kallsyms]";
-	size_t len = starts_with(path, kernel) ? strlen(kernel) : strlen(path);
-	uint32_t n = keyset_find(&m->built_paths, path, len);
-
-	return n == KEYSET_NONE ? NULL : m->build_ids.at[n];
-}
-
-static void learn_build_ids(struct perf_meta *m, struct cursor c)
-{
-	while (c.left >= 8) {
-		cursor_u32(&c);
-		uint16_t misc = cursor_u16(&c);
-		uint64_t size = cursor_u16(&c);
-
-		perf_build_id_learn(m, misc, cursor_slice(&c, size - 8));
-	}
-}
-
-static void learn_command(struct capture_reader *r, struct cursor c)
-{
-	uint32_t count = cursor_u32(&c), n = 0;
-
-	count = MIN(count, MIN(c.left / 4, COMMAND_WORDS_MAX));
-	const char **words = ARENA_ARRAY(&r->arena, const char *, count + 1);
-
-	for (; n < count && c.left; n++) {
-		const char *word = take_string(r, &c);
-
-		words[n] = word ? word : "";
-	}
-	words[n] = NULL;
-	r->info.command = n ? words : NULL;
-}
-
-static void add_event_name(struct perf_meta *m, const char *name, size_t len)
-{
-	if (m->event_names.len > 4096)
-		return;
-	buf_puts(&m->event_names, m->event_names.len ? ", " : "");
-	buf_add(&m->event_names, name, len);
-}
-
-static void learn_event_names(struct perf_meta *m, struct cursor c)
-{
-	uint32_t count = cursor_u32(&c), attr_size = cursor_u32(&c);
-
-	for (; count && c.left; count--) {
-		cursor_take(&c, attr_size);
-		uint64_t ids = cursor_u32(&c);
-		const char *name = take_string(m->reader, &c);
-
-		if (name)
-			add_event_name(m, name, strlen(name));
-		cursor_take(&c, 8 * ids);
-	}
-}
-
-static void learn_simpleperf(struct perf_meta *m, struct cursor c)
-{
-	m->simpleperf = true;
-	m->reader->info.recorder = "simpleperf";
-	while (c.left) {
-		const char *key = cursor_string(&c), *value = cursor_string(&c);
-
-		if (streq(key, "simpleperf_version"))
-			m->reader->info.recorder = with_version(m->reader, "simpleperf", value);
-		if (streq(key, "event_type_info"))
-			add_event_name(m, value, strcspn(value, ",\n"));
-	}
-}
-
-void perf_feature_learn(struct perf_meta *m, uint64_t feature, struct cursor bytes)
-{
-	struct capture_reader *r = m->reader;
-	const char *text;
-
-	switch (feature) {
-	case FEATURE_BUILD_ID:
-		learn_build_ids(m, bytes);
-		break;
-	case FEATURE_OSRELEASE:
-		r->info.kernel = take_string(r, &bytes);
-		break;
-	case FEATURE_VERSION:
-		if ((text = take_string(r, &bytes)))
-			r->info.recorder = with_version(r, "perf", text);
-		break;
-	case FEATURE_ARCH:
-		r->info.arch = take_string(r, &bytes);
-		break;
-	case FEATURE_CPUID:
-		if ((text = take_string(r, &bytes)) && !text_to_u64(text, &m->midr))
-			m->midr = 0;
-		break;
-	case FEATURE_CMDLINE:
-		learn_command(r, bytes);
-		break;
-	case FEATURE_EVENT_DESC:
-		learn_event_names(m, bytes);
-		break;
-	case FEATURE_SIMPLEPERF_META:
-		learn_simpleperf(m, bytes);
-		break;
-	default:
-		break;
-	}
 }
 
 static bool is_parsed(unsigned feature)
@@ -229,7 +64,7 @@ static int read_events(struct perf_meta *m, struct section table, uint64_t entry
 		list.size = MIN(list.size, id_room);
 		id_room -= list.size;
 		failed = load(m->reader, list, &id_bytes, &ids, err) ||
-			 perf_add_event(m, attr, ids, err);
+			 perf_meta_add_event(m, attr, ids, err);
 	}
 	buf_free(&entries);
 	buf_free(&id_bytes);
@@ -268,7 +103,7 @@ static int read_features(struct perf_meta *m, const uint8_t *present, struct err
 	return status;
 }
 
-int perf_meta_read_header(struct perf_meta *m, struct error *err)
+int perf_header_read(struct perf_meta *m, struct error *err)
 {
 	struct capture_reader *r = m->reader;
 	uint8_t header[FILE_HEADER_BYTES] = { 0 };
@@ -287,14 +122,11 @@ int perf_meta_read_header(struct perf_meta *m, struct error *err)
 	}
 	if (header_size < sizeof(header) || entry_size < ATTR_MIN + SECTION_BYTES ||
 	    entry_size > ATTR_MAX || data.offset < sizeof(header))
-		return capture_reader_stop(
-			findings_raise(&r->findings, &FINDING_NOT_A_CAPTURE, NULL, 1, 8,
-				       "It starts like a perf.data, but the header is damaged or "
-				       "was never written: its size is %" PRIu64
-				       ", an event's %" PRIu64 ", and records start at %" PRIu64
-				       ".",
-				       header_size, entry_size, data.offset),
-			err);
+		return CAPTURE_REFUSE(r, FINDING_NOT_A_CAPTURE, 8, err,
+				      "It starts like a perf.data, but the header is damaged or "
+				      "was never written: its size is %" PRIu64
+				      ", an event's %" PRIu64 ", and records start at %" PRIu64 ".",
+				      header_size, entry_size, data.offset);
 	if (read_events(m, events, entry_size, err))
 		return -1;
 	m->data_from = data.offset;

@@ -1,4 +1,5 @@
-#include "capture/perf/meta.h"
+/* The events of a perf.data, and the trailers that they give to its records. */
+#include "capture/perf/meta_internal.h"
 
 enum {
 	EVENTS_MAX = 4096,
@@ -41,7 +42,8 @@ static struct perf_id *add_id(struct perf_meta *m, uint64_t id, struct error *er
 	return &m->ids.at[n];
 }
 
-int perf_add_event(struct perf_meta *m, struct cursor attr, struct cursor ids, struct error *err)
+int perf_meta_add_event(struct perf_meta *m, struct cursor attr, struct cursor ids,
+			struct error *err)
 {
 	struct perf_event event = {
 		.type = (uint32_t)attr_field(attr, 0, 4),
@@ -74,7 +76,7 @@ static int learn_attr(struct perf_meta *m, struct cursor body, struct error *err
 {
 	struct cursor attr = cursor_slice(&body, attr_field(body, 4, 4));
 
-	return perf_add_event(m, attr, body, err);
+	return perf_meta_add_event(m, attr, body, err);
 }
 
 static int learn_id_index(struct perf_meta *m, struct cursor body, struct error *err)
@@ -112,6 +114,9 @@ int perf_meta_learn(struct perf_meta *m, const struct perf_record *record, struc
 	uint64_t feature;
 
 	switch (record->type) {
+	case PERF_SAMPLE:
+		m->has_samples = true;
+		return 0;
 	case PERF_HEADER_ATTR:
 		return learn_attr(m, body, err);
 	case PERF_ID_INDEX:
@@ -200,12 +205,12 @@ bool perf_meta_is_trace_event(const struct perf_meta *m, uint32_t event)
 					 m->events.at[event].type >= FIRST_DYNAMIC_PMU);
 }
 
-int perf_meta_check_decoded(struct perf_meta *m, bool has_samples, struct error *err)
+int perf_meta_check_decoded(struct perf_meta *m, struct error *err)
 {
 	const char *text = NULL;
 
 	VEC_EACH(event, &m->events)
-		if (event->synthesized && has_samples)
+		if (event->synthesized && m->has_samples)
 			text = "It holds samples made from trace, and not the trace, so it is "
 			       "probably the output of perf inject. Use its input.";
 	if (m->has_branch_lists)
@@ -213,37 +218,31 @@ int perf_meta_check_decoded(struct perf_meta *m, bool has_samples, struct error 
 		       "trace. Record without --decode-etm.";
 	if (!text)
 		return 0;
-	return capture_reader_stop(findings_raise(&m->reader->findings, &FINDING_ALREADY_DECODED,
-						  NULL, 1, UNKNOWN, "%s", text),
-				   err);
+	return CAPTURE_REFUSE(m->reader, FINDING_ALREADY_DECODED, UNKNOWN, err, "%s", text);
 }
 
-static int explain_no_info(struct perf_meta *m, bool has_samples, struct error *err)
+static int explain_no_info(struct perf_meta *m, struct error *err)
 {
-	struct findings *findings = &m->reader->findings;
+	struct capture_reader *r = m->reader;
 	const char *names = buf_string(&m->event_names);
-	const struct finding *unfinished = findings_find(findings, FINDING_UNFINISHED.code);
+	const struct finding *unfinished = findings_find(&r->findings, FINDING_UNFINISHED.code);
 
-	if (perf_meta_check_decoded(m, has_samples, err))
+	if (perf_meta_check_decoded(m, err))
 		return -1;
-	if (unfinished && !has_samples) {
-		capture_reader_stop(unfinished, err);
+	if (unfinished && !m->has_samples) {
+		finding_to_error(unfinished, err);
 		return error_prefix(err, "it ends before any trace");
 	}
 	if (strstr(names, "cs_etm") || strstr(names, "cs-etm") || strstr(names, "arm_spe"))
-		return capture_reader_stop(
-			findings_raise(findings, &FINDING_PAYLOAD_ABSENT, NULL, 1, UNKNOWN,
-				       "It has a trace event (%.200s), but no "
-				       "AUXTRACE_INFO record to describe the trace.",
-				       names),
-			err);
-	if (m->reader->handler->untraced)
-		m->reader->handler->untraced(m->reader->arg, &m->reader->info);
-	return capture_reader_stop(
-		findings_raise(findings, &FINDING_NO_TRACE, NULL, 1, UNKNOWN,
-			       "These are ordinary samples (%.200s), with no hardware trace.",
-			       *names ? names : "the events have no names"),
-		err);
+		return CAPTURE_REFUSE(r, FINDING_PAYLOAD_ABSENT, UNKNOWN, err,
+				      "It has a trace event (%.200s), but no "
+				      "AUXTRACE_INFO record to describe the trace.",
+				      names);
+	if (r->run->handler->untraced)
+		r->run->handler->untraced(r->run->arg, &r->info);
+	return CAPTURE_REFUSE(r, FINDING_NO_TRACE, UNKNOWN, err,
+			      "These are ordinary samples (%.200s), with no hardware trace.",
+			      *names ? names : "the events have no names");
 }
 
 static void describe_event(struct capture_info *info, const struct perf_event *event)
@@ -255,14 +254,14 @@ static void describe_event(struct capture_info *info, const struct perf_event *e
 	info->exclude_kernel = event->flags & EXCLUDE_KERNEL;
 }
 
-int perf_meta_conclude(struct perf_meta *m, bool has_samples, struct error *err)
+int perf_meta_conclude(struct perf_meta *m, struct error *err)
 {
 	struct capture_reader *r = m->reader;
 
 	if (m->simpleperf)
 		r->info.format = "simpleperf";
 	if (!m->has_info)
-		return explain_no_info(m, has_samples, err);
+		return explain_no_info(m, err);
 	VEC_EACH(event, &m->events) {
 		r->info.data_maps |= (event->flags & MMAP_DATA) != 0;
 		if (event->type == m->pmu_type && !r->info.has_event)
@@ -271,15 +270,9 @@ int perf_meta_conclude(struct perf_meta *m, bool has_samples, struct error *err)
 	for (uint32_t i = 0; i < m->events.len && !r->info.has_event; i++)
 		if (perf_meta_is_trace_event(m, i))
 			describe_event(&r->info, &m->events.at[i]);
-	if (r->info.trace == CAPTURE_SPE && !r->units.len) {
-		/* The first SPE metadata has no CPUs: this unit stands for them all. */
-		struct capture_register *midr = ARENA_ARRAY(&r->arena, struct capture_register, 1);
-
-		*midr = (struct capture_register){ "MIDR", m->midr };
-		VEC_PUSH(&r->units,
-			 (struct capture_unit){ -1, -1, "spe", .buffer = -1, .ts_source = -1,
-						.registers = midr, .register_count = !!m->midr });
-	}
+	/* The first form of SPE metadata lists no CPUs. */
+	if (r->info.trace == CAPTURE_SPE && !r->units.len)
+		perf_units_add_spe(r, -1, m->midr);
 	return 0;
 }
 

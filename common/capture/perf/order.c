@@ -1,11 +1,12 @@
-#include "capture/perf/order.h"
+/* Puts the records of a perf.data in order. */
+#include "capture/perf/order_internal.h"
 
-#include "capture/perf/sideband.h"
+#include "base/heap.h"
 
-enum { HELD_BYTES_MAX = 24 << 20, HELD_CLAIMS_MAX = 1 << 18 };
+enum { HELD_BYTES_MAX = 24 << 20, HELD_RECORDS_MAX = 1 << 18, SLOT_BYTES = 48 };
 
-/* A record in the queue. For an AUXTRACE record, the bytes are a `struct held_payload`. */
-struct held {
+/* A record that is held back. For an AUXTRACE record, the bytes are a `struct held_payload`. */
+struct perf_held {
 	uint64_t offset;
 	uint32_t type, len;
 	uint16_t misc;
@@ -17,18 +18,23 @@ struct held_payload {
 	struct aux_payload payload;
 };
 
-void perf_order_count_malformed(struct perf_order *o, uint64_t offset)
+struct perf_order perf_order_new(struct perf_aux *aux, int (*begin)(void *arg, struct error *err),
+				 void *arg)
 {
-	if (!o->malformed++)
-		o->first_malformed = offset;
+	return (struct perf_order){ aux->reader, aux->meta, aux, begin, .arg = arg };
 }
 
-static int send_held(struct perf_order *o, const struct held *h, struct error *err)
+static bool precedes(const struct perf_order_slot *a, const struct perf_order_slot *b)
+{
+	return a->key != b->key ? a->key < b->key : a->arrival < b->arrival;
+}
+
+static int send_held(struct perf_order *o, const struct perf_held *h, struct error *err)
 {
 	struct perf_record record = { h->type, h->misc, cursor_over(h->bytes, h->len),
 				      .offset = h->offset };
 	struct held_payload stored;
-	struct aux_record aux_record;
+	struct aux_record aux;
 	int n;
 
 	switch (h->type) {
@@ -36,15 +42,14 @@ static int send_held(struct perf_order *o, const struct held *h, struct error *e
 		memcpy(&stored, h->bytes, sizeof(stored));
 		return perf_aux_yield_payload(o->aux, stored.buffer, stored.payload, err);
 	case PERF_AUX:
-		if ((n = perf_aux_parse_record(o->aux, &record, &aux_record, err)) < 0)
+		if ((n = perf_aux_parse_record(o->aux, &record, &aux, err)) < 0)
 			return -1;
 		if (o->timed)
-			o->decoded_until = MAX(o->decoded_until, aux_record.time);
-		return perf_aux_yield_record(o->aux, n, aux_record, err);
+			o->decoded_until = MAX(o->decoded_until, aux.time);
+		return perf_aux_yield_record(o->aux, n, aux, err);
 	default:
-		n = perf_sideband_send(o->aux->meta, &record, err);
-		if (n > 0)
-			perf_order_count_malformed(o, h->offset);
+		n = perf_sideband_send(o->meta, &record, err);
+		occurrences_add(&o->malformed, n > 0, h->offset);
 		return MIN(n, 0);
 	}
 }
@@ -54,8 +59,13 @@ static int release_one(struct perf_order *o, uint64_t limit, struct error *err)
 {
 	if (o->begin(o->arg, err))
 		return -1;
-	struct held *h = holdback_take(&o->queue, limit);
-	int status = h ? send_held(o, h, err) : 1;
+	if (!o->heap.len || o->heap.at[0].key > limit)
+		return 1;
+	struct perf_held *h = o->heap.at[0].held;
+
+	HEAP_POP(&o->heap, precedes);
+	o->held_bytes -= SLOT_BYTES + sizeof(*h) + h->len;
+	int status = send_held(o, h, err);
 
 	free(h);
 	return status;
@@ -73,14 +83,16 @@ static int release(struct perf_order *o, uint64_t limit, struct error *err)
 static int hold(struct perf_order *o, const struct perf_record *record, uint64_t key,
 		struct error *err)
 {
-	struct held *h = holdback_add(&o->queue, key, sizeof(*h) + record->body.left);
+	struct perf_held *h = xmalloc(sizeof(*h) + record->body.left);
 
-	*h = (struct held){ record->offset, record->type, (uint32_t)record->body.left,
-			    record->misc };
+	*h = (struct perf_held){ record->offset, record->type, (uint32_t)record->body.left,
+				 record->misc };
 	if (h->len)
 		memcpy(h->bytes, record->body.at, h->len);
+	HEAP_PUSH(&o->heap, precedes, (struct perf_order_slot){ key, o->arrivals++, h });
+	o->held_bytes += SLOT_BYTES + sizeof(*h) + h->len;
 	o->newest = MAX(o->newest, key);
-	while (o->queue.bytes > HELD_BYTES_MAX)
+	while (o->held_bytes > HELD_BYTES_MAX)
 		if (release_one(o, UINT64_MAX, err) < 0)
 			return -1;
 	return 0;
@@ -89,7 +101,7 @@ static int hold(struct perf_order *o, const struct perf_record *record, uint64_t
 static uint64_t key_of(const struct perf_order *o, const struct perf_record *record)
 {
 	if (o->timed) {
-		uint64_t time = perf_meta_trailer(o->aux->meta, record).time;
+		uint64_t time = perf_meta_trailer(o->meta, record).time;
 
 		return time == UNKNOWN ? o->newest : time;
 	}
@@ -101,10 +113,10 @@ static uint64_t key_of(const struct perf_order *o, const struct perf_record *rec
 int perf_order_end_round(struct perf_order *o, struct error *err)
 {
 	uint64_t safe = o->newest_before_round;
-	bool pressed = o->aux->meta->reader->info.live || o->aux->records_held > HELD_CLAIMS_MAX;
+	bool must_release = o->reader->info.live || o->aux->records_held > HELD_RECORDS_MAX;
 
 	o->newest_before_round = o->newest;
-	if (!o->round++ || !pressed)
+	if (!o->round++ || !must_release)
 		return 0;
 	return release(o, safe, err);
 }
@@ -115,8 +127,7 @@ int perf_order_add_context(struct perf_order *o, const struct perf_record *recor
 	uint64_t key = key_of(o, record);
 
 	if (key && key < o->decoded_until)
-		findings_raise(&o->aux->meta->reader->findings, &FINDING_LATE_RECORD, NULL, 1,
-			       record->offset,
+		findings_raise(&o->reader->findings, &FINDING_LATE_RECORD, NULL, 1, record->offset,
 			       "Records about tasks or mappings came after the trace that they "
 			       "apply to had been passed on, so some rows may lack them.");
 	return hold(o, record, key, err);
@@ -127,16 +138,16 @@ static int add_spe(struct perf_order *o, const struct perf_record *record, struc
 	struct held_payload stored = { 0 };
 	struct perf_record stand_in = { .type = PERF_AUXTRACE,
 					.body = cursor_over(&stored, sizeof(stored)) };
-	struct aux_record aux_record;
+	struct aux_record aux;
 
 	if (record->type == PERF_AUX) {
-		int buffer = perf_aux_parse_record(o->aux, record, &aux_record, err);
+		int buffer = perf_aux_parse_record(o->aux, record, &aux, err);
 
 		if (buffer < 0)
 			return -1;
-		perf_aux_keep_record(o->aux, buffer, aux_record);
-		if (o->timed && aux_record.time != UNKNOWN)
-			o->newest = MAX(o->newest, aux_record.time);
+		perf_aux_keep_record(o->aux, buffer, aux);
+		if (o->timed && aux.time != UNKNOWN)
+			o->newest = MAX(o->newest, aux.time);
 		return 0;
 	}
 	stored.buffer = perf_aux_parse_payload(o->aux, record, false, &stored.payload, err);
@@ -149,7 +160,7 @@ static int add_spe(struct perf_order *o, const struct perf_record *record, struc
 
 int perf_order_add_trace(struct perf_order *o, const struct perf_record *record, struct error *err)
 {
-	if (o->aux->meta->reader->info.trace == CAPTURE_SPE)
+	if (o->reader->info.trace == CAPTURE_SPE)
 		return add_spe(o, record, err);
 	return record->type == PERF_AUX ? hold(o, record, key_of(o, record), err) : 0;
 }
@@ -166,5 +177,7 @@ int perf_order_flush(struct perf_order *o, struct error *err)
 
 void perf_order_free(struct perf_order *o)
 {
-	holdback_free(&o->queue);
+	VEC_EACH(slot, &o->heap)
+		free(slot->held);
+	VEC_FREE(&o->heap);
 }

@@ -1,10 +1,8 @@
 /*
- * The passes over a perf.data: what each takes from the records, and what is reported at the end.
+ * Reads what perf and simpleperf record. A file is read in passes: metadata, context, then trace.
+ * A live pipe is read once, and its records are held back for two of perf's rounds.
  */
-#include "capture/perf/perfdata.h"
-
-#include "capture/perf/order.h"
-#include "capture/perf/sideband.h"
+#include "capture/perf/order_internal.h"
 
 enum { HW_IDS_MAX = 1 << 18 };
 
@@ -23,23 +21,17 @@ struct perfdata {
 	struct perf_walk walk;
 	struct perf_order order;
 	unsigned taking;
-	bool has_samples;
-	uint64_t lost, first_lost;
+	struct occurrences lost;
 
 	struct keyset hw_ids;
 	VEC(uint64_t) hw_id_offsets;
 	size_t hw_ids_sent;
 };
 
-bool perfdata_has_magic(const uint8_t *bytes, size_t len)
+/* Whether a perf.data starts as that of `perf record -o -` does. */
+static bool is_pipe_mode(const uint8_t *bytes, size_t len)
 {
-	return len >= 8 && !memcmp(bytes, "PERFILE2", 8);
-}
-
-bool perfdata_is_pipe_mode(const uint8_t *bytes, size_t len)
-{
-	return len >= PERF_PIPE_HEADER_BYTES && perfdata_has_magic(bytes, len) &&
-	       load64(bytes + 8) == PERF_PIPE_HEADER_BYTES;
+	return len >= PERF_PIPE_HEADER_BYTES && load64(bytes + 8) == PERF_PIPE_HEADER_BYTES;
 }
 
 static bool is_spe(const struct perfdata *p)
@@ -51,12 +43,12 @@ static int send_hw_ids(struct perfdata *p, struct error *err)
 {
 	const struct capture_reader *r = p->reader;
 
-	for (; r->begun && r->handler->hwid && p->hw_ids_sent < p->hw_id_offsets.len;
+	for (; r->begun && r->run->handler->hwid && p->hw_ids_sent < p->hw_id_offsets.len;
 	     p->hw_ids_sent++) {
 		const struct hw_id *id = keyset_key(&p->hw_ids, (uint32_t)p->hw_ids_sent);
 
-		if (r->handler->hwid(r->arg, (int32_t)id->cpu, id->value,
-				     p->hw_id_offsets.at[p->hw_ids_sent], err))
+		if (r->run->handler->hwid(r->run->arg, (int32_t)id->cpu, id->value,
+					  p->hw_id_offsets.at[p->hw_ids_sent], err))
 			return -1;
 	}
 	return 0;
@@ -68,7 +60,7 @@ static int learn_hw_id(struct perfdata *p, const struct perf_record *record, str
 	struct hw_id id = { perf_meta_trailer(&p->meta, record).cpu, cursor_u64(&c) };
 
 	if (c.overrun) {
-		perf_order_count_malformed(&p->order, record->offset);
+		occurrences_add(&p->order.malformed, 1, record->offset);
 		return 0;
 	}
 	if (keyset_add(&p->hw_ids, &id, sizeof(id), NULL) == p->hw_id_offsets.len)
@@ -85,7 +77,7 @@ static int begin(void *arg, struct error *err)
 
 	if (p->reader->begun)
 		return 0;
-	if (perf_meta_conclude(&p->meta, p->has_samples, err) || perf_aux_describe(&p->aux, err) ||
+	if (perf_meta_conclude(&p->meta, err) || perf_aux_describe(&p->aux, err) ||
 	    capture_reader_begin(p->reader, err))
 		return -1;
 	p->order.timed = perf_meta_timed(&p->meta);
@@ -111,20 +103,14 @@ static int take_metadata(struct perfdata *p, const struct perf_record *record, s
 	struct cursor c = record->body;
 
 	switch (record->type) {
-	case PERF_SAMPLE:
-		p->has_samples = true;
-		return 0;
 	case PERF_LOST:
 		cursor_u64(&c);
-		if (!p->lost)
-			p->first_lost = record->offset;
-		p->lost += cursor_u64(&c);
+		occurrences_add(&p->lost, cursor_u64(&c), record->offset);
 		return 0;
 	case PERF_AUX:
 		cursor_take(&c, 16);
 		p->aux.overwrite |= (cursor_u64(&c) & AUX_OVERWRITE) != 0;
-		if (c.overrun)
-			perf_order_count_malformed(&p->order, record->offset);
+		occurrences_add(&p->order.malformed, c.overrun, record->offset);
 		return 0;
 	case PERF_AUX_OUTPUT_HW_ID:
 		return learn_hw_id(p, record, err);
@@ -183,21 +169,17 @@ static void note_cut(struct perfdata *p)
 static int finish(struct perfdata *p, struct error *err)
 {
 	struct findings *findings = &p->reader->findings;
-	const struct perf_walk *walk = &p->walk;
+	struct occurrences bad = p->walk.damaged;
 
-	if (walk->damaged || p->order.malformed)
-		findings_raise(findings, &FINDING_BAD_RECORD, NULL,
-			       walk->damaged + p->order.malformed,
-			       MIN(walk->damaged ? walk->first_damage : UNKNOWN,
-				   p->order.malformed ? p->order.first_malformed : UNKNOWN),
-			       "Records could not be read, and were skipped up to the next that "
-			       "could. Trace, tasks or mappings may be missing.");
-	if (p->lost)
-		findings_raise(findings, &FINDING_SIDEBAND_LOST, NULL, p->lost, p->first_lost,
-			       "The kernel dropped %" PRIu64 " records; some code may be unmapped, "
-			       "or given to the wrong process.",
-			       p->lost);
-	if (!p->aux.payload_bytes && perf_meta_check_decoded(&p->meta, p->has_samples, err))
+	occurrences_add(&bad, p->order.malformed.count, p->order.malformed.first);
+	FINDINGS_RAISE_ANY(findings, &FINDING_BAD_RECORD, NULL, bad,
+			   "Records could not be read, and were skipped up to the next that "
+			   "could. Trace, tasks or mappings may be missing.");
+	FINDINGS_RAISE_ANY(findings, &FINDING_SIDEBAND_LOST, NULL, p->lost,
+			   "The kernel dropped %" PRIu64 " records; some code may be unmapped, "
+			   "or given to the wrong process.",
+			   p->lost.count);
+	if (!p->aux.payload_bytes && perf_meta_check_decoded(&p->meta, err))
 		return -1;
 	if (perf_aux_finish(&p->aux, err))
 		return -1;
@@ -208,21 +190,17 @@ static int finish(struct perfdata *p, struct error *err)
 	return 0;
 }
 
-static int read_file(struct perfdata *p, struct error *err)
+static int read_file(struct perfdata *p, struct input *in, bool pipe_mode, struct error *err)
 {
 	struct capture_reader *r = p->reader;
-	uint8_t start[PERF_PIPE_HEADER_BYTES] = { 0 };
 
-	if (store_read(&r->file, 0, start, MIN(sizeof(start), r->file.size), err))
+	if (capture_reader_load(r, in, err))
 		return -1;
-	if (perfdata_is_pipe_mode(start, MIN(sizeof(start), r->file.size))) {
-		r->info.format = "perf-pipe";
-		p->meta.data_from = sizeof(start);
+	if (pipe_mode) {
+		p->meta.data_from = PERF_PIPE_HEADER_BYTES;
 		p->meta.data_to = r->file.size;
-	} else {
-		r->info.format = "perf.data";
-		if (perf_meta_read_header(&p->meta, err))
-			return -1;
+	} else if (perf_header_read(&p->meta, err)) {
+		return -1;
 	}
 	if (pass(p, TAKE_METADATA, err))
 		return -1;
@@ -241,12 +219,11 @@ static int read_live(struct perfdata *p, struct input *in, struct error *err)
 {
 	struct capture_reader *r = p->reader;
 
-	r->info.format = "perf-pipe";
 	r->info.live = true;
 	p->taking = TAKE_METADATA | TAKE_CONTEXT | TAKE_TRACE;
 	input_skip(in, PERF_PIPE_HEADER_BYTES);
-	if (r->handler->stall)
-		input_on_stall(in, r->handler->stall, r->arg);
+	if (r->run->handler->stall)
+		input_on_stall(in, r->run->handler->stall, r->run->arg);
 	if (perf_walk_live(&p->walk, r, in, visit, p, err))
 		return -1;
 	if (r->options->kind_only)
@@ -257,17 +234,35 @@ static int read_live(struct perfdata *p, struct input *in, struct error *err)
 	return perf_order_flush(&p->order, err) ? -1 : finish(p, err);
 }
 
-static int read_from(struct capture_reader *r, struct input *live, struct error *err)
+/* `perf record --kcore` writes a folder, which holds these beside the capture. */
+static void add_kernel_files(struct capture_reader *r)
 {
-	struct perfdata p = {
-		.reader = r,
-		.meta.reader = r,
-		.aux.meta = &p.meta,
-		.order = { .aux = &p.aux, .begin = begin, .arg = &p },
-	};
+	static const char *const files[] = { "kcore_dir/kcore", "kcore_dir/kallsyms",
+					     "kcore_dir/modules" };
 
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (tree_has(r->tree, files[i]))
+			VEC_PUSH(&r->companions, (struct capture_companion){ files[i], files[i] });
+}
+
+static int read_perfdata(struct capture_reader *r, struct input *in, struct error *err)
+{
+	struct perfdata p = { .reader = r, .meta = perf_meta_new(r) };
+	const uint8_t *bytes;
+	ssize_t have = input_peek(in, PERF_PIPE_HEADER_BYTES, &bytes, err);
+
+	if (have < 0)
+		return -1;
+	bool pipe_mode = is_pipe_mode(bytes, (size_t)have);
+
+	p.aux = perf_aux_new(r, &p.meta);
+	p.order = perf_order_new(&p.aux, begin, &p);
+	r->info.format = pipe_mode ? "perf-pipe" : "perf.data";
 	r->info.recorder = "perf";
-	int status = live ? read_live(&p, live, err) : read_file(&p, err);
+	if (r->tree && r->tree->folder)
+		add_kernel_files(r);
+	int status = pipe_mode && input_is_pipe(in) ? read_live(&p, in, err)
+						    : read_file(&p, in, pipe_mode, err);
 
 	perf_order_free(&p.order);
 	keyset_free(&p.hw_ids);
@@ -277,12 +272,11 @@ static int read_from(struct capture_reader *r, struct input *live, struct error 
 	return status;
 }
 
-int perfdata_read_file(struct capture_reader *r, struct error *err)
+static bool probe(const char *base, const uint8_t *bytes, size_t len)
 {
-	return read_from(r, NULL, err);
+	(void)base;
+	return input_has_magic(bytes, len, "PERFILE2");
 }
 
-int perfdata_read_live(struct capture_reader *r, struct input *in, struct error *err)
-{
-	return read_from(r, in, err);
-}
+const struct capture_format perfdata_format = { "perf.data", probe, read_perfdata,
+						.main_files = { "data" }, .sibling = "kcore_dir" };

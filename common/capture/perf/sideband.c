@@ -1,6 +1,6 @@
-#include "capture/perf/sideband.h"
-
+/* Turns perf's records about tasks, mappings and scheduling into sideband. */
 #include "base/text.h"
+#include "capture/perf/meta_internal.h"
 
 enum {
 	MISC_COMM_EXEC = 1 << 13,
@@ -62,7 +62,7 @@ static void parse_map(const struct perf_meta *m, const struct perf_record *recor
 		cursor_u32(c);
 	}
 	map->dso = cursor_string(c);
-	map->build_id = build_id->len ? buf_string(build_id) : perf_meta_build_id(m, map->dso);
+	map->build_id = build_id->len ? buf_string(build_id) : perf_build_id_of(m, map->dso);
 }
 
 /* Returns false if the record does not tell who runs where, or when. */

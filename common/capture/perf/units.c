@@ -1,5 +1,5 @@
 /* The AUXTRACE_INFO record: which kind of trace this is, and the unit on each CPU. */
-#include "capture/perf/meta.h"
+#include "capture/perf/meta_internal.h"
 
 enum { KIND_CORESIGHT = 3, KIND_SPE = 4, CORESIGHT_VERSION = 2, SPE_VERSION = 2 };
 
@@ -77,12 +77,10 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 	m->pmu_type = cursor_u32(&c);
 	r->info.snapshot_mode = cursor_u64(&c);
 	if (version > CORESIGHT_VERSION)
-		return capture_reader_stop(
-			findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
-				       "The CoreSight header has version %" PRIu64
-				       "; the newest known is %d.",
-				       version, CORESIGHT_VERSION),
-			err);
+		return CAPTURE_REFUSE(r, FINDING_NEWER_FORMAT, offset, err,
+				      "The CoreSight header has version %" PRIu64
+				      "; the newest known is %d.",
+				      version, CORESIGHT_VERSION);
 	for (; cpus; cpus--) {
 		uint64_t magic = cursor_u64(&c), cpu = cursor_u64(&c);
 		const struct block_kind *kind = NULL;
@@ -93,13 +91,10 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 		if (!kind && c.overrun)
 			break;
 		if (!kind)
-			return capture_reader_stop(
-				findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
-					       "The block of CPU %" PRIu64
-					       " has the magic %#" PRIx64
-					       "; the newest known is ETE's, 0x5050505050505050.",
-					       cpu, magic),
-				err);
+			return CAPTURE_REFUSE(r, FINDING_NEWER_FORMAT, offset, err,
+					      "The block of CPU %" PRIu64 " has the magic %#" PRIx64
+					      "; the newest known is ETE's, 0x5050505050505050.",
+					      cpu, magic);
 		struct cursor words = take_words(&c, version ? cursor_u64(&c) : kind->count);
 
 		if (check_block(&c, cpu, offset, err))
@@ -107,6 +102,15 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 		add_coresight_unit(r, kind, (int32_t)cpu, words);
 	}
 	return check_block(&c, 0, offset, err);
+}
+
+void perf_units_add_spe(struct capture_reader *r, int32_t cpu, uint64_t midr)
+{
+	struct capture_register *reg = ARENA_ARRAY(&r->arena, struct capture_register, 1);
+
+	*reg = (struct capture_register){ "MIDR", midr };
+	VEC_PUSH(&r->units, (struct capture_unit){ cpu, -1, "spe", .buffer = -1, .ts_source = -1,
+						   .registers = reg, .register_count = !!midr });
 }
 
 static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, struct error *err)
@@ -130,23 +134,18 @@ static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, stru
 		struct cursor words = take_words(&c, cursor_u64(&c));
 
 		if (magic != SPE_CPU_MAGIC && (magic || version > SPE_VERSION))
-			return capture_reader_stop(
-				findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, offset,
-					       "The SPE metadata has version %" PRIu64
-					       " and the CPU magic %#" PRIx64
-					       "; the newest known are %d and %#" PRIx64 ".",
-					       version, magic, SPE_VERSION, SPE_CPU_MAGIC),
-				err);
+			return CAPTURE_REFUSE(r, FINDING_NEWER_FORMAT, offset, err,
+					      "The SPE metadata has version %" PRIu64
+					      " and the CPU magic %#" PRIx64
+					      "; the newest known are %d and %#" PRIx64 ".",
+					      version, magic, SPE_VERSION, SPE_CPU_MAGIC);
 		if (check_block(&c, cpu, offset, err))
 			return -1;
-		struct capture_register *midr = ARENA_ARRAY(&r->arena, struct capture_register, 1);
+		uint64_t midr = cursor_u64(&words);
 
-		*midr = (struct capture_register){ "MIDR", cursor_u64(&words) };
-		if (cursor_u64(&words) == UINT64_MAX)
-			continue; /* this CPU has no SPE */
-		VEC_PUSH(&r->units, (struct capture_unit){ (int32_t)cpu, -1, "spe", .buffer = -1,
-							   .ts_source = -1, .registers = midr,
-							   .register_count = !!midr->value });
+		/* A PMU type of -1 marks a CPU that has no SPE. */
+		if (cursor_u64(&words) != UINT64_MAX)
+			perf_units_add_spe(r, (int32_t)cpu, midr);
 	}
 	return 0;
 }
@@ -169,11 +168,9 @@ int perf_units_learn(struct perf_meta *m, const struct perf_record *info, struct
 		return learn_coresight(m, c, info->offset, err);
 	if (kind == KIND_SPE)
 		return learn_spe(m, c, info->offset, err);
-	return capture_reader_stop(
-		findings_raise(&m->reader->findings, &FINDING_OTHER_TRACE, NULL, 1, info->offset,
-			       "This is %s (AUXTRACE type %" PRIu32 "), not CoreSight or SPE.",
-			       kind < COUNT_OF(others) && others[kind] ? others[kind]
-								       : "another kind of trace",
-			       kind),
-		err);
+	return CAPTURE_REFUSE(m->reader, FINDING_OTHER_TRACE, info->offset, err,
+			      "This is %s (AUXTRACE type %" PRIu32 "), not CoreSight or SPE.",
+			      kind < COUNT_OF(others) && others[kind] ? others[kind]
+								      : "another kind of trace",
+			      kind);
 }

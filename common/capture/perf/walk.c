@@ -1,8 +1,7 @@
-#include "capture/perf/walk.h"
+/* Steps through the records of a perf.data. */
+#include "capture/perf/walk_internal.h"
 
-#include "base/buf.h"
-
-#include <zstd.h>
+#include "files/zstd_stream.h"
 
 enum {
 	HEADER_BYTES = 8,
@@ -19,12 +18,12 @@ struct walker {
 	perf_visit *visit;
 	void *arg;
 
-	struct input *live; /* or else the reading's file, through `window` */
+	struct input *live; /* or else the reader's file, through `window` */
 	uint64_t at, end;
 	struct buf window;
 	uint64_t window_at;
 
-	ZSTD_DStream *zstd; /* all COMPRESSED records form one stream */
+	struct zstd_stream zstd; /* all COMPRESSED records form one stream */
 	struct buf inflated;
 	bool zstd_broken;
 	struct buf joined; /* of simpleperf's split records */
@@ -102,13 +101,7 @@ static struct perf_record record_of(const uint8_t *bytes, const struct header *h
 	};
 }
 
-static void note_damage(struct walker *w, uint64_t offset)
-{
-	if (!w->seen->damaged++)
-		w->seen->first_damage = offset;
-}
-
-/* The next FINISHED_ROUND or AUXTRACE record: their headers are constants that can be searched. */
+/* After damage, goes to the next FINISHED_ROUND or AUXTRACE record, whose headers are constant. */
 static int resynchronise(struct walker *w, struct error *err)
 {
 	const uint64_t round = PERF_FINISHED_ROUND | (uint64_t)HEADER_BYTES << 48;
@@ -116,7 +109,7 @@ static int resynchronise(struct walker *w, struct error *err)
 	const uint8_t *bytes;
 	ssize_t have;
 
-	note_damage(w, w->at);
+	occurrences_add(&w->seen->damaged, 1, w->at);
 	advance(w, 1);
 	while ((have = peek(w, HEADER_BYTES, &bytes, err)) >= HEADER_BYTES) {
 		size_t i = 0;
@@ -139,7 +132,7 @@ static int visit_inner(struct walker *w, const struct perf_record *record, struc
 {
 	if (record->type != PERF_AUXTRACE)
 		return w->visit(w->arg, record, err);
-	note_damage(w, record->offset);
+	occurrences_add(&w->seen->damaged, 1, record->offset);
 	return 0;
 }
 
@@ -200,9 +193,8 @@ static int inflate(struct walker *w, const struct perf_record *record, struct er
 
 		body = cursor_slice(&body, len);
 	}
-	if (!w->zstd && !(w->zstd = ZSTD_createDStream()))
-		out_of_memory();
-	ZSTD_inBuffer in = { body.at, body.left, 0 };
+	if (!w->zstd.context)
+		w->zstd = zstd_stream_new(ZSTD_STREAM_WINDOW_USUAL);
 	struct expansion *expansion =
 		w->live ? input_expansion(w->live) : w->reader->file.expansion;
 	bool more = true;
@@ -210,18 +202,19 @@ static int inflate(struct walker *w, const struct perf_record *record, struct er
 
 	w->seen->compressed = true;
 	while (more && !status && !w->zstd_broken) {
-		ZSTD_outBuffer out = { buf_room(&w->inflated, INFLATE_BYTES), INFLATE_BYTES, 0 };
-		bool failed = ZSTD_isError(ZSTD_decompressStream(w->zstd, &out, &in));
+		ssize_t n = zstd_stream_step(&w->zstd, &body, buf_room(&w->inflated, INFLATE_BYTES),
+					     INFLATE_BYTES, err);
+		size_t made = (size_t)MAX(n, 0);
 
-		w->inflated.len += out.pos;
-		more = in.pos < in.size || out.pos == out.size;
-		status = expansion_add(expansion, out.pos, err)
+		w->inflated.len += made;
+		more = body.left || made == INFLATE_BYTES;
+		status = expansion_add(expansion, made, err)
 				 ? -1
 				 : visit_inflated(w, record->offset, err);
-		w->zstd_broken |= failed;
+		w->zstd_broken |= n < 0 || w->zstd.damage;
 	}
 	if (w->zstd_broken)
-		note_damage(w, record->offset);
+		occurrences_add(&w->seen->damaged, 1, record->offset);
 	return status;
 }
 
@@ -236,12 +229,12 @@ static int visit_auxtrace(struct walker *w, struct perf_record record, struct er
 	record.payload_at = w->at;
 	record.payload_size = MIN(size, w->end - w->at);
 	if (w->live) {
-		struct store *spool = &w->reader->spool;
+		struct spill *spill = &w->reader->spill;
 
-		record.payload_at = spool->size;
-		if (store_append_input(spool, w->live, size, err))
+		record.payload_at = spill->size;
+		if (input_spill(w->live, size, spill, err))
 			return -1;
-		record.payload_size = spool->size - record.payload_at;
+		record.payload_size = spill->size - record.payload_at;
 	}
 	w->at += record.payload_size;
 	record.payload_cut = record.payload_size < size;
@@ -300,7 +293,7 @@ static int run(struct walker *w, struct error *err)
 	*w->seen = (struct perf_walk){ .cut_at = UNKNOWN };
 	while (!(status = step(w, err)))
 		;
-	ZSTD_freeDStream(w->zstd);
+	zstd_stream_free(&w->zstd);
 	buf_free(&w->window);
 	buf_free(&w->inflated);
 	buf_free(&w->joined);

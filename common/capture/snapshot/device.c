@@ -1,6 +1,5 @@
 /* The ini file of one device in a snapshot: a core and its dumps, or a source and its registers. */
-#include "capture/snapshot/ini.h"
-#include "capture/snapshot/snapshot.h"
+#include "capture/snapshot/internal.h"
 
 #include <strings.h>
 
@@ -16,7 +15,7 @@ static const struct source_kind {
 	{ "ITM", "itm", "ITMTCR", 16 },
 };
 
-/* Those that bear on decoding. A debugger saves hundreds. */
+/* The registers that bear on decoding. A debugger saves hundreds. */
 static const char *const kept_registers[] = {
 	"TRCCONFIGR", "TRCTRACEIDR",   "TRCIDR0",  "TRCIDR1",	  "TRCIDR2",
 	"TRCIDR8",    "TRCIDR9",       "TRCIDR10", "TRCIDR11",	  "TRCIDR12",

@@ -1,4 +1,4 @@
-#include "capture/snapshot/ini.h"
+#include "capture/snapshot/ini_internal.h"
 
 #include "base/text.h"
 

@@ -1,10 +1,10 @@
 /* What a snapshot's ini files say: its devices, its buffers, and which source fills which. */
-#include "capture/snapshot/snapshot.h"
+#include "capture/snapshot/internal.h"
 
 enum { BUFFERS_MAX = 1024, DEVICES_MAX = 4096, DUMPS_MAX = 1 << 16, ALL_INI_BYTES_MAX = 16 << 20 };
 
 /* `path` starts with the snapshot's folder. */
-static int mend_case(struct snapshot *s, char *path, struct error *err)
+static int correct_case(struct snapshot *s, char *path, struct error *err)
 {
 	enum { SEARCHES_MAX = 1024 };
 	const struct tree *tree = s->reader->tree;
@@ -21,9 +21,9 @@ const char *snapshot_path(struct snapshot *s, const char *name, struct error *er
 
 	for (char *c = copy; (c = strchr(c, '\\'));)
 		*c = '/';
-	char *fenced = xasprintf("/%s/", copy);
+	char *slashed = xasprintf("/%s/", copy);
 	bool outside =
-		*copy == '/' || (*copy && starts_with(copy + 1, ":/")) || strstr(fenced, "/../");
+		*copy == '/' || (*copy && starts_with(copy + 1, ":/")) || strstr(slashed, "/../");
 	char *joined = outside ? NULL : tree_join(s->folder, copy);
 	const char *path = NULL;
 
@@ -32,10 +32,10 @@ const char *snapshot_path(struct snapshot *s, const char *name, struct error *er
 			  "the snapshot names '%.300s', which is outside it; a path must be "
 			  "relative, and without ..",
 			  name);
-	else if (!mend_case(s, joined, err))
+	else if (!correct_case(s, joined, err))
 		path = capture_reader_string(s->reader, joined);
 	free(joined);
-	free(fenced);
+	free(slashed);
 	free(copy);
 	return path;
 }
@@ -167,13 +167,10 @@ static int read_buffers(struct snapshot *s, struct error *err)
 	if (ini_get(&s->top, "trace", "metadata", &metadata, err))
 		return -1;
 	if (!metadata)
-		return capture_reader_stop(
-			findings_raise(&s->reader->findings, &FINDING_NO_TRACE_IN_SNAPSHOT, NULL, 1,
-				       UNKNOWN,
-				       "%s has no metadata key in a [trace] section, so "
-				       "the snapshot holds no trace.",
-				       s->top.name),
-			err);
+		return CAPTURE_REFUSE(s->reader, FINDING_NO_TRACE_IN_SNAPSHOT, UNKNOWN, err,
+				      "%s has no metadata key in a [trace] section, so "
+				      "the snapshot holds no trace.",
+				      s->top.name);
 	if (require_ini(s, metadata, &s->trace, err) ||
 	    ini_get(&s->trace, "trace_buffers", "buffers", &list, err))
 		return -1;
@@ -209,7 +206,7 @@ static int add_unit(struct snapshot *s, struct snapshot_device *source, size_t b
 			 core ? core->cpu : -1, source->id, source->protocol, source->name,
 			 core ? core->type : NULL, (int32_t)buffer, -1,
 			 (const void *)arena_copy(&r->arena, source->registers.at, bytes),
-			 source->registers.len });
+			 .register_count = source->registers.len });
 	return 0;
 }
 
@@ -230,7 +227,7 @@ static int connect_source(struct snapshot *s, const struct ini_entry *e, struct 
 	return 0;
 }
 
-/* A source that is left out is no fault by itself, but it is the reason if none is left. */
+/* A source that cannot be used is only a finding, unless no other is left. */
 static int report_unconnected(struct snapshot *s, struct error *err)
 {
 	struct findings *findings = &s->reader->findings;
@@ -255,7 +252,7 @@ static int report_unconnected(struct snapshot *s, struct error *err)
 	struct finding *last = &findings->list.at[findings->list.len - 1];
 
 	last->severity = SEVERITY_STOP;
-	return capture_reader_stop(last, err);
+	return finding_to_error(last, err);
 }
 
 static int connect_sources(struct snapshot *s, struct error *err)
@@ -285,10 +282,8 @@ int snapshot_parse(struct snapshot *s, const char *top, struct error *err)
 	    ini_get(&s->top, "snapshot", "version", &version, err))
 		return -1;
 	if (version && strtoul(version, NULL, 10) > 1)
-		return capture_reader_stop(
-			findings_raise(&r->findings, &FINDING_NEWER_FORMAT, NULL, 1, UNKNOWN,
-				       "The snapshot has version %.20s; the newest known is 1.0.",
-				       version),
-			err);
+		return CAPTURE_REFUSE(r, FINDING_NEWER_FORMAT, UNKNOWN, err,
+				      "The snapshot has version %.20s; the newest known is 1.0.",
+				      version);
 	return read_devices(s, err) || read_buffers(s, err) || connect_sources(s, err) ? -1 : 0;
 }

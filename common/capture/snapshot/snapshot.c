@@ -1,4 +1,5 @@
-#include "capture/snapshot/snapshot.h"
+/* Reads a snapshot: the folder of ini files, trace buffers and dumps that Arm's tools write. */
+#include "capture/snapshot/internal.h"
 
 enum { PARTS_MAX = 256 };
 
@@ -23,7 +24,7 @@ static int add_dump(struct snapshot *s, int32_t cpu, const struct snapshot_dump 
 			       "The snapshot lacks %s, its dump of the memory at %#" PRIx64 ".",
 			       name, dump->address);
 	else if (added)
-		VEC_PUSH(&r->companions, (struct companion){ path, name });
+		VEC_PUSH(&r->companions, (struct capture_companion){ path, name });
 	if (length)
 		VEC_PUSH(&s->maps, (struct sideband_map){
 					   -1, cpu, dump->address,
@@ -38,7 +39,7 @@ static int add_dumps(struct snapshot *s, struct error *err)
 		VEC_EACH(dump, &d->dumps)
 			if (add_dump(s, d->cpu, dump, err))
 				return -1;
-	/* The archive's other members go along too, but a dump only once. */
+	/* In an archive, a dump may be among the companions already. Send each file once. */
 	struct capture_reader *r = s->reader;
 	struct keyset seen = { 0 };
 	size_t kept = 0;
@@ -59,7 +60,7 @@ static int open_part(struct snapshot *s, const char *name, struct store *file, s
 	if (status > 0)
 		findings_raise(&s->reader->findings, &FINDING_PAYLOAD_ABSENT, name, 1, UNKNOWN,
 			       "The snapshot lacks its trace buffer %s.", name);
-	return status ? MIN(status, 0) : store_inflate(file, name, err);
+	return status ? MIN(status, 0) : input_inflate(file, name, err);
 }
 
 /* A buffer is one file, or a list of files to be joined. */
@@ -69,21 +70,24 @@ static int open_buffer(struct snapshot *s, const char *list, struct store *bytes
 
 	if (!whole || !strchr(list, ',') || tree_has(s->reader->tree, whole))
 		return open_part(s, list, bytes, err);
-	for (int parts = 0; (name = ini_next_item(&list, &s->reader->arena)); parts++) {
+	struct spill joined = { 0 };
+	bool failed = false;
+
+	for (int parts = 0; !failed && (name = ini_next_item(&list, &s->reader->arena)); parts++) {
 		struct store part = { 0 };
 
 		if (parts == PARTS_MAX)
-			return error_set(err, "a buffer has more than %d files, which is the limit",
-					 PARTS_MAX);
-		bool failed = open_part(s, name, &part, err) ||
-			      expansion_add(part.expansion, part.size, err) ||
-			      store_append_part(bytes, &part, 0, part.size, err);
-
+			failed = error_set(err,
+					   "a buffer has more than %d files, which is the limit",
+					   PARTS_MAX);
+		else
+			failed = open_part(s, name, &part, err) ||
+				 expansion_add(part.expansion, part.size, err) ||
+				 store_copy(part, &joined, err);
 		store_close(&part);
-		if (failed)
-			return -1;
 	}
-	return 0;
+	*bytes = (struct store){ joined.fd, joined.is_open, .size = joined.size };
+	return failed ? -1 : 0;
 }
 
 static int yield_buffers(struct snapshot *s, struct error *err)
@@ -92,20 +96,15 @@ static int yield_buffers(struct snapshot *s, struct error *err)
 
 	for (uint32_t i = 0; i < s->buffers.len; i++) {
 		struct store bytes = { 0 };
-		struct fragment f = { .buffer = i,
-				      .cpu = -1,
-				      .tid = -1,
-				      .last_cpu = -1,
-				      .time = UNKNOWN,
-				      .framing = s->buffers.at[i].framing,
-				      .store = &bytes };
 		int status = open_buffer(s, s->buffers.at[i].files, &bytes, err);
+		struct fragment f = capture_fragment_of(bytes);
 
-		f.size = bytes.size;
+		f.buffer = i;
+		f.framing = s->buffers.at[i].framing;
 		if (!status && f.size && r->options->keep_fragments) {
-			f.store = &r->spool;
-			f.store_offset = r->spool.size;
-			status = store_append_part(&r->spool, &bytes, 0, f.size, err);
+			f.store_offset = r->spill.size;
+			status = store_copy(bytes, &r->spill, err);
+			f.store = store_of_spill(&r->spill);
 		}
 		if (!status && f.size)
 			status = capture_reader_fragment(r, &f, err);
@@ -118,11 +117,10 @@ static int yield_buffers(struct snapshot *s, struct error *err)
 	VEC_EACH(f, &r->findings.list)
 		if (streq(f->code, FINDING_PAYLOAD_ABSENT.code)) {
 			f->severity = SEVERITY_STOP;
-			return capture_reader_stop(f, err);
+			return finding_to_error(f, err);
 		}
-	return capture_reader_stop(findings_raise(&r->findings, &FINDING_EMPTY_SNAPSHOT, NULL, 1,
-						  UNKNOWN, "The snapshot's buffers are empty."),
-				   err);
+	return CAPTURE_REFUSE(r, FINDING_EMPTY_SNAPSHOT, UNKNOWN, err,
+			      "The snapshot's buffers are empty.");
 }
 
 static int read_all(struct snapshot *s, const char *top, struct error *err)
@@ -143,15 +141,16 @@ static int read_all(struct snapshot *s, const char *top, struct error *err)
 	return yield_buffers(s, err);
 }
 
-int snapshot_read(struct capture_reader *r, const char *ini, struct error *err)
+static int read_snapshot(struct capture_reader *r, struct input *in, struct error *err)
 {
-	const char *slash = strrchr(ini, '/'), *top = slash ? slash + 1 : ini;
 	struct snapshot s = { .reader = r,
-			      .folder = arena_copy(&r->arena, ini, (size_t)(top - ini)) };
+			      .folder = arena_copy(&r->arena, r->main_file,
+						   path_folder_len(r->main_file)) };
 
+	(void)in;
 	r->info.format = "snapshot";
 	r->info.trace = CAPTURE_CORESIGHT;
-	int status = read_all(&s, top, err);
+	int status = read_all(&s, path_base(r->main_file), err);
 
 	VEC_EACH(d, &s.devices) {
 		VEC_FREE(&d->registers);
@@ -165,3 +164,13 @@ int snapshot_read(struct capture_reader *r, const char *ini, struct error *err)
 	ini_free(&s.trace);
 	return status;
 }
+
+static bool probe(const char *base, const uint8_t *bytes, size_t len)
+{
+	(void)bytes, (void)len;
+	return ini_same(base, "snapshot.ini");
+}
+
+const struct capture_format snapshot_format = { "snapshot", probe, read_snapshot,
+						.main_files = { "snapshot.ini", "Snapshot.ini",
+								"SNAPSHOT.INI" } };

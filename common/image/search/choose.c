@@ -1,7 +1,8 @@
 /* Chooses among the files that a search offers, and explains a miss. */
 #include "files/file_log.h"
-#include "files/unpack.h"
+#include "image/search/internal.h"
 #include "image/search/kernel.h"
+#include "image/search/paths.h"
 
 #include <glob.h>
 #include <stdarg.h>
@@ -31,26 +32,17 @@ static bool PRINTF_LIKE(4) refuse(struct choice *c, const struct blob *b,
 	return false;
 }
 
-static bool is_package(const char *dso)
-{
-	return path_ends_with(dso, ".apk") || path_ends_with(dso, ".jar") ||
-	       path_ends_with(dso, ".zip");
-}
-
 static bool is_traced_build(struct choice *c, struct blob *b, enum search_clue clue)
 {
 	const struct elf_facts *facts = elf_facts(&c->finder->blobs, b);
 	const char *wanted = c->image->build_id;
-	/*
-	 * That this host has a program of its own by that name says nothing about the user's files.
-	 */
+	/* This host may well have a program of its own at that path, which is no mismatch. */
 	const struct finding_kind *mismatch = clue == CLUE_HOST ? NULL : &FINDING_IMAGE_MISMATCH;
 
 	if (c->image->kind == DSO_DUMP && !wanted)
 		return true;
 	if (!facts->is_elf) {
-		/* Android runs libraries straight from their package. */
-		if (!wanted && clue != CLUE_HOST && is_package(c->image->dso))
+		if (!wanted && clue != CLUE_HOST && dso_is_package(c->image->dso))
 			return true;
 		return refuse(c, b, mismatch, "is not an ELF file");
 	}
@@ -68,6 +60,51 @@ static bool is_traced_build(struct choice *c, struct blob *b, enum search_clue c
 		      facts->build_id ? facts->build_id : "", wanted);
 }
 
+/*
+ * objcopy gives a debug file new offsets. Linkers put each segment at the first offset that suits
+ * its address, so the old ones can be worked out.
+ */
+static void restore_offsets(segment_list *segments)
+{
+	bool were_changed = false;
+	uint64_t next = 0;
+
+	VEC_EACH(s, segments)
+		were_changed |= s->exec && s->file_size < s->memory_size;
+	if (!were_changed)
+		return;
+	VEC_EACH(s, segments) {
+		s->off = s->file_off = next + (s->address - next) % MAX(s->align, 1);
+		s->file_size = s->memory_size;
+		s->zeros_off = next = s->off + s->memory_size;
+	}
+}
+
+/* Lays an ELF file out as this binary. Returns false if it cannot be one of that kind. */
+static bool make_view(struct finder *f, const struct image *image, struct blob *b,
+		      struct file_view *view)
+{
+	const struct elf_facts *facts = elf_facts(&f->blobs, b);
+	uint64_t base = 0;
+
+	if (image->kind == DSO_MODULE
+		    ? facts->type != ET_REL
+		    : image->kind == DSO_KERNEL &&
+			      (base = elf_symbol_value(&f->blobs, b,
+						       dso_kernel_symbol(image->dso))) == UNKNOWN)
+		return false;
+	*view = (struct file_view){ .blob = b, .by_segments = image->kind == DSO_MODULE };
+	if (image->kind == DSO_MODULE)
+		module_segments(&f->blobs, b, &view->segments);
+	else
+		elf_segments(&f->blobs, b, &view->segments);
+	if (image->kind == DSO_KERNEL)
+		kernel_rebase(view, base);
+	else if (facts->debug_only)
+		restore_offsets(&view->segments);
+	return true;
+}
+
 static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 {
 	struct choice *c = arg;
@@ -80,13 +117,13 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 			return false;
 	VEC_PUSH(&c->seen, b);
 	if (image->kind == DSO_MODULE && !elf_facts(blobs, b)->is_elf) {
-		struct blob *unpacked = unpack_bytes(blobs, b, 0, b->size);
+		struct blob *unpacked = blob_decompress(blobs, b, 0, b->size);
 
 		b = unpacked ? unpacked : b;
 	}
 	if (!is_traced_build(c, b, clue))
 		return false;
-	if (!image_view(c->finder, image, b, &view))
+	if (!make_view(c->finder, image, b, &view))
 		return image->kind == DSO_MODULE
 			       ? refuse(c, b, &FINDING_IMAGE_MISMATCH, "is not a kernel module")
 			       : refuse(c, b, NULL,
@@ -117,7 +154,7 @@ static const struct finding_kind *missing(enum dso_kind kind)
 	return dso_in_kernel(kind) ? &FINDING_KERNEL_MISSING : &FINDING_IMAGE_MISSING;
 }
 
-/* The user's word that a file is the kernel: it is named so, in whatever way. */
+/* An --image file is taken for the kernel if its name holds "vmlinux". */
 static bool offer_given_kernels(struct choice *c)
 {
 	VEC_EACH(g, &c->finder->given)
@@ -164,20 +201,19 @@ static bool offer_installed_kernels(struct choice *c, const char *root)
 static bool search_kernel(struct choice *c, const struct search *s)
 {
 	return (!s->hint && offer_given_kernels(c)) || search_run(c->finder, s) ||
-	       offer_given_kernels(c) || offer_installed_kernels(c, c->finder->symfs) ||
+	       offer_given_kernels(c) ||
+	       offer_installed_kernels(c, c->finder->places->symfs_folder) ||
 	       offer_installed_kernels(c, "");
 }
 
-void image_find_elf(struct finder *f, struct image *image)
+void choose_elf(struct finder *f, struct image *image)
 {
 	struct choice c = { .finder = f, .image = image };
 	struct buf tried = { 0 };
 	struct arena arena = { 0 };
-	struct search s;
+	struct search s = paths_to_search(f, image, false, &arena);
 	bool found = false;
 
-	image->kind = dso_kind(image->dso);
-	image_describe(f, image, false, &arena, &s);
 	s.offer = offer_code;
 	s.arg = &c;
 	s.tried = &tried;
@@ -200,19 +236,4 @@ void image_find_elf(struct finder *f, struct image *image)
 	buf_free(&c.refusals);
 	buf_free(&tried);
 	arena_free(&arena);
-}
-
-void image_find(struct finder *f, struct image *image)
-{
-	image->kind = dso_kind(image->dso);
-	if (dso_in_kernel(image->kind) && kernel_from_kcore(f, image))
-		return;
-	if (image->kind == DSO_ANONYMOUS || image->kind == DSO_KCORE) {
-		image->problem =
-			image->kind == DSO_KCORE ? &FINDING_KERNEL_MISSING : &FINDING_JIT_CODE;
-		image->explanation = xstrdup(image->kind == DSO_KCORE ? "There is no kcore."
-								      : "No file holds it.");
-		return;
-	}
-	image_find_elf(f, image);
 }

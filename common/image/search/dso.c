@@ -1,6 +1,7 @@
 #include "image/search/dso.h"
 
-#include "image/search/file_index.h"
+#include "base/mem.h"
+#include "base/path.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
@@ -38,6 +39,12 @@ enum dso_kind dso_kind(const char *dso)
 	if (is_module_file(dso) || (*dso == '[' && path_ends_with(dso, "]")))
 		return DSO_MODULE;
 	return *dso == '/' ? DSO_FILE : DSO_DUMP;
+}
+
+bool dso_is_package(const char *dso)
+{
+	return path_ends_with(dso, ".apk") || path_ends_with(dso, ".jar") ||
+	       path_ends_with(dso, ".zip");
 }
 
 const char *dso_kernel_symbol(const char *dso)

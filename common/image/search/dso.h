@@ -23,6 +23,9 @@ static inline bool dso_in_kernel(enum dso_kind kind)
 	return kind >= DSO_KERNEL;
 }
 
+/* An .apk, .jar or .zip: Android runs libraries straight from their package. */
+bool dso_is_package(const char *dso);
+/* The symbol that ends the name of a DSO_KERNEL. */
 const char *dso_kernel_symbol(const char *dso);
 /* As the kernel spells it, with underscores. To be freed. */
 char *dso_module_name(const char *dso);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { SEGMENTS_MAX = 4096 };
 
@@ -15,16 +16,18 @@ struct elf_file elf_file_open(struct blobs *set, const struct blob *b)
 	if (fd < 0)
 		return f;
 	elf_version(EV_CURRENT);
-	if (b->spool_offset == UNKNOWN) {
+	if (blob_is_on_host(b)) {
 		f.elf = elf_begin(fd, ELF_C_READ, NULL);
 	} else {
-		/* The spool has no name, so nobody can shrink it under the mapping. */
-		f.mapped = (size_t)b->size;
+		/* A spill has no name, so nobody can shrink it under the mapping. */
+		size_t lead = b->spill_offset % (size_t)getpagesize();
+
+		f.mapped = lead + b->size;
 		f.mapping = mmap(NULL, f.mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd,
-				 (off_t)b->spool_offset);
+				 (off_t)(b->spill_offset - lead));
 		if (f.mapping == MAP_FAILED)
 			out_of_memory();
-		f.elf = elf_memory(f.mapping, f.mapped);
+		f.elf = elf_memory((char *)f.mapping + lead, b->size);
 	}
 	if (elf_kind(f.elf) != ELF_K_ELF)
 		elf_file_close(&f);
@@ -224,7 +227,7 @@ void elf_segments(struct blobs *set, const struct blob *b, segment_list *to)
 		spare = MAX(spare, load.p_offset + size);
 	}
 	elf_file_close(&f);
-	/* Zeros are counted on from the segment's bytes, unless that would name another's. */
+	/* A segment's bss gets the offsets after its bytes, or spare ones if another has those. */
 	VEC_EACH(s, to)
 		if (s->memory_size > s->file_size && zeros_collide(to, s)) {
 			s->zeros_off = spare;

@@ -1,48 +1,52 @@
 #include "image/search/file_index.h"
 
-#include "files/unpack.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "image/search/dso.h"
 #include "image/search/elffile.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { FOLDER_DEPTH_MAX = 64 };
+enum { FOLDER_DEPTH_MAX = 64, LEADING_FOLDERS_MAX = 8 };
 
-static void index_free(struct file_index_keys *index)
+static void keys_free(struct file_index_keys *k)
 {
-	keyset_free(&index->keys);
-	VEC_FREE(&index->newest);
+	keyset_free(&k->keys);
+	VEC_FREE(&k->newest);
 }
 
 /* Returns the item that was the newest with this key. */
-static uint32_t index_add(struct file_index_keys *index, const char *key, size_t len, size_t item)
+static uint32_t keys_add(struct file_index_keys *k, const char *key, size_t len, size_t item)
 {
-	uint32_t number = keyset_add(&index->keys, key, len, NULL);
+	uint32_t number = keyset_add(&k->keys, key, len, NULL);
 
-	if (number == index->newest.len)
-		VEC_PUSH(&index->newest, KEYSET_NONE);
-	uint32_t before = index->newest.at[number];
+	if (number == k->newest.len)
+		VEC_PUSH(&k->newest, KEYSET_NONE);
+	uint32_t before = k->newest.at[number];
 
-	index->newest.at[number] = (uint32_t)item;
+	k->newest.at[number] = (uint32_t)item;
 	return before;
 }
 
-static uint32_t index_find(const struct file_index_keys *index, const char *key, size_t len)
+static uint32_t keys_find(const struct file_index_keys *k, const char *key, size_t len)
 {
-	uint32_t number = keyset_find(&index->keys, key, len);
+	uint32_t number = keyset_find(&k->keys, key, len);
 
-	return number == KEYSET_NONE ? number : index->newest.at[number];
+	return number == KEYSET_NONE ? number : k->newest.at[number];
 }
 
-void file_index_free(struct file_index *s)
+void file_index_free(struct file_index *index)
 {
-	VEC_FREE(&s->items);
-	index_free(&s->bases);
-	index_free(&s->ids);
-	*s = (struct file_index){ 0 };
+	VEC_FREE(&index->members);
+	VEC_FREE(&index->items);
+	keys_free(&index->bases);
+	keys_free(&index->ids);
+	*index = (struct file_index){ 0 };
 }
 
-void file_index_add(struct file_index *s, struct blobs *blobs, const char *name, struct blob *b)
+void file_index_add(struct file_index *index, struct blobs *blobs, const char *name, struct blob *b)
 {
 	while (starts_with(name, "./") || *name == '/')
 		name++;
@@ -50,38 +54,43 @@ void file_index_add(struct file_index *s, struct blobs *blobs, const char *name,
 	struct file_index_item item = {
 		.name = arena_copy(&blobs->arena, name, strlen(name)),
 		.blob = b,
-		.same_base = index_add(&s->bases, base, strlen(base), s->items.len),
+		.same_base = keys_add(&index->bases, base, strlen(base), index->items.len),
 		.same_id = KEYSET_NONE,
 	};
 
-	VEC_PUSH(&s->items, item);
+	VEC_PUSH(&index->items, item);
 }
 
-/* A source tree may hold a million files, so a shelf keeps only those that could be asked for. */
-static bool is_worth_keeping(const char *name, const void *head, size_t len)
+/* A source tree may hold a million files, so an index has only those that could be asked for. */
+static bool is_binary(const char *path, const void *head, size_t len)
 {
-	const char *base = path_base(name);
+	const char *base = path_base(path);
 
-	return (len >= SELFMAG && memcmp(head, ELFMAG, SELFMAG) == 0) || streq(base, "kallsyms") ||
+	return input_has_magic(head, len, ELFMAG) || streq(base, "kallsyms") ||
 	       strstr(base, ".ko.") || (starts_with(base, "perf-") && path_ends_with(base, ".map"));
+}
+
+/* An archive may also be a symfs, with packages in it, and links to a kallsyms of another name. */
+static bool is_binary_member(const char *path, const void *head, size_t len)
+{
+	return is_binary(path, head, len) || dso_is_package(path) ||
+	       strstr(path_base(path), "kallsyms");
+}
+
+static bool is_other_member(const char *path, const void *head, size_t len)
+{
+	return !is_binary_member(path, head, len);
 }
 
 bool file_index_wants(const char *path)
 {
 	char head[SELFMAG];
+	int fd = file_open_regular(path, NULL);
+	ssize_t len = fd < 0 ? 0 : file_read_at(fd, head, sizeof(head), 0);
 
-	return is_worth_keeping(path, head, unpack_peek(path, head, sizeof(head)));
-}
-
-static void add_host_file(struct file_index *s, struct blobs *blobs, const char *path)
-{
-	const char *name = path + strlen(s->path);
-	char head[SELFMAG];
-	size_t len = unpack_peek(path, head, sizeof(head));
-	struct blob *b = is_worth_keeping(name, head, len) ? blob_on_host(blobs, path) : NULL;
-
-	if (b)
-		file_index_add(s, blobs, name, b);
+	if (fd >= 0)
+		close(fd);
+	return is_binary(path, head, (size_t)MAX(len, 0));
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -90,11 +99,12 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 }
 
 /* Links to files count, but links to folders are not followed. */
-static void list_folder(struct file_index *s, struct blobs *blobs, const char *folder,
+static void list_folder(struct file_index *index, struct blobs *blobs, const char *folder,
 			unsigned depth)
 {
 	struct dirent **entries;
 	int count = depth < FOLDER_DEPTH_MAX ? scandir(folder, &entries, NULL, by_name) : -1;
+	struct blob *b;
 	struct stat st;
 
 	for (int i = 0; i < count; i++) {
@@ -103,9 +113,9 @@ static void list_folder(struct file_index *s, struct blobs *blobs, const char *f
 
 		if (!streq(name, ".") && !streq(name, "..") && !lstat(path, &st)) {
 			if (S_ISDIR(st.st_mode))
-				list_folder(s, blobs, path, depth + 1);
-			else
-				add_host_file(s, blobs, path);
+				list_folder(index, blobs, path, depth + 1);
+			else if (file_index_wants(path) && (b = blob_on_host(blobs, path)))
+				file_index_add(index, blobs, path + strlen(index->path), b);
 		}
 		free(path);
 		free(entries[i]);
@@ -114,67 +124,109 @@ static void list_folder(struct file_index *s, struct blobs *blobs, const char *f
 		free((void *)entries);
 }
 
-static void add_member(void *files, struct blobs *blobs, const char *name, struct blob *b)
+struct file_index file_index_of_folder(const char *path)
 {
-	file_index_add(files, blobs, name, b);
+	return (struct file_index){ .path = path, .any_depth = true, .needs_listing = true };
 }
 
-int file_index_load(struct file_index *s, struct blobs *blobs, struct error *err)
+void file_index_list(struct file_index *index, struct blobs *blobs)
 {
-	if (s->is_loaded || !s->path)
-		return 0;
-	s->is_loaded = true;
-	if (!s->is_folder)
-		return unpack_archive(blobs, s->path, is_worth_keeping, add_member, s, err);
-	list_folder(s, blobs, s->path, 0);
-	return 0;
+	if (index->needs_listing)
+		list_folder(index, blobs, index->path, 0);
+	index->needs_listing = false;
 }
 
-const struct file_index_item *file_index_by_base(const struct file_index *s, const char *path)
+static struct blob *member_at(const struct file_index *index, const char *path)
+{
+	const struct tree_member *file = tree_find(index->tree, path);
+
+	return file ? index->members.at[file - index->tree->members.at] : NULL;
+}
+
+enum unpack_result file_index_of_archive(struct file_index *index, struct blobs *blobs,
+					 const char *path, bool sources, struct error *err)
+{
+	const struct tree *t;
+	enum unpack_result result =
+		unpack_once(path, sources ? is_other_member : is_binary_member, &t, err);
+
+	*index = (struct file_index){ .path = path, .tree = t };
+	for (uint32_t i = 0; i < t->members.len; i++) {
+		char *name = xasprintf("%s(%s)", path, (const char *)keyset_key(&t->paths, i));
+
+		VEC_PUSH(&index->members,
+			 t->members.at[i].link
+				 ? NULL
+				 : blob_of_store(blobs, name, path, t->members.at[i].bytes));
+		free(name);
+	}
+	for (uint32_t i = 0; i < t->members.len; i++) {
+		struct blob *b = member_at(index, keyset_key(&t->paths, i));
+
+		if (b)
+			file_index_add(index, blobs, keyset_key(&t->paths, i), b);
+	}
+	return result;
+}
+
+const struct file_index_item *file_index_by_base(const struct file_index *index, const char *path)
 {
 	const char *base = path_base(path);
 
-	return file_index_item(s, index_find(&s->bases, base, strlen(base)));
+	return file_index_item(index, keys_find(&index->bases, base, strlen(base)));
 }
 
-struct blob *file_index_named(const struct file_index *s, const char *name)
+struct blob *file_index_named(const struct file_index *index, const char *name)
 {
 	while (starts_with(name, "./") || *name == '/')
 		name++;
-	for (const struct file_index_item *i = file_index_by_base(s, name); i;
-	     i = file_index_item(s, i->same_base))
+	for (const struct file_index_item *i = file_index_by_base(index, name); i;
+	     i = file_index_item(index, i->same_base))
 		if (streq(i->name, name))
 			return i->blob;
 	return NULL;
 }
 
-struct blob *file_index_ending_in(const struct file_index *s, const char *path)
+/* Whatever links a path passes, it ends at an item of its base name. So only their folders count.
+ */
+struct blob *file_index_ending_in(const struct file_index *index, const char *path)
 {
-	const struct file_index_item *best = NULL;
+	struct blob *best = NULL;
+	size_t best_len = SIZE_MAX;
 
 	path += strspn(path, "/");
-	for (const struct file_index_item *i = file_index_by_base(s, path); i;
-	     i = file_index_item(s, i->same_base)) {
-		if (!path_ends_with(i->name, path))
-			continue;
-		size_t before = strlen(i->name) - strlen(path);
+	for (const struct file_index_item *i = file_index_by_base(index, path); i;
+	     i = file_index_item(index, i->same_base))
+		for (size_t len = 0, depth = 0; len < best_len; depth++) {
+			struct blob *b = streq(i->name + len, path) ? i->blob : NULL;
 
-		if ((!before || i->name[before - 1] == '/') &&
-		    (!best || strlen(i->name) < strlen(best->name)))
-			best = i;
-	}
-	return best ? best->blob : NULL;
+			if (!b && index->tree && depth <= LEADING_FOLDERS_MAX) {
+				char *whole = xasprintf("%.*s%s", (int)len, i->name, path);
+
+				b = member_at(index, whole);
+				free(whole);
+			}
+			if (b) {
+				best = b;
+				best_len = len;
+			}
+			len += strcspn(i->name + len, "/");
+			if (!i->name[len++])
+				break;
+		}
+	return best;
 }
 
-const struct file_index_item *file_index_by_id(struct file_index *s, struct blobs *blobs,
+const struct file_index_item *file_index_by_id(struct file_index *index, struct blobs *blobs,
 					       const char *build_id)
 {
-	for (; s->ids_indexed < s->items.len; s->ids_indexed++) {
-		struct file_index_item *item = &s->items.at[s->ids_indexed];
+	for (; index->ids_indexed < index->items.len; index->ids_indexed++) {
+		struct file_index_item *item = &index->items.at[index->ids_indexed];
 		const char *id = elf_facts(blobs, item->blob)->build_id;
 
 		if (id)
-			item->same_id = index_add(&s->ids, id, build_id_length(id), s->ids_indexed);
+			item->same_id =
+				keys_add(&index->ids, id, build_id_length(id), index->ids_indexed);
 	}
-	return file_index_item(s, index_find(&s->ids, build_id, build_id_length(build_id)));
+	return file_index_item(index, keys_find(&index->ids, build_id, build_id_length(build_id)));
 }

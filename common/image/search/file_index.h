@@ -1,11 +1,11 @@
-/* A collection of files, to be found by name or by build ID: a folder, an archive, a capture's. */
+/* Files to be found by name or by build ID: those of a folder, an archive or a capture. */
 #ifndef IMAGE_SEARCH_FILE_INDEX_H
 #define IMAGE_SEARCH_FILE_INDEX_H
-#include "base/path.h"
 #include "files/blob.h"
+#include "files/unpack.h"
 
 struct file_index_item {
-	const char *name; /* relative to the shelf */
+	const char *name; /* relative to the folder or archive */
 	struct blob *blob;
 	uint32_t same_base, same_id; /* the item before it with that key, or KEYSET_NONE */
 };
@@ -15,10 +15,13 @@ struct file_index_keys {
 	VEC(uint32_t) newest;
 };
 
-/* All zeros is empty. */
+/* All zeros is empty, for items that are added one by one. */
 struct file_index {
-	const char *path; /* of the folder or archive; NULL if items are added one by one */
-	bool is_folder, is_loaded;
+	const char *path; /* of the folder or archive */
+	bool any_depth;	  /* a file of the right base name will do, however deep it lies */
+	bool needs_listing;
+	const struct tree *tree;    /* of an archive */
+	VEC(struct blob *) members; /* one for each of the tree's */
 	VEC(struct file_index_item) items;
 	struct file_index_keys bases, ids;
 	size_t ids_indexed;
@@ -27,25 +30,29 @@ struct file_index {
 /* Whether a --symdir would list this host file. */
 bool file_index_wants(const char *path);
 
-void file_index_free(struct file_index *s);
-void file_index_add(struct file_index *s, struct blobs *blobs, const char *name, struct blob *b);
-/* Lists the folder or unpacks the archive, once. */
-int file_index_load(struct file_index *s, struct blobs *blobs, struct error *err);
+/* It is empty until file_index_list is called. */
+struct file_index file_index_of_folder(const char *path);
+void file_index_list(struct file_index *index, struct blobs *blobs);
+/* Indexes an archive's binaries, or with `sources` all its other files. Free it in any case. */
+enum unpack_result file_index_of_archive(struct file_index *index, struct blobs *blobs,
+					 const char *path, bool sources, struct error *err);
+void file_index_add(struct file_index *index, struct blobs *blobs, const char *name,
+		    struct blob *b);
+void file_index_free(struct file_index *index);
 
 /* The file with exactly this name, or NULL. */
-struct blob *file_index_named(const struct file_index *s, const char *name);
-/* The file whose name ends in this relative path, with the least before it. Or NULL. */
-struct blob *file_index_ending_in(const struct file_index *s, const char *path);
+struct blob *file_index_named(const struct file_index *index, const char *name);
+/* The file that this path leads to, from the top or else from the nearest folder. Or NULL. */
+struct blob *file_index_ending_in(const struct file_index *index, const char *path);
 
 /* These give the newest item that fits, or NULL; go on with file_index_item. */
-const struct file_index_item *file_index_by_base(const struct file_index *s, const char *path);
-const struct file_index_item *file_index_by_id(struct file_index *s, struct blobs *blobs,
+const struct file_index_item *file_index_by_base(const struct file_index *index, const char *path);
+const struct file_index_item *file_index_by_id(struct file_index *index, struct blobs *blobs,
 					       const char *build_id);
 
-static inline const struct file_index_item *file_index_item(const struct file_index *s,
+static inline const struct file_index_item *file_index_item(const struct file_index *index,
 							    uint32_t number)
 {
-	return number == KEYSET_NONE ? NULL : &s->items.at[number];
+	return number == KEYSET_NONE ? NULL : &index->items.at[number];
 }
-
 #endif

@@ -1,10 +1,9 @@
 #include "image/search/finder.h"
 
 #include "base/text.h"
-#include "files/unpack.h"
-#include "image/search/dso.h"
-#include "image/search/elffile.h"
+#include "image/search/internal.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,46 +56,119 @@ static int add_given(struct finder *f, const char *option, struct error *err)
 			"--image %s: image-mismatch: this ELF file is not for Arm (its machine is %u)",
 			g.name, facts->machine);
 	VEC_PUSH(&f->given, g);
-	file_index_add(&f->given_files, &f->blobs, g.name, g.blob);
+	file_index_add(&f->places->given, &f->blobs, g.name, g.blob);
 	return 0;
 }
 
-/* Returns 1 for a folder, 0 for an archive, which it unpacks, or -1. */
-static int check_place(struct finder *f, const char *option, const char *path, struct error *err)
+/* Adds an archive to the places, whole or not. */
+static enum unpack_result add_archive(struct finder *f, const char *path, bool any_depth,
+				      struct error *err)
 {
+	struct file_index index;
+	enum unpack_result result = file_index_of_archive(&index, &f->blobs, path, false, err);
+
+	index.any_depth = any_depth;
+	if (result != UNPACK_UNKNOWN)
+		VEC_PUSH(&f->places->indexes, index);
+	return result;
+}
+
+static int add_place(struct finder *f, const char *option, const char *path, struct error *err)
+{
+	struct finder_places *p = f->places;
+	bool is_symfs = streq(option, "--symfs");
 	struct stat st;
 
 	if (stat(path, &st))
 		return error_errno(err, "%s %s", option, path);
-	if (S_ISDIR(st.st_mode))
-		return 1;
-	if (!unpack_is_archive(path))
-		return error_set(
-			err, "%s %s: neither a folder nor an archive; give one binary with --image",
-			option, path);
-	VEC_PUSH(&f->indexes, (struct file_index){ .path = absolute(f, path) });
-	return file_index_load(&f->indexes.at[f->indexes.len - 1], &f->blobs, err);
+	if (is_symfs)
+		*(S_ISDIR(st.st_mode) ? &p->symfs_folder : &p->symfs_archive) = absolute(f, path);
+	else if (S_ISDIR(st.st_mode))
+		VEC_PUSH(&p->indexes, file_index_of_folder(absolute(f, path)));
+	enum unpack_result result = S_ISDIR(st.st_mode)
+					    ? UNPACK_WHOLE
+					    : add_archive(f, absolute(f, path), !is_symfs, err);
+
+	if (result == UNPACK_UNKNOWN)
+		error_set(err,
+			  "%s %s: neither a folder nor an archive; give one binary with --image",
+			  option, path);
+	return result ? -1 : 0;
+}
+
+static bool is_kcore_file(const char *path, const void *head, size_t len)
+{
+	const char *base = path_base(path);
+
+	(void)head, (void)len;
+	return strstr(base, "kcore") || strstr(base, "kallsyms") || starts_with(base, "modules");
+}
+
+struct blob *finder_kcore_file(struct finder *f, const char *path)
+{
+	struct blob *b = blob_on_host(&f->blobs, path);
+	const struct tree *t;
+	struct error err;
+
+	if (b || errno != ENOTDIR)
+		return b;
+	char *archive = xstrdup(path);
+
+	while (path_folder_len(archive) && access(archive, F_OK))
+		archive[path_folder_len(archive) - 1] = '\0';
+	unpack_once(archive, is_kcore_file, &t, &err);
+	const struct tree_member *file = tree_find(t, path + strlen(archive) + 1);
+
+	free(archive);
+	return file ? blob_of_store(&f->blobs, path, finder_keep(f, path), file->bytes) : NULL;
+}
+
+/* Takes the folder of `beside`, a path under the --kcore option, if it has a kcore or kallsyms. */
+static void try_kcore_folder(struct finder *f, const char *option, const char *beside)
+{
+	static const char *const names[] = { "kcore", "kallsyms" };
+
+	for (size_t i = 0; i < COUNT_OF(names) && !f->places->kcore_folder; i++) {
+		char *path = xasprintf("%s/%.*s%s", absolute(f, option), path_folder_len(beside),
+				       beside, names[i]);
+
+		if (finder_kcore_file(f, path)) {
+			path[path_folder_len(path)] = '\0';
+			f->places->kcore_folder = absolute(f, path);
+		}
+		free(path);
+	}
 }
 
 static int set_kcore(struct finder *f, const char *path, struct error *err)
 {
-	static const char *const layouts[] = { "/kcore_dir", "" };
-	struct stat st;
+	const struct tree *t;
 
-	if (stat(path, &st))
+	if (access(path, F_OK))
 		return error_errno(err, "--kcore %s", path);
-	for (unsigned i = 0; i < COUNT_OF(layouts) && !f->kcore_folder; i++) {
-		char *folder = xasprintf("%s%s", path, layouts[i]);
-		char *kcore = xasprintf("%s/kcore", folder),
-		     *kallsyms = xasprintf("%s/kallsyms", folder);
+	enum unpack_result result = unpack_once(absolute(f, path), is_kcore_file, &t, err);
 
-		if (!access(kcore, R_OK) || !access(kallsyms, R_OK))
-			f->kcore_folder = absolute(f, folder);
-		free(kallsyms);
-		free(kcore);
-		free(folder);
+	if (result && result != UNPACK_UNKNOWN)
+		return -1;
+	try_kcore_folder(f, path, "kcore_dir/");
+	try_kcore_folder(f, path, "");
+	/* In an archive they may lie under leading folders, but only one kcore can be meant. */
+	const char *member = NULL;
+
+	for (uint32_t i = 0; i < t->members.len && !f->places->kcore_folder; i++) {
+		const char *name = keyset_key(&t->paths, i);
+		bool has_kcore = member && path_ends_with(member, "/kcore");
+
+		if (has_kcore && path_ends_with(name, "/kcore"))
+			return error_set(err, "--kcore %s: it holds several, such as %s and %s",
+					 path, member, name);
+		if (path_ends_with(name, "/kcore") ||
+		    (!member && path_ends_with(name, "/kallsyms")))
+			member = name;
 	}
-	return f->kcore_folder
+	if (member)
+		try_kcore_folder(f, path, member);
+	return f->places->kcore_folder
 		       ? 0
 		       : error_set(err, "--kcore %s: it holds no kcore_dir, kcore or kallsyms",
 				   path);
@@ -107,59 +179,52 @@ static void set_cache(struct finder *f)
 	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 
 	if (chosen && *chosen) {
-		f->cache = absolute(f, chosen);
+		f->places->cache = absolute(f, chosen);
 	} else if (home && *home) {
 		char *usual = xasprintf("%s/.debug", home);
 
-		f->cache = absolute(f, usual);
+		f->places->cache = absolute(f, usual);
 		free(usual);
 	}
 }
 
 int finder_init(struct finder *f, const struct image_options *options, struct error *err)
 {
-	int is_folder;
-
-	f->any_build_id = options->any_build_id;
-	f->has_symfs = options->symfs;
+	*f = (struct finder){ .any_build_id = options->any_build_id,
+			      .places = xcalloc(1, sizeof(*f->places)) };
+	f->places->given.any_depth = true;
 	set_cache(f);
 	for (size_t i = 0; i < options->images.len; i++)
 		if (add_given(f, options->images.at[i], err))
 			return -1;
-	if (options->symfs) {
-		if ((is_folder = check_place(f, "--symfs", options->symfs, err)) < 0)
+	if (options->symfs && add_place(f, "--symfs", options->symfs, err))
+		return -1;
+	VEC_EACH(path, &options->symdirs)
+		if (add_place(f, "--symdir", *path, err))
 			return -1;
-		if (is_folder)
-			f->symfs = absolute(f, options->symfs);
-	}
-	for (size_t i = 0; i < options->symdirs.len; i++) {
-		const char *path = options->symdirs.at[i];
-
-		if ((is_folder = check_place(f, "--symdir", path, err)) < 0)
-			return -1;
-		if (is_folder)
-			VEC_PUSH(&f->indexes, (struct file_index){ .path = absolute(f, path),
-								   .is_folder = true });
-	}
 	return options->kcore ? set_kcore(f, options->kcore, err) : 0;
 }
 
 void finder_forget_capture(struct finder *f)
 {
-	file_index_free(&f->carried);
-	f->arriving = NULL;
-	keyset_free(&f->kernel.names);
-	VEC_FREE(&f->kernel.bases);
-	f->kernel = (struct kernel_maps){ 0 };
+	file_index_free(&f->places->carried);
+	f->places->arriving = NULL;
+	keyset_free(&f->places->kernel.names);
+	VEC_FREE(&f->places->kernel.bases);
+	f->places->kernel = (struct kernel_maps){ 0 };
 }
 
 void finder_free(struct finder *f)
 {
 	finder_forget_capture(f);
-	VEC_EACH(s, &f->indexes)
-		file_index_free(s);
-	VEC_FREE(&f->indexes);
-	file_index_free(&f->given_files);
+	VEC_EACH(index, &f->places->indexes)
+		file_index_free(index);
+	VEC_EACH(index, &f->places->sources)
+		file_index_free(index);
+	VEC_FREE(&f->places->indexes);
+	VEC_FREE(&f->places->sources);
+	file_index_free(&f->places->given);
+	free(f->places);
 	VEC_FREE(&f->given);
 	keyset_free(&f->strings);
 	blobs_free(&f->blobs);
@@ -167,14 +232,16 @@ void finder_free(struct finder *f)
 
 static int learn_memory(struct finder *f, const struct sideband_memory *piece, struct error *err)
 {
+	struct blob **arriving = &f->places->arriving;
+
 	if (!piece->name)
 		return error_set(err, "a memory record has no name");
 	if (piece->off == 0) {
-		if (!(f->arriving = blob_spool(&f->blobs, piece->name, NULL, err)))
+		if (!(*arriving = blob_start(&f->blobs, piece->name, NULL, err)))
 			return -1;
-		file_index_add(&f->carried, &f->blobs, piece->name, f->arriving);
-	} else if (!f->arriving || f->arriving != f->blobs.growing ||
-		   f->arriving->size != piece->off || !streq(f->arriving->name, piece->name)) {
+		file_index_add(&f->places->carried, &f->blobs, piece->name, *arriving);
+	} else if (!*arriving || *arriving != f->blobs.growing || (*arriving)->size != piece->off ||
+		   !streq((*arriving)->name, piece->name)) {
 		return error_set(
 			err,
 			"the memory records of %s are out of order or incomplete at byte %" PRIu64
@@ -186,23 +253,24 @@ static int learn_memory(struct finder *f, const struct sideband_memory *piece, s
 
 static void learn_kernel_map(struct finder *f, const struct sideband_map *map)
 {
+	struct kernel_maps *kernel = &f->places->kernel;
 	enum dso_kind kind = dso_kind(map->dso);
 	uint64_t base = map->start;
 
 	if (!dso_in_kernel(kind))
 		return;
 	if (kind == DSO_KERNEL) {
-		f->kernel.dso = finder_keep(f, map->dso);
-		f->kernel.build_id = finder_keep(f, map->build_id);
+		kernel->dso = finder_keep(f, map->dso);
+		kernel->build_id = finder_keep(f, map->build_id);
 		/* simpleperf leaves the symbol's address out: there the map starts at it. */
 		if (map->off && map->off != UNKNOWN)
 			base = map->off;
 	}
-	uint32_t number = keyset_add(&f->kernel.names, map->dso, strlen(map->dso), NULL);
+	uint32_t number = keyset_add(&kernel->names, map->dso, strlen(map->dso), NULL);
 
-	if (number == f->kernel.bases.len)
-		VEC_PUSH(&f->kernel.bases, 0);
-	f->kernel.bases.at[number] = base;
+	if (number == kernel->bases.len)
+		VEC_PUSH(&kernel->bases, 0);
+	kernel->bases.at[number] = base;
 }
 
 int finder_learn(struct finder *f, const struct sideband *s, struct error *err)
@@ -216,31 +284,30 @@ int finder_learn(struct finder *f, const struct sideband *s, struct error *err)
 
 uint64_t finder_kernel_base(const struct finder *f, const char *dso)
 {
-	uint32_t number = keyset_find(&f->kernel.names, dso, strlen(dso));
+	uint32_t number = keyset_find(&f->places->kernel.names, dso, strlen(dso));
 
-	return number == KEYSET_NONE ? UNKNOWN : f->kernel.bases.at[number];
+	return number == KEYSET_NONE ? UNKNOWN : f->places->kernel.bases.at[number];
 }
 
 struct file_index *finder_archive(struct finder *f, const char *path)
 {
 	struct error err;
 
-	VEC_EACH(s, &f->indexes)
-		if (!s->is_folder && streq(s->path, path))
-			return s;
-	if (!unpack_is_archive(path))
-		return NULL;
-	VEC_PUSH(&f->indexes, (struct file_index){ .path = finder_keep(f, path) });
-	struct file_index *s = &f->indexes.at[f->indexes.len - 1];
+	VEC_EACH(index, &f->places->indexes)
+		if (index->tree && streq(index->path, path))
+			return index;
+	enum unpack_result result = add_archive(f, finder_keep(f, path), false, &err);
 
-	if (file_index_load(s, &f->blobs, &err))
+	if (result == UNPACK_UNKNOWN)
+		return NULL;
+	if (result)
 		blobs_fail(&f->blobs, &err);
-	return s;
+	return &f->places->indexes.at[f->places->indexes.len - 1];
 }
 
 int finder_check_options(const struct image_options *options, struct error *err)
 {
-	struct finder f = { 0 };
+	struct finder f;
 	int status = finder_init(&f, options, err);
 
 	finder_free(&f);
@@ -249,5 +316,5 @@ int finder_check_options(const struct image_options *options, struct error *err)
 
 bool finder_has_carried(const struct finder *f)
 {
-	return f->carried.items.len;
+	return f->places->carried.items.len;
 }

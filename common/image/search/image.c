@@ -1,49 +1,27 @@
 #include "image/search/image.h"
 
 #include "base/bisect.h"
+#include "image/search/internal.h"
+#include "image/search/kallsyms.h"
 #include "image/search/kernel.h"
 
-/*
- * objcopy gives a debug file new offsets. Linkers put each segment at the first offset that suits
- * its address, so the old ones can be worked out.
- */
-static void restore_offsets(segment_list *segments)
+void image_find(struct finder *f, struct image *image)
 {
-	bool were_changed = false;
-	uint64_t next = 0;
-
-	VEC_EACH(s, segments)
-		were_changed |= s->exec && s->file_size < s->memory_size;
-	if (!were_changed)
+	if (dso_in_kernel(image->kind) && kernel_from_kcore(f, image))
 		return;
-	VEC_EACH(s, segments) {
-		s->off = s->file_off = next + (s->address - next) % MAX(s->align, 1);
-		s->file_size = s->memory_size;
-		s->zeros_off = next = s->off + s->memory_size;
+	if (image->kind == DSO_ANONYMOUS || image->kind == DSO_KCORE) {
+		image->problem =
+			image->kind == DSO_KCORE ? &FINDING_KERNEL_MISSING : &FINDING_JIT_CODE;
+		image->explanation = xstrdup(image->kind == DSO_KCORE ? "There is no kcore."
+								      : "No file holds it.");
+		return;
 	}
+	choose_elf(f, image);
 }
 
-bool image_view(struct finder *f, const struct image *image, struct blob *b, struct file_view *view)
+void image_find_elf(struct finder *f, struct image *image)
 {
-	const struct elf_facts *facts = elf_facts(&f->blobs, b);
-	uint64_t base = 0;
-
-	if (image->kind == DSO_MODULE
-		    ? facts->type != ET_REL
-		    : image->kind == DSO_KERNEL &&
-			      (base = elf_symbol_value(&f->blobs, b,
-						       dso_kernel_symbol(image->dso))) == UNKNOWN)
-		return false;
-	*view = (struct file_view){ .blob = b, .by_segments = image->kind == DSO_MODULE };
-	if (image->kind == DSO_MODULE)
-		module_segments(&f->blobs, b, &view->segments);
-	else
-		elf_segments(&f->blobs, b, &view->segments);
-	if (image->kind == DSO_KERNEL)
-		kernel_rebase(view, base);
-	else if (facts->debug_only)
-		restore_offsets(&view->segments);
-	return true;
+	choose_elf(f, image);
 }
 
 void image_free(struct image *image)
@@ -52,9 +30,7 @@ void image_free(struct image *image)
 	file_view_free(&image->debug_only);
 	VEC_FREE(&image->patches);
 	free(image->explanation);
-	*image = (struct image){ .dso = image->dso,
-				 .build_id = image->build_id,
-				 .hint = image->hint };
+	*image = (struct image){ image->dso, image->build_id, image->hint, .kind = image->kind };
 }
 
 const char *image_build_id(struct finder *f, const struct image *image)
@@ -95,7 +71,86 @@ bool image_has_code(const struct image *image, uint64_t off, uint64_t *first, ui
 	return false;
 }
 
-static void apply_patches(const patch_list *patches, uint64_t off, uint8_t *bytes, size_t len)
+/* The kernel's global functions, by their distance from the module. */
+struct exports {
+	struct keyset names;
+	VEC(uint64_t) distances;
+};
+
+static void add_export(struct exports *e, const char *name, size_t len, uint64_t distance)
+{
+	if (keyset_add(&e->names, name, len, NULL) == e->distances.len)
+		VEC_PUSH(&e->distances, distance);
+}
+
+static uint64_t find_export(void *arg, const char *name)
+{
+	const struct exports *e = arg;
+	uint32_t number = keyset_find(&e->names, name, strlen(name));
+
+	return number == KEYSET_NONE ? UNKNOWN : e->distances.at[number];
+}
+
+/* `distance` is from the module to where the kernel's `off` is 0. */
+static void exports_of_vmlinux(struct finder *f, const struct file_view *vmlinux, uint64_t distance,
+			       struct exports *e)
+{
+	struct elf_file file = elf_file_open(&f->blobs, vmlinux->blob);
+	struct elf_section s;
+	Elf_Data *data = file.elf && elf_section_named(file.elf, ".symtab", &s)
+				 ? elf_section_data(&s)
+				 : NULL;
+	GElf_Sym sym;
+
+	for (int i = 0; data && gelf_getsym(data, i, &sym); i++) {
+		const char *name = elf_strptr(file.elf, s.header.sh_link, sym.st_name);
+		uint64_t off = segments_offset(&vmlinux->segments, sym.st_value);
+
+		if (name && off != UNKNOWN && GELF_ST_BIND(sym.st_info) != STB_LOCAL)
+			add_export(e, name, strlen(name), distance + off);
+	}
+	elf_file_close(&file);
+}
+
+static void load_exports(struct finder *f, uint64_t module_base, struct exports *e)
+{
+	struct image kernel = image_of(f->places->kernel.dso, f->places->kernel.build_id, NULL);
+	uint64_t distance = finder_kernel_base(f, kernel.dso) - module_base, base;
+
+	choose_elf(f, &kernel);
+	if (kernel.code.blob) {
+		exports_of_vmlinux(f, &kernel.code, distance, e);
+	} else {
+		char *text = kernel_kallsyms(f, &kernel, &base);
+		const char *at = text ? text : "";
+
+		for (struct text_symbol sym; kallsyms_next(&at, &sym);)
+			if (!sym.module_len && (sym.type == 'T' || sym.type == 'W'))
+				add_export(e, sym.name, sym.name_len,
+					   distance + (sym.address - base));
+		free(text);
+	}
+	image_free(&kernel);
+}
+
+/* Links a module that was read from its file, against the kernel's symbols if they can be had. */
+static void link_module(struct finder *f, struct image *module)
+{
+	uint64_t base = finder_kernel_base(f, module->dso), end = 0;
+	struct exports e = { 0 };
+
+	if (f->places->kernel.dso && base != UNKNOWN)
+		load_exports(f, base, &e);
+	VEC_EACH(s, &module->code.segments)
+		end = MAX(end, s->off + s->file_size);
+	module_link(&f->blobs, module->code.blob, (end + 3) & ~UINT64_C(3), find_export, &e,
+		    &module->patches);
+	keyset_free(&e.names);
+	VEC_FREE(&e.distances);
+}
+
+static void apply_patches(const module_patch_list *patches, uint64_t off, uint8_t *bytes,
+			  size_t len)
 {
 	size_t low = VEC_BISECT(patch, patches, patch->off + 4 <= off);
 
@@ -116,7 +171,7 @@ size_t image_read(struct finder *f, struct image *image, uint64_t off, void *to,
 	if (!image->code.by_segments)
 		return blob_read(&f->blobs, image->code.blob, off, to, len);
 	if (image->kind == DSO_MODULE && !image->from_kcore && !image->is_linked)
-		kernel_link_module(f, image);
+		link_module(f, image);
 	image->is_linked = true;
 	for (; done < len && got && (s = segments_find(&image->code.segments, off + done));
 	     done += got) {

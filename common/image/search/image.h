@@ -13,7 +13,6 @@ struct file_view {
 	bool by_segments; /* `off` is not the file offset, and only the segments can be read */
 };
 
-/* Set the first three, with strings that last, and leave the rest zero. */
 struct image {
 	const char *dso, *build_id;
 	const char *hint; /* a row's `image`, or NULL */
@@ -26,19 +25,21 @@ struct image {
 	bool from_host;
 	bool from_kcore;
 	bool from_other_boot; /* the kcore is not of the boot that was traced */
-	bool wrong_build_id;  /* but the user asked for it */
-	bool is_linked;
-	patch_list patches;
+	bool wrong_build_id;  /* it was taken because of --ignore-build-id */
+	bool is_linked;	      /* a module's `patches` have been worked out */
+	module_patch_list patches;
 };
 
+/* The strings must outlive the image. */
 static inline struct image image_of(const char *dso, const char *build_id, const char *hint)
 {
 	return (struct image){ dso, build_id, hint, .kind = dso_kind(dso) };
 }
 
 void image_find(struct finder *f, struct image *image);
+/* Forgets what was found, so that it can be searched for again. */
 void image_free(struct image *image);
-/* The file's where it has one. Else the capture's, or NULL. */
+/* The file's build ID if it has one, else the capture's, or NULL. */
 const char *image_build_id(struct finder *f, const struct image *image);
 
 size_t image_read(struct finder *f, struct image *image, uint64_t off, void *to, size_t len);
@@ -47,15 +48,12 @@ bool image_has_code(const struct image *image, uint64_t off, uint64_t *first, ui
 
 /* Looks for the binary's ELF file alone, passing over kcore. */
 void image_find_elf(struct finder *f, struct image *image);
-/*
- * Makes `s` search for the binary's own files, or for its separate debug files. The caller sets
- * `offer`. The lists are in the arena.
- */
-void image_describe(struct finder *f, const struct image *image, bool debug_files,
-		    struct arena *arena, struct search *s);
-/* Lays an ELF file out as this binary. Returns false if it cannot be one of that kind. */
-bool image_view(struct finder *f, const struct image *image, struct blob *b,
-		struct file_view *view);
+
+/* The file that gives its layout: the one with the code, or else a debug file. */
+static inline const struct file_view *image_file(const struct image *image)
+{
+	return image->code.blob ? &image->code : &image->debug_only;
+}
 
 static inline void file_view_free(struct file_view *view)
 {

@@ -1,20 +1,17 @@
 #include "image/search/kernel.h"
 
+#include "image/search/internal.h"
 #include "image/search/kallsyms.h"
 
 /* A file of the folder that `perf record --kcore` makes. */
 static struct blob *kcore_file(struct finder *f, const struct image *image, const char *name)
 {
 	bool hinted = image->hint && streq(path_base(image->hint), "kcore");
-	char *path;
-
-	if (hinted)
-		path = xasprintf("%.*s%s", (int)(path_base(image->hint) - image->hint), image->hint,
-				 name);
-	else
-		path = xasprintf("%s/%s", f->kcore_folder ? f->kcore_folder : "kcore_dir", name);
-	struct blob *b = hinted || f->kcore_folder ? blob_on_host(&f->blobs, path)
-						   : file_index_named(&f->carried, path);
+	const char *folder = f->places->kcore_folder;
+	char *path = hinted ? xasprintf("%.*s%s", path_folder_len(image->hint), image->hint, name)
+			    : xasprintf("%s/%s", folder ? folder : "kcore_dir", name);
+	struct blob *b = hinted || folder ? finder_kcore_file(f, path)
+					  : file_index_named(&f->places->carried, path);
 
 	free(path);
 	return b;
@@ -25,7 +22,7 @@ static char *text_of(struct finder *f, const struct blob *b)
 	return b ? blob_text(&f->blobs, b, SYMBOL_TEXT_MAX) : NULL;
 }
 
-/* `modules` is the list that goes with this kallsyms, or NULL. Either may fail to tell. */
+/* The address at which the image's `off` is 0 by these lists, or UNKNOWN. Either may be NULL. */
 static uint64_t base_in(struct finder *f, const struct image *image, const struct blob *kallsyms,
 			const struct blob *modules)
 {
@@ -114,7 +111,8 @@ static bool offer_kallsyms(void *arg, struct blob *b, enum search_clue clue)
 char *kernel_kallsyms(struct finder *f, const struct image *image, uint64_t *base)
 {
 	struct kallsyms_search k = { f, image, kcore_file(f, image, "kallsyms"), UNKNOWN };
-	const char *kernel_id = image->kind == DSO_KERNEL ? image->build_id : f->kernel.build_id;
+	const char *kernel_id =
+		image->kind == DSO_KERNEL ? image->build_id : f->places->kernel.build_id;
 
 	if (k.found)
 		k.base = base_in(f, image, k.found, kcore_file(f, image, "modules"));
@@ -128,9 +126,7 @@ char *kernel_kallsyms(struct finder *f, const struct image *image, uint64_t *bas
 		};
 
 		k.found = NULL;
-		/*
-		 * One that is filed under the kernel's ID is surer than one that is only named so.
-		 */
+		/* A kallsyms that is filed under the kernel's ID comes before one of that name. */
 		if (!search_run(f, &s)) {
 			s.build_id = NULL;
 			s.paths = (const char *const[]){ "/proc/kallsyms", NULL };
@@ -139,81 +135,4 @@ char *kernel_kallsyms(struct finder *f, const struct image *image, uint64_t *bas
 	}
 	*base = k.base;
 	return text_of(f, k.found);
-}
-
-/* The kernel's global functions, by their distance from the module. */
-struct exports {
-	struct keyset names;
-	VEC(uint64_t) distances;
-};
-
-static void add_export(struct exports *e, const char *name, size_t len, uint64_t distance)
-{
-	if (keyset_add(&e->names, name, len, NULL) == e->distances.len)
-		VEC_PUSH(&e->distances, distance);
-}
-
-static uint64_t find_export(void *arg, const char *name)
-{
-	const struct exports *e = arg;
-	uint32_t number = keyset_find(&e->names, name, strlen(name));
-
-	return number == KEYSET_NONE ? UNKNOWN : e->distances.at[number];
-}
-
-/* `distance` is from the module to where the kernel's `off` is 0. */
-static void exports_of_vmlinux(struct finder *f, const struct file_view *vmlinux, uint64_t distance,
-			       struct exports *e)
-{
-	struct elf_file file = elf_file_open(&f->blobs, vmlinux->blob);
-	struct elf_section s;
-	Elf_Data *data = file.elf && elf_section_named(file.elf, ".symtab", &s)
-				 ? elf_section_data(&s)
-				 : NULL;
-	GElf_Sym sym;
-
-	for (int i = 0; data && gelf_getsym(data, i, &sym); i++) {
-		const char *name = elf_strptr(file.elf, s.header.sh_link, sym.st_name);
-		uint64_t off = segments_offset(&vmlinux->segments, sym.st_value);
-
-		if (name && off != UNKNOWN && GELF_ST_BIND(sym.st_info) != STB_LOCAL)
-			add_export(e, name, strlen(name), distance + off);
-	}
-	elf_file_close(&file);
-}
-
-static void load_exports(struct finder *f, uint64_t module_base, struct exports *e)
-{
-	struct image kernel = { .dso = f->kernel.dso, .build_id = f->kernel.build_id };
-	uint64_t distance = finder_kernel_base(f, kernel.dso) - module_base, base;
-
-	image_find_elf(f, &kernel);
-	if (kernel.code.blob) {
-		exports_of_vmlinux(f, &kernel.code, distance, e);
-	} else {
-		char *text = kernel_kallsyms(f, &kernel, &base);
-		const char *at = text ? text : "";
-
-		for (struct text_symbol sym; kallsyms_next(&at, &sym);)
-			if (!sym.module_len && (sym.type == 'T' || sym.type == 'W'))
-				add_export(e, sym.name, sym.name_len,
-					   distance + (sym.address - base));
-		free(text);
-	}
-	image_free(&kernel);
-}
-
-void kernel_link_module(struct finder *f, struct image *module)
-{
-	uint64_t base = finder_kernel_base(f, module->dso), end = 0;
-	struct exports e = { 0 };
-
-	if (f->kernel.dso && base != UNKNOWN)
-		load_exports(f, base, &e);
-	VEC_EACH(s, &module->code.segments)
-		end = MAX(end, s->off + s->file_size);
-	module_link(&f->blobs, module->code.blob, (end + 3) & ~UINT64_C(3), find_export, &e,
-		    &module->patches);
-	keyset_free(&e.names);
-	VEC_FREE(&e.distances);
 }

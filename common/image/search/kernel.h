@@ -14,7 +14,4 @@ void kernel_rebase(struct file_view *view, uint64_t base);
  * in it at which `off` is 0.
  */
 char *kernel_kallsyms(struct finder *f, const struct image *image, uint64_t *base);
-
-/* Links a module that was read from its file, against the kernel's symbols if they can be had. */
-void kernel_link_module(struct finder *f, struct image *module);
 #endif

@@ -107,11 +107,12 @@ static bool branch_field(uint64_t type, unsigned *low, unsigned *width)
 
 static int by_off(const void *a, const void *b)
 {
-	return COMPARE(((const struct patch *)a)->off, ((const struct patch *)b)->off);
+	return COMPARE(((const struct module_patch *)a)->off,
+		       ((const struct module_patch *)b)->off);
 }
 
 void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
-		 uint64_t (*resolve)(void *arg, const char *name), void *arg, patch_list *to)
+		 uint64_t (*resolve)(void *arg, const char *name), void *arg, module_patch_list *to)
 {
 	struct elf_file f = elf_file_open(blobs, ko);
 	struct relocations r = { .elf = f.elf };
@@ -142,16 +143,14 @@ void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
 				target = r.addresses[sym.st_shndx] + sym.st_value;
 			uint64_t distance = target + (uint64_t)rela.r_addend - from;
 
-			/*
-			 * Out of reach, the loader goes through a stub whose place we do not know.
-			 */
+			/* A far call goes through a stub of the loader, whose place is unknown. */
 			if (target == UNKNOWN || distance + reach >= 2 * reach)
 				distance = nowhere - from;
 			uint32_t mask = ((UINT32_C(1) << width) - 1) << low;
 			uint32_t word = load32((const char *)code->d_buf + rela.r_offset);
 
 			VEC_PUSH(to,
-				 (struct patch){
+				 (struct module_patch){
 					 from, (word & ~mask) |
 						       ((uint32_t)(distance >> 2) << low & mask) });
 		}

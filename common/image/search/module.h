@@ -12,12 +12,12 @@ uint64_t *module_layout(Elf *elf, size_t *count);
 void module_segments(struct blobs *blobs, const struct blob *ko, segment_list *to);
 
 /* An instruction as it reads once the module is linked. */
-struct patch {
+struct module_patch {
 	uint64_t off;
 	uint32_t word;
 };
 
-typedef VEC(struct patch) patch_list;
+typedef VEC(struct module_patch) module_patch_list;
 
 /*
  * Links the direct branches of an A64 module, sorted by `off`. `resolve` gives the distance from
@@ -25,7 +25,8 @@ typedef VEC(struct patch) patch_list;
  * at `nowhere`, so that a decoder stops there and does not follow a wrong path.
  */
 void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
-		 uint64_t (*resolve)(void *arg, const char *name), void *arg, patch_list *to);
+		 uint64_t (*resolve)(void *arg, const char *name), void *arg,
+		 module_patch_list *to);
 
 /* Applies the relocations of the debug sections, in libelf's copy of them. */
 void module_relocate_dwarf(Elf *elf);

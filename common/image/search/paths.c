@@ -1,5 +1,7 @@
 #include "image/search/paths.h"
 
+#include "image/search/internal.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -29,8 +31,9 @@ static void add_kernel_paths(struct finder *f, struct paths *p)
 {
 	add_path(p, "/boot/vmlinux");
 	add_path(p, "/vmlinux");
-	for (uint32_t i = 0; i < keyset_count(&f->kernel.names); i++) {
-		const char *release = strstr(keyset_key(&f->kernel.names, i), "/lib/modules/");
+	for (uint32_t i = 0; i < keyset_count(&f->places->kernel.names); i++) {
+		const char *release =
+			strstr(keyset_key(&f->places->kernel.names, i), "/lib/modules/");
 
 		if (!release)
 			continue;
@@ -50,7 +53,7 @@ static void add_debug_paths(struct finder *f, const struct image *image, int len
 	const char *dso = image->dso;
 	const char *link =
 		image->code.blob ? elf_facts(&f->blobs, image->code.blob)->debug_link : NULL;
-	int folder = (int)(path_base(dso) - dso);
+	int folder = path_folder_len(dso);
 
 	if (link) {
 		add_path(p, "%.*s%s", folder, dso, link);
@@ -62,8 +65,8 @@ static void add_debug_paths(struct finder *f, const struct image *image, int len
 	add_path(p, "/usr/lib/debug%.*s", len, dso);
 }
 
-void image_describe(struct finder *f, const struct image *image, bool debug_files,
-		    struct arena *arena, struct search *s)
+struct search paths_to_search(struct finder *f, const struct image *image, bool debug_files,
+			      struct arena *arena)
 {
 	static const char *const code_names[] = { "/elf", "", ".debug", "/debug", NULL };
 	static const char *const vdso_names[] = { "/vdso", "", ".debug", NULL };
@@ -86,7 +89,7 @@ void image_describe(struct finder *f, const struct image *image, bool debug_file
 		if (debug_files)
 			add_debug_paths(f, image, len, &p);
 	}
-	*s = (struct search){
+	return (struct search){
 		.build_id = image->build_id,
 		.paths = p.at,
 		.cached = image->kind == DSO_VDSO ? vdso_names : code_names,
@@ -94,13 +97,4 @@ void image_describe(struct finder *f, const struct image *image, bool debug_file
 		.root = search_root_of(f, image->hint, image->kind == DSO_KERNEL ? p.at[0] : dso),
 		.only_if_exact = image->kind == DSO_DUMP && !debug_files && p.len,
 	};
-}
-
-struct search paths_to_search(struct finder *f, const struct image *image, bool debug_files,
-			      struct arena *arena)
-{
-	struct search s;
-
-	image_describe(f, image, debug_files, arena, &s);
-	return s;
 }

@@ -1,6 +1,6 @@
 #include "image/search/search.h"
 
-#include "image/search/elffile.h"
+#include "image/search/internal.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -100,7 +100,7 @@ static bool try_cache(struct finder *f, const struct search *s, const char *root
 	return taken;
 }
 
-/* perf archive packs files as PATH/ID/elf, and leaves the cache's own names as links. */
+/* A kallsyms has no build ID of its own. perf files it under the kernel's: ID/ or XX/REST/. */
 static bool try_packed_cache(const struct search *s, const struct file_index *files)
 {
 	char ids[3][2 * BUILD_ID_BYTES_MAX + 1];
@@ -126,21 +126,20 @@ static bool same_contents(struct blobs *blobs, struct blob *a, struct blob *b)
 	return a == b || (a_id && b_id && streq(a_id, b_id));
 }
 
-/* In a packed tree, a file that lies deep has a path of its own, and so is another file. */
-static bool may_be_flat(const struct file_index *files, bool is_tree, const char *name)
+/* In a copy of a root, a file that lies deep has a path of its own, and so is another file. */
+static bool is_candidate(const struct file_index_item *i, bool any_depth)
 {
-	return !is_tree || files->is_folder || strchr(name, '/') == strrchr(name, '/');
+	return any_depth || strchr(i->name, '/') == strrchr(i->name, '/');
 }
 
 static bool try_base_name(struct finder *f, const struct search *s, const struct file_index *files,
-			  const char *path)
+			  bool any_depth, const char *path)
 {
 	const struct file_index_item *first = file_index_by_base(files, path), *i;
-	bool is_tree = files != &f->given_files;
 	struct blob *chosen = NULL;
 
 	for (i = first; i && !s->build_id; i = file_index_item(files, i->same_base)) {
-		if (!may_be_flat(files, is_tree, i->name))
+		if (!is_candidate(i, any_depth))
 			continue;
 		if (chosen && !same_contents(&f->blobs, chosen, i->blob)) {
 			note_place(s,
@@ -151,20 +150,18 @@ static bool try_base_name(struct finder *f, const struct search *s, const struct
 		chosen = i->blob;
 	}
 	for (i = first; i; i = file_index_item(files, i->same_base))
-		if (may_be_flat(files, is_tree, i->name) &&
-		    offer(s, i->blob, is_tree ? CLUE_NAME : CLUE_PATH))
+		if (is_candidate(i, any_depth) &&
+		    offer(s, i->blob, files == &f->places->given ? CLUE_PATH : CLUE_NAME))
 			return true;
 	return false;
 }
 
-static bool try_shelf(struct finder *f, const struct search *s, struct file_index *files,
+static bool try_index(struct finder *f, const struct search *s, struct file_index *files,
 		      const char *what)
 {
 	const char *const *path;
-	struct error err;
 
-	if (file_index_load(files, &f->blobs, &err))
-		blobs_fail(&f->blobs, &err);
+	file_index_list(files, &f->blobs);
 	if (files->path || files->items.len)
 		note_place(s, "%s", what);
 	if (!files->items.len)
@@ -180,7 +177,7 @@ static bool try_shelf(struct finder *f, const struct search *s, struct file_inde
 		if (offer(s, file_index_ending_in(files, *path), CLUE_PATH))
 			return true;
 	for (path = s->paths; *path; path++)
-		if (try_base_name(f, s, files, *path))
+		if (try_base_name(f, s, files, files->any_depth, *path))
 			return true;
 	return false;
 }
@@ -192,21 +189,28 @@ static bool try_hint(struct finder *f, const struct search *s)
 			 (*s->paths && streq(path_base(*s->paths), path_base(s->hint)));
 	struct file_index *archive = is_itself ? NULL : finder_archive(f, s->hint);
 
-	if (archive)
-		return try_shelf(f, s, archive, s->hint);
-	note_place(s, "%s", s->hint);
-	return offer(s, b, CLUE_PATH);
+	if (!archive) {
+		note_place(s, "%s", s->hint);
+		return offer(s, b, CLUE_PATH);
+	}
+	bool taken = try_index(f, s, archive, s->hint);
+
+	/* The stage that wrote the hint may have had the archive as a --symdir. */
+	for (const char *const *path = s->paths; *path && !taken && !archive->any_depth; path++)
+		taken = try_base_name(f, s, archive, true, *path);
+	return taken;
 }
 
 static bool try_exact(struct finder *f, const struct search *s)
 {
 	note_place(s, "the files that came with the capture");
-	return offer(s, file_index_named(&f->carried, *s->paths), CLUE_PATH) ||
-	       try_shelf(f, s, &f->given_files, "the --image files");
+	return offer(s, file_index_named(&f->places->carried, *s->paths), CLUE_PATH) ||
+	       try_index(f, s, &f->places->given, "the --image files");
 }
 
 bool search_run(struct finder *f, const struct search *s)
 {
+	struct finder_places *p = f->places;
 	struct search quiet = *s;
 
 	quiet.tried = NULL;
@@ -214,10 +218,10 @@ bool search_run(struct finder *f, const struct search *s)
 		return true;
 	if (s->only_if_exact)
 		return try_exact(f, s);
-	if (try_shelf(f, s, &f->given_files, "the --image files") ||
-	    try_shelf(f, s, &f->carried, "the files that came with the capture"))
+	if (try_index(f, s, &p->given, "the --image files") ||
+	    try_index(f, s, &p->carried, "the files that came with the capture"))
 		return true;
-	const char *roots[] = { f->symfs, s->root == f->symfs ? NULL : s->root };
+	const char *roots[] = { p->symfs_folder, s->root == p->symfs_folder ? NULL : s->root };
 
 	for (unsigned i = 0; i < COUNT_OF(roots); i++)
 		if (roots[i] &&
@@ -225,17 +229,15 @@ bool search_run(struct finder *f, const struct search *s)
 		     try_cache(f, &quiet, roots[i], "/.debug") ||
 		     try_cache(f, &quiet, roots[i], "/usr/lib/debug")))
 			return true;
-	for (size_t i = 0; i < f->indexes.len; i++)
-		if (try_shelf(f, s, &f->indexes.at[i], f->indexes.at[i].path))
+	VEC_EACH(index, &p->indexes)
+		if (try_index(f, s, index, index->path))
 			return true;
-	if ((f->cache && try_cache(f, s, f->cache, "")) ||
+	if ((p->cache && try_cache(f, s, p->cache, "")) ||
 	    try_cache(f, &quiet, "", "/usr/lib/debug"))
 		return true;
-	/*
-	 * Whoever gives a root says that this host's files are others, unless an ID proves it
-	 * wrong.
-	 */
-	return (s->build_id || (!f->has_symfs && !s->root)) && try_root(f, s, "", CLUE_HOST);
+	/* A symfs implies that this host's files are not the traced ones, unless an ID matches. */
+	return (s->build_id || !(p->symfs_folder || p->symfs_archive || s->root)) &&
+	       try_root(f, s, "", CLUE_HOST);
 }
 
 const char *search_root_of(struct finder *f, const char *image, const char *dso)
@@ -249,13 +251,34 @@ const char *search_root_of(struct finder *f, const char *image, const char *dso)
 	return kept;
 }
 
+/* Few runs ask for source text, so an archive's other files are unpacked only now. */
+static struct blob *source_in_archive(struct finder *f, const char *path, const char *file)
+{
+	struct file_index sources;
+	struct error ignored;
+
+	VEC_EACH(index, &f->places->sources)
+		if (streq(index->path, path))
+			return file_index_ending_in(index, file);
+	file_index_of_archive(&sources, &f->blobs, path, true, &ignored);
+	VEC_PUSH(&f->places->sources, sources);
+	return file_index_ending_in(&sources, file);
+}
+
 struct blob *search_source(struct finder *f, const char *image, const char *dso, const char *file)
 {
-	const char *root = f->symfs ? f->symfs : search_root_of(f, image, dso);
-	struct blob *b = file_index_ending_in(&f->carried, file);
+	const struct finder_places *p = f->places;
+	const char *root = p->symfs_folder ? p->symfs_folder : search_root_of(f, image, dso);
+	const char *archive = p->symfs_archive;
+	struct blob *b = file_index_ending_in(&p->carried, file);
 
-	if (b || !root || strstr(file, "../"))
+	if (b || strstr(file, "../"))
 		return b;
+	VEC_EACH(index, &p->indexes)
+		if (!archive && !root && image && index->tree && streq(index->path, image))
+			archive = index->path;
+	if (archive || !root)
+		return archive ? source_in_archive(f, archive, file) : NULL;
 	char *path = xasprintf("%s/%s", root, file);
 
 	b = blob_on_host(&f->blobs, path);

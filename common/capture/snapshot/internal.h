@@ -1,13 +1,8 @@
-/* Reads a snapshot: the folder of ini files, trace buffers and dumps that Arm's tools write. */
-#ifndef CAPTURE_SNAPSHOT_SNAPSHOT_H
-#define CAPTURE_SNAPSHOT_SNAPSHOT_H
-#include "capture/capture_reader.h"
-#include "capture/snapshot/ini.h"
-
-/* `ini` is the path of snapshot.ini in the reading's tree. */
-int snapshot_read(struct capture_reader *r, const char *ini, struct error *err);
-
-/* The rest is shared by the files that do it. */
+/* What the ini files of a snapshot say. */
+#ifndef CAPTURE_SNAPSHOT_INTERNAL_H
+#define CAPTURE_SNAPSHOT_INTERNAL_H
+#include "capture/internal.h"
+#include "capture/snapshot/ini_internal.h"
 
 struct snapshot_dump {
 	const char *file;
@@ -41,7 +36,7 @@ struct snapshot {
 	unsigned case_searches; /* for files that are not there as they are spelled */
 };
 
-/* Reads all ini files, and gives the reading its units. `top` is the name of snapshot.ini. */
+/* Reads all ini files, and gives the reader its units. `top` is the name of snapshot.ini. */
 int snapshot_parse(struct snapshot *s, const char *top, struct error *err);
 /* The path in the tree of a file that an ini file names, or NULL. */
 const char *snapshot_path(struct snapshot *s, const char *name, struct error *err);

@@ -2,10 +2,13 @@
  * Steps through the records of a perf.data, from a file or a live pipe. It undoes `record -z` and
  * simpleperf's split records, and goes on after damage. A walk may be repeated on a file.
  */
-#ifndef CAPTURE_PERF_WALK_H
-#define CAPTURE_PERF_WALK_H
+#ifndef CAPTURE_PERF_WALK_INTERNAL_H
+#define CAPTURE_PERF_WALK_INTERNAL_H
 #include "base/cursor.h"
-#include "capture/capture_reader.h"
+#include "base/occurrences.h"
+#include "capture/internal.h"
+
+enum { PERF_PIPE_HEADER_BYTES = 16 };
 
 enum perf_type {
 	PERF_MMAP = 1,
@@ -43,7 +46,7 @@ struct perf_record {
 	struct cursor body; /* after the header */
 	uint64_t offset;    /* in the capture; if it was compressed, that of the outer record */
 
-	/* The bytes that follow an AUXTRACE record: in the spool if live, else in the file. */
+	/* The bytes that follow an AUXTRACE record: in the spill if live, else in the file. */
 	uint64_t payload_at, payload_size;
 	bool payload_cut;
 };
@@ -52,13 +55,13 @@ struct perf_record {
 struct perf_walk {
 	bool compressed;
 	uint64_t cut_at; /* the record inside which the bytes ended, or UNKNOWN */
-	uint64_t damaged, first_damage;
+	struct occurrences damaged;
 };
 
 /* Returns 0 to go on, -1 to fail the walk, or 1 to end it. */
 typedef int perf_visit(void *arg, const struct perf_record *record, struct error *err);
 
-/* Walks bytes [from, to) of the reading's file. `walk` is kept up to date during the visits. */
+/* Walks bytes [from, to) of the reader's file. `walk` is kept up to date during the visits. */
 int perf_walk_file(struct perf_walk *walk, struct capture_reader *r, uint64_t from, uint64_t to,
 		   perf_visit *visit, void *arg, struct error *err);
 int perf_walk_live(struct perf_walk *walk, struct capture_reader *r, struct input *in,

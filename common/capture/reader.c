@@ -1,17 +1,25 @@
-#include "capture/capture_reader.h"
+/* Hands one capture to the handler, whatever its format. */
+#include "capture/internal.h"
 
 #include "base/progress.h"
 
 enum { MEMORY_PIECE_BYTES = 256 << 10 };
 
-const char *capture_reader_string(struct capture_reader *r, const char *s)
+struct capture_reader capture_reader_new(struct capture_run *run, const char *path)
 {
-	return arena_copy(&r->arena, s, strlen(s));
+	return (struct capture_reader){
+		run, run->options, .info = { .path = path, .name = run->several ? path : NULL }
+	};
 }
 
-int capture_reader_stop(const struct finding *f, struct error *err)
+int capture_reader_load(struct capture_reader *r, struct input *in, struct error *err)
 {
-	return finding_to_error(f, err);
+	if (input_to_store(in, r->options->kind_only ? CAPTURE_KIND_BYTES : UINT64_MAX, &r->file,
+			   err))
+		return -1;
+	if (input_damage(in))
+		capture_reader_cut(r, r->file.size, input_damage(in));
+	return 0;
 }
 
 void capture_reader_cut(struct capture_reader *r, uint64_t offset, const char *what)
@@ -22,10 +30,11 @@ void capture_reader_cut(struct capture_reader *r, uint64_t offset, const char *w
 
 int capture_reader_sideband(struct capture_reader *r, const struct sideband *s, struct error *err)
 {
-	return r->handler->sideband ? r->handler->sideband(r->arg, s, err) : 0;
+	return r->run->handler->sideband ? r->run->handler->sideband(r->run->arg, s, err) : 0;
 }
 
-static int send_companion(struct capture_reader *r, const struct companion *c, struct error *err)
+static int send_companion(struct capture_reader *r, const struct capture_companion *c,
+			  struct error *err)
 {
 	struct store file = { 0 };
 
@@ -53,20 +62,18 @@ int capture_reader_begin(struct capture_reader *r, struct error *err)
 	enum capture_trace wanted = r->options->wanted;
 
 	if (wanted != CAPTURE_ANY && wanted != r->info.trace)
-		return capture_reader_stop(
-			findings_raise(&r->findings, &FINDING_OTHER_TOOL, NULL, 1, UNKNOWN, "%s",
-				       wanted == CAPTURE_SPE
-					       ? "This is CoreSight trace, not SPE. Read it with "
-						 "cs-split | cs-idmap | cs-decode."
-					       : "This is SPE, not CoreSight trace. Read it with "
-						 "spe-decode."),
-			err);
+		return CAPTURE_REFUSE(r, FINDING_OTHER_TOOL, UNKNOWN, err, "%s",
+				      wanted == CAPTURE_SPE
+					      ? "This is CoreSight trace, not SPE. Read it with "
+						"cs-split | cs-idmap | cs-decode."
+					      : "This is SPE, not CoreSight trace. Read it with "
+						"spe-decode.");
 	r->info.units = r->units.at;
 	r->info.unit_count = r->units.len;
 	r->begun = true;
-	if (r->handler->begin && r->handler->begin(r->arg, &r->info, err))
+	if (r->run->handler->begin && r->run->handler->begin(r->run->arg, &r->info, err))
 		return -1;
-	if (r->options->kind_only || !r->handler->sideband)
+	if (r->options->kind_only || !r->run->handler->sideband)
 		return 0;
 	VEC_EACH(c, &r->companions)
 		if (send_companion(r, c, err))
@@ -77,38 +84,36 @@ int capture_reader_begin(struct capture_reader *r, struct error *err)
 int capture_reader_fragment(struct capture_reader *r, struct fragment *f, struct error *err)
 {
 	f->number = r->fragments++;
-	if (r->handler->fragment && r->handler->fragment(r->arg, f, err))
+	if (r->run->handler->fragment && r->run->handler->fragment(r->run->arg, f, err))
 		return -1;
 	r->bytes += f->size;
 	progress_report(r->info.path, r->bytes, r->expected_bytes);
 	return 0;
 }
 
-static bool names_first(const char *text, const char *path)
-{
-	return starts_with(text, path) && strchr(": /", text[strlen(path)]);
-}
-
-int capture_reader_end(struct capture_reader *r, int status, struct error *err)
+void capture_reader_end(struct capture_reader *r, int status, struct error *err)
 {
 	struct error late;
 
 	r->info.payload_bytes = MAX(r->info.payload_bytes, r->bytes);
 	if (!status && r->cut && !r->options->kind_only)
-		status = capture_reader_stop(findings_find(&r->findings, FINDING_UNFINISHED.code),
-					     err);
-	if (status && !names_first(err->text, r->info.path))
+		status =
+			finding_to_error(findings_find(&r->findings, FINDING_UNFINISHED.code), err);
+	if (status && !r->error_names_path)
 		error_prefix(err, "%s", r->info.path);
-	if (r->handler->end && r->handler->end(r->arg, &r->findings, status ? err : NULL, &late) &&
+	if (r->run->handler->end &&
+	    r->run->handler->end(r->run->arg, &r->findings, status ? err : NULL, &late) &&
 	    !status) {
 		*err = late;
 		status = r->info.name ? error_prefix(err, "%s", r->info.path) : -1;
 	}
+	if (status && !r->run->failed)
+		r->run->first = *err;
+	r->run->failed |= status != 0;
 	store_close(&r->file);
-	store_close(&r->spool);
+	spill_close(&r->spill);
 	findings_free(&r->findings);
 	VEC_FREE(&r->units);
 	VEC_FREE(&r->companions);
 	arena_free(&r->arena);
-	return status;
 }

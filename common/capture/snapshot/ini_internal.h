@@ -2,8 +2,8 @@
  * The ini files of a snapshot, as debuggers and people save them. Letter case, blanks, comments,
  * the line ending and a byte-order mark make no difference. Keys and sections may repeat.
  */
-#ifndef CAPTURE_SNAPSHOT_INI_H
-#define CAPTURE_SNAPSHOT_INI_H
+#ifndef CAPTURE_SNAPSHOT_INI_INTERNAL_H
+#define CAPTURE_SNAPSHOT_INI_INTERNAL_H
 #include "base/error.h"
 #include "base/mem.h"
 

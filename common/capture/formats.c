@@ -1,0 +1,82 @@
+/* The table of formats, and the choice among them. */
+#include "capture/internal.h"
+
+static const struct capture_format *const formats[] = {
+	&snapshot_format,
+	&perfdata_format,
+};
+
+const struct capture_format *capture_format_of(const char *base, const uint8_t *bytes, size_t len)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (formats[i]->probe(base, bytes, len))
+			return formats[i];
+	return NULL;
+}
+
+ssize_t capture_format_peek(struct input *in, const uint8_t **bytes, struct error *err)
+{
+	ssize_t have = input_peek(in, 16, bytes, err);
+
+	if (have < 0 || capture_format_of("", *bytes, (size_t)have))
+		return have;
+	return input_peek(in, CAPTURE_PROBE_BYTES, bytes, err);
+}
+
+/* A bare buffer has no format, so only the user can say that a file is one. */
+static int read_bare(struct capture_reader *r, struct input *in, struct error *err)
+{
+	r->info.format = "raw";
+	r->info.trace = r->options->wanted == CAPTURE_SPE ? CAPTURE_SPE : CAPTURE_CORESIGHT;
+	r->info.buffer_count = 1;
+	if (capture_reader_load(r, in, err) || capture_reader_begin(r, err))
+		return -1;
+	struct fragment f = capture_fragment_of(r->file);
+
+	if (r->options->kind_only)
+		return 0;
+	if (!f.size)
+		return CAPTURE_REFUSE(r, FINDING_EMPTY_BUFFER, UNKNOWN, err,
+				      "The buffer has no bytes.");
+	return capture_reader_fragment(r, &f, err);
+}
+
+int capture_format_read(struct capture_reader *r, struct input *in, struct error *err)
+{
+	const uint8_t *bytes;
+	ssize_t have = capture_format_peek(in, &bytes, err);
+
+	if (have < 0)
+		return -1;
+	const struct capture_format *format =
+		capture_format_of(r->tree ? path_base(r->main_file) : "", bytes, (size_t)have);
+
+	if (r->options->raw && format)
+		return error_set(err, "this is a %s, not a bare buffer; leave out --raw",
+				 format->name);
+	if (r->options->raw || format)
+		return (format ? format->read : read_bare)(r, in, err);
+	if (have >= CAPTURE_PROBE_BYTES || !input_damage(in))
+		return CAPTURE_REFUSE(r, FINDING_NOT_A_CAPTURE, UNKNOWN, err, "%s",
+				      capture_explain(bytes, (size_t)have));
+	capture_reader_cut(r, (uint64_t)have, input_damage(in));
+	return 0;
+}
+
+const char *capture_format_find_main(const struct tree *folder)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		for (size_t k = 0; k < COUNT_OF(formats[i]->main_files); k++)
+			if (formats[i]->main_files[k] &&
+			    tree_has(folder, formats[i]->main_files[k]))
+				return formats[i]->main_files[k];
+	return NULL;
+}
+
+const struct capture_format *capture_format_of_main(const char *base)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (formats[i]->main_files[0] && streq(base, formats[i]->main_files[0]))
+			return formats[i];
+	return capture_format_of(base, NULL, 0);
+}
