@@ -3,7 +3,7 @@
 
 #include "analysis/flow_reader.h"
 
-/* The fields that are read for every group. `image` is read only when the binary changes. */
+/* The fields that are read for every row group. `image` is read only when the binary changes. */
 #define FIELDS \
 	(FLOW_WANT(KIND) | FLOW_WANT(BRANCH) | FLOW_WANT(START) | FLOW_WANT(END) | \
 	 FLOW_WANT(LAST) | FLOW_WANT(OFF) | FLOW_WANT(TAKEN) | FLOW_WANT(TARGET) | \
@@ -93,7 +93,7 @@ static void choose_binary(struct reading *r, uint32_t first, uint32_t k)
 }
 
 /*
- * Counts one batch of groups, and gives each its step. The host cannot predict whether a traced
+ * Counts one batch of row groups, and gives each its step. The host cannot predict whether a traced
  * branch was taken, so this uses masks in place of conditions on that.
  */
 static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t first,
@@ -101,7 +101,7 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 {
 	struct flow_reader *in = &r->flow;
 	uint32_t guesses[FLOW_BATCH];
-	uint32_t strays[FLOW_BATCH], stray_count = 0; /* groups with an unusual target */
+	uint32_t strays[FLOW_BATCH], stray_count = 0; /* row groups with an unusual target */
 
 	flow_reader_read(in, FIELDS, first, count);
 	for (uint32_t k = 0; k < count; k++)
@@ -111,7 +111,7 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 		__builtin_prefetch(&b->all.at[guesses[k]].target_runs);
 	}
 	for (uint32_t k = 0; k < count; k++) {
-		uint64_t runs = group_weight(&in->groups, first + k);
+		uint64_t runs = row_group_weight(&in->groups, first + k);
 
 		if (UNLIKELY(!is_block(in, k))) {
 			uint64_t kind = FLOW_AT(in, KIND, k);
@@ -151,7 +151,7 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 	}
 	for (const uint32_t *k = strays; k < strays + stray_count; k++)
 		count_edge(r->profile, &b->all.at[steps[*k].block].key, FLOW_AT(in, TARGET_OFF, *k),
-			   group_weight(&in->groups, first + *k));
+			   row_group_weight(&in->groups, first + *k));
 }
 
 const struct profile_step *profile_blocks_count(struct profile *p, struct profile_blocks *b,

@@ -67,7 +67,8 @@ static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t b
 }
 
 /* Ends a chain before a row with this start, which may be an entry to another binary. */
-static void break_chain(struct profile_flow *f, struct chain c, uint32_t start)
+static __attribute__((cold)) void break_chain(struct profile_flow *f, struct chain c,
+					      uint32_t start)
 {
 	if (c.next >= FIRST_PLACE) {
 		count_chain(f, c.head, c.block);

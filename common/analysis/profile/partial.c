@@ -21,9 +21,9 @@ static void write_count(struct writer *out, const struct profile_binary *b, enum
 	writer_set(out, "dso", value_string(b->dso));
 	writer_set(out, "build_id", value_string(b->build_id));
 	writer_set(out, "image", value_string(b->image));
-	writer_set_hinted(out, "from", value_known(c->from), HINT_HEX);
+	writer_set(out, "from", value_known(c->from));
 	if (kind < PROFILE_NOT_TAKEN)
-		writer_set_hinted(out, "to", value_known(c->to), HINT_HEX);
+		writer_set(out, "to", value_known(c->to));
 	writer_set(out, "count", value_uint(c->count));
 }
 

@@ -36,15 +36,16 @@ void profile_add_samples(struct profile *p, struct table *t)
 
 	for (uint32_t k = 0; k < groups.count; k++) {
 		for (size_t i = 0; i < FIELDS; i++)
-			v[i] = group_get(t, &groups, fields[i], k);
+			v[i] = row_group_get(t, &groups, fields[i], k);
 		if (!value_is_text(v[DSO]) || value_uint_or(v[OFF], UNKNOWN) == UNKNOWN)
 			continue;
 		if (!value_same(v[DSO], named[DSO]) || !value_same(v[BUILD_ID], named[BUILD_ID])) {
 			binary = profile_binary_number(p, v[DSO], v[BUILD_ID], v[IMAGE]);
 			memcpy(named, v, sizeof(named));
 		}
-		profile_add_count(p, binary, PROFILE_SAMPLE, v[OFF].u, 0, group_weight(&groups, k));
+		profile_add_count(p, binary, PROFILE_SAMPLE, v[OFF].u, 0,
+				  row_group_weight(&groups, k));
 		if (value_is_set(v[TAKEN]) && v[TARGET].kind == VALUE_UINT)
-			count_branch(p, binary, v, group_weight(&groups, k));
+			count_branch(p, binary, v, row_group_weight(&groups, k));
 	}
 }

@@ -284,8 +284,3 @@ const char *machine_binary_state(struct machine *m, const struct binary *binary)
 	const struct image *image = &m->listed.at[binary->number]->image;
 	return image->problem ? image->problem->code : binary->image ? "found" : "carried";
 }
-
-int machine_check_options(const struct image_options *options, struct error *err)
-{
-	return finder_check_options(options, err);
-}

@@ -39,8 +39,6 @@ struct location {
 /* Fails if an option names something that cannot be used. */
 struct machine *machine_new(const struct image_options *options, struct error *err);
 void machine_free(struct machine *m);
-/* Fails as machine_new would. */
-int machine_check_options(const struct image_options *options, struct error *err);
 
 /* The capture's `arch`, if it has one: a 32-bit machine ran no 64-bit file. */
 void machine_set_arch(struct machine *m, const char *arch);
