@@ -173,8 +173,7 @@ struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint
 static uint64_t off_by_segments(struct query *q, const struct map *code)
 {
 	const struct image *image = &machine_searched(q->m, code->binary)->image;
-	const segment_list *segments =
-		image->code.blob ? &image->code.segments : &image->debug_only.segments;
+	const segment_list *segments = &image_file(image)->segments;
 	const struct segment *text = NULL;
 
 	VEC_EACH(s, segments)

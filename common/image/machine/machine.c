@@ -62,7 +62,7 @@ static void place_given(struct machine *m, const struct given_image *g)
 
 	b->given = g;
 	machine_searched(m, place);
-	const struct file_view *view = b->image.code.blob ? &b->image.code : &b->image.debug_only;
+	const struct file_view *view = image_file(&b->image);
 
 	if (!view->segments.len) {
 		if (is_placed)

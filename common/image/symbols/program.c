@@ -100,11 +100,6 @@ bool program_is_generated(const char *dso)
 	return dso_kind(dso) == DSO_ANONYMOUS;
 }
 
-static const struct file_view *view_of(const struct image *image)
-{
-	return image->code.blob ? &image->code : &image->debug_only;
-}
-
 static void describe(struct program *p)
 {
 	struct finder *f = &p->set->finder;
@@ -137,12 +132,12 @@ static struct program *open_new(struct programs *set, const struct program_key *
 	p->pid = (int32_t)key->pid;
 	p->image = image_of(key->dso, key->build_id, key->image);
 	image_find(&set->finder, &p->image);
-	p->layout = view_of(&p->image);
+	p->layout = image_file(&p->image);
 	if (p->image.from_kcore && p->image.kind != DSO_KCORE) {
 		p->beside_kcore = image_of(key->dso, key->build_id, NULL);
 		image_find_elf(&set->finder, &p->beside_kcore);
-		if (view_of(&p->beside_kcore)->blob)
-			p->layout = view_of(&p->beside_kcore);
+		if (image_file(&p->beside_kcore)->blob)
+			p->layout = image_file(&p->beside_kcore);
 	}
 	set->has_missing |= p->image.problem != NULL;
 	describe(p);
