@@ -28,9 +28,7 @@ static int end_capture(struct stage *stage, struct error *err)
 /* A stream on a terminal shows its data rows, and units are context. */
 static int show_units(void)
 {
-	const struct cs_core *core;
-
-	for (size_t i = 0; (core = cs_core_at(i)); i++)
+	for (const struct cs_core *core = cs_cores; core->name; core++)
 		printf("%-16s %s\n", core->name, core->protocol);
 	return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -148,6 +148,11 @@ check 'a jump that is not taken keeps its row, and makes the image suspect' '
 	EOF
 '
 
+check 'the suspect place that is named is the first in the trace, not the lowest' '
+	capture "start work+8; atoms N; start main; atoms N" &&
+	decode >stream 2>err && says err "2 of 2 ranges" "the first at 0x400028"
+'
+
 check 'an address to which the code does not lead is a gap' '
 	capture "start work; atoms N; addr work+4; addr main+12; atoms E" &&
 	both_give start,address,reason <<-EOF && says native.err "image-suspect (loss" "/bin/app in 1 place"

@@ -80,4 +80,9 @@ check 'STM gives its packets, and a row for each write' '
 	cs-decode chunks | trace-fmt -f csv -t flow -F kind,master,channel,value,size >got &&
 	says got stimulus,65,5,0x2a,8
 '
+
+check 'the packet parsers can be used alone: they include neither the flow nor tables' '
+	(cd "$TOP/common" && ${CC:-cc} -MM -I. cs/etm4/packet*.c cs/itm/packet.c spe/packet.c) >needs &&
+	says needs cs/etm4/packet.h && ! grep -E "(flow|table|stream|image)/" needs
+'
 finish

@@ -1,6 +1,10 @@
 /* Encodings are those of the Arm Architecture Reference Manuals, for A and M profile. */
 #include "base/insn.h"
 
+const char *const insn_isa_names[] = { NULL, "a64", "a32", "t32" };
+const char *const insn_branch_names[] = { NULL,	    "jump",	"conditional",	   "call",
+					  "return", "indirect", "exception-return" };
+
 static bool is(uint32_t opcode, uint32_t mask, uint32_t match)
 {
 	return (opcode & mask) == match;
@@ -56,8 +60,7 @@ static struct insn a64(uint64_t pc, uint32_t op)
 	if (is(op, 0xffdffc1f, 0xd61f0000) || is(op, 0xffdff81f, 0xd61f081f) ||
 	    is(op, 0xffdff800, 0xd71f0800)) /* BR, BLR, and with pointer authentication */
 		return indirect(bits(op, 21, 21) ? BRANCH_CALL : BRANCH_INDIRECT);
-	if (is(op, 0xfffffc1f, 0xd65f0000) ||
-	    a64_returns_with_pc(op)) /* the second has RETAA too */
+	if (is(op, 0xfffffc1f, 0xd65f0000) || a64_returns_with_pc(op)) /* RET, RETAA */
 		return indirect(BRANCH_RETURN);
 	if (op == 0xd69f03e0 || is(op, 0xfffffbff, 0xd69f0bff) || a64_is_texit(op))
 		return indirect(BRANCH_EXCEPTION_RETURN);
@@ -119,8 +122,8 @@ static struct insn a32(uint64_t pc, uint32_t op)
 		return indirect(bits(op, 3, 0) == 14 ? BRANCH_RETURN : BRANCH_INDIRECT);
 	if (is(op, 0x0fffffff, 0x0160006e) || is(op, 0x0e508000, 0x08508000)) /* ERET, LDM ^ */
 		return indirect(BRANCH_EXCEPTION_RETURN);
-	if (is(op, 0x0e108000,
-	       0x08108000)) /* LDM: through the stack or frame pointer it is a return */
+	/* LDM. Through the stack pointer or the frame pointer, it is a return. */
+	if (is(op, 0x0e108000, 0x08108000))
 		return indirect(bits(op, 19, 16) == 13 || bits(op, 19, 16) == 11 ? BRANCH_RETURN
 										 : BRANCH_INDIRECT);
 	if (is(op, 0x0e50f000, 0x0410f000) || is(op, 0x0e50f010, 0x0610f000)) /* LDR */

@@ -15,6 +15,10 @@ enum branch {
 	BRANCH_EXCEPTION_RETURN,
 };
 
+/* The words that flow rows have for these. */
+extern const char *const insn_isa_names[ISA_T32 + 1];
+extern const char *const insn_branch_names[BRANCH_EXCEPTION_RETURN + 1];
+
 struct insn {
 	uint8_t size;
 	enum branch branch;
@@ -26,10 +30,7 @@ struct insn {
 	uint64_t target;
 };
 
-/*
- * `opcode` is the four bytes at `address`, little-endian. A 16-bit instruction ignores the last
- * two.
- */
+/* `opcode` is the four bytes at `address`, little-endian. A 16-bit instruction uses two. */
 struct insn insn_decode(enum isa isa, uint64_t address, uint32_t opcode);
 
 /* A quick test that lets most A64 instructions skip insn_decode. */
@@ -38,6 +39,6 @@ static inline bool insn_a64_may_matter(uint32_t opcode)
 	return (opcode & 0x1c000000) == 0x14000000;
 }
 
-/* For an A64 branch that OpenCSD 1.3.3 would walk past, an older one that traces alike. */
+/* Replaces an A64 branch that OpenCSD 1.3.3 does not know with an older one that traces alike. */
 uint32_t insn_a64_for_opencsd(uint32_t opcode);
 #endif

@@ -34,7 +34,8 @@ struct capture_decoder *capture_decoder_new(const struct cs_options *options, st
 
 	d->options = options;
 	d->out = out;
-	d->scheduler = scheduler_new(options->workers ? options->workers : default_workers());
+	d->scheduler = scheduler_new(options->workers ? options->workers : default_workers(),
+				     &d->config, &d->sources, out);
 	return d;
 }
 
@@ -57,7 +58,6 @@ static int start_capture(struct capture_decoder *d, struct error *err)
 		.opencsd = d->options->engine == 1,
 	};
 	d->shard = false;
-	scheduler_start(d->scheduler, &d->config, &d->sources, d->out);
 	return d->config.machine ? 0 : -1;
 }
 
@@ -87,9 +87,9 @@ static int read_context(struct capture_decoder *d, struct table *t, uint32_t row
 		d->config.clock.known = false;
 	if (!context_is_sideband(t->type) || d->options->packets)
 		return 0;
-	return context_read(t, row, &sideband, err)
-		       ? -1
-		       : machine_learn(d->config.machine, &sideband, err);
+	if (context_read(t, row, &sideband, err))
+		return -1;
+	return machine_learn(d->config.machine, &sideband, err);
 }
 
 static int read_chunk(struct capture_decoder *d, struct table *t, uint32_t row, struct error *err)

@@ -107,19 +107,14 @@ int capture_unit_parse(struct capture_unit *unit, const char *text, struct arena
 	return 0;
 }
 
-static const char *keep(const char *s, struct arena *arena)
-{
-	return s ? arena_copy(arena, s, strlen(s)) : NULL;
-}
-
 struct capture_unit capture_unit_from_row(struct table *t, uint32_t row, struct arena *arena)
 {
 	struct capture_unit unit = {
 		.cpu = value_to_id(table_get(t, "cpu", row)),
 		.id = value_to_id(table_get(t, "id", row)),
 		.buffer = value_to_id(table_get(t, "buffer", row)),
-		.protocol = keep(table_get_string(t, "protocol", row), arena),
-		.core = keep(table_get_string(t, "core", row), arena),
+		.protocol = value_to_string(table_get(t, "protocol", row), arena),
+		.core = value_to_string(table_get(t, "core", row), arena),
 		.ts_source = value_to_id(table_get(t, "ts_source", row)),
 		.registers = ARENA_ARRAY(arena, struct capture_register,
 					 MIN(t->field_count, REGISTERS_MAX)),
@@ -129,7 +124,7 @@ struct capture_unit capture_unit_from_row(struct table *t, uint32_t row, struct 
 		struct value v = field_get(t, f, row);
 
 		if (v.kind == VALUE_UINT && is_register(f->name))
-			set_register(&unit, keep(f->name, arena), v.u);
+			set_register(&unit, arena_copy(arena, f->name, strlen(f->name)), v.u);
 	}
 	return unit;
 }
@@ -184,9 +179,8 @@ void capture_unit_forget(struct table *chunk)
 void unit_matcher_write_known(struct writer *w)
 {
 	struct table *t = table_new();
-	const struct cs_core *core;
 
-	for (size_t i = 0; (core = cs_core_at(i)); i++) {
+	for (const struct cs_core *core = cs_cores; core->name; core++) {
 		table_reset(t, "unit", 1);
 		struct capture_unit unit = unit_of_core(core, &t->arena);
 

@@ -18,7 +18,7 @@
 #define PTM(idr, ccer) "ptm", { { "ETMCR", 0 }, { "ETMIDR", idr }, { "ETMCCER", ccer } }
 /* clang-format on */
 
-static const struct cs_core cores[] = {
+const struct cs_core cs_cores[] = {
 	/* Each protocol as the Cortex-A7, -A15 and -A53 and Arm's model of ETE have it. */
 	{ "etm3", ETM3(0x410cf250, 0x344008f2) },
 	{ "ptm", PTM(0x411cf312, 0x34c01ac2) },
@@ -53,18 +53,14 @@ static const struct cs_core cores[] = {
 	{ "Cortex-M4", ETM3(0x4114f250, 0x18541800) },
 	{ "Cortex-M7", ETM4(0x080006e1, 0x4100f401, 0x4, 1) },
 	{ "Cortex-M33", ETM4(0x280006e1, 0x4100f421, 0x4, 0) },
+	{ 0 },
 };
-
-const struct cs_core *cs_core_at(size_t i)
-{
-	return i < COUNT_OF(cores) ? &cores[i] : NULL;
-}
 
 const struct cs_core *cs_core_named(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(cores); i++)
-		if (!strcasecmp(cores[i].name, name))
-			return &cores[i];
+	for (const struct cs_core *core = cs_cores; core->name; core++)
+		if (!strcasecmp(core->name, name))
+			return core;
 	return NULL;
 }
 

@@ -9,10 +9,10 @@ struct cs_core {
 	struct capture_register registers[7]; /* ends with no name */
 };
 
+extern const struct cs_core cs_cores[]; /* ends with no name */
+
 /* In any letter case. NULL if the name is not known. */
 const struct cs_core *cs_core_named(const char *name);
-/* NULL past the last. */
-const struct cs_core *cs_core_at(size_t i);
 
 /* "A", "R" or "M", from a name such as Cortex-M55, ARMv7-R or ARM-AA64-R. Any other is "A". */
 const char *cs_core_profile(const char *name);

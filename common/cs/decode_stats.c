@@ -13,11 +13,6 @@ const char *loss_code(enum loss_kind loss)
 	return findings[loss]->code;
 }
 
-static void add_all(struct occurrences *to, struct occurrences more)
-{
-	occurrences_add(to, more.count, more.first);
-}
-
 void decode_stats_add(struct decode_stats *to, const struct decode_stats *more)
 {
 	to->bytes += more->bytes;
@@ -35,19 +30,16 @@ void decode_stats_add(struct decode_stats *to, const struct decode_stats *more)
 	to->last_time = MAX(to->last_time, more->last_time);
 	to->thread_in_trace |= more->thread_in_trace;
 	for (size_t i = 0; i < LOSS_KINDS; i++)
-		add_all(&to->losses_by_kind[i], more->losses_by_kind[i]);
-}
-
-static struct code_use *use_numbered(struct code_stats *c, size_t number)
-{
-	while (c->uses.len <= number)
-		VEC_PUSH(&c->uses, (struct code_use){ 0 });
-	return &c->uses.at[number];
+		occurrences_add(&to->losses_by_kind[i], more->losses_by_kind[i].count,
+				more->losses_by_kind[i].first);
 }
 
 struct code_use *code_stats_use(struct code_stats *c, const struct binary *binary)
 {
-	return use_numbered(c, binary->number);
+	while (c->uses.len <= binary->number)
+		VEC_PUSH(&c->uses, (struct code_use){ 0 });
+	c->uses.at[binary->number].binary = binary;
+	return &c->uses.at[binary->number];
 }
 
 void code_stats_miss(struct code_stats *c, const struct code_region *where, int el,
@@ -81,12 +73,14 @@ static void tell_machine(struct machine *machine, const struct code_miss *miss)
 
 void code_stats_settle(struct code_stats *c, struct code_stats *total, struct machine *machine)
 {
-	for (size_t number = 0; number < c->uses.len; number++) {
-		struct code_use *to = use_numbered(total, number), *use = &c->uses.at[number];
+	VEC_EACH(use, &c->uses) {
+		if (!use->binary)
+			continue;
+		struct code_use *to = code_stats_use(total, use->binary);
 
 		to->ranges += use->ranges;
-		add_all(&to->suspect, use->suspect);
-		add_all(&to->misfits, use->misfits);
+		code_use_doubt(&to->suspect, use->suspect.count, use->suspect.first);
+		code_use_doubt(&to->misfits, use->misfits.count, use->misfits.first);
 		machine_decoded(machine, use->ranges);
 	}
 	VEC_EACH(miss, &c->misses)

@@ -4,8 +4,14 @@
 
 enum { IDS = 128 };
 
+/* The fields of a HW_ID record. `sink` is of one layout, and the last three of the other. */
 struct record {
-	uint64_t value, offset;
+	uint64_t offset;
+	unsigned minor_version;
+	int own_id;
+	uint64_t sink;
+	int listed_id, listed_cpu;
+	bool fits_list; /* the bits that a list leaves unused are zeros */
 };
 
 struct cpu {
@@ -31,26 +37,6 @@ struct idmap {
 	VEC(int32_t) answer;
 };
 
-static unsigned minor_version(uint64_t value)
-{
-	return (unsigned)bits(value, 59, 56);
-}
-
-static int own_id(uint64_t value)
-{
-	return (int)bits(value, 6, 0);
-}
-
-static int listed_id(uint64_t value)
-{
-	return (int)bits(value, 14, 8);
-}
-
-static int32_t listed_cpu(uint64_t value)
-{
-	return (int32_t)bits(value, 31, 16);
-}
-
 struct idmap *idmap_new(enum idmap_layout layout)
 {
 	struct idmap *map = xcalloc(1, sizeof(*map));
@@ -61,8 +47,6 @@ struct idmap *idmap_new(enum idmap_layout layout)
 
 void idmap_free(struct idmap *map)
 {
-	if (!map)
-		return;
 	VEC_EACH(cpu, &map->cpus)
 		VEC_FREE(&cpu->records);
 	for (unsigned id = 0; id < IDS; id++)
@@ -108,7 +92,10 @@ bool idmap_add_hw_id(struct idmap *map, int32_t cpu, uint64_t value, uint64_t of
 	if (added) {
 		struct cpu *owner = add_cpu(map, cpu);
 
-		VEC_PUSH(&owner->records, (struct record){ value, offset });
+		VEC_PUSH(&owner->records,
+			 (struct record){ offset, bits(value, 59, 56), bits(value, 6, 0),
+					  bits(value, 39, 8), bits(value, 14, 8),
+					  bits(value, 31, 16), !bits(value, 55, 32) });
 	}
 	return true;
 }
@@ -124,10 +111,9 @@ static bool looks_like_list(const struct cpu *cpu)
 	bool names_itself = false;
 
 	VEC_EACH(r, &cpu->records) {
-		if (minor_version(r->value) != 1 || bits(r->value, 55, 32))
+		if (r->minor_version != 1 || !r->fits_list)
 			return false;
-		names_itself |= listed_cpu(r->value) == cpu->number &&
-				listed_id(r->value) == own_id(r->value);
+		names_itself |= r->listed_cpu == cpu->number && r->listed_id == r->own_id;
 	}
 	return names_itself;
 }
@@ -135,21 +121,21 @@ static bool looks_like_list(const struct cpu *cpu)
 static void read_own_records(struct idmap *map, struct cpu *cpu)
 {
 	const struct record *first = cpu->records.at;
-	unsigned minor = minor_version(first->value);
+	unsigned minor = first->minor_version;
 
-	cpu->id = own_id(first->value);
+	cpu->id = first->own_id;
 	cpu->has_list = minor == 1 && (map->layout == IDMAP_DETECT ? looks_like_list(cpu)
 								   : map->layout == IDMAP_CPU_LIST);
 	if (minor && !cpu->has_list)
-		cpu->sink = bits(first->value, 39, 8);
+		cpu->sink = first->sink;
 	if (cpu->has_list && !looks_like_list(cpu))
 		occurrences_add(&map->contradictions, 1, first->offset);
 	VEC_EACH(r, &cpu->records) {
-		if (own_id(r->value) != cpu->id || minor_version(r->value) != minor ||
-		    (minor && !cpu->has_list && bits(r->value, 39, 8) != cpu->sink))
+		if (r->own_id != cpu->id || r->minor_version != minor ||
+		    (minor && !cpu->has_list && r->sink != cpu->sink))
 			occurrences_add(&map->contradictions, 1, r->offset);
 		if (cpu->has_list)
-			cpu->sink = MIN(cpu->sink, (uint64_t)listed_cpu(r->value));
+			cpu->sink = MIN(cpu->sink, (uint64_t)r->listed_cpu);
 	}
 }
 
@@ -157,12 +143,12 @@ static void read_own_records(struct idmap *map, struct cpu *cpu)
 static void read_list(struct idmap *map, const struct cpu *cpu)
 {
 	VEC_EACH(r, &cpu->records) {
-		struct cpu *other = find_cpu(map, listed_cpu(r->value));
+		struct cpu *other = find_cpu(map, r->listed_cpu);
 
 		if (other && other->id < 0) {
-			other->id = listed_id(r->value);
+			other->id = r->listed_id;
 			other->sink = cpu->sink;
-		} else if (other && (other->id != listed_id(r->value) ||
+		} else if (other && (other->id != r->listed_id ||
 				     (other->records.len && !other->has_list))) {
 			occurrences_add(&map->contradictions, 1, r->offset);
 		}
@@ -207,8 +193,8 @@ struct idmap_owners idmap_owners(struct idmap *map, int32_t sink_cpu, unsigned i
 	map->answer.len = 0;
 	if (near && near->has_list) {
 		VEC_EACH(r, &near->records)
-			if (listed_id(r->value) == (int)id)
-				VEC_PUSH(&map->answer, listed_cpu(r->value));
+			if (r->listed_id == (int)id)
+				VEC_PUSH(&map->answer, r->listed_cpu);
 	} else if (id < IDS) {
 		VEC_EACH(cpu, &map->with_id[id])
 			if (!near || near->sink == UNKNOWN || (*cpu)->sink == near->sink)

@@ -30,7 +30,7 @@ struct open_chunk {
 /* The parts of one open chunk that are in one job. */
 struct chunk_run {
 	struct open_chunk *chunk;
-	bool continues, ends;	/* it has not the chunk's first part; it has the last */
+	bool continues, ends;	/* it lacks the chunk's first part; it has the last */
 	struct chunk_part tail; /* of the part before, if there is one to guess from */
 	struct chunk_state guess, state;
 };
@@ -159,12 +159,6 @@ static void run_job(void *arg, unsigned worker)
 	decode(job, d);
 }
 
-static void free_open_chunk(struct open_chunk *chunk)
-{
-	buf_free(&chunk->tail);
-	free(chunk);
-}
-
 static void finish_job(void *arg, unsigned worker)
 {
 	struct job *job = arg;
@@ -188,18 +182,23 @@ static void finish_job(void *arg, unsigned worker)
 		decode_stats_add(&task->source->stats, &task->stats);
 	VEC_EACH(run, &job->runs) {
 		run->chunk->state = run->state;
-		if (run->ends)
-			free_open_chunk(run->chunk);
+		if (run->ends) {
+			buf_free(&run->chunk->tail);
+			free(run->chunk);
+		}
 	}
 }
 
 /* The main thread's side */
 
-struct scheduler *scheduler_new(unsigned workers)
+struct scheduler *scheduler_new(unsigned workers, const struct decode_config *config,
+				struct sources *sources, struct writer *out)
 {
-	struct scheduler *s = xcalloc(1, sizeof(*s));
+	struct scheduler *s = xmalloc(sizeof(*s));
 
-	s->workers = workers;
+	*s = (struct scheduler){
+		.workers = workers, .config = config, .sources = sources, .out = out
+	};
 	s->decoders = xcalloc(workers, sizeof(struct decoder *));
 	s->pool = pool_new(workers, (struct pool_work){ run_job, finish_job });
 	s->ring_size = pool_capacity(s->pool) + 1;
@@ -223,14 +222,6 @@ void scheduler_free(struct scheduler *s)
 	free(s->ring);
 	free(s->decoders);
 	free(s);
-}
-
-void scheduler_start(struct scheduler *s, const struct decode_config *config,
-		     struct sources *sources, struct writer *out)
-{
-	s->config = config;
-	s->sources = sources;
-	s->out = out;
 }
 
 static struct job *current_job(struct scheduler *s)
@@ -373,13 +364,12 @@ int scheduler_finish(struct scheduler *s, struct error *err)
 		add_task(s, task, 0);
 	}
 	scheduler_drain(s);
-	if (s->failed)
+	if (s->failed) {
+		s->failed = false;
 		*err = s->error;
-	else if (cut)
-		error_set(
-			err,
-			"a chunk lacks its last piece: a filter must keep or drop all pieces of a fragment");
-	cut |= s->failed;
-	s->failed = false;
-	return cut ? -1 : 0;
+		return -1;
+	}
+	return cut ? error_set(err, "a chunk lacks its last piece: a filter must keep or drop all "
+				    "pieces of a fragment")
+		   : 0;
 }

@@ -13,12 +13,10 @@
 
 struct scheduler;
 
-struct scheduler *scheduler_new(unsigned workers);
+/* The last three are for each capture in turn. Change or use them only after scheduler_drain. */
+struct scheduler *scheduler_new(unsigned workers, const struct decode_config *config,
+				struct sources *sources, struct writer *out);
 void scheduler_free(struct scheduler *s);
-
-/* Starts a capture. Workers use the three arguments until scheduler_finish. */
-void scheduler_start(struct scheduler *s, const struct decode_config *config,
-		     struct sources *sources, struct writer *out);
 
 /* Takes a row of a `chunk` table. */
 int scheduler_add(struct scheduler *s, struct table *t, uint32_t row, struct error *err);

@@ -72,15 +72,10 @@ static int by_cpu_and_id(const void *pa, const void *pb)
 	return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->number, b->number);
 }
 
-struct needed {
-	const struct binary *binary;
-	uint64_t ranges;
-};
-
 /* The binaries' numbers depend on which worker met them first, so they cannot give the order. */
 static int by_ranges_and_name(const void *pa, const void *pb)
 {
-	const struct needed *a = pa, *b = pb;
+	const struct code_use *a = pa, *b = pb;
 
 	return a->ranges != b->ranges ? COMPARE(b->ranges, a->ranges)
 				      : strcmp(a->binary->dso, b->binary->dso);
@@ -88,24 +83,21 @@ static int by_ranges_and_name(const void *pa, const void *pb)
 
 void sources_summarise(struct sources *s, const struct decode_config *config, struct writer *out)
 {
-	VEC(struct needed) needed = { 0 };
-	const struct binary *binary;
+	const struct binary *b;
 
 	VEC_SORT(&s->list, by_cpu_and_id);
 	VEC_EACH(source, &s->list)
 		if ((*source)->stats.bytes)
 			write_source(*source, config, out);
-	for (uint32_t number = 0; (binary = machine_binary(config->machine, number)); number++)
-		VEC_PUSH(&needed,
-			 (struct needed){ binary, code_stats_use(&s->code, binary)->ranges });
-	VEC_SORT(&needed, by_ranges_and_name);
-	VEC_EACH(n, &needed) {
-		const struct binary *b = n->binary;
+	for (uint32_t number = 0; (b = machine_binary(config->machine, number)); number++)
+		code_stats_use(&s->code, b);
+	VEC_SORT(&s->code.uses, by_ranges_and_name);
+	VEC_EACH(use, &s->code.uses) {
+		b = use->binary;
+		const struct binary_account account = { b->dso, b->build_id, b->image,
+							machine_binary_state(config->machine, b),
+							use->ranges };
 
-		account_write_binary(out, config->capture,
-				     &(struct binary_account){
-					     b->dso, b->build_id, b->image,
-					     machine_binary_state(config->machine, b), n->ranges });
+		account_write_binary(out, config->capture, &account);
 	}
-	VEC_FREE(&needed);
 }

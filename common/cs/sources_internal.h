@@ -33,6 +33,6 @@ bool sources_gave_nothing(const struct sources *s);
 void sources_report(struct sources *s, const struct decode_config *config, bool partial,
 		    struct findings *findings);
 
-/* Writes a `source` row for each source, and a `binary` row for each file that was needed. */
+/* Writes a `source` row for each source and a `binary` row for each file. Call it last. */
 void sources_summarise(struct sources *s, const struct decode_config *config, struct writer *out);
 #endif

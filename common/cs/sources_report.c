@@ -104,11 +104,10 @@ static void report_time(const struct report *r, const struct decode_stats *all, 
 			r->findings, &FINDING_NO_TIME, NULL, 1, UNKNOWN,
 			"The trace has no timestamps: time is empty, and order holds only within a source.")
 			->severity = sources > 1 ? SEVERITY_SKEW : SEVERITY_NOTE;
-	else if (stuck->count)
-		findings_raise(r->findings, &FINDING_TIME_STUCK, NULL, stuck->count, stuck->first,
-			       "%" PRIu64 " of %" PRIu64
-			       " timestamps are 0 or go backwards; their rows have no time.",
-			       stuck->count, all->timestamps);
+	FINDINGS_RAISE_ANY(r->findings, &FINDING_TIME_STUCK, NULL, *stuck,
+			   "%" PRIu64 " of %" PRIu64
+			   " timestamps are 0 or go backwards; their rows have no time.",
+			   stuck->count, all->timestamps);
 	if (all->timestamps > stuck->count && !r->config->clock.known)
 		findings_raise(
 			r->findings, &FINDING_TIME_FOREIGN, NULL, 1, UNKNOWN,
@@ -144,9 +143,9 @@ static void report_threads_and_time(const struct report *r, const struct sources
 				: "and without kernel time switch records cannot tell: tid is empty");
 }
 
-static void report_binary(const struct report *r, const struct binary *binary,
-			  const struct code_use *use)
+static void report_binary(const struct report *r, const struct code_use *use)
 {
+	const struct binary *binary = use->binary;
 	const struct occurrences *suspect = &use->suspect, *misfits = &use->misfits;
 	struct buf text = { 0 };
 
@@ -182,7 +181,6 @@ void sources_report(struct sources *s, const struct decode_config *config, bool 
 		if ((*source)->unit.protocol != PROTOCOL_UNKNOWN)
 			report_source(&r, *source);
 	report_threads_and_time(&r, s);
-	for (uint32_t number = 0; number < s->code.uses.len; number++)
-		report_binary(&r, machine_binary(config->machine, number),
-			      &s->code.uses.at[number]);
+	VEC_EACH(use, &s->code.uses)
+		report_binary(&r, use);
 }

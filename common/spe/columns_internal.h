@@ -92,6 +92,4 @@ static inline void samples_add(struct spe_samples *s, uint16_t entry, const stru
 }
 
 void spe_samples_add_fields(struct table *t, const struct spe_samples *s);
-void spe_samples_clear(struct spe_samples *s);
-void spe_samples_free(struct spe_samples *s);
 #endif

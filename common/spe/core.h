@@ -11,6 +11,7 @@ struct spe_core {
 };
 
 enum { SPE_SOURCE_CODES = 19 };
+/* Bits of an Events packet. */
 enum { SPE_EVENT_RETIRED = 1, SPE_EVENT_NOT_TAKEN = 6, SPE_EVENT_LATE_PREFETCH = 12 };
 
 /* Both give NULL for a core whose codes are not known. Names match in any letter case. */

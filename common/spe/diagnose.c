@@ -128,6 +128,7 @@ static void diagnose_bias(const struct spe_decoder *d, const struct spe_row_stat
 {
 	/* A counter that got past 4095 has 16 bits, and 4095 is then a number like any other. */
 	struct occurrences saturated = c->past_12_bits ? c->at_16_bits : c->at_12_bits;
+
 	FINDINGS_RAISE_ANY(set, &FINDING_SPE_SATURATED, NULL, saturated,
 			   "latencies hit the counter's limit of %d, so the mean and the maximum "
 			   "are lower bounds",

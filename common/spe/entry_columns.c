@@ -195,10 +195,7 @@ static void add_operation(struct builder *b)
 	ADD_BY_GROUP(b, "subclass", subclass_names(key, &b->t->arena));
 	ADD_BY_GROUP(b, "evl", size_in_bits(operation_of(key).vector_bits));
 	ADD_BY_GROUP(b, "ets", size_in_bits(operation_of(key).tile_bits));
-}
 
-static void add_events(struct builder *b)
-{
 	ADD_NUMBER(b, "event_bits", spe_has(key->has, SPE_EVENT_BITS), key->events);
 	GROUP_BY(b, key->events,
 		 (uintptr_t)place->origin->core | spe_has(key->has, SPE_EVENT_BITS));
@@ -208,17 +205,14 @@ static void add_events(struct builder *b)
 	ADD_BY_GROUP(b, "source", source_name(key, place->origin->core));
 }
 
-static void add_tags(struct builder *b)
+static void add_addresses(struct builder *b)
 {
 	ADD_NUMBER(b, "va_tag", spe_has(key->has, SPE_VA), key->va_top);
 	ADD_NUMBER(b, "pa_ns", spe_has(key->has, SPE_PA), bits(key->pa_top, 7, 7));
 	ADD_NUMBER(b, "pa_nse", spe_has(key->has, SPE_PA), bits(key->pa_top, 4, 4));
 	ADD_NUMBER(b, "ch", spe_has(key->has, SPE_PA), bits(key->pa_top, 6, 6));
 	ADD_NUMBER(b, "pat", spe_has(key->has, SPE_PA), bits(key->pa_top, 3, 0));
-}
 
-static void add_branch(struct builder *b)
-{
 	ADD_NUMBER(b, "taken", has_outcome(key), ~key->events >> SPE_EVENT_NOT_TAKEN & 1);
 	ADD_NUMBER(b, "target", spe_has(key->has, SPE_TARGET), spe_virtual_address(key->target));
 	ADD_NUMBER(b, "target_off", place->target_off != UNKNOWN, place->target_off);
@@ -265,8 +259,6 @@ void spe_entries_add_fields(struct table *t, const struct spe_entry *entries,
 
 	add_thread_and_pc(&b);
 	add_operation(&b);
-	add_events(&b);
-	add_tags(&b);
-	add_branch(&b);
+	add_addresses(&b);
 	add_binaries(&b);
 }

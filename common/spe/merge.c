@@ -1,6 +1,4 @@
-/*
- * Merges all buffers by time. Each is in order already, so it takes only a batch of each at once.
- */
+/* Merges all buffers by time. Each is in order already, so a batch of each is enough at once. */
 #include "base/progress.h"
 #include "spe/internal.h"
 

@@ -1,4 +1,4 @@
-/* --packets: the bytes as perf's dump splits them. */
+/* The `packet` rows of spe-decode --packets: the bytes as perf's dump splits them. */
 #include "spe/internal.h"
 
 enum { PAD_RUN_MAX = 16 }; /* also more than any packet */

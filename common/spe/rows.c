@@ -20,7 +20,7 @@ struct spe_rows {
 	struct table *table;
 	struct spe_row_stats stats;
 
-	struct spe_samples *samples;
+	struct spe_samples samples;
 	uint32_t entry_count;
 	struct spe_entry entries[ENTRIES_MAX];
 	struct spe_entry_place places[ENTRIES_MAX];
@@ -38,17 +38,14 @@ struct spe_rows *spe_rows_new(struct writer *out, struct machine *machine, const
 	rows->machine = machine;
 	rows->capture = capture;
 	rows->table = table_new();
-	rows->samples = xcalloc(1, sizeof(*rows->samples));
 	rows->stamp = 1;
 	return rows;
 }
 
 void spe_rows_free(struct spe_rows *rows)
 {
-	if (!rows)
-		return;
 	table_free(rows->table);
-	spe_samples_free(rows->samples);
+	VEC_FREE(&rows->samples.extras);
 	VEC_FREE(&rows->stats.of_binary);
 	free(rows);
 }
@@ -266,7 +263,7 @@ static inline void add_row(struct spe_rows *rows, struct spe_origin *origin,
 	e->rows++;
 	if (UNLIKELY((r->latency[0] | r->latency[1] | r->latency[2]) >= LIMIT_12_BITS))
 		count_long_latencies(&rows->stats, r);
-	samples_add(rows->samples, (uint16_t)(link - 1), r,
+	samples_add(&rows->samples, (uint16_t)(link - 1), r,
 		    or_unknown(va + e->data_shift, e->has_data_off));
 }
 
@@ -305,21 +302,22 @@ static void write_table(struct spe_rows *rows)
 {
 	struct table *t = rows->table;
 
-	if (!rows->samples->count)
+	if (!rows->samples.count)
 		return;
 	for (uint32_t i = 0; i < rows->entry_count; i++) {
 		count_entry(rows, &rows->entries[i], &rows->places[i]);
 		*slot_of(rows, &rows->entries[i].key) = 0;
 	}
 	if (rows->out) {
-		table_reset(t, "spe", rows->samples->count);
-		table_set_index(t, rows->samples->entry, rows->entry_count);
+		table_reset(t, "spe", rows->samples.count);
+		table_set_index(t, rows->samples.entry, rows->entry_count);
 		table_set(t, "capture", value_string(rows->capture));
 		spe_entries_add_fields(t, rows->entries, rows->places);
-		spe_samples_add_fields(t, rows->samples);
+		spe_samples_add_fields(t, &rows->samples);
 		writer_table(rows->out, t);
 	}
-	spe_samples_clear(rows->samples);
+	rows->samples.count = rows->samples.extras.len = 0;
+	rows->samples.has_all_ones = false;
 	rows->entry_count = 0;
 }
 
@@ -328,7 +326,7 @@ void spe_rows_add(struct spe_rows *rows, struct spe_origin *origin,
 {
 	for (size_t i = 0; i < count; i++) {
 		add_row(rows, origin, &records[i], untimed);
-		if (UNLIKELY(rows->samples->count == SAMPLES_MAX ||
+		if (UNLIKELY(rows->samples.count == SAMPLES_MAX ||
 			     rows->entry_count == ENTRIES_MAX))
 			write_table(rows);
 	}

@@ -176,16 +176,3 @@ void spe_samples_add_fields(struct table *t, const struct spe_samples *s)
 	add_known(t, "data_off", s->data_off)->hint = HINT_HEX;
 	add_extras(t, s, wide, present);
 }
-
-void spe_samples_clear(struct spe_samples *s)
-{
-	s->count = 0;
-	s->has_all_ones = false;
-	s->extras.len = 0;
-}
-
-void spe_samples_free(struct spe_samples *s)
-{
-	VEC_FREE(&s->extras);
-	free(s);
-}

@@ -12,8 +12,8 @@ static void gather(void *arg, const struct deformat_part *part)
 	buf_add(arg, part->layout, part->layout_len);
 }
 
-static struct buf pieces(enum framing framing, const uint8_t *data, size_t size, size_t step,
-			 bool plain)
+static struct buf parts(enum framing framing, const uint8_t *data, size_t size, size_t step,
+			bool plain)
 {
 	/* They are kept between inputs, as between fragments: making them is most of the work. */
 	static struct deformatter *kept[2];
@@ -34,8 +34,8 @@ static struct buf pieces(enum framing framing, const uint8_t *data, size_t size,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	enum framing framing = FRAMING_FRAMES + size % 3;
-	struct buf plain = pieces(framing, data, size, 1 + size % 23, true);
-	struct buf fast = pieces(framing, data, size, size, false);
+	struct buf plain = parts(framing, data, size, 1 + size % 23, true);
+	struct buf fast = parts(framing, data, size, size, false);
 
 	if (plain.len != fast.len || memcmp(plain.at, fast.at, plain.len) != 0)
 		abort();

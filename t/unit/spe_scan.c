@@ -2,7 +2,7 @@
 #include "spe/scan.h"
 #include "tap.h"
 
-enum { RECORDS = 3000, SHAPES = 6 };
+enum { RECORDS = 3000, LAYOUTS = 6 };
 
 struct sample_set {
 	struct buf bytes;
@@ -25,21 +25,21 @@ static void add_padding(struct buf *out, size_t count)
 		buf_putc(out, 0);
 }
 
-/* Each shape has its own choice of packets, and its own padding. Payloads are random. */
-static void add_record(struct buf *out, struct spe_record *r, unsigned shape)
+/* Each layout has its own choice of packets, and its own padding. Payloads are random. */
+static void add_record(struct buf *out, struct spe_record *r, unsigned layout)
 {
 	*r = (struct spe_record){ .offset = out->len };
 	r->wide[SPE_PC] = add_packet(out, 0xb0);
 	r->context = (uint32_t)add_packet(out, 0x65);
-	r->operation = (uint16_t)(add_packet(out, 0x48 | shape % 3) | shape % 3 << 8);
-	r->wide[SPE_EVENT_BITS] = add_packet(out, shape & 1 ? 0x52 : 0x62);
+	r->operation = (uint16_t)(add_packet(out, 0x48 | layout % 3) | layout % 3 << 8);
+	r->wide[SPE_EVENT_BITS] = add_packet(out, layout & 1 ? 0x52 : 0x62);
 	r->latency[SPE_COUNTER_TOTAL] = (uint16_t)add_packet(out, 0x98);
-	if (shape % 3)
-		r->wide[shape % 3 == 1 ? SPE_VA : SPE_TARGET] =
-			add_packet(out, shape % 3 == 1 ? 0xb2 : 0xb1);
-	if (shape == 1)
+	if (layout % 3)
+		r->wide[layout % 3 == 1 ? SPE_VA : SPE_TARGET] =
+			add_packet(out, layout % 3 == 1 ? 0xb2 : 0xb1);
+	if (layout == 1)
 		r->wide[SPE_PA] = add_packet(out, 0xb3);
-	add_padding(out, shape < 3 ? 55 - (out->len - r->offset) : shape);
+	add_padding(out, layout < 3 ? 55 - (out->len - r->offset) : layout);
 	r->wide[SPE_TS] = add_packet(out, 0x71);
 }
 
@@ -97,7 +97,7 @@ int main(void)
 	uint64_t padding = 0;
 
 	for (size_t i = 0; i < RECORDS; i++)
-		add_record(&set.bytes, &set.truth[i], tap_below(SHAPES));
+		add_record(&set.bytes, &set.truth[i], tap_below(LAYOUTS));
 	tap_ok(scan(&set.bytes, NULL, plain, &plain_stats) == RECORDS &&
 		       same_records(plain, set.truth, RECORDS),
 	       "the plain path gives what was encoded");

@@ -10,16 +10,16 @@
  * its row, and a LINK to the block that runs next. A table of rows stores each entry once, and a
  * row is only a 16-bit entry number. Here the atoms E E N came at block 4:
  *
- *	code		       block cache			     table with stamp 7
- *			       edge  link	     mark
- *	loop: subs x0, x0, 1   4 N   block 6	     7:1	     rows:    0 0 1
- *	      b.ne loop	       5 E   block 4	     7:0	     entry 0: edge 5
- *	      mov x0, x1       6 N   none yet	     0:0	     entry 1: edge 4
- *	      ret	       7 E   needs a target  3:9
+ *   code                    block cache                table with stamp 7
+ *                           edge  link      mark
+ *   loop: subs x0, x0, 1    4 N   block 6   7:1        rows:    0 0 1
+ *         b.ne loop         5 E   block 4   7:0        entry 0: edge 5
+ *         mov x0, x1        6 N   block 8   3:9        entry 1: edge 4
+ *         cbz x0, done      7 E   none yet  0:0
  *
  * An edge's MARK says whether the current table has its entry, and where. It is the STAMP of the
  * last table that used the edge, and the entry's number in that table. Each new table has a higher
- * stamp, which makes all marks stale without touching them. Above, edge 7 was last used in table 3,
+ * stamp, which makes all marks stale without touching them. Above, edge 6 was last used in table 3,
  * so its next use would make it entry 2. An atom thus costs: add it to the block's number, renew
  * the edge's mark if that is stale, store the entry number as a row, and follow the link.
  *

@@ -69,14 +69,13 @@ enum { ETM4_STRIDES = 512 };
 
 /* What a worker keeps from chunk to chunk. */
 struct etm4 {
+	struct etm4_stride strides[ETM4_STRIDES];
 	struct flow *flow;
 	struct etm4_state *state;
 
 	/* The block at `place`, or 0. It holds until the flow's epoch or the view changes. */
 	uint32_t block;
 	uint64_t block_epoch, block_generation;
-
-	struct etm4_stride strides[ETM4_STRIDES];
 };
 
 /* Makes rows of an element that is committed. */

@@ -11,28 +11,19 @@ static const struct {
 
 const char *etm4_name(const struct etm4_packet *k)
 {
+	/* The types that the header alone does not tell. */
+	static const char *const of_type[ETM4_ASIDE + 1] = {
+		[ETM4_BAD] = "I_BAD_SEQUENCE", [ETM4_ASYNC] = "I_ASYNC",
+		[ETM4_DISCARD] = "I_DISCARD",  [ETM4_OVERFLOW] = "I_OVERFLOW",
+		[ETM4_RESET] = "I_PE_RESET",   [ETM4_TRANSACTION_FAIL] = "I_TRANS_FAIL",
+	};
 	size_t i = COUNT_OF(names) - 1;
 
-	switch (k->type) {
-	case ETM4_BAD:
-		if (k->error == CS_PACKET_BAD_SEQUENCE)
-			return "I_BAD_SEQUENCE";
+	if (k->type == ETM4_BAD && k->error != CS_PACKET_BAD_SEQUENCE)
 		return k->error == CS_PACKET_RESERVED ? "I_RESERVED" : "I_RESERVED_CFG";
-	case ETM4_ASYNC:
-		return "I_ASYNC";
-	case ETM4_DISCARD:
-		return "I_DISCARD";
-	case ETM4_OVERFLOW:
-		return "I_OVERFLOW";
-	case ETM4_RESET:
-		return "I_PE_RESET";
-	case ETM4_TRANSACTION_FAIL:
-		return "I_TRANS_FAIL";
-	default:
-		while (i && names[i].first > k->header)
-			i--;
-		return names[i].name;
-	}
+	while (names[i].first > k->header)
+		i--;
+	return of_type[k->type] ? of_type[k->type] : names[i].name;
 }
 
 static void describe_context(const struct etm4_packet *k, struct buf *out)

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-enum { OTHERS_MAX = 1 << 16, FIRST_SLOTS = 1024, FULL_PERCENT = 50 };
+enum { FIRST_SLOTS = 1024, FULL_PERCENT = 50 };
 
 /* Returns the first of two new edges. */
 static uint32_t add_pair(struct block_cache *b)
@@ -96,12 +96,6 @@ void block_cache_free(struct block_cache *b)
 	VEC_FREE(&b->other_edges);
 	keyset_free(&b->others);
 	HASH_MAP_FREE(&b->by_address);
-}
-
-bool block_cache_full(const struct block_cache *b)
-{
-	return b->edge_count > BLOCK_CACHE_EDGES_MAX || b->other_edges.len > OTHERS_MAX ||
-	       keyset_count(&b->view.regions) > CODE_VIEW_REGIONS_MAX;
 }
 
 static struct block_cache_slot *slot_for(const struct block_cache *b, uint64_t address,

@@ -27,6 +27,7 @@ enum {
 	BLOCK_CACHE_FRONT = 32768,
 	BLOCK_CACHE_NUMBER_BITS = 20,
 	BLOCK_CACHE_KEY_SHIFT = 24,
+	BLOCK_CACHE_OTHERS_MAX = 1 << 16,
 	BLOCK_CACHE_EDGES_ROOM = 1 << 18,
 	/* The cache is emptied between packets, so it keeps room for all that one can add. */
 	BLOCK_CACHE_EDGES_MAX = BLOCK_CACHE_EDGES_ROOM - 4096,
@@ -63,8 +64,14 @@ void block_cache_init(struct block_cache *b);
 /* Empties the cache, and points it at a machine. Call this before its first use. */
 void block_cache_reset(struct block_cache *b, struct machine *machine);
 void block_cache_free(struct block_cache *b);
+
 /* Whether it is time for a reset, to bound the memory. */
-bool block_cache_full(const struct block_cache *b);
+static inline bool block_cache_full(const struct block_cache *b)
+{
+	return b->edge_count > BLOCK_CACHE_EDGES_MAX ||
+	       b->other_edges.len > BLOCK_CACHE_OTHERS_MAX ||
+	       keyset_count(&b->view.regions) > CODE_VIEW_REGIONS_MAX;
+}
 
 /* Returns the block after an edge, and links it if that is safe. Not for an indirect branch. */
 uint32_t block_cache_follow(struct block_cache *b, uint32_t edge);

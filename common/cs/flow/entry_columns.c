@@ -30,9 +30,6 @@ static const char *const kind_names[CS_ROW_KINDS] = {
 	"transaction-commit",
 	"transaction-fail",
 };
-static const char *const isa_names[] = { NULL, "a64", "a32", "t32" };
-static const char *const branch_names[] = { NULL,     "jump",	  "conditional",     "call",
-					    "return", "indirect", "exception-return" };
 
 /* How numbers become codes. The highest code means absent. */
 struct packing {
@@ -229,20 +226,21 @@ static void add_coded(struct table *t, const char *name, const uint8_t *codes,
 			   .width = 1, .data = codes, .dict = dict, .dict_len = (uint32_t)count });
 }
 
+#define ADD_NAMES(t, name, codes, names) \
+	add_coded(t, name, codes, dictionary(t, names, COUNT_OF(names)), COUNT_OF(names))
+
 static void add_words(struct table *t, const struct entry_columns *e)
 {
-	static const struct value taken[] = { { .kind = VALUE_ABSENT },
-					      { .kind = VALUE_UINT, .u = 0 },
-					      { .kind = VALUE_UINT, .u = 1 } };
-	static const struct value indirect[] = { { .kind = VALUE_ABSENT },
-						 { .kind = VALUE_BOOL, .u = 0 },
-						 { .kind = VALUE_BOOL, .u = 1 } };
+	static const struct value taken[] = { { 0 },
+					      { VALUE_UINT, .u = 0 },
+					      { VALUE_UINT, .u = 1 } };
+	static const struct value indirect[] = { { 0 },
+						 { VALUE_BOOL, .u = 0 },
+						 { VALUE_BOOL, .u = 1 } };
 
-	add_coded(t, "kind", e->kind, dictionary(t, kind_names, CS_ROW_KINDS), CS_ROW_KINDS);
-	add_coded(t, "isa", e->isa, dictionary(t, isa_names, COUNT_OF(isa_names)),
-		  COUNT_OF(isa_names));
-	add_coded(t, "branch", e->branch, dictionary(t, branch_names, COUNT_OF(branch_names)),
-		  COUNT_OF(branch_names));
+	ADD_NAMES(t, "kind", e->kind, kind_names);
+	ADD_NAMES(t, "isa", e->isa, insn_isa_names);
+	ADD_NAMES(t, "branch", e->branch, insn_branch_names);
 	add_coded(t, "taken", e->taken, taken, COUNT_OF(taken));
 	add_coded(t, "indirect", e->indirect, indirect, COUNT_OF(indirect));
 }

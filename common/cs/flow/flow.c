@@ -60,20 +60,21 @@ static void hold(struct flow *f, const struct flow_entry *entry, const struct va
 		memcpy(row->details, details, sizeof(row->details));
 }
 
-static void expect_nothing(struct flow *f)
+static void expect(struct flow *f, const struct binary *by, uint64_t address)
 {
-	f->state->expected_by = NULL;
-	f->state->expected = 0;
+	f->state->expected_by = by;
+	f->state->expected = address;
 }
 
 void flow_note_range(struct flow *f, const struct flow_entry *range)
 {
 	bool taken = range->flags & ENTRY_TAKEN;
 
-	f->state->expected_by = flow_binary(f, range->region);
-	f->state->expected = taken ? range->target : flow_entry_end(range);
 	if (taken && range->flags & ENTRY_INDIRECT)
-		expect_nothing(f);
+		expect(f, NULL, 0);
+	else
+		expect(f, flow_binary(f, range->region),
+		       taken ? range->target : flow_entry_end(range));
 }
 
 static bool moves_execution(enum cs_row_kind kind)
@@ -88,7 +89,7 @@ static void next_row(struct flow *f, const struct flow_entry *entry, const struc
 	if (entry->kind == CS_ROW_RANGE)
 		flow_note_range(f, entry);
 	else if (moves_execution(entry->kind))
-		expect_nothing(f);
+		expect(f, NULL, 0);
 	release_held(f);
 	f->state->wants_target = wants_target;
 	if (wants_target || f->part->unit.cycle_counts)
@@ -163,7 +164,7 @@ static const char *gap_for_missing_code(struct flow *f, uint64_t address)
 static const char *gap_for_wrong_code(struct flow *f, const struct binary *binary, uint64_t address)
 {
 	if (binary)
-		occurrences_add(&code_stats_use(f->code, binary)->misfits, 1, address);
+		code_use_doubt(&code_stats_use(f->code, binary)->misfits, 1, address);
 	flow_gap(f, FINDING_IMAGE_SUSPECT.code, address);
 	return FINDING_IMAGE_SUSPECT.code;
 }

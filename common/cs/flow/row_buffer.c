@@ -102,46 +102,15 @@ static struct field *add_runs(struct table *t, const char *name, const struct ru
 			      list->lengths);
 }
 
-static uint32_t run_length(const uint32_t *froms, size_t count, size_t run, uint32_t rows)
-{
-	return (run + 1 < count ? froms[run + 1] : rows) - froms[run];
-}
-
-static void add_threads(const struct row_buffer *r, struct table *t)
-{
-	static const char *const names[] = { "cpu", "id", "pid", "tid", "comm", "el", "fragment" };
-	struct run_list lists[COUNT_OF(names)];
-
-	for (size_t f = 0; f < COUNT_OF(names); f++)
-		lists[f] = run_list_new(t, r->threads.len);
-	for (size_t run = 0; run < r->threads.len; run++) {
-		const struct cs_row_thread *w = &r->threads.at[run];
-		const struct value values[] = { value_id(w->cpu),	 value_id(w->id),
-						value_id(w->pid),	 value_id(w->tid),
-						value_string(w->comm),	 value_id(w->el),
-						value_known(w->fragment) };
-
-		for (size_t f = 0; f < COUNT_OF(names); f++)
-			extend(&lists[f], values[f],
-			       run_length(r->thread_from.at, r->threads.len, run, r->count));
-	}
-	for (size_t f = 0; f < COUNT_OF(names); f++)
-		add_runs(t, names[f], &lists[f]);
-}
-
-static void add_times(const struct row_buffer *r, struct table *t)
-{
-	struct run_list time = run_list_new(t, r->times.len), ts = run_list_new(t, r->times.len);
-
-	for (size_t run = 0; run < r->times.len; run++) {
-		uint32_t rows = run_length(r->time_from.at, r->times.len, run, r->count);
-
-		extend(&time, value_known(r->times.at[run].time), rows);
-		extend(&ts, value_known(r->times.at[run].ts), rows);
-	}
-	add_runs(t, "time", &time);
-	add_runs(t, "ts", &ts);
-}
+/* Adds a field of the thread or the time. `value` is an expression of the current `run`. */
+#define ADD_FIELD(t, name, runs, froms, value) \
+	do { \
+		struct run_list list = run_list_new(t, (runs).len); \
+		const uint32_t *from = (froms).at, *last = from + (froms).len - 1; \
+		for (__auto_type run = (runs).at; from <= last; run++, from++) \
+			extend(&list, value, (from < last ? from[1] : (t)->rows) - *from); \
+		add_runs(t, name, &list); \
+	} while (0)
 
 static void add_detail(const struct row_buffer *r, enum flow_detail detail, struct table *t)
 {
@@ -162,8 +131,15 @@ static void add_detail(const struct row_buffer *r, enum flow_detail detail, stru
 
 void row_buffer_fill(const struct row_buffer *r, struct table *t)
 {
-	add_threads(r, t);
-	add_times(r, t);
+	ADD_FIELD(t, "cpu", r->threads, r->thread_from, value_id(run->cpu));
+	ADD_FIELD(t, "id", r->threads, r->thread_from, value_id(run->id));
+	ADD_FIELD(t, "pid", r->threads, r->thread_from, value_id(run->pid));
+	ADD_FIELD(t, "tid", r->threads, r->thread_from, value_id(run->tid));
+	ADD_FIELD(t, "comm", r->threads, r->thread_from, value_string(run->comm));
+	ADD_FIELD(t, "el", r->threads, r->thread_from, value_id(run->el));
+	ADD_FIELD(t, "fragment", r->threads, r->thread_from, value_known(run->fragment));
+	ADD_FIELD(t, "time", r->times, r->time_from, value_known(run->time));
+	ADD_FIELD(t, "ts", r->times, r->time_from, value_known(run->ts));
 	for (enum flow_detail d = 0; d < DETAIL_COUNT; d++)
 		if (r->details[d].rows.len)
 			add_detail(r, d, t);

@@ -18,8 +18,7 @@ struct cs_row_time {
 enum { JUMP_SLOT_BITS = 14, JUMP_MARK_BITS = 64 - 2 * BLOCK_CACHE_NUMBER_BITS };
 
 struct row_buffer {
-	uint32_t
-		first_mark; /* the mark of entry 0: this table's stamp, never 0, in the high half */
+	uint32_t first_mark; /* of entry 0. Its high half is this table's stamp, never 0 */
 	uint32_t count, entry_count;
 	uint16_t index[TABLE_ROWS_MAX]; /* each row's entry */
 	/*

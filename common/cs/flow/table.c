@@ -44,7 +44,7 @@ static void count_uses(struct flow *f, struct table *t)
 
 		use->ranges += weights[i];
 		if (s->flags & ENTRY_SUSPECT)
-			occurrences_add(&use->suspect, weights[i], s->start);
+			code_use_doubt(&use->suspect, weights[i], s->start);
 	}
 }
 

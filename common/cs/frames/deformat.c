@@ -118,8 +118,6 @@ struct deformatter *deformat_new(void (*emit)(void *arg, const struct deformat_p
 
 void deformat_free(struct deformatter *d)
 {
-	if (!d)
-		return;
 	for (unsigned id = 0; id < DEFORMAT_IDS; id++) {
 		free(d->buffers.of[id].data);
 		free(d->buffers.of[id].layout);

@@ -2,6 +2,8 @@
 #include "cs/engine_internal.h"
 #include "cs/itm/packet.h"
 
+_Static_assert(sizeof(struct itm_parser) <= ENGINE_STATE_BYTES, "the state must fit");
+
 static void add_data(struct flow *f, const struct itm_packet *k)
 {
 	bool software = k->type == ITM_SOFTWARE;

@@ -37,16 +37,8 @@ static ocsd_err_t create_decoder(const struct child *c, dcd_tree_handle_t tree, 
 		.arch_ver = ARCH_AA64,
 		.core_prof = profile,
 	};
-	const ocsd_etmv3_cfg etm3 = { .reg_idr = u->etmidr,
-				      .reg_ctrl = u->etmcr,
-				      .reg_ccer = u->etmccer,
-				      .arch_ver = ARCH_V7,
-				      .core_prof = profile };
-	const ocsd_ptm_cfg ptm = { .reg_idr = u->etmidr,
-				   .reg_ctrl = u->etmcr,
-				   .reg_ccer = u->etmccer,
-				   .arch_ver = ARCH_V7,
-				   .core_prof = profile };
+	const ocsd_etmv3_cfg etm3 = { u->etmidr, u->etmcr, u->etmccer, 0, ARCH_V7, profile };
+	const ocsd_ptm_cfg ptm = { u->etmidr, u->etmcr, u->etmccer, 0, ARCH_V7, profile };
 	const ocsd_stm_cfg stm = { .reg_tcsr = u->stmtcsr };
 	const void *configs[PROTOCOL_COUNT] = { [PROTOCOL_ETM3] = &etm3,
 						[PROTOCOL_PTM] = &ptm,
@@ -58,38 +50,6 @@ static ocsd_err_t create_decoder(const struct child *c, dcd_tree_handle_t tree, 
 				      configs[c->protocol - protocols], &id);
 }
 
-/* The order of these calls matters: in any other, the tree says that it is not initialised. */
-static dcd_tree_handle_t new_tree(struct child *c, int flags, FnDefPktDataMon monitor)
-{
-	dcd_tree_handle_t tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
-	void *callback;
-
-	memcpy(&callback, &monitor, sizeof(callback));
-	if (tree && !create_decoder(c, tree, flags) &&
-	    !ocsd_dt_attach_packet_callback(tree, 0, OCSD_C_API_CB_PKT_MON, callback, c))
-		return tree;
-	if (tree)
-		ocsd_destroy_dcd_tree(tree);
-	return NULL;
-}
-
-static struct child *at_packet(const void *context, ocsd_trc_index_t index)
-{
-	struct child *c = (struct child *)context;
-
-	c->shared->position = (int32_t)(index - c->data_index);
-	return c;
-}
-
-static void on_packet(const void *context, const ocsd_datapath_op_t op,
-		      const ocsd_trc_index_t index, const void *packet, const uint32_t size,
-		      const uint8_t *bytes)
-{
-	(void)bytes;
-	if (op == OCSD_OP_DATA)
-		child_monitor(at_packet(context, index), packet, size);
-}
-
 static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index_t index,
 				       const uint8_t id, const ocsd_generic_trace_elem *element)
 {
@@ -98,13 +58,8 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
 	return OCSD_RESP_CONT;
 }
 
-static void list_packet(const void *context, const ocsd_datapath_op_t op,
-			const ocsd_trc_index_t index, const void *packet, const uint32_t size,
-			const uint8_t *bytes)
+static void list_packet(struct child *c, const void *packet, uint32_t size, const uint8_t *bytes)
 {
-	if (op != OCSD_OP_DATA)
-		return;
-	struct child *c = at_packet(context, index);
 	struct opencsd_note *note = child_note(c, NOTE_PACKET);
 	struct opencsd_packet *listed = &c->shared->packet_of_note[note - c->shared->notes];
 
@@ -116,19 +71,13 @@ static void list_packet(const void *context, const ocsd_datapath_op_t op,
 	ocsd_pkt_str(c->protocol->id, packet, listed->text, sizeof(listed->text));
 }
 
-static void spot_timestamp(const void *context, const ocsd_datapath_op_t op,
-			   const ocsd_trc_index_t index, const void *packet, const uint32_t size,
-			   const uint8_t *bytes)
+static void spot_timestamp(struct child *c, const void *packet)
 {
-	struct child *c = (struct child *)context;
 	const ocsd_etmv4_i_pkt *etm4 = packet;
 	const ocsd_etmv3_pkt *etm3 = packet;
 	const ocsd_ptm_pkt *ptm = packet;
 	uint64_t ticks;
 
-	(void)index, (void)size, (void)bytes;
-	if (op != OCSD_OP_DATA || !c->shared->wants_first_timestamp)
-		return;
 	if (cs_unit_is_etm4(c->unit) && etm4->type == ETM4_PKT_I_TIMESTAMP)
 		ticks = etm4->ts.timestamp;
 	else if (c->unit->protocol == PROTOCOL_ETM3 && etm3->type == ETM3_PKT_TIMESTAMP)
@@ -137,8 +86,42 @@ static void spot_timestamp(const void *context, const ocsd_datapath_op_t op,
 		ticks = ptm->timestamp;
 	else
 		return;
+	if (c->shared->wants_first_timestamp)
+		child_note(c, NOTE_FIRST_TIMESTAMP)->value = ticks;
 	c->shared->wants_first_timestamp = false;
-	child_note(c, NOTE_FIRST_TIMESTAMP)->value = ticks;
+}
+
+static void on_packet(const void *context, const ocsd_datapath_op_t op,
+		      const ocsd_trc_index_t index, const void *packet, const uint32_t size,
+		      const uint8_t *bytes)
+{
+	struct child *c = (struct child *)context;
+
+	if (op != OCSD_OP_DATA)
+		return;
+	if (c->looks_ahead) {
+		spot_timestamp(c, packet);
+		return;
+	}
+	c->shared->position = (int32_t)(index - c->data_index);
+	if (c->shared->packets)
+		list_packet(c, packet, size, bytes);
+	else
+		child_monitor(c, packet, size);
+}
+
+/* The order of these calls matters: in any other, the tree says that it is not initialised. */
+static dcd_tree_handle_t new_tree(struct child *c, bool only_packets)
+{
+	int flags = only_packets ? OCSD_CREATE_FLG_PACKET_PROC : OCSD_CREATE_FLG_FULL_DECODER;
+	dcd_tree_handle_t tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+
+	if (tree && !create_decoder(c, tree, flags) &&
+	    !ocsd_dt_attach_packet_callback(tree, 0, OCSD_C_API_CB_PKT_MON, (void *)on_packet, c))
+		return tree;
+	if (tree)
+		ocsd_destroy_dcd_tree(tree);
+	return NULL;
 }
 
 static bool restart(struct child *c)
@@ -151,8 +134,7 @@ static bool restart(struct child *c)
 	c->data_index = 0;
 	c->watch = (struct watch){ 0 };
 	c->watches = cs_unit_is_etm4(c->unit) && !c->unit->trcidr8;
-	c->tree = packets ? new_tree(c, OCSD_CREATE_FLG_PACKET_PROC, list_packet)
-			  : new_tree(c, OCSD_CREATE_FLG_FULL_DECODER, on_packet);
+	c->tree = new_tree(c, packets);
 	if (!c->tree || packets)
 		return c->tree;
 	return !ocsd_dt_set_gen_elem_outfn(c->tree, on_element, c) && child_attach_code(c);
@@ -175,7 +157,7 @@ static ocsd_datapath_resp_t feed(struct child *c, dcd_tree_handle_t tree, uint32
 
 static void look_ahead_for_timestamp(struct child *c)
 {
-	dcd_tree_handle_t tree = new_tree(c, OCSD_CREATE_FLG_PACKET_PROC, spot_timestamp);
+	dcd_tree_handle_t tree = new_tree(c, true);
 
 	if (!tree)
 		return;
@@ -204,8 +186,10 @@ static void recover(struct child *c, ocsd_datapath_resp_t response)
 
 static void decode(struct child *c)
 {
-	if (c->shared->wants_first_timestamp)
+	c->looks_ahead = c->shared->wants_first_timestamp;
+	if (c->looks_ahead)
 		look_ahead_for_timestamp(c);
+	c->looks_ahead = false;
 	child_check_view(c);
 	for (uint32_t done = 0; done < c->shared->len;)
 		recover(c, feed(c, c->tree, &done));

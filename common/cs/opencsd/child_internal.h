@@ -20,6 +20,7 @@ struct child {
 	const struct cs_unit *unit;
 	const struct child_protocol *protocol;
 	dcd_tree_handle_t tree;
+	bool looks_ahead;    /* the packets come from a second tree, which seeks a timestamp */
 	uint32_t data_index; /* OpenCSD's index of shared->data[0] */
 
 	/*

@@ -154,10 +154,10 @@ static void take_packet(struct session *s, const struct opencsd_note *n,
 static void take_notes(struct session *s, struct opencsd_shared *shared)
 {
 	for (uint32_t i = 0; i < MIN(shared->note_count, OPENCSD_NOTES_MAX); i++) {
-		if (!s->flow)
-			take_packet(s, &shared->notes[i], shared->packet_of_note[i]);
-		else
+		if (s->flow)
 			take_note(s, &shared->notes[i]);
+		else
+			take_packet(s, &shared->notes[i], shared->packet_of_note[i]);
 	}
 	shared->note_count = 0;
 	/* The child looks for the first timestamp, and asks before it decodes anything. */
@@ -232,15 +232,23 @@ static void load(const struct session *s, struct opencsd_shared *shared, bool re
 	memcpy(shared->data, s->data, shared->len);
 }
 
-/* Starts a child if `*link` is NULL, and replaces one that dies. Fails only if none can start. */
-static int run(struct session *s, struct opencsd_link **link, struct error *err)
+/* A chunk's state is its child. At the chunk's end the child waits in the cache for the next. */
+static const uint8_t *decode(struct engine_call *call, const uint8_t *p)
 {
-	const uint8_t *end = chunk_part_end(s->part);
+	struct session *s = &(struct session){ call, call->flow, call->part, .data = p };
+	struct opencsd_link **link = call->state;
+
+	if (s->part->first) {
+		*link = *call->cache;
+		*call->cache = NULL;
+	}
 	do {
 		bool restart = !*link || (s->part->first && s->data == s->part->data);
 
-		if (!*link && !(*link = opencsd_link_new(opencsd_serve)))
-			return error_errno(err, "cannot start a process for OpenCSD");
+		if (!*link && !(*link = opencsd_link_new(opencsd_serve))) {
+			error_errno(call->err, "cannot start a process for OpenCSD");
+			return NULL;
+		}
 		struct opencsd_shared *shared = (*link)->shared;
 
 		load(s, shared, restart);
@@ -258,27 +266,12 @@ static int run(struct session *s, struct opencsd_link **link, struct error *err)
 			s->call->stats->skipped += len;
 		}
 		s->data += len;
-	} while (s->data < end);
-	return 0;
-}
-
-/* A chunk's state is its child. At the chunk's end the child waits in the cache for the next. */
-static const uint8_t *decode(struct engine_call *call, const uint8_t *p)
-{
-	struct session s = { .call = call, .flow = call->flow, .part = call->part, .data = p };
-	struct opencsd_link **link = call->state;
-
-	if (call->part->first) {
-		*link = *call->cache;
-		*call->cache = NULL;
-	}
-	if (run(&s, link, call->err))
-		return NULL;
+	} while (s->data < chunk_part_end(s->part));
 	if (call->part->last && !*call->cache) {
 		*call->cache = *link;
 		*link = NULL;
 	}
-	return s.data;
+	return s->data;
 }
 
 static void free_state(void *state)
