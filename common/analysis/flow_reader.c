@@ -67,9 +67,10 @@ void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
 {
 	struct column_request requests[FLOW_GROUP_FIELDS];
 
-	/* No field has an empty name, so that one reads as absent. */
+	/* `type` stands in for the rest: it is the quickest to find, and as text it is UNKNOWN. */
 	for (unsigned i = 0; i < FLOW_GROUP_FIELDS; i++)
-		requests[i] = fields >> i & 1 ? all_fields[i] : (struct column_request){ "", NULL };
+		requests[i] =
+			fields >> i & 1 ? all_fields[i] : (struct column_request){ "type", NULL };
 	r->table = t;
 	r->strings = strings;
 	r->groups = column_reader_open(r->of, t, requests, FLOW_GROUP_FIELDS, strings);
@@ -77,6 +78,8 @@ void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
 
 void flow_reader_split(struct flow_reader *r, struct field *const *more, size_t count)
 {
+	if (r->groups.place == PLACE_ROW || r->table->rows == 1)
+		return;
 	struct field **all =
 		ARENA_ARRAY(&r->table->arena, struct field *, FLOW_GROUP_FIELDS + count);
 
@@ -103,12 +106,12 @@ bool flow_spans_next(struct flow_spans *s)
 {
 	if (s->end == s->table->rows)
 		return false;
-	if (!s->taken)
+	if (!s->taken && s->table->rows > 1)
 		s->groups = table_row_groups(s->table, s->of + FLOW_GROUP_FIELDS,
 					     FLOW_ALL_FIELDS - FLOW_GROUP_FIELDS);
 	s->first = s->end;
-	/* Groups by entry are not consecutive rows, so each row is then a span of its own. */
-	s->end += s->groups.entry ? 1 : group_weight(&s->groups, s->taken);
+	/* Row groups by entry are not consecutive rows, so each row is then a span of its own. */
+	s->end += s->groups.entry ? 1 : row_group_weight(&s->groups, s->taken);
 	s->taken++;
 	return true;
 }

@@ -3,8 +3,8 @@
  *
  * A table has up to 65,536 rows but far fewer distinct ones, so it is read in two parts:
  *
- *   flow_reader	what ran. Rows that agree on the chosen fields form a group, and groups are
- *			read a column at a time, in batches.
+ *   flow_reader	what ran. Rows that agree on the chosen fields form a row group, and these
+ *			are read a column at a time, in batches.
  *   flow_spans	where and when it ran. That changes seldom, so it is read once for each span of
  *			consecutive rows.
  *
@@ -73,28 +73,28 @@ struct flow_reader {
 
 void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
 		      struct keyset *strings);
-/* Splits the groups further, so that their rows agree on these fields of the table too. */
+/* Splits the row groups further, so that their rows agree on these fields of the table too. */
 void flow_reader_split(struct flow_reader *r, struct field *const *more, size_t count);
-/* Reads these of the open fields for 1 to FLOW_BATCH groups, from number `first` on. */
+/* Reads these of the open fields for 1 to FLOW_BATCH row groups, from `first` on. */
 void flow_reader_read(struct flow_reader *r, unsigned fields, uint32_t first, uint32_t count);
 
-/* A field of the k-th group of the batch that was read last. */
+/* A field of the k-th row group of the batch that was read last. */
 #define FLOW_AT(r, name, k) ((r)->of[FLOW_FIELD_##name].at[k])
 
-/* A text field of the k-th group of that batch, or NULL. It lasts as long as the set of strings. */
+/* A text field of the same, or NULL. It lasts as long as the set of strings. */
 #define FLOW_STRING(r, name, k) \
 	(FLOW_AT(r, name, k) == UNKNOWN \
 		 ? NULL \
 		 : (const char *)keyset_key((r)->strings, (uint32_t)FLOW_AT(r, name, k)))
 
-/* An open field of any group, as the table has it. */
+/* An open field of any row group, as the table has it. */
 static inline struct value flow_reader_value(struct flow_reader *r, enum flow_field field,
 					     uint32_t group)
 {
-	return group_get(r->table, &r->groups, r->of[field].field, group);
+	return row_group_get(r->table, &r->groups, r->of[field].field, group);
 }
 
-/* The number of each row's group. */
+/* For each row, the number of its row group. */
 static inline const uint16_t *flow_reader_groups_of_rows(struct flow_reader *r)
 {
 	return row_groups_of_rows(r->table, &r->groups);

@@ -20,7 +20,7 @@ struct row {
 	uint16_t is_thumb;
 };
 
-/* A slot of the map of rows. It is one cache line, as each group of each table is looked up. */
+/* A slot of the map of rows. It is one cache line, as every row group is looked up. */
 struct known_row {
 	struct row row;
 	uint32_t block; /* PAUSE_BLOCK in a free slot */
@@ -110,20 +110,18 @@ static const char *string_of(const struct call_blocks *b, uint32_t number)
 static struct call_block block_at(struct call_blocks *b, struct program *program,
 				  const struct row *row, uint64_t skip)
 {
-	struct call_block block = { { NULL, row->start + skip, row->off },
-				    row->end,
-				    (uint8_t)row->kind,
-				    .insns = row->insns };
+	struct call_block block = { .end = row->end, (uint8_t)row->kind, .insns = row->insns };
+	struct call_place *at = &block.start;
 	const struct symbol *symbol = NULL;
 
-	if (program && row->off != UNKNOWN) {
-		block.start.off += skip;
-		symbol = program_function(program, block.start.off);
-	}
-	block.at_entry = symbol && symbol->off == block.start.off;
-	block.start.scope = function_scope(b, program, string_of(b, row->image), symbol);
+	at->address = row->start + skip;
+	at->off = row->off == UNKNOWN ? UNKNOWN : row->off + skip;
+	if (program && row->off != UNKNOWN)
+		symbol = program_function(program, at->off);
+	block.at_entry = symbol && symbol->off == at->off;
+	at->scope = function_scope(b, program, string_of(b, row->image), symbol);
 	if (symbol && b->inlines)
-		block.start.scope = inlined_scope(b, program, block.start.scope, block.start.off);
+		at->scope = inlined_scope(b, program, at->scope, at->off);
 	return block;
 }
 
@@ -147,6 +145,7 @@ static bool may_change_scope(const struct call_blocks *b, struct program *progra
 		       program_function(program, row->off + (row->end - row->start) - 1);
 }
 
+/* Adds a block for each scope that the range passes through. */
 static void add_range(struct call_blocks *b, const struct row *row)
 {
 	const char *dso = string_of(b, row->dso);
@@ -156,7 +155,7 @@ static void add_range(struct call_blocks *b, const struct row *row)
 	struct call_block block = block_at(b, program, row, 0);
 	uint64_t insns = may_change_scope(b, program, row) ? row->insns : 0;
 
-	for (uint64_t done = 1, skip = 0, given = 0; done < insns; done++) {
+	for (uint64_t done = 1, skip = 0, before = 0; done < insns; done++) {
 		skip += instruction_size(program, row, skip);
 		if (skip >= row->end - row->start)
 			break;
@@ -166,22 +165,21 @@ static void add_range(struct call_blocks *b, const struct row *row)
 			continue;
 		block.kind = BLOCK_PLAIN;
 		block.end = rest.start.address;
-		block.insns = done - given;
+		block.insns = done - before;
 		block.continues = true;
 		VEC_PUSH(&b->all, block);
-		given = done;
+		before = done;
 		block = rest;
-		block.insns -= given;
+		block.insns -= before;
 	}
 	VEC_PUSH(&b->all, block);
 }
 
 static void add_event(struct call_blocks *b, const struct row *row)
 {
-	struct call_block block = { { NULL, row->start, UNKNOWN },
-				    row->end,
-				    .kind = (uint8_t)row->kind };
+	struct call_block block = { .start.address = row->start, .end = row->end };
 
+	block.kind = (uint8_t)row->kind;
 	if (row->kind == BLOCK_GAP)
 		block.reason = row->dso == KEYSET_NONE ? "gap" : string_of(b, row->dso);
 	VEC_PUSH(&b->all, block);
@@ -189,8 +187,7 @@ static void add_event(struct call_blocks *b, const struct row *row)
 
 /* Rows */
 
-/* Return addresses and reasons are left out: decoders keep them in runs, which would split groups.
- */
+/* Return addresses and reasons are left out: they would split the row groups. */
 #define ROW_FIELDS \
 	(FLOW_WANT(KIND) | FLOW_WANT(BRANCH) | FLOW_WANT(ISA) | FLOW_WANT(START) | \
 	 FLOW_WANT(END) | FLOW_WANT(OFF) | FLOW_WANT(INSNS) | FLOW_WANT(TAKEN) | \
@@ -243,8 +240,7 @@ static void read_rows(const struct flow_reader *r, uint32_t count, struct row *r
 			next[k] = UNKNOWN;
 			continue;
 		}
-		/* The host cannot predict whether a traced branch was taken, so `taken` is a mask.
-		 */
+		/* The host cannot predict a traced branch, so `taken` is a mask. */
 		uint64_t branch = FLOW_AT(r, BRANCH, k), stated = FLOW_AT(r, TAKEN, k);
 		uint64_t taken = -(uint64_t)((stated != 0) & ((branch & stated) != UNKNOWN));
 

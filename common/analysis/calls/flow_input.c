@@ -3,6 +3,7 @@
 
 struct flow_input {
 	struct call_section *section;
+	struct call_blocks *blocks; /* the section's */
 	bool timed; /* keep timestamps to interpolate between; they give the order in any case */
 
 	/* Of the current rows. `queues` and `queue` are NULL before the first. */
@@ -25,7 +26,8 @@ struct flow_input *flow_input_new(struct call_section *section, bool timed)
 {
 	struct flow_input *in = xmalloc(sizeof(*in));
 
-	*in = (struct flow_input){ section, timed, .next = UNKNOWN, .scope = RUN_ENDED };
+	*in = (struct flow_input){ section, &section->blocks, timed, .next = UNKNOWN,
+				   .scope = RUN_ENDED };
 	in->slice = xcalloc(1, sizeof(*in->slice) + SLICE_RUNS_MAX * sizeof(struct func_run));
 	return in;
 }
@@ -57,7 +59,7 @@ static void end_slice(struct flow_input *in)
 static void add_run(struct flow_input *in, uint32_t block, uint64_t insns)
 {
 	if (in->slice->count == SLICE_RUNS_MAX) {
-		in->next = in->section->blocks.all.at[block].start.address;
+		in->next = in->blocks->all.at[block].start.address;
 		end_slice(in);
 	}
 	in->slice->runs[in->slice->count++] = (struct func_run){ block, block, insns };
@@ -79,7 +81,7 @@ static void begin_slice(struct flow_input *in, const struct call_block *b, uint3
 
 static void add_event(struct flow_input *in, uint32_t block, uint32_t row)
 {
-	const struct call_block *b = &in->section->blocks.all.at[block];
+	const struct call_block *b = &in->blocks->all.at[block];
 	bool stops = b->kind == BLOCK_GAP || (b->kind == BLOCK_EXCEPTION && b->end == UNKNOWN);
 	bool lacks_thread = in->context.tid != in->slice->tid;
 
@@ -99,7 +101,7 @@ static void add_event(struct flow_input *in, uint32_t block, uint32_t row)
 /* The slow way, for a row that add_following_rows leaves. */
 static void add_row(struct flow_input *in, const struct call_step *step, uint32_t row)
 {
-	const struct call_block *all = in->section->blocks.all.at, *b = &all[step->block];
+	const struct call_block *all = in->blocks->all.at, *b = &all[step->block];
 
 	if (b->kind == BLOCK_IGNORED)
 		return;
@@ -115,9 +117,7 @@ static void add_row(struct flow_input *in, const struct call_step *step, uint32_
 	if (!in->slice->count)
 		begin_slice(in, b, row);
 	if (!block_has_insns(b)) {
-		add_event(in,
-			  call_blocks_of_event(&in->section->blocks, step->block, in->times.table,
-					       row),
+		add_event(in, call_blocks_of_event(in->blocks, step->block, in->times.table, row),
 			  row);
 		return;
 	}
@@ -184,8 +184,7 @@ static void add_timed_rows(struct flow_input *in, uint32_t row, uint32_t end)
 		if (row == times->end)
 			flow_spans_next(times);
 		/* A trace-on row has the time at which the pause ended. */
-		if (in->section->blocks.all.at[in->steps[in->step_of_row[row]].block].kind ==
-		    BLOCK_PAUSE)
+		if (in->blocks->all.at[in->steps[in->step_of_row[row]].block].kind == BLOCK_PAUSE)
 			in->queue->clock.paused = true;
 		if (time != UNKNOWN)
 			cpu_clock_mark(&in->queue->clock,
@@ -204,10 +203,9 @@ void flow_input_table(struct flow_input *in, struct table *t)
 
 	flow_spans_open(&span, t, CONTEXT_FIELDS);
 	flow_spans_open(&in->times, t, FLOW_WANT(TIME) | FLOW_WANT(TS));
-	in->steps = call_blocks_of_table(&in->section->blocks, t, &in->step_of_row);
+	in->steps = call_blocks_of_table(in->blocks, t, &in->step_of_row);
 	while (flow_spans_next(&span)) {
-		struct flow_context context =
-			flow_spans_context(&span, &in->section->blocks.strings);
+		struct flow_context context = flow_spans_context(&span, &in->blocks->strings);
 
 		if (!in->queue || memcmp(&context, &in->context, sizeof(context)) != 0) {
 			note_time(in, span.first);

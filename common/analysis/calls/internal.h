@@ -139,8 +139,7 @@ struct cpu_clock {
 	uint64_t busy_time, busy_insns; /* the sums between marks with no pause */
 };
 
-/* Notes the time at this position. It is ignored unless it is later, and in the first one's unit.
- */
+/* Notes the time at this position, if it is later than the last mark and has the same unit. */
 void cpu_clock_mark(struct cpu_clock *c, enum call_clock unit, uint64_t time);
 void cpu_clock_rewind(struct cpu_clock *c);
 /* When the instruction at this position began. The time is UNKNOWN if there are no marks. */
@@ -226,8 +225,7 @@ void flow_input_close(struct flow_input *in);
 
 /* replay.c */
 
-/* Tells the sink of one capture. It raises findings in `losses`, but those of restarts lack a text.
- */
+/* Tells the sink of one capture. The findings about restarts get only a count, and no text. */
 void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, unsigned max_depth,
 		 struct call_sink *sink, struct findings *losses);
 #endif

@@ -59,8 +59,7 @@ struct stacks {
 	size_t paths;
 };
 
-/* Control comes to this block. The caller then counts its instructions, and sets `last` and `next`.
- */
+/* Control comes to this block. The caller then updates `insns`, `last` and `next`. */
 void call_stack_arrive(struct stacks *all, struct stack *s, const struct call_block *b);
 void call_stack_event(struct stacks *all, struct stack *s, const struct call_block *event);
 /* Leaves all frames. `reason` says why the stack is lost; NULL means that the trace has ended. */

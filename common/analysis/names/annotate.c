@@ -1,4 +1,4 @@
-/* Adds the columns of names to a table, with one lookup for each group of like rows. */
+/* Adds the columns of names to a table, with one lookup for each row group. */
 #include "analysis/names/internal.h"
 #include "table/row_groups.h"
 
@@ -7,14 +7,8 @@ enum { DSO, BUILD_ID, IMAGE, PID, OFF, KEY_FIELDS };
 
 enum { RECENT_PROGRAMS = 32, PREFETCH_AHEAD = 12 };
 
-static const char *const text_names[SITE_TEXTS] = {
-	[SITE_SYM] = "sym",
-	[SITE_FILE] = "file",
-	[SITE_LINE] = "line",
-	[SITE_INLINED] = "inlined",
-	[SITE_INLINED_AT] = "inlined_at",
-	[SITE_SOURCE_TEXT] = "source_text",
-};
+static const char *const text_names[SITE_TEXTS] = { "sym",     "file",	     "line",
+						    "inlined", "inlined_at", "source_text" };
 
 /* The work of naming the code, or the data, of one table. */
 struct job {
@@ -24,16 +18,16 @@ struct job {
 	struct row_groups groups;
 
 	struct recent {
-		uint64_t codes[OFF];
+		uint64_t names, pid; /* codes */
 		struct program *program;
 	} recent[RECENT_PROGRAMS];
 
 	/* Where the new fields go. */
-	enum place place;
+	enum field_place place;
 	uint32_t slots;
 };
 
-static uint64_t code_in_group(struct job *job, struct field *f, uint32_t k)
+static inline uint64_t code_in_group(struct job *job, struct field *f, uint32_t k)
 {
 	const struct row_groups *c = &job->groups;
 
@@ -52,30 +46,26 @@ static struct program *open_program(struct job *job, uint32_t k)
 	const char *names[PID];
 
 	for (unsigned i = 0; i < PID; i++)
-		names[i] = value_to_string(group_get(job->table, &job->groups, job->key[i], k),
+		names[i] = value_to_string(row_group_get(job->table, &job->groups, job->key[i], k),
 					   &job->table->arena);
 	if (!names[DSO])
 		return NULL;
-	return programs_open(job->names->programs, names[DSO], names[BUILD_ID], names[IMAGE],
-			     value_to_id(group_get(job->table, &job->groups, job->key[PID], k)));
+	return programs_open(
+		job->names->programs, names[DSO], names[BUILD_ID], names[IMAGE],
+		value_to_id(row_group_get(job->table, &job->groups, job->key[PID], k)));
 }
 
 /* programs_open hashes three strings, so recent programs are remembered by their columns' codes. */
 static struct program *program_of(struct job *job, uint32_t k)
 {
-	uint64_t codes[OFF];
+	uint64_t names = 0, pid = code_in_group(job, job->key[PID], k);
 
-	for (unsigned i = 0; i < OFF; i++)
-		codes[i] = code_in_group(job, job->key[i], k);
-	struct recent *recent = &job->recent[(codes[DSO] + 7 * codes[PID]) % RECENT_PROGRAMS];
-	bool same = recent->program;
+	for (int i = IMAGE; i >= DSO; i--)
+		names = names << 16 | (uint16_t)code_in_group(job, job->key[i], k);
+	struct recent *recent = &job->recent[(names + 7 * pid) % RECENT_PROGRAMS];
 
-	for (unsigned i = 0; i < OFF; i++) {
-		same &= recent->codes[i] == codes[i];
-		recent->codes[i] = codes[i];
-	}
-	if (!same)
-		recent->program = open_program(job, k);
+	if (!recent->program || recent->names != names || recent->pid != pid)
+		*recent = (struct recent){ names, pid, open_program(job, k) };
 	return recent->program;
 }
 
@@ -87,7 +77,7 @@ static bool has_one_program(const struct job *job)
 	return true;
 }
 
-/* The pid splits rows into many more groups, so it is in the key only for generated code. */
+/* The pid splits rows into many more row groups, so it is a key only for generated code. */
 static bool has_generated_code(struct table *t, const struct field *dso)
 {
 	struct value last = value_absent();
@@ -179,7 +169,7 @@ static const struct code_place *places_by_group(struct job *job)
 	struct program *p = NULL;
 
 	for (uint32_t k = 0, count = job->groups.count; k < count; k++) {
-		struct value off = group_get(t, &job->groups, job->key[OFF], k);
+		struct value off = row_group_get(t, &job->groups, job->key[OFF], k);
 
 		if (off.kind == VALUE_UINT && (!p || !is_one))
 			p = program_of(job, k);
@@ -188,7 +178,7 @@ static const struct code_place *places_by_group(struct job *job)
 	return places;
 }
 
-/* Chooses the slots of the new fields, and gives each the place of its group. */
+/* Chooses the slots of the new fields, and gives each the place of its row group. */
 static const struct code_place *places_by_slot(struct job *job)
 {
 	const struct code_place *by_group = places_by_group(job);
@@ -202,7 +192,7 @@ static const struct code_place *places_by_slot(struct job *job)
 	struct code_place *by_slot = ARENA_ARRAY(&t->arena, struct code_place, job->slots);
 	const uint16_t *group_of = c->place == PLACE_RUN ? row_groups_of_rows(t, c) : NULL;
 
-	/* An entry that no row uses gets the place of the first group. */
+	/* An entry that no row uses gets the place of the first row group. */
 	for (uint32_t slot = 0; slot < job->slots; slot++)
 		by_slot[slot] = by_group[group_of ? group_of[slot] : 0];
 	for (uint32_t k = 0; !group_of && k < c->count; k++)
@@ -252,7 +242,7 @@ static void name_code(struct job *job)
 	}
 }
 
-/* The variable that a group of rows touched last: most touch the same one again. */
+/* The variable that a row group touched last: most touch the same one again. */
 struct last_variable {
 	struct program *program;
 	uint64_t off, size;

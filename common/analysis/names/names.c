@@ -1,6 +1,5 @@
 #include "analysis/names/internal.h"
 #include "stream/findings_io.h"
-#include "stream/reorder.h"
 
 struct names *names_new(struct programs *programs, const struct names_options *options)
 {
@@ -31,7 +30,7 @@ bool names_add(struct names *n, struct table *t)
 	n->saw_sums_without_image |= streq(t->type, "stat") && !table_field(t, "image");
 	bool has_places = names_annotate(n, t);
 
-	reorder_keep_columns(t);
+	table_keep_field_order(t);
 	return has_places;
 }
 

@@ -25,7 +25,6 @@ bool names_add(struct names *n, struct table *t);
  * tell of it. With NULL for `findings` they are dropped.
  */
 void names_report(struct names *n, struct findings *findings);
-/* The paths of the stripped files that have left a row without a name, from 0. NULL past the last.
- */
+/* The path of each stripped file that left a row without a name, from 0. NULL past the last. */
 const char *names_stripped(const struct names *n, uint32_t number);
 #endif
