@@ -106,4 +106,14 @@ assert len(records) == 2402 and not any(\"\$rows\" in record for record in recor
 check 'empty input is a failure' '
 	exits 1 trace-cat >out 2>err && says err empty
 '
+check 'a documented field that came without its hint does not gain one' '
+	printf "{\"type\":\"flow\",\"cpu\":%d,\"address\":16}\n" 1 2 | trace-cat >in &&
+	for tool in "trace-cat -r" "trace-sort --by cpu" "trace-filter cpu==1"; do
+		$tool in | trace-fmt -f csv -F address | sed -n 2p
+	done | xargs >got && echo 16 16 16 | same got
+'
+
+check 'the error of a file whose name is not UTF-8 is still a string' '
+	exits 1 trace-fmt -f jsonl "$(printf "a\377")" >out 2>err && says out "\"error\":\"trace-fmt: " xff
+'
 finish

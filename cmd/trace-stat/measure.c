@@ -77,6 +77,7 @@ static void sum_codes(struct measure *m, struct table *t, const struct row_group
 	struct code_sum *sums = arena_zero(&t->arena, parts->count * sizeof(*sums));
 	uint32_t nil = (uint32_t)f->column.nil;
 	bool has_nil = f->column.has_nil && f->column.nil == nil;
+	enum hint hint = field_hint(f);
 
 	add_codes(sums, expr_field_codes(t, row_groups, f), nil, row_groups, parts->of_row_group);
 	for (uint32_t part = 0; part < parts->count; part++) {
@@ -89,7 +90,7 @@ static void sum_codes(struct measure *m, struct table *t, const struct row_group
 		s->integers += (wide_int)f->column.base * present +
 			       (sums[part].total - (uint64_t)nil * nils);
 		s->count += present;
-		m->hint = MAX(m->hint, field_hint(f));
+		m->hint = MAX(m->hint, hint);
 	}
 }
 

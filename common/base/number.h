@@ -8,7 +8,10 @@ enum { NUMBER_ROOM = 32 };
 
 #define NUMBER_ZEROS UINT64_C(0x3030303030303030)
 
-/* The eight digits of n < 10^8, one in each byte, the first in the lowest. */
+/*
+ * The eight digits of n < 10^8, one in each byte, the first in the lowest. Each step splits all the
+ * numbers in the word in two. Times 10486 >> 20 divides them by 100, and times 103 >> 10 by 10.
+ */
 static inline uint64_t number_decimal_digits(uint64_t n)
 {
 	uint64_t high = n / 10000, fours = high | (n - high * 10000) << 32;
@@ -27,6 +30,7 @@ static inline char *number_put_eight(char *to, uint64_t n)
 	return to + 8;
 }
 
+/* The same without leading zeros. */
 static inline char *number_put_leading(char *to, uint64_t n)
 {
 	uint64_t digits = number_decimal_digits(n);

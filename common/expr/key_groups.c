@@ -1,5 +1,7 @@
 #include "expr/key_groups.h"
 
+#include "base/hash_map.h"
+
 /* Each key is packed as its kind, its number or length, and then any bytes. */
 enum { PACKED_HEAD = 1 + sizeof(uint64_t) };
 
@@ -40,31 +42,29 @@ void key_groups_free(struct key_groups *g)
 	buf_free(&g->packed);
 }
 
+struct split {
+	uint32_t part, pick, new_part; /* the last counts from 1 */
+};
+
 /* Splits the parts further, by which of the column's values a row group has. */
 static void refine(struct key_parts *parts, const struct expr_column *by, struct table *t,
 		   uint32_t row_groups)
 {
-	uint64_t most = MIN((uint64_t)parts->count * by->count, row_groups), size = 2;
-
-	while (size < 2 * most)
-		size *= 2;
-	struct {
-		uint32_t before, pick, after_plus_one;
-	} *seen = arena_zero(&t->arena, size * sizeof(*seen));
+	HASH_MAP(struct split) splits = { .size = 2 };
 	uint32_t *of_row_group = ARENA_ARRAY(&t->arena, uint32_t, row_groups), count = 0;
 
+	while (splits.size < 2 * MIN((uint64_t)parts->count * by->count, row_groups))
+		splits.size *= 2;
+	splits.slots = arena_zero(&t->arena, splits.size * sizeof(*splits.slots));
 	for (uint32_t k = 0; k < row_groups; k++) {
-		uint32_t before = parts->of_row_group[k], pick = by->pick[k];
-		uint64_t i = hash_u64((uint64_t)before << 32 | pick) & (size - 1);
+		uint32_t part = parts->of_row_group[k], pick = by->pick[k];
+		struct split *split = HASH_MAP_FIND(
+			slot, &splits, hash_u64((uint64_t)part << 32 | pick),
+			!slot->new_part || (slot->part == part && slot->pick == pick));
 
-		while (seen[i].after_plus_one && (seen[i].before != before || seen[i].pick != pick))
-			i = (i + 1) & (size - 1);
-		if (!seen[i].after_plus_one) {
-			seen[i].before = before;
-			seen[i].pick = pick;
-			seen[i].after_plus_one = ++count;
-		}
-		of_row_group[k] = seen[i].after_plus_one - 1;
+		if (!split->new_part)
+			*split = (struct split){ part, pick, ++count };
+		of_row_group[k] = split->new_part - 1;
 	}
 	parts->count = count;
 	parts->of_row_group = of_row_group;

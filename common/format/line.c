@@ -280,7 +280,7 @@ static void add_by_row_group(struct line *l, size_t first, size_t end,
 		}
 	}
 	struct row_groups groups = table_row_groups(t, fields.at, fields.len);
-	struct text_ref *texts = arena_zero(&t->arena, groups.count * sizeof(*texts));
+	struct text_ref *texts = ARENA_ARRAY(&t->arena, struct text_ref, groups.count);
 	bool pooled = groups.place == PLACE_ENTRY &&
 		      pool_entries(l, first, end, constants, &groups, texts);
 
@@ -297,8 +297,10 @@ static void add_by_row_group(struct line *l, size_t first, size_t end,
 		}
 		texts[k] = text_since(l, start);
 	}
-	add_segment(l, (struct line_segment){ BY_SLOT, row_groups_of_rows(t, &groups),
-					      .texts = texts, .text_count = groups.count });
+	/* A full pool leaves texts unmade, and line_finish then drops all segments. */
+	if (l->pool.len <= POOL_MAX)
+		add_segment(l, (struct line_segment){ BY_SLOT, row_groups_of_rows(t, &groups),
+						      .texts = texts, .text_count = groups.count });
 	VEC_FREE(&fields);
 	VEC_FREE(&varying);
 }

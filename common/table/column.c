@@ -1,6 +1,6 @@
 #include "table/column.h"
 
-#include "base/hash.h"
+#include "base/hash_map.h"
 #include "table/mpack.h"
 #include "table/table.h"
 
@@ -179,11 +179,11 @@ static struct column pack_dictionary(struct arena *a, uint16_t *codes, uint32_t 
 
 static struct column dictionary_column(struct arena *a, const struct value *values, uint32_t count)
 {
-	size_t slot_count = 2;
+	HASH_MAP(uint32_t) seen = { .size = 2 }; /* of each value, its code + 1 */
 
-	while (slot_count < 2 * (size_t)count)
-		slot_count *= 2;
-	uint32_t *slots = xcalloc(slot_count, sizeof(*slots)); /* code + 1 */
+	while (seen.size < 2 * (size_t)count)
+		seen.size *= 2;
+	seen.slots = xcalloc(seen.size, sizeof(*seen.slots));
 	uint16_t *codes = xreallocarray(NULL, count, sizeof(*codes));
 	struct value *dict = xreallocarray(NULL, count, sizeof(*dict));
 	uint32_t distinct = 0;
@@ -193,17 +193,16 @@ static struct column dictionary_column(struct arena *a, const struct value *valu
 			codes[i] = codes[i - 1];
 			continue;
 		}
-		size_t at = value_hash(values[i]) & (slot_count - 1);
+		uint32_t *code = HASH_MAP_FIND(slot, &seen, value_hash(values[i]),
+					       !*slot || value_same(dict[*slot - 1], values[i]));
 
-		while (slots[at] && !value_same(dict[slots[at] - 1], values[i]))
-			at = (at + 1) & (slot_count - 1);
-		if (!slots[at]) {
+		if (!*code) {
 			dict[distinct++] = values[i];
-			slots[at] = distinct;
+			*code = distinct;
 		}
-		codes[i] = (uint16_t)(slots[at] - 1);
+		codes[i] = (uint16_t)(*code - 1);
 	}
-	free(slots);
+	HASH_MAP_FREE(&seen);
 	return pack_dictionary(a, codes, count, dict, distinct);
 }
 

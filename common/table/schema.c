@@ -6,8 +6,9 @@
 #define TIME(name) { #name, HINT_TIME, false }
 #define HIDE(name) { #name, HINT_NONE, true }
 #define HIDE_HEX(name) { #name, HINT_HEX, true }
+#define END { "", HINT_NONE, false }
 #define TYPE(name, kind, ...) \
-	{ #name, SCHEMA_##kind, (const struct schema_field[]){ __VA_ARGS__, { NULL } } }
+	{ #name, SCHEMA_##kind, (const struct schema_field[]){ __VA_ARGS__, END } }
 
 #define THREAD HIDE(capture), HIDE(cpu), HIDE(id), HIDE(pid), HIDE(tid), HIDE(comm), HIDE(time), \
 	HIDE(ts), HIDE(fragment), HIDE(el), HIDE(isa)
@@ -53,34 +54,34 @@ const struct schema_type schema_types[] = {
 	     F(depth), HIDE(begin), F(duration), F(clock), F(interpolated), F(self_insns),
 	     F(total_insns), F(via), F(until), F(start), CODE),
 	TYPE(stack, DATA, F(stack), F(insns)),
-	TYPE(stat, ORDERED, { NULL }),
+	TYPE(stat, ORDERED, END),
 	TYPE(partial, DATA, F(query), F(group)),
 	TYPE(profile, DATA, F(kind), F(dso), F(build_id), F(image), HEX(from), HEX(to), F(count)),
 	TYPE(source, DATA, F(capture), F(cpu), F(id), F(tid), F(sink), F(protocol), F(core),
 	     F(bytes), F(decoded), F(unsynced), F(skipped), F(padding), F(unclaimed), F(rows),
 	     F(insns), TIME(first_time), TIME(last_time)),
 	TYPE(binary, DATA, F(capture), F(dso), F(build_id), F(image), F(state), F(rows)),
-	{ NULL, SCHEMA_DATA, (const struct schema_field[]){ { NULL } } },
+	{ NULL, SCHEMA_DATA, (const struct schema_field[]){ END } },
 };
 
 /* These hints need no $hints. The wire format fixes the list, so nothing may be added. */
 static const struct schema_field implied_hints[] = {
 	HEX(start), HEX(end), HEX(last), HEX(pc), HEX(va), HEX(pa), HEX(target), HEX(prev_target),
-	HEX(off), HEX(event_bits), TIME(time), { NULL },
+	HEX(off), HEX(event_bits), TIME(time), END,
 };
 /* clang-format on */
 
 /* The first letters mostly differ, and that test is much cheaper than a call. */
 static bool same_name(const char *a, const char *b)
 {
-	return *a == *b && streq(a, b);
+	return UNLIKELY(*a == *b) && streq(a, b);
 }
 
 static const struct schema_field *find_field(const struct schema_field *f, const char *name)
 {
-	while (f->name && !same_name(f->name, name))
+	while (*f->name && !same_name(f->name, name))
 		f++;
-	return f->name ? f : NULL;
+	return *f->name ? f : NULL;
 }
 
 const struct schema_type *schema_type(const char *name)

@@ -5,8 +5,9 @@
 
 enum hint { HINT_NONE, HINT_DEC, HINT_HEX, HINT_TIME };
 
+/* Names are arrays, so that the table costs no relocations at start-up. */
 struct schema_field {
-	const char *name;
+	char name[24];	/* lengthen it for a name of over 23 bytes */
 	enum hint hint; /* a new field of this name gets it, and the record states it in $hints */
 	bool hidden;	/* readable text does not show it as name=value */
 };
@@ -18,7 +19,7 @@ struct schema_type {
 		SCHEMA_CONTEXT, /* its rows describe the capture */
 		SCHEMA_ORDERED, /* data whose fields show in the order in which they were written */
 	} kind;
-	const struct schema_field *fields; /* in the order to show them; the last has no name */
+	const struct schema_field *fields; /* in the order to show them; the last name is empty */
 };
 
 /* The last has no name and no fields, and stands for every type that is not documented. */

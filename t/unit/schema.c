@@ -85,7 +85,7 @@ static void test_hints(void)
 	bool same = true;
 
 	for (const struct schema_type *type = schema_types; type->name; type++)
-		for (const struct schema_field *f = type->fields; f->name; f++)
+		for (const struct schema_field *f = type->fields; *f->name; f++)
 			same &= hint_of_name(f->name) == (lists(closed, f->name)   ? HINT_HEX
 							  : streq(f->name, "time") ? HINT_TIME
 										   : HINT_DEC);
@@ -118,7 +118,7 @@ int main(void)
 		struct buf fields = { 0 };
 
 		buf_putc(&fields, ' ');
-		for (const struct schema_field *f = type->fields; f->name; f++)
+		for (const struct schema_field *f = type->fields; *f->name; f++)
 			buf_printf(&fields, "%s ", f->name);
 		tap_ok(strstr(page, heading) &&
 			       (strstr(page, heading) < first_data) ==

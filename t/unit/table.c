@@ -1,6 +1,8 @@
-/* Random tables in every layout keep their rows through frames, selection and row groups. */
+/* Random tables in every layout keep their rows through frames, selection, a builder and row
+ * groups. */
 #include "stream/frame.h"
 #include "stream/reader.h"
+#include "table/builder.h"
 #include "table/row_groups.h"
 #include "tap.h"
 
@@ -95,6 +97,42 @@ static bool selects(struct table *t)
 	return same;
 }
 
+struct rebuilt {
+	uint32_t rows[ROWS], good;
+};
+
+static void check_rebuilt(void *arg, struct table *t)
+{
+	struct rebuilt *r = arg;
+
+	r->good += carries(t, r->rows + r->good) ? t->rows : 0;
+}
+
+/* Gives a builder some rows field by field, and then lends it more, with and without a copy. */
+static bool rebuilds(struct table *t)
+{
+	struct rebuilt r = { 0 };
+	struct arena copies = { 0 };
+	struct builder *b = builder_new(check_rebuilt, &r);
+	struct builder_source *sources[] = { builder_source_new(t, NULL),
+					     builder_source_new(t, &copies) };
+
+	for (uint32_t i = 0; i < ROWS; i++)
+		r.rows[i] = tap_below(t->rows);
+	for (uint32_t i = 0; i < ROWS / 2; i++) {
+		builder_row(b, "x");
+		for (unsigned f = 0; f < FIELDS; f++)
+			builder_set(b, names[f], truth[f][r.rows[i]], HINT_NONE);
+	}
+	builder_flush(b);
+	for (uint32_t i = ROWS / 2; i < ROWS; i++)
+		builder_borrow_row(b, sources[tap_below(2)], r.rows[i]);
+	builder_flush(b);
+	builder_free(b);
+	arena_free(&copies);
+	return r.good == ROWS;
+}
+
 static bool groups_rows(struct table *t)
 {
 	struct field *fields[] = { table_field(t, "a"), table_field(t, "b") };
@@ -155,7 +193,7 @@ static bool splits_large_table(struct table *t)
 	table_reset(t, "x", COUNT);
 	table_add_values(t, "a", PLACE_ROW, values);
 	bool same = !frame_encode(&frames, t, &err);
-	struct reader reader = { .in = input_from_memory(frames.at, frames.len, "frames") };
+	struct reader reader = reader_of(input_from_memory(frames.at, frames.len, "frames"));
 
 	while (reader_next(&reader, t, &err) == READ_TABLE)
 		for (uint32_t row = 0; row < t->rows; row++)
@@ -168,17 +206,19 @@ static bool splits_large_table(struct table *t)
 
 int main(void)
 {
-	bool framed = true, selected = true, grouped = true;
+	bool framed = true, selected = true, rebuilt = true, grouped = true;
 	struct table *t = table_new();
 
 	for (int round = 0; round < ROUNDS; round++) {
 		make_table(t);
 		framed &= carries(t, NULL);
 		selected &= selects(t);
+		rebuilt &= rebuilds(t);
 		grouped &= groups_rows(t);
 	}
 	tap_ok(framed, "a frame gives back the rows that went in");
 	tap_ok(selected, "a selection has the rows asked for");
+	tap_ok(rebuilt, "a builder gives back the rows that were set or lent");
 	tap_ok(grouped, "the rows of a row group agree, and its weight counts them");
 	tap_ok(packs_entries_as_runs(t), "entries that mostly agree take few bytes");
 	tap_ok(splits_large_table(t), "a table over the size limit is split");
