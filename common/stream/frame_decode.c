@@ -40,38 +40,38 @@ static bool repeats_key(const msgpack_object_map *map, uint32_t i, struct keyset
 	return false;
 }
 
-/* Checks that all keys of a map are distinct strings; with `deep`, also those of maps within. */
-static int check_keys(const msgpack_object *o, bool deep, struct error *err)
+static int check_map(const msgpack_object *o, const char *what, struct error *err)
 {
 	struct keyset seen = { 0 };
 	int status = 0;
 
-	if (o->type == MSGPACK_OBJECT_ARRAY && deep)
-		for (uint32_t i = 0; i < o->via.array.size && !status; i++)
-			status = check_keys(&o->via.array.ptr[i], true, err);
 	if (o->type != MSGPACK_OBJECT_MAP)
-		return status;
+		return error_set(err, "%s is not a map", what);
 	for (uint32_t i = 0; i < o->via.map.size && !status; i++) {
-		const msgpack_object_kv *pair = &o->via.map.ptr[i];
+		const msgpack_object *key = &o->via.map.ptr[i].key;
 
-		if (pair->key.type != MSGPACK_OBJECT_STR)
+		if (key->type != MSGPACK_OBJECT_STR)
 			status = error_set(err, "a key is not a string");
 		else if (repeats_key(&o->via.map, i, &seen))
 			status = error_set(err, "the key '%.*s' comes twice",
-					   (int)MIN(pair->key.via.str.size, 100),
-					   pair->key.via.str.ptr);
-		else if (deep)
-			status = check_keys(&pair->val, true, err);
+					   (int)MIN(key->via.str.size, 100), key->via.str.ptr);
 	}
 	keyset_free(&seen);
 	return status;
 }
 
-static int check_map(const msgpack_object *o, const char *what, struct error *err)
+/* Checks the keys of every map in a value. */
+static inline int check_value(const msgpack_object *o, struct error *err)
 {
-	if (o->type != MSGPACK_OBJECT_MAP)
-		return error_set(err, "%s is not a map", what);
-	return check_keys(o, false, err);
+	bool is_map = o->type == MSGPACK_OBJECT_MAP;
+
+	if (!is_map && o->type != MSGPACK_OBJECT_ARRAY)
+		return 0;
+	int status = is_map ? check_map(o, "a value", err) : 0;
+
+	for (uint32_t i = 0; i < (is_map ? o->via.map.size : o->via.array.size) && !status; i++)
+		status = check_value(is_map ? &o->via.map.ptr[i].val : &o->via.array.ptr[i], err);
+	return status;
 }
 
 static int unknown_key(const msgpack_object_kv *pair, struct error *err)
@@ -96,7 +96,7 @@ static int read_dictionary(struct table *t, const msgpack_object *o, struct colu
 		return error_set(err, "dict is not an array");
 	if (o->via.array.size > TABLE_ROWS_MAX)
 		return error_set(err, "it has more than %d values", TABLE_ROWS_MAX);
-	if (check_keys(o, true, err))
+	if (check_value(o, err))
 		return -1;
 	struct value *values = ARENA_ARRAY(&t->arena, struct value, o->via.array.size);
 
@@ -355,7 +355,7 @@ static int read_fields(struct table *t, const msgpack_object *record, struct err
 			continue;
 		struct field *f = new_field(t, pair, err);
 
-		if (!f || check_keys(&pair->val, true, err))
+		if (!f || check_value(&pair->val, err))
 			return -1;
 		struct value v = mpack_value(&pair->val, &t->arena);
 
