@@ -54,7 +54,7 @@ static void write_chunk(struct splitter *s, const struct deformat_part *part, bo
 	if (part->layout)
 		table_set(t, "id", value_uint(part->id));
 	table_set(t, "offset", value_known(part->offset));
-	table_set(t, "flags", value_uint(s->flags))->hint = HINT_HEX;
+	table_set(t, "flags", value_uint(s->flags));
 	table_set(t, "more", value_bool(part->more));
 	const struct {
 		const char *name;

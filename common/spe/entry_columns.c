@@ -189,7 +189,6 @@ static void add_thread_and_pc(struct builder *b)
 static void add_operation(struct builder *b)
 {
 	ADD_NUMBER(b, "subclass_bits", spe_has(key->has, SPE_OP), key->operation & 0xff);
-	table_field(b->t, "subclass_bits")->hint = HINT_HEX;
 	GROUP_BY(b, key->operation, spe_has(key->has, SPE_OP));
 	ADD_BY_GROUP(b, "op", value_string(operation_of(key).op));
 	ADD_BY_GROUP(b, "subclass", subclass_names(key, &b->t->arena));
@@ -219,8 +218,6 @@ static void add_addresses(struct builder *b)
 	ADD_NUMBER(b, "prev_target", spe_has(key->has, SPE_PREVIOUS),
 		   spe_virtual_address(key->previous));
 	ADD_NUMBER(b, "prev_target_off", place->previous_off != UNKNOWN, place->previous_off);
-	table_field(b->t, "target_off")->hint = HINT_HEX;
-	table_field(b->t, "prev_target_off")->hint = HINT_HEX;
 }
 
 static const struct binary *or_nothing(const struct binary *binary)

@@ -62,7 +62,7 @@ WIDE_LOOPS static void pack_nearer(struct column *c, uint16_t *restrict halves,
 			      true,	UINT16_MAX, .base = c->base + least };
 }
 
-static struct field *add_known(struct table *t, const char *name, const uint64_t *values)
+static void add_known(struct table *t, const char *name, const uint64_t *values)
 {
 	struct column c = { t->rows, 8, (const uint8_t *)values, true, .nil = UNKNOWN };
 	uint32_t *codes = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
@@ -70,8 +70,10 @@ static struct field *add_known(struct table *t, const char *name, const uint64_t
 
 	while (first < t->rows && values[first] == UNKNOWN)
 		first++;
-	if (first == t->rows)
-		return table_set(t, name, value_absent());
+	if (first == t->rows) {
+		table_set(t, name, value_absent());
+		return;
+	}
 	uint64_t base = MIN(values[first] - MIN(values[first], INT32_MAX), UINT64_MAX - UINT32_MAX);
 
 	if (pack_near(codes, values, t->rows, base)) {
@@ -79,7 +81,7 @@ static struct field *add_known(struct table *t, const char *name, const uint64_t
 				     true,    UINT32_MAX, .base = base };
 		pack_nearer(&c, ARENA_ARRAY(&t->arena, uint16_t, t->rows), codes);
 	}
-	return table_add(t, name, PLACE_ROW, c);
+	table_add(t, name, PLACE_ROW, c);
 }
 
 static void add_part(struct table *t, const char *name, const struct spe_samples *s,
@@ -173,6 +175,6 @@ void spe_samples_add_fields(struct table *t, const struct spe_samples *s)
 	}
 	add_part(t, "va", s, SPE_VA, s->va, present);
 	add_known(t, "pa", s->pa);
-	add_known(t, "data_off", s->data_off)->hint = HINT_HEX;
+	add_known(t, "data_off", s->data_off);
 	add_extras(t, s, wide, present);
 }

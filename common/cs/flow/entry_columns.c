@@ -190,23 +190,23 @@ static bool is_uniform(const uint8_t *data, uint32_t count, unsigned width)
 	return !memcmp(data, data + width, (size_t)(count - 1) * width);
 }
 
-static struct field *add_column(struct table *t, const char *name, struct column c)
+static void add_column(struct table *t, const char *name, struct column c)
 {
 	c.count = t->entries;
 	if (is_uniform(c.data, c.count, c.width))
-		return table_set(t, name, column_get(&c, 0));
-	return table_add(t, name, PLACE_ENTRY, c);
+		table_set(t, name, column_get(&c, 0));
+	else
+		table_add(t, name, PLACE_ENTRY, c);
 }
 
-static struct field *add_numbers(struct table *t, const char *name, const uint8_t *data,
-				 struct packing p)
+static void add_numbers(struct table *t, const char *name, const uint8_t *data, struct packing p)
 {
-	return add_column(t, name,
-			  (struct column){ .width = p.width,
-					   .data = data,
-					   .has_nil = true,
-					   .nil = UINT64_MAX >> (64 - 8 * p.width),
-					   .base = p.base });
+	add_column(t, name,
+		   (struct column){ .width = p.width,
+				    .data = data,
+				    .has_nil = true,
+				    .nil = UINT64_MAX >> (64 - 8 * p.width),
+				    .base = p.base });
 }
 
 static const struct value *dictionary(struct table *t, const char *const *names, size_t count)
@@ -300,7 +300,7 @@ const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t
 				    .has_nil = true,
 				    .nil = 0 });
 	add_numbers(t, "target", e->target, f.address);
-	add_numbers(t, "target_off", e->target_off, f.off)->hint = HINT_HEX;
+	add_numbers(t, "target_off", e->target_off, f.off);
 	add_numbers(t, "off", e->off, f.off);
 	add_binaries(t, &f);
 	VEC_FREE(&f.binaries);

@@ -2,22 +2,13 @@
 
 enum { CACHE_LINE = 64, WARM_FROM_ENTRIES = 8192 };
 
-static const struct {
-	const char *name;
-	enum hint hint;
-} detail_fields[DETAIL_COUNT] = {
-	[DETAIL_CYCLES] = { "cycles", HINT_NONE },
-	[DETAIL_NUMBER] = { "number", HINT_NONE },
-	[DETAIL_NAME] = { "name", HINT_NONE },
-	[DETAIL_RETURN_ADDRESS] = { "return_address", HINT_HEX },
-	[DETAIL_REASON] = { "reason", HINT_NONE },
-	[DETAIL_ADDRESS] = { "address", HINT_HEX },
-	[DETAIL_OFFSET] = { "offset", HINT_NONE },
-	[DETAIL_VALUE] = { "value", HINT_HEX },
-	[DETAIL_MASTER] = { "master", HINT_NONE },
-	[DETAIL_CHANNEL] = { "channel", HINT_NONE },
-	[DETAIL_SIZE] = { "size", HINT_NONE },
-	[DETAIL_MARKER] = { "marker", HINT_NONE },
+static const char *const detail_names[DETAIL_COUNT] = {
+	[DETAIL_CYCLES] = "cycles", [DETAIL_NUMBER] = "number",
+	[DETAIL_NAME] = "name",	    [DETAIL_RETURN_ADDRESS] = "return_address",
+	[DETAIL_REASON] = "reason", [DETAIL_ADDRESS] = "address",
+	[DETAIL_OFFSET] = "offset", [DETAIL_VALUE] = "value",
+	[DETAIL_MASTER] = "master", [DETAIL_CHANNEL] = "channel",
+	[DETAIL_SIZE] = "size",	    [DETAIL_MARKER] = "marker",
 };
 
 struct row_buffer *row_buffer_new(void)
@@ -96,10 +87,10 @@ static void extend(struct run_list *list, struct value v, uint32_t rows)
 	list->lengths[list->count - 1] += rows;
 }
 
-static struct field *add_runs(struct table *t, const char *name, const struct run_list *list)
+static void add_runs(struct table *t, const char *name, const struct run_list *list)
 {
-	return table_add_runs(t, name, column_of_values(&t->arena, list->values, list->count),
-			      list->lengths);
+	table_add_runs(t, name, column_of_values(&t->arena, list->values, list->count),
+		       list->lengths);
 }
 
 /* Adds a field of the thread or the time. `value` is an expression of the current `run`. */
@@ -126,7 +117,7 @@ static void add_detail(const struct row_buffer *r, enum flow_detail detail, stru
 		done = row + 1;
 	}
 	extend(&list, value_absent(), r->count - done);
-	add_runs(t, detail_fields[detail].name, &list)->hint = detail_fields[detail].hint;
+	add_runs(t, detail_names[detail], &list);
 }
 
 void row_buffer_fill(const struct row_buffer *r, struct table *t)
