@@ -136,9 +136,3 @@ int backlog_write(struct backlog *b, struct writer *out, struct error *err)
 	backlog_trim(b, (struct backlog_need){ 0 });
 	return status;
 }
-
-void backlog_free(struct backlog *b)
-{
-	backlog_trim(b, (struct backlog_need){ 0 });
-	VEC_FREE(&b->tables);
-}

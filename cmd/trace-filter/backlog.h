@@ -35,5 +35,4 @@ void backlog_trim(struct backlog *b, struct backlog_need need);
 void backlog_move(struct backlog *to, struct backlog *from);
 /* Writes all rows, and drops them. */
 int backlog_write(struct backlog *b, struct writer *out, struct error *err);
-void backlog_free(struct backlog *b);
 #endif

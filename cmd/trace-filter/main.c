@@ -3,7 +3,6 @@
 
 #include "expr/table.h"
 #include "tool/expr_options.h"
-#include "tool/expr_watch.h"
 #include "tool/filter.h"
 
 #include <unistd.h>
@@ -56,11 +55,11 @@ int main(int argc, char **argv)
 	static const struct filter holding = { .output = FILTER_ONE_SECTION,
 					       .table = take_table,
 					       .finish = finish };
-	struct selection s = { 0 };
+	static struct selection s; /* lasts until the exit */
 	struct window_options w = { .first = WINDOW_ALL, .last = WINDOW_ALL };
 	const char *type = NULL;
-	struct string_list per = { 0 };
-	struct expr_list all = { 0 };
+	static struct string_list per;
+	static struct expr_list all;
 	uint64_t before = WINDOW_ALL, after = WINDOW_ALL, around = WINDOW_ALL;
 	const struct opt opts[] = {
 		OPT_STRING('t', "type", &type, "TYPE", "filter these rows (default: all data)"),
@@ -99,10 +98,5 @@ int main(int argc, char **argv)
 				 w.last == WINDOW_ALL ? &streaming : &holding, &s);
 
 	expr_watch_end(s.watch);
-	window_free(s.window);
-	expr_list_free(&s.test);
-	expr_list_free(&w.per);
-	VEC_FREE(&all);
-	VEC_FREE(&per);
 	return status;
 }

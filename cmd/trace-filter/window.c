@@ -171,7 +171,7 @@ bool window_is_done(const struct window *w)
 void window_break(struct window *w)
 {
 	VEC_EACH(state, &w->states) {
-		backlog_free(&state->passed);
+		backlog_trim(&state->passed, (struct backlog_need){ 0 });
 		state->after_left = 0;
 	}
 }
@@ -213,19 +213,4 @@ int window_finish(struct window *w, struct writer *out, struct error *err)
 	free(keys);
 	free(order);
 	return status;
-}
-
-void window_free(struct window *w)
-{
-	VEC_EACH(state, &w->states) {
-		backlog_free(&state->passed);
-		backlog_free(&state->chosen);
-		VEC_FREE(&state->passed_here);
-		VEC_FREE(&state->chosen_here);
-	}
-	VEC_FREE(&w->states);
-	VEC_FREE(&w->chosen);
-	key_groups_free(&w->groups);
-	table_free(w->scratch);
-	free(w);
 }

@@ -16,7 +16,6 @@ struct window;
 
 /* The expressions must last. */
 struct window *window_new(const struct window_options *options);
-void window_free(struct window *w);
 
 /* Writes the chosen rows, or holds them back. `matches` has a flag for each row. */
 int window_table(struct window *w, struct table *t, const uint8_t *matches, struct writer *out,

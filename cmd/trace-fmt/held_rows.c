@@ -26,18 +26,6 @@ struct held_rows *held_rows_new(void)
 	return h;
 }
 
-void held_rows_free(struct held_rows *h)
-{
-	if (!h)
-		return;
-	spill_close(&h->file);
-	buf_free(&h->frames);
-	free(h->first_type);
-	keyset_free(&h->names);
-	VEC_FREE(&h->columns);
-	free(h);
-}
-
 static bool has_value(struct table *t, struct field *f)
 {
 	struct row_groups groups = table_row_groups(t, &f, 1);

@@ -7,7 +7,6 @@
 struct held_rows;
 
 struct held_rows *held_rows_new(void);
-void held_rows_free(struct held_rows *h);
 
 int held_rows_add(struct held_rows *h, struct table *t, struct error *err);
 /* Renders all the rows, with a column for each field that has a value in any. */

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "table/misspelling.h"
 #include "tool/filter.h"
 
 #include <unistd.h>
@@ -11,7 +10,6 @@
 struct fmt {
 	struct render_options options;
 	struct string_list types, fields;
-	struct arena names;
 
 	struct render *render;
 	struct held_rows *held; /* if the format needs fields, and -F gave none */
@@ -181,8 +179,7 @@ static size_t name_length(const char *list)
 	return len;
 }
 
-static struct string_list split_names(struct string_list lists, const char *option,
-				      struct arena *arena)
+static struct string_list split_names(struct string_list lists, const char *option)
 {
 	struct string_list names = { 0 };
 
@@ -197,7 +194,7 @@ static struct string_list split_names(struct string_list lists, const char *opti
 				len--;
 			if (!len)
 				tool_usage_error("%s has an empty name in '%s'", option, *list);
-			VEC_PUSH(&names, arena_copy(arena, at, len));
+			VEC_PUSH(&names, xmemdup(at, len));
 			at += whole;
 		} while (*at++);
 	}
@@ -206,16 +203,13 @@ static struct string_list split_names(struct string_list lists, const char *opti
 }
 
 /* As "text|csv|...". */
-static const char *format_names(struct arena *arena)
+static const char *format_names(void)
 {
-	struct buf names = { 0 };
+	static struct buf names;
 
 	for (size_t i = 0; i < RENDER_FORMATS; i++)
 		buf_printf(&names, "%s%s", i ? "|" : "", render_formats[i].name);
-	const char *copy = arena_copy(arena, names.at, names.len);
-
-	buf_free(&names);
-	return copy;
+	return buf_string(&names);
 }
 
 static char **read_options(struct fmt *fmt, int argc, char **argv)
@@ -223,8 +217,7 @@ static char **read_options(struct fmt *fmt, int argc, char **argv)
 	struct render_options *options = &fmt->options;
 	unsigned format = RENDER_TEXT;
 	const struct opt opts[] = {
-		OPT_CHOICE('f', "format", &format, format_names(&fmt->names),
-			   "what to write (default text)"),
+		OPT_CHOICE('f', "format", &format, format_names(), "what to write (default text)"),
 		OPT_LIST('t', "type", &fmt->types, "TYPE,...", "show rows of these types only"),
 		OPT_LIST('F', "fields", &fmt->fields, "FIELD,...",
 			 "show these fields, in this order"),
@@ -239,8 +232,8 @@ static char **read_options(struct fmt *fmt, int argc, char **argv)
 
 	if (options->signed_addresses && !render_formats[format].needs_fields)
 		tool_usage_error("--signed needs -f csv");
-	fmt->types = split_names(fmt->types, "-t", &fmt->names);
-	fmt->fields = split_names(fmt->fields, "-F", &fmt->names);
+	fmt->types = split_names(fmt->types, "-t");
+	fmt->fields = split_names(fmt->fields, "-F");
 	options->format = format;
 	options->fields = fmt->fields.at;
 	options->field_count = fmt->fields.len;
@@ -260,23 +253,13 @@ int main(int argc, char **argv)
 		.finish = finish,
 		.stall = stall,
 	};
-	struct fmt fmt = { .marker = table_new() };
+	static struct fmt fmt; /* lasts until the exit */
 	char **files = read_options(&fmt, argc, argv);
 
+	fmt.marker = table_new();
 	fmt.render = render_new(&fmt.options);
 	if (render_formats[fmt.options.format].needs_fields && !fmt.fields.len)
 		fmt.held = held_rows_new();
 	file_widen_pipe(STDOUT_FILENO);
-	int status = filter_loop(files, &filter, &fmt);
-
-	held_rows_free(fmt.held);
-	render_free(fmt.render);
-	buf_free(&fmt.out);
-	table_free(fmt.marker);
-	keyset_free(&fmt.fields_seen);
-	keyset_free(&fmt.types_seen);
-	VEC_FREE(&fmt.types);
-	VEC_FREE(&fmt.fields);
-	arena_free(&fmt.names);
-	return status;
+	return filter_loop(files, &filter, &fmt);
 }

@@ -2,7 +2,6 @@
 #include "sorter.h"
 
 #include "tool/expr_options.h"
-#include "tool/expr_watch.h"
 #include "tool/filter.h"
 
 enum { DEFAULT_MIB = 48, MAX_MIB = 1 << 20 };
@@ -32,9 +31,10 @@ int main(int argc, char **argv)
 	static const struct filter filter = { .output = FILTER_ONE_SECTION,
 					      .table = take_table,
 					      .finish = finish };
-	struct expr_list keys = { 0 };
+	static struct sort_run s; /* lasts until the exit */
+	static struct expr_list keys;
+	static struct string_list by;
 	const char *type = NULL;
-	struct string_list by = { 0 };
 	unsigned mib = DEFAULT_MIB;
 	bool reverse = false;
 	const struct opt opts[] = {
@@ -55,8 +55,8 @@ int main(int argc, char **argv)
 		expr_parse_or_exit(&keys, "by", by.len ? by.at[i] : "time", EXPR_SORT_KEYS);
 	VEC_EACH(key, &keys)
 		(*key)->descending ^= reverse;
-	struct sort_run s = { sorter_new(&keys, (size_t)mib << 20),
-			      expr_watch_new(type, &keys, true) };
+	s.sorter = sorter_new(&keys, (size_t)mib << 20);
+	s.watch = expr_watch_new(type, &keys, true);
 	int status = filter_loop(files, &filter, &s);
 	uint64_t rows, timeless = sorter_keyless_rows(s.sorter, &rows);
 
@@ -65,8 +65,5 @@ int main(int argc, char **argv)
 			  " rows have no time, and come last in their old order",
 			  timeless, rows);
 	expr_watch_end(s.watch);
-	sorter_free(s.sorter);
-	expr_list_free(&keys);
-	VEC_FREE(&by);
 	return status;
 }

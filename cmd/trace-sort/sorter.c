@@ -79,19 +79,6 @@ struct sorter *sorter_new(const struct expr_list *keys, size_t budget)
 	return s;
 }
 
-void sorter_free(struct sorter *s)
-{
-	VEC_EACH(run, &s->runs)
-		spill_close(&run->file);
-	VEC_FREE(&s->runs);
-	VEC_FREE(&s->held);
-	VEC_FREE(&s->sources);
-	arena_free(&s->copies);
-	buf_free(&s->frames);
-	builder_free(s->builder);
-	free(s);
-}
-
 /* The keys of the first row, then those of the second... With `copies`, they outlive the table. */
 static const struct value *keys_of(struct table *t, const struct expr_list *keys,
 				   struct arena *copies)

@@ -11,7 +11,6 @@ struct sorter;
 
 /* `keys` must last. `budget` is the bytes of rows to hold in memory. */
 struct sorter *sorter_new(const struct expr_list *keys, size_t budget);
-void sorter_free(struct sorter *s);
 
 int sorter_add(struct sorter *s, struct table *t, struct error *err);
 /* Writes all rows that were added, even after a failure. */

@@ -1,6 +1,6 @@
 /* trace-stat --compare: joins two results on their keys, and sets the other columns side by side.
  */
-#include "result.h"
+#include "query.h"
 
 #include "tool/filter.h"
 
@@ -234,19 +234,13 @@ int compare_run(const struct query *q, char *old_file, char *new_file)
 				 .takes = ROWS_STAT,
 				 .refuses = ~(unsigned)ROWS_STAT,
 				 .table = read_table };
-	struct comparison c = { .query = q };
+	static struct comparison c;
+
+	c.query = q;
 	int status = filter_loop((char *[]){ old_file, NULL }, &filter, &c);
 
 	c.old_rows = c.rows;
 	filter.output = FILTER_ONE_SECTION;
 	filter.finish = finish;
-	if (status == EXIT_SUCCESS)
-		status = filter_loop((char *[]){ new_file, NULL }, &filter, &c);
-	VEC_EACH(column, &c.columns)
-		VEC_FREE(&column->values);
-	VEC_FREE(&c.columns);
-	VEC_FREE(&c.keys);
-	key_groups_free(&c.groups);
-	arena_free(&c.arena);
-	return status;
+	return status ? status : filter_loop((char *[]){ new_file, NULL }, &filter, &c);
 }

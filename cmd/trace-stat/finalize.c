@@ -1,5 +1,5 @@
 /* Turns a query's measures into its stat rows. */
-#include "result.h"
+#include "query.h"
 
 #include "tool/messages.h"
 
@@ -131,7 +131,10 @@ static struct result_column read_measure(struct result *r, struct aggregate a, c
 		} else if (a.kind == AGGREGATE_EXTREME) {
 			*v = m->extremes.at[group];
 		} else if (a.kind == AGGREGATE_MEAN) {
-			*v = sum_mean(&m->sums.at[group]);
+			const struct sum *s = &m->sums.at[group];
+
+			if (s->count)
+				*v = value_float(expr_to_float(sum_total(s)) / (double)s->count);
 		} else {
 			*v = sum_total(&m->sums.at[group]);
 			too_large |= v->kind == VALUE_FLOAT && !m->sums.at[group].floats;
@@ -154,7 +157,7 @@ static void make_shares(struct value *to, const struct value *of, uint32_t rows)
 	for (uint32_t row = 0; row < rows; row++)
 		to[row] = expr_arithmetic('/', expr_arithmetic('*', of[row], value_float(100)),
 					  total);
-	sum_free(&all);
+	free(all.floats);
 }
 
 static double height_of(struct value v)

@@ -1,13 +1,13 @@
 /* trace-stat: sum rows up by keys. */
 #include "query.h"
 
-#include "tool/expr_watch.h"
 #include "tool/filter.h"
 
 struct stat_run {
 	bool partial, merge, only;
 	const char *given[QUERY_OPTIONS];
-	struct query query;
+	struct query asked, merged; /* --merge takes its query from the first partial row */
+	struct query *query;	    /* one of those */
 	struct expr_watch *watch;
 	bool has_rows;
 };
@@ -17,13 +17,13 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 	struct stat_run *s = stage->arg;
 
 	if (s->merge && streq(t->type, "partial"))
-		return partial_merge(&s->query, s->given, t, err) ? FILTER_FAIL : FILTER_DROP;
+		return partial_merge(s->query, s->given, t, err) ? FILTER_FAIL : FILTER_DROP;
 	int wanted = s->merge ? 0 : expr_watch_table(s->watch, t, err);
 
 	if (wanted < 0)
 		return FILTER_FAIL;
 	if (wanted)
-		query_add_table(&s->query, t);
+		query_add_table(s->query, t);
 	s->has_rows |= wanted;
 	return wanted || s->only ? FILTER_DROP : FILTER_PASS;
 }
@@ -32,10 +32,10 @@ static int finish(struct stage *stage, struct error *err)
 {
 	struct stat_run *s = stage->arg;
 
-	if (!s->query.aggregates.len)
+	if (s->merge && s->merged.recorded.kind == VALUE_ABSENT)
 		return error_set(err, "the input holds no partial results: "
 				      "put trace-stat --partial before this stage");
-	VEC_EACH(m, &s->query.measures)
+	VEC_EACH(m, &s->query->measures)
 		if (m->met_text)
 			tool_warn(
 				"%s has values that are not numbers: sums and means leave them out",
@@ -43,22 +43,19 @@ static int finish(struct stage *stage, struct error *err)
 	/* After a failure, a count of no rows would pass for an answer. */
 	if (stage->failure && !s->merge && !s->has_rows)
 		return 0;
-	(s->partial ? partial_write : finalize_write)(&s->query, stage->out);
+	(s->partial ? partial_write : finalize_write)(s->query, stage->out);
 	return 0;
 }
 
 /* An option that is repeated gives one list. */
-static const char *joined(struct string_list *list, struct arena *arena)
+static const char *joined(struct string_list *list)
 {
 	struct buf all = { 0 };
 
 	for (size_t i = 0; i < list->len; i++)
 		buf_printf(&all, "%s%s", i ? "," : "", list->at[i]);
-	const char *text = list->len ? arena_copy(arena, all.at, all.len) : NULL;
-
-	buf_free(&all);
 	VEC_FREE(list);
-	return text;
+	return all.at ? buf_string(&all) : NULL;
 }
 
 static int compare(const struct stat_run *s, char **files)
@@ -68,7 +65,7 @@ static int compare(const struct stat_run *s, char **files)
 	if (s->partial || s->merge || s->given[QUERY_TYPE] || s->given[QUERY_AGG] ||
 	    s->given[QUERY_HISTOGRAM] || s->given[QUERY_BUCKET])
 		tool_usage_error("--compare goes only with --by, --having, --sort and --top");
-	return compare_run(&s->query, files[0], files[1]);
+	return compare_run(s->query, files[0], files[1]);
 }
 
 static int sum_up(struct stat_run *s, char **files)
@@ -82,14 +79,11 @@ static int sum_up(struct stat_run *s, char **files)
 		.table = take_table,
 		.finish = finish,
 	};
-	struct expr_complaint complaint;
+	struct expr_error complaint;
 
-	/* A merge takes its query from the first partial row. */
-	if (s->merge)
-		query_free(&s->query);
-	else if (query_plan(&s->query, &complaint))
+	if (!s->merge && query_plan(s->query, &complaint))
 		expr_refuse(&complaint);
-	s->watch = expr_watch_new(s->given[QUERY_TYPE], &s->query.over_rows, false);
+	s->watch = expr_watch_new(s->given[QUERY_TYPE], &s->query->over_rows, false);
 	int status = filter_loop(files, &filter, s);
 
 	expr_watch_end(s->watch);
@@ -98,11 +92,10 @@ static int sum_up(struct stat_run *s, char **files)
 
 int main(int argc, char **argv)
 {
-	struct stat_run s = { 0 };
-	struct arena texts = { 0 };
+	static struct stat_run s; /* lasts until the exit */
 	const char **given = s.given;
 	struct string_list by = { 0 }, agg = { 0 }, order = { 0 };
-	struct expr_complaint complaint;
+	struct expr_error complaint;
 	bool comparing = false;
 	const struct opt opts[] = {
 		OPT_STRING('t', "type", &given[QUERY_TYPE], "TYPE",
@@ -130,14 +123,11 @@ int main(int argc, char **argv)
 				 "[file ...]\n"
 				 "Sums rows up by keys. For expressions, see armtrace-expr(7).");
 
-	given[QUERY_BY] = joined(&by, &texts);
-	given[QUERY_AGG] = joined(&agg, &texts);
-	given[QUERY_SORT] = joined(&order, &texts);
-	if (query_init(&s.query, given, &complaint))
+	given[QUERY_BY] = joined(&by);
+	given[QUERY_AGG] = joined(&agg);
+	given[QUERY_SORT] = joined(&order);
+	s.query = s.merge ? &s.merged : &s.asked;
+	if (query_init(&s.asked, given, &complaint))
 		expr_refuse(&complaint);
-	int status = comparing ? compare(&s, files) : sum_up(&s, files);
-
-	query_free(&s.query);
-	arena_free(&texts);
-	return status;
+	return comparing ? compare(&s, files) : sum_up(&s, files);
 }

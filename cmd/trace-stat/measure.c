@@ -20,19 +20,14 @@ void measure_reserve(struct measure *m, size_t groups)
 		EXTEND(&m->extremes, groups);
 }
 
-static void release(struct value v)
-{
-	if (value_has_bytes(v))
-		free((char *)v.s);
-}
-
 void measure_extreme(struct measure *m, uint32_t group, struct value v)
 {
 	struct value *best = &m->extremes.at[group];
 
 	if (expr_order_key(v, *best, m->kind == MEASURE_MAX) >= 0)
 		return;
-	release(*best);
+	if (value_has_bytes(*best))
+		free((char *)best->s);
 	*best = v;
 	if (value_has_bytes(v))
 		best->s = xmemdup(v.s, v.len);
@@ -143,17 +138,4 @@ void measure_table(struct measure *m, struct table *t, const struct row_groups *
 	}
 	if (any)
 		m->hint = MAX(m->hint, column.hint);
-}
-
-void measure_free(struct measure *m)
-{
-	VEC_EACH(s, &m->sums)
-		sum_free(s);
-	VEC_EACH(v, &m->extremes)
-		release(*v);
-	VEC_FREE(&m->counts);
-	VEC_FREE(&m->sums);
-	VEC_FREE(&m->extremes);
-	value_counts_free(&m->value_counts);
-	free(m->name);
 }

@@ -1,10 +1,57 @@
 /* What is kept for each key group while rows go by. Aggregates that need the same share one. */
 #ifndef TRACE_STAT_MEASURE_H
 #define TRACE_STAT_MEASURE_H
-#include "sum.h"
-#include "value_counts.h"
-
+#include "base/hash_map.h"
 #include "expr/key_groups.h"
+#include "expr/math.h"
+
+/* sum.c: exact, so that neither the order of rows nor shards change a digit. Zeros are empty. */
+struct sum {
+	wide_int integers;
+	uint64_t count;
+	struct float_sum *floats;
+};
+
+void sum_add_float(struct sum *s, double f, uint32_t times);
+
+/* `v` must be a number. */
+static inline void sum_add(struct sum *s, struct value v, uint32_t times)
+{
+	if (v.kind == VALUE_FLOAT)
+		sum_add_float(s, v.f, times);
+	else
+		s->integers += expr_to_wide(v) * times;
+	s->count += times;
+}
+
+/* Absent if nothing was added. The nearest float if a float was, or if it passes 64 bits. */
+struct value sum_total(const struct sum *s);
+
+void sum_pack(const struct sum *s, struct buf *out);
+/* Adds what sum_pack wrote. False if it cannot have written that. */
+bool sum_merge(struct sum *s, struct value packed);
+
+struct value_count {
+	uint64_t code; /* the value's bits, or its number in `texts` */
+	uint64_t count;
+	uint32_t group;
+	enum value_kind kind;
+};
+
+/* value_counts.c: how often each value occurred in each key group. All zeros is empty. */
+struct value_counts {
+	HASH_MAP(struct value_count) map;
+	struct keyset texts;
+};
+
+/* `v` must be present, and `times` not 0. */
+void value_counts_add(struct value_counts *t, uint32_t group, struct value v, uint64_t times);
+/*
+ * Moves the items to the first `map.used` slots, in order of key group and then value. Nothing can
+ * be added after it.
+ */
+void value_counts_sort(struct value_counts *t);
+struct value value_counts_value(const struct value_counts *t, const struct value_count *item);
 
 enum measure_kind { MEASURE_COUNT, MEASURE_SUM, MEASURE_MIN, MEASURE_MAX, MEASURE_VALUES };
 
@@ -29,5 +76,4 @@ void measure_table(struct measure *m, struct table *t, const struct row_groups *
 		   const struct key_parts *parts);
 /* Offers a present value to a minimum or maximum. */
 void measure_extreme(struct measure *m, uint32_t group, struct value v);
-void measure_free(struct measure *m);
 #endif

@@ -134,10 +134,10 @@ static int unpack_options(struct value asked, const char **options, struct arena
 
 static int plan(struct query *q, const char *const *options, struct error *err)
 {
-	struct expr_complaint c;
+	struct expr_error c;
 
 	if (query_init(q, options, &c) || query_plan(q, &c))
-		return error_set(err, "--%s '%s': %s", c.option, c.source, c.error.text);
+		return error_set(err, "--%s '%s': %s", c.option, c.source, c.text);
 	return 0;
 }
 
@@ -165,21 +165,19 @@ static int overrule(struct query *q, const char *const *given, struct query *rec
 	return 0;
 }
 
+/* Runs once, and `q` borrows the texts until the exit. */
 static int plan_merge(struct query *q, const char *const *given, struct value asked,
 		      struct error *err)
 {
 	const char *options[QUERY_OPTIONS] = { NULL };
-	struct query recorded = { 0 };
-	struct arena texts = { 0 };
-	bool failed = unpack_options(asked, options, &texts, err) ||
-		      plan(&recorded, options, err) || overrule(q, given, &recorded, err);
+	static struct query recorded;
+	static struct arena texts;
 
-	query_free(&recorded);
-	q->texts = texts;
-	q->recorded = value_copy(asked, &q->texts);
-	if (failed)
-		query_free(q);
-	return failed ? -1 : 0;
+	if (unpack_options(asked, options, &texts, err) || plan(&recorded, options, err) ||
+	    overrule(q, given, &recorded, err))
+		return -1;
+	q->recorded = value_copy(asked, &texts);
+	return 0;
 }
 
 static bool merge_value_counts(struct measure *m, uint32_t group, struct value state,

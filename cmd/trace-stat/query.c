@@ -6,20 +6,20 @@ const char *const query_option_names[QUERY_OPTIONS] = { "type", "by",	  "histogr
 							"agg",	"having", "sort",      "top" };
 
 /* Makes any complaint that follows be about this option. */
-static void blame(struct expr_complaint *c, const struct query *q, enum query_option option)
+static void blame(struct expr_error *c, const struct query *q, enum query_option option)
 {
 	c->option = query_option_names[option];
 	c->source = q->options[option];
 }
 
 static int parse(struct query *q, enum query_option option, struct expr_list *list,
-		 enum expr_syntax syntax, struct expr_complaint *c)
+		 enum expr_syntax syntax, struct expr_error *c)
 {
 	blame(c, q, option);
-	return c->source ? expr_parse(list, c->source, syntax, &c->error) : 0;
+	return c->source ? expr_parse(list, c->source, syntax, c) : 0;
 }
 
-static int parse_bucket(struct query *q, struct expr_complaint *c)
+static int parse_bucket(struct query *q, struct expr_error *c)
 {
 	struct expr_list width = { 0 };
 	int result = parse(q, QUERY_BUCKET, &width, EXPR_ONE, c);
@@ -28,21 +28,20 @@ static int parse_bucket(struct query *q, struct expr_complaint *c)
 		if (!width.at[0]->inputs.len)
 			q->bucket = expr_eval(width.at[0], NULL);
 		if (expr_compare(q->bucket, value_uint(0)) != 1)
-			result =
-				expr_complain(&c->error, 0, "a bucket's width is a number above 0");
+			result = expr_complain(c, 0, "a bucket's width is a number above 0");
 	}
 	expr_list_free(&width);
 	return result;
 }
 
 /* Adds a key that keeps the expression's name, but is the lower edge of its bucket. */
-static int parse_histogram(struct query *q, struct expr_complaint *c)
+static int parse_histogram(struct query *q, struct expr_error *c)
 {
 	struct expr_list given = { 0 };
 	int result = parse(q, QUERY_HISTOGRAM, &given, EXPR_COLUMNS, c);
 
 	if (!result && given.len > 1)
-		result = expr_complain(&c->error, given.at[1]->at,
+		result = expr_complain(c, given.at[1]->at,
 				       "give one expression, and the rest to --by");
 	if (!result && given.len) {
 		const struct expr *e = given.at[0];
@@ -50,7 +49,8 @@ static int parse_histogram(struct query *q, struct expr_complaint *c)
 		char *edge = width ? xasprintf("bucket(%s, %s)", e->text, width)
 				   : xasprintf("pow2(%s)", e->text);
 
-		result = expr_parse(&q->keys, edge, EXPR_ONE, &c->error);
+		result = expr_parse(&q->keys, edge, EXPR_ONE, c);
+		c->source = q->options[QUERY_HISTOGRAM];
 		if (!result) {
 			struct expr *key = q->keys.at[q->keys.len - 1];
 
@@ -62,7 +62,7 @@ static int parse_histogram(struct query *q, struct expr_complaint *c)
 	return result;
 }
 
-int query_init(struct query *q, const char *const *options, struct expr_complaint *c)
+int query_init(struct query *q, const char *const *options, struct expr_error *c)
 {
 	*q = (struct query){ .top = UINT64_MAX };
 	memcpy(q->options, options, sizeof(q->options));
@@ -73,7 +73,7 @@ int query_init(struct query *q, const char *const *options, struct expr_complain
 		return -1;
 	blame(c, q, QUERY_TOP);
 	if (c->source && !text_to_u64(c->source, &q->top))
-		return expr_complain(&c->error, 0, "this is not a whole number");
+		return expr_complain(c, 0, "this is not a whole number");
 	return 0;
 }
 
@@ -170,7 +170,7 @@ static bool is_column(const struct query *q, size_t aggregates, const char *name
 }
 
 /* Checks that each input is an earlier column or an aggregate, and sets up the measures. */
-static int plan_expr(struct query *q, struct expr *e, size_t aggregates, struct expr_complaint *c)
+static int plan_expr(struct query *q, struct expr *e, size_t aggregates, struct expr_error *c)
 {
 	if (is_column(q, aggregates, e->text))
 		return 0;
@@ -179,12 +179,12 @@ static int plan_expr(struct query *q, struct expr *e, size_t aggregates, struct 
 			continue;
 		if (!function_of(input) && !input->aggregate)
 			return expr_complain(
-				&c->error, input->at,
+				c, input->at,
 				"%.60s is neither a key nor an aggregate such as sum(%.60s)",
 				input->name, input->name);
 		if (!function_of(input))
 			return expr_complain(
-				&c->error, input->at, "%s",
+				c, input->at, "%s",
 				input->name[0] == 'p'
 					? "a percentile is p0 to p100, with up to 6 decimals"
 					: "this column comes only from --compare");
@@ -192,42 +192,41 @@ static int plan_expr(struct query *q, struct expr *e, size_t aggregates, struct 
 		    plan_expr(q, input->argument, aggregates, c))
 			return -1;
 		if (q->measures.len > QUERY_COLUMNS_MAX)
-			return expr_complain(&c->error, input->at, "at most %d aggregates",
+			return expr_complain(c, input->at, "at most %d aggregates",
 					     QUERY_COLUMNS_MAX);
 	}
 	return 0;
 }
 
 /* Checks the name of key or aggregate number `n`, counted over both. */
-static int check_name(struct query *q, struct expr *e, size_t n, struct expr_complaint *c)
+static int check_name(struct query *q, struct expr *e, size_t n, struct expr_error *c)
 {
 	if (n >= QUERY_COLUMNS_MAX)
-		return expr_complain(&c->error, e->at, "at most %d columns", QUERY_COLUMNS_MAX);
+		return expr_complain(c, e->at, "at most %d columns", QUERY_COLUMNS_MAX);
 	/* A stat row's own type is stat. */
 	if (streq(e->name, "type"))
 		e->name = "row_type";
 	if (e->name[0] == '$' || !text_is_utf8(e->text, strlen(e->text)) ||
 	    !text_is_utf8(e->name, strlen(e->name)))
-		return expr_complain(&c->error, e->at,
-				     "a column is UTF-8, and does not start with $");
+		return expr_complain(c, e->at, "a column is UTF-8, and does not start with $");
 	bool taken = q->options[QUERY_HISTOGRAM] && streq(e->name, "below");
 
 	for (size_t i = 0; i < n; i++)
 		taken |= streq(e->name,
 			       (i < q->keys.len ? q->keys.at[i] : q->aggregates.at[i - q->keys.len])
 				       ->name);
-	return taken ? expr_complain(&c->error, e->at,
+	return taken ? expr_complain(c, e->at,
 				     "two columns have this name; give one another with NAME=")
 		     : 0;
 }
 
-int query_plan(struct query *q, struct expr_complaint *c)
+int query_plan(struct query *q, struct expr_error *c)
 {
 	const char *histogram = q->options[QUERY_HISTOGRAM];
 
 	blame(c, q, QUERY_BUCKET);
 	if (c->source && !histogram)
-		return expr_complain(&c->error, 0, "this goes with --histogram");
+		return expr_complain(c, 0, "this goes with --histogram");
 	for (size_t i = 0; i < q->keys.len; i++) {
 		blame(c, q, histogram && i + 1 == q->keys.len ? QUERY_HISTOGRAM : QUERY_BY);
 		if (check_name(q, q->keys.at[i], i, c))
@@ -237,7 +236,7 @@ int query_plan(struct query *q, struct expr_complaint *c)
 	blame(c, q, QUERY_AGG);
 	if (!c->source) {
 		c->source = histogram ? "count,share,bar" : "count";
-		expr_parse(&q->aggregates, c->source, EXPR_COLUMNS, &c->error);
+		expr_parse(&q->aggregates, c->source, EXPR_COLUMNS, c);
 	}
 	for (size_t i = 0; i < q->aggregates.len; i++)
 		if (check_name(q, q->aggregates.at[i], q->keys.len + i, c) ||
@@ -279,19 +278,4 @@ void query_add_table(struct query *q, struct table *t)
 	reserve(q);
 	VEC_EACH(m, &q->measures)
 		measure_table(m, t, &row_groups, &parts);
-}
-
-void query_free(struct query *q)
-{
-	VEC_EACH(m, &q->measures)
-		measure_free(m);
-	VEC_FREE(&q->measures);
-	VEC_FREE(&q->over_rows);
-	expr_list_free(&q->keys);
-	expr_list_free(&q->aggregates);
-	expr_list_free(&q->having);
-	expr_list_free(&q->order);
-	key_groups_free(&q->groups);
-	arena_free(&q->texts);
-	*q = (struct query){ 0 };
 }

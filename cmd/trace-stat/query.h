@@ -39,9 +39,8 @@ struct query {
 
 	struct key_groups groups;
 	enum hint key_hints[QUERY_COLUMNS_MAX];
-
-	struct value recorded; /* for --merge: the `query` of the first partial row, or absent */
-	struct arena texts;    /* of that */
+	struct value
+		recorded; /* for --merge, once it is planned: the `query` of the partial rows */
 };
 
 /* An aggregate, as a function of a measure or of another column. */
@@ -62,18 +61,57 @@ struct aggregate {
 
 enum { RANK_ALL = 100000000 };
 
-/* Makes a query of the options, whose texts must last. Free it even after a failure. */
-int query_init(struct query *q, const char *const *options, struct expr_complaint *complaint);
+/* Makes a query of the options, whose texts must last. */
+int query_init(struct query *q, const char *const *options, struct expr_error *complaint);
 /* Then checks the names that they use, and sets up the measures. */
-int query_plan(struct query *q, struct expr_complaint *complaint);
+int query_plan(struct query *q, struct expr_error *complaint);
 /* What an input of a planned expression means, if it is not a column. Valid until the next call. */
 struct aggregate query_aggregate(struct query *q, const struct expr_input *input);
 struct measure *query_measure(struct query *q, const char *name);
-void query_free(struct query *q);
 
 /* Numbers the group that has these keys. */
 uint32_t query_group(struct query *q, const struct value *keys);
 void query_add_table(struct query *q, struct table *t);
+
+struct result_column {
+	const char *name;
+	struct value *values;
+	enum hint hint;
+	bool shown;
+	bool descending; /* as a sort key */
+};
+
+/* result.c: finished columns, with a row for each group. */
+struct result {
+	uint32_t rows;
+	size_t key_count; /* the keys are the first columns */
+	VEC(struct result_column) columns;
+	struct arena arena;
+};
+
+static inline struct result result_of(uint32_t rows, size_t key_count)
+{
+	return (struct result){ .rows = rows, .key_count = key_count };
+}
+
+/* A hidden column of absent values, which is not yet in the result. */
+struct result_column result_column(struct result *r, const char *name, enum hint hint);
+/* Adds the column under this name, which must last. */
+void result_show(struct result *r, const char *name, struct result_column column);
+/* The newest column of that name, or NULL. Valid until a column is added. */
+struct result_column *result_find(struct result *r, const char *name);
+/* The expression's text, or else each of its inputs, must name a column. */
+struct result_column result_evaluate(struct result *r, struct expr *e);
+
+/* The rows in the order of these columns and then of the keys, in the arena. */
+uint32_t *result_order(struct result *r, const struct result_column *by, size_t count);
+/*
+ * Writes the rows that --having and --top keep, in the order of --sort. Without that they go by
+ * `default_order`, falling, or if it is NULL by the keys.
+ */
+void result_write(struct result *r, const struct query *q,
+		  const struct result_column *default_order, struct writer *out);
+void result_free(struct result *r);
 
 /* finalize.c: writes the stat rows. */
 void finalize_write(struct query *q, struct writer *out);

@@ -1,4 +1,5 @@
-#include "result.h"
+/* Finished columns, and the choice and order of the rows that are written. */
+#include "query.h"
 
 enum { ROWS_AT_ONCE = 16384 };
 
@@ -52,37 +53,27 @@ struct result_column result_evaluate(struct result *r, struct expr *e)
 	return column;
 }
 
-struct ordering {
-	const struct result *result;
-	const struct result_column *by;
-	size_t count;
-};
-
-static int compare_by(const struct result_column *by, size_t count, uint32_t a, uint32_t b)
+/* `columns` ends with one that has no values. */
+static int compare_rows(const void *left, const void *right, void *columns)
 {
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 	int order = 0;
 
-	for (size_t i = 0; i < count && !order; i++)
-		order = expr_order_key(by[i].values[a], by[i].values[b], by[i].descending);
+	for (const struct result_column *by = columns; by->values && !order; by++)
+		order = expr_order_key(by->values[a], by->values[b], by->descending);
 	return order;
-}
-
-static int compare_rows(const void *left, const void *right, void *arg)
-{
-	const struct ordering *o = arg;
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	int order = compare_by(o->by, o->count, a, b);
-
-	return order ? order : compare_by(o->result->columns.at, o->result->key_count, a, b);
 }
 
 uint32_t *result_order(struct result *r, const struct result_column *by, size_t count)
 {
+	struct result_column *all = arena_zero(&r->arena, (count + r->key_count + 1) * sizeof(*by));
 	uint32_t *rows = ARENA_ARRAY(&r->arena, uint32_t, r->rows);
 
+	for (size_t i = 0; i < count + r->key_count; i++)
+		all[i] = i < count ? by[i] : r->columns.at[i - count];
 	for (uint32_t row = 0; row < r->rows; row++)
 		rows[row] = row;
-	qsort_r(rows, r->rows, sizeof(*rows), compare_rows, &(struct ordering){ r, by, count });
+	qsort_r(rows, r->rows, sizeof(*rows), compare_rows, all);
 	return rows;
 }
 

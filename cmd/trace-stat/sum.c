@@ -1,4 +1,5 @@
-#include "sum.h"
+/* Exact sums of integers and floats. */
+#include "measure.h"
 
 #include "base/cursor.h"
 
@@ -80,12 +81,6 @@ struct value sum_total(const struct sum *s)
 	return value_float(nearest_float(all));
 }
 
-struct value sum_mean(const struct sum *s)
-{
-	return s->count ? value_float(expr_to_float(sum_total(s)) / (double)s->count)
-			: value_absent();
-}
-
 void sum_pack(const struct sum *s, struct buf *out)
 {
 	buf_add(out, &s->count, sizeof(s->count));
@@ -114,9 +109,4 @@ bool sum_merge(struct sum *s, struct value packed)
 	for (unsigned i = 0; i < LIMBS; i++)
 		add_at(s->floats, cursor_u32(&c), 32 * i);
 	return true;
-}
-
-void sum_free(struct sum *s)
-{
-	free(s->floats);
 }

@@ -1,6 +1,5 @@
-#include "value_counts.h"
-
-#include "expr/math.h"
+/* The counts of values that percentiles and distinct() are read from. */
+#include "measure.h"
 
 static uint64_t hash_of(uint64_t code, uint32_t group)
 {
@@ -54,10 +53,4 @@ void value_counts_sort(struct value_counts *t)
 	t->map.slots = xreallocarray(t->map.slots, kept, sizeof(*t->map.slots));
 	t->map.size = 0;
 	qsort_r(t->map.slots, kept, sizeof(*t->map.slots), compare_items, t);
-}
-
-void value_counts_free(struct value_counts *t)
-{
-	HASH_MAP_FREE(&t->map);
-	keyset_free(&t->texts);
 }

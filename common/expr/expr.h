@@ -42,6 +42,8 @@ enum expr_syntax {
 };
 
 struct expr_error {
+	const char *option; /* the caller's: that which gave the source, or NULL for an operand */
+	const char *source;
 	size_t at; /* in bytes from the start of the source */
 	char text[256];
 };

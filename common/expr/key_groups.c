@@ -36,12 +36,6 @@ void key_groups_get(const struct key_groups *g, uint32_t group, struct value *ke
 	}
 }
 
-void key_groups_free(struct key_groups *g)
-{
-	keyset_free(&g->set);
-	buf_free(&g->packed);
-}
-
 struct split {
 	uint32_t part, pick, new_part; /* the last counts from 1 */
 };

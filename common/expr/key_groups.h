@@ -24,7 +24,6 @@ struct key_groups {
 uint32_t key_groups_add(struct key_groups *g, const struct value *keys, size_t count);
 /* Gives a key group's keys. Their bytes last as long as `g`. */
 void key_groups_get(const struct key_groups *g, uint32_t group, struct value *keys, size_t count);
-void key_groups_free(struct key_groups *g);
 
 static inline uint32_t key_groups_count(const struct key_groups *g)
 {

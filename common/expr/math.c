@@ -94,23 +94,14 @@ int expr_order_any(struct value a, struct value b)
 
 static struct value float_arithmetic(char op, double a, double b)
 {
-	double result;
+	if (b == 0 && (op == '/' || op == '%'))
+		return value_absent();
+	double result = op == '+'   ? a + b
+			: op == '-' ? a - b
+			: op == '*' ? a * b
+			: op == '/' ? a / b
+				    : fmod(a, b);
 
-	switch (op) {
-	case '+':
-		result = a + b;
-		break;
-	case '-':
-		result = a - b;
-		break;
-	case '*':
-		result = a * b;
-		break;
-	default:
-		if (b == 0)
-			return value_absent();
-		result = op == '/' ? a / b : fmod(a, b);
-	}
 	return isnan(result) ? value_absent() : value_float(result);
 }
 

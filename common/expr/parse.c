@@ -411,6 +411,7 @@ int expr_parse(struct expr_list *list, const char *source, enum expr_syntax synt
 	struct parser p = { .source = source, .err = err };
 	struct expr *e;
 
+	err->source = source;
 	do {
 		e = advance(&p) ? parse_item(&p, syntax) : NULL;
 		if (e)

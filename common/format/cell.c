@@ -1,5 +1,4 @@
 /* One value as text for people, and padding. */
-#include "base/number.h"
 #include "base/text.h"
 #include "format/internal.h"
 
@@ -45,16 +44,6 @@ static void add_unsigned(struct buf *out, uint64_t n, enum cell_style style)
 		number_add_decimal(out, n);
 }
 
-static void add_rounded(struct buf *out, double f)
-{
-	if (!isfinite(f))
-		number_add_float(out, f);
-	else if (fabs(f) >= 1e15)
-		buf_printf(out, "%.2e", f);
-	else
-		buf_printf(out, "%.2f", f);
-}
-
 static bool is_plain_ascii(struct value text)
 {
 	for (uint32_t i = 0; i < text.len; i++)
@@ -85,8 +74,10 @@ void cell_add_text(struct buf *out, struct value v, enum cell_style style)
 	case VALUE_FLOAT:
 		if (style == CELL_SECONDS && fabs(v.f) < 1e19)
 			buf_printf(out, "%.9f", v.f / 1e9);
+		else if (isfinite(v.f))
+			buf_printf(out, fabs(v.f) < 1e15 ? "%.2f" : "%.2e", v.f);
 		else
-			add_rounded(out, v.f);
+			number_add_float(out, v.f);
 		break;
 	case VALUE_BIN:
 	case VALUE_STR:

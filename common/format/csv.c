@@ -1,5 +1,4 @@
 /* Rows as CSV: exact, quoted as RFC 4180 asks, and never a formula to a spreadsheet. */
-#include "base/number.h"
 #include "base/text.h"
 #include "format/internal.h"
 #include "format/json.h"

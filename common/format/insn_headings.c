@@ -1,6 +1,6 @@
 /* Headings among `insn` lines, for thread, function and source line. */
 #include "base/text.h"
-#include "format/text_internal.h"
+#include "format/internal.h"
 
 enum { CAPTURE, CPU, ID, COMM, TID, SYM, DSO, LINE, INLINED, SOURCE_TEXT, FIELDS, TAB_STOP = 8 };
 

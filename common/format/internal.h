@@ -1,6 +1,7 @@
 /* What the row formats share. */
 #ifndef FORMAT_INTERNAL_H
 #define FORMAT_INTERNAL_H
+#include "base/number.h"
 #include "format/line_internal.h"
 
 struct render {
@@ -18,6 +19,13 @@ void text_flush_rows(struct render *r, struct buf *out);
 void csv_write_rows(struct render *r, struct table *t, struct buf *out);
 void csv_write_header(struct render *r, struct buf *out);
 void jsonl_write_rows(struct render *r, struct table *t, struct buf *out);
+
+/* text.c: "[cpu] comm/tid", of those that are known. `v` holds capture, cpu, id, comm and tid. */
+void text_put_thread(struct buf *out, const struct value *v);
+void text_put_basename(struct buf *out, struct value path);
+
+/* insn_headings.c: writes the finished line of each row, after any headings that have changed. */
+void insn_headings_write(struct render *r, struct buf *out);
 
 /* grid.c: rows as an aligned table. Its columns are the options' fields, or all that rows have. */
 struct grid *grid_new(const struct render_options *options);
@@ -47,4 +55,22 @@ void cell_add_spaces(struct buf *out, size_t count);
 /* Pads the text from `start` on with spaces, after or before it. */
 void cell_pad_right(struct buf *out, size_t start, size_t width);
 void cell_pad_left(struct buf *out, size_t start, size_t width);
+
+static inline bool has(struct value v)
+{
+	return v.kind != VALUE_ABSENT;
+}
+
+/* Nothing at all for an absent value. Inlined, so that `before` and `style` fold away. */
+static inline __attribute__((always_inline)) void put(struct buf *out, const char *before,
+						      struct value v, enum cell_style style)
+{
+	if (!has(v))
+		return;
+	buf_puts(out, before);
+	if (v.kind == VALUE_UINT && style == CELL_HEX)
+		number_add_address(out, v.u);
+	else
+		cell_add_text(out, v, style);
+}
 #endif

@@ -1,13 +1,103 @@
 /* Rows as readable text: a line for each, laid out for its record type. */
 #include "base/text.h"
-#include "format/text_internal.h"
+#include "base/path.h"
+#include "format/internal.h"
 
 enum {
+	THREAD_WIDTH = 20,
+	TIME_WIDTH = 15,
+	PART_FIELDS_MAX = 16,
 	WHAT_WIDTH = 52, /* of a range and its branch */
 	PACKET_BYTES_WIDTH = 27,
 	PACKET_BYTES_SHOWN = 32,
 	INDENT_MAX = 40,
 };
+
+static void format_word(struct buf *out, const struct line_part *p, const struct value *v)
+{
+	put(out, p->label, *v, CELL_DECIMAL);
+}
+
+void text_put_thread(struct buf *out, const struct value *v)
+{
+	enum { CAPTURE, CPU, ID, COMM, TID };
+	struct value source = has(v[CPU]) ? v[CPU] : v[ID];
+	size_t start = out->len;
+
+	put(out, "", v[CAPTURE], CELL_DECIMAL);
+	if (has(source)) {
+		buf_puts(out, out->len > start ? " [" : "[");
+		put(out, has(v[CPU]) ? "" : "id ", source, CELL_DECIMAL);
+		buf_putc(out, ']');
+	}
+	const char *gap = out->len > start ? " " : "";
+
+	put(out, gap, v[COMM], CELL_DECIMAL);
+	put(out, has(v[COMM]) ? "/" : gap, v[TID], CELL_DECIMAL);
+}
+
+static void format_thread(struct buf *out, const struct line_part *p, const struct value *v)
+{
+	size_t start = out->len;
+
+	(void)p;
+	text_put_thread(out, v);
+	if (has(v[3]) || has(v[4]))
+		cell_pad_right(out, start, THREAD_WIDTH - 1);
+	if (out->len > start)
+		buf_putc(out, ' ');
+}
+
+static void format_time(struct buf *out, const struct line_part *p, const struct value *v)
+{
+	size_t start = out->len;
+
+	(void)p;
+	if (!has(*v))
+		return;
+	cell_add_text(out, *v, CELL_SECONDS);
+	cell_pad_left(out, start, TIME_WIDTH);
+	buf_puts(out, "  ");
+}
+
+void text_put_basename(struct buf *out, struct value path)
+{
+	if (value_is_text(path) && path.len) {
+		const char *base = path_base_of(path.s, path.len);
+
+		path.len -= (uint32_t)(base - path.s);
+		path.s = base;
+	}
+	cell_add_text(out, path, CELL_DECIMAL);
+}
+
+static void format_place(struct buf *out, const struct line_part *p, const struct value *v)
+{
+	enum { SYM, SYM_OFF, DSO, OFF };
+
+	if (!has(v[SYM]) && !has(v[DSO]))
+		return;
+	buf_puts(out, p->label);
+	if (!has(v[SYM])) {
+		text_put_basename(out, v[DSO]);
+		put(out, "+", v[OFF], CELL_HEX);
+		return;
+	}
+	cell_add_text(out, v[SYM], CELL_DECIMAL);
+	if (value_is_set(v[SYM_OFF]))
+		put(out, "+", v[SYM_OFF], CELL_HEX);
+	if (has(v[DSO])) {
+		buf_puts(out, " (");
+		text_put_basename(out, v[DSO]);
+		buf_putc(out, ')');
+	}
+}
+
+static void format_source_line(struct buf *out, const struct line_part *p, const struct value *v)
+{
+	buf_puts(out, has(*v) ? p->label : "");
+	text_put_basename(out, *v);
+}
 
 /* The fields of format_flow. */
 enum { KIND, START, END, INSNS, BRANCH, TAKEN, TARGET, SYM, DSO };
@@ -59,15 +149,6 @@ static void format_flow(struct buf *out, const struct line_part *p, const struct
 			       value_uint_or(v[START], 0) >> 32 ? WHAT_WIDTH + 12 : WHAT_WIDTH - 6);
 }
 
-static void lay_out_flow(struct text_line *l)
-{
-	text_line_add_thread_and_time(l);
-	text_line_add(l, format_flow,
-		      "kind start end insns branch taken target sym dso "
-		      "name number return_address reason address");
-	text_line_add_code_place(l);
-}
-
 static void format_operation(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	size_t start = out->len;
@@ -76,14 +157,6 @@ static void format_operation(struct buf *out, const struct line_part *p, const s
 	cell_add_text(out, v[0], CELL_DECIMAL);
 	cell_pad_right(out, start, strlen("branch"));
 	put(out, " ", v[1], CELL_HEX);
-}
-
-static void lay_out_spe(struct text_line *l)
-{
-	text_line_add_thread_and_time(l);
-	text_line_add(l, format_operation, "op pc");
-	text_line_add_code_place(l);
-	text_line_add_place(l, " data=", "data_sym data_sym_off data_dso data_off");
 }
 
 /* An instruction as objdump shows it. insn_headings.c puts the headings above. */
@@ -113,13 +186,6 @@ static void format_outcome(struct buf *out, const struct line_part *p, const str
 		buf_puts(out, "  // taken");
 	else if (value_is_set(v[IS_INDIRECT]))
 		put(out, "  // -> ", v[TO], CELL_HEX);
-}
-
-static void lay_out_insn(struct text_line *l)
-{
-	text_line_add(l, format_instruction, "pc opcode text");
-	text_line_add(l, format_outcome, "branch taken indirect target");
-	text_line_hide(l, "inlined source_text"); /* the headings have them */
 }
 
 static void format_packet_source(struct buf *out, const struct line_part *p, const struct value *v)
@@ -160,12 +226,6 @@ static void format_packet(struct buf *out, const struct line_part *p, const stru
 		put(out, "  ", v[TEXT], CELL_DECIMAL);
 }
 
-static void lay_out_packet(struct text_line *l)
-{
-	text_line_add(l, format_packet_source, "capture cpu id");
-	text_line_add(l, format_packet, "offset bytes name text");
-}
-
 static void format_call(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	(void)p;
@@ -174,38 +234,112 @@ static void format_call(struct buf *out, const struct line_part *p, const struct
 	buf_putc(out, ' ');
 }
 
-static void lay_out_call(struct text_line *l)
+struct text_part {
+	const char *fields;  /* with spaces between; NULL ends a layout */
+	part_format *format; /* NULL hides the fields */
+	const char *label;
+};
+
+/* clang-format off */
+#define PART(format, label, fields) { fields, format, label }
+#define LAYOUT(type, ...) { type, (const struct text_part[]){ __VA_ARGS__, { NULL } } }
+#define THREAD_AND_TIME PART(format_thread, "", "capture cpu id comm tid"), \
+	PART(format_time, "", "time"), PART(NULL, "", "pid ts el isa fragment file inlined_at")
+#define CODE_PLACE PART(format_place, "  ", "sym sym_off dso off"), \
+	PART(format_source_line, " ", "line")
+
+/* How each type's line starts. Other fields follow as name=value, unless the schema hides them. */
+static const struct layout {
+	const char *type; /* NULL stands for all others */
+	const struct text_part *parts;
+} layouts[] = {
+	LAYOUT("flow", THREAD_AND_TIME,
+	       PART(format_flow, "", "kind start end insns branch taken target sym dso "
+				     "name number return_address reason address"),
+	       CODE_PLACE),
+	LAYOUT("spe", THREAD_AND_TIME, PART(format_operation, "", "op pc"), CODE_PLACE,
+	       PART(format_place, " data=", "data_sym data_sym_off data_dso data_off")),
+	LAYOUT("insn", PART(format_instruction, "", "pc opcode text"),
+	       PART(format_outcome, "", "branch taken indirect target"),
+	       PART(NULL, "", "inlined source_text")), /* the headings have them */
+	LAYOUT("packet", PART(format_packet_source, "", "capture cpu id"),
+	       PART(format_packet, "", "offset bytes name text")),
+	LAYOUT("call", THREAD_AND_TIME, PART(format_call, "", "depth sym start")),
+	LAYOUT("finding", PART(format_word, "", "type"), PART(format_word, " ", "code"),
+	       PART(format_word, " ", "severity"), PART(format_word, ": ", "text")),
+	LAYOUT(NULL, PART(format_word, "", "type")),
+};
+/* clang-format on */
+
+/* Marks the part's fields as `taken`. */
+static void add_part(struct line *l, const struct text_part *part, bool *taken)
 {
-	text_line_add_thread_and_time(l);
-	text_line_add(l, format_call, "depth sym start");
+	struct table *t = l->table;
+	struct field *fields[PART_FIELDS_MAX];
+	size_t count = 0, len;
+
+	for (const char *name = part->fields; *name; name += len + (name[len] == ' ')) {
+		len = strcspn(name, " ");
+		struct field *f = table_field(t, arena_copy(&t->arena, name, len));
+
+		if (f)
+			taken[f - t->fields] = true;
+		fields[count++] = f;
+	}
+	if (part->format)
+		line_add(l, part->format, fields, count)->label = part->label;
 }
 
-static void lay_out_finding(struct text_line *l)
+/* Text that would not read as one word is put in quotes, and an empty list is left out. */
+static void format_pair(struct buf *out, const struct line_part *p, const struct value *v)
 {
-	text_line_add_word(l, "", "type");
-	text_line_add_word(l, " ", "code");
-	text_line_add_word(l, " ", "severity");
-	text_line_add_word(l, ": ", "text");
+	bool quote = value_is_text(*v) && (v->kind == VALUE_STR || p->style != CELL_BYTES) &&
+		     (!v->len || memchr(v->s, ' ', v->len));
+
+	if (!has(*v) || (v->kind == VALUE_NESTED && v->len == 1))
+		return;
+	buf_puts(out, p->label);
+	put(out, quote ? "\"" : "", *v, p->style);
+	if (quote)
+		buf_putc(out, '"');
 }
 
-static void lay_out(struct line *line)
+static void add_pair(struct line *l, struct field *f)
 {
-	static const struct {
-		const char *type;
-		void (*lay_out)(struct text_line *l);
-	} layouts[] = {
-		{ "flow", lay_out_flow }, { "spe", lay_out_spe },
-		{ "insn", lay_out_insn }, { "packet", lay_out_packet },
-		{ "call", lay_out_call }, { "finding", lay_out_finding },
-	};
-	struct text_line l = { .line = line, .taken = { true } };
+	struct line_part *p = line_add(l, format_pair, &f, 1);
+	struct buf label = { 0 };
 
-	for (size_t i = 0; i < COUNT_OF(layouts); i++)
-		if (streq(layouts[i].type, line->table->type))
-			layouts[i].lay_out(&l);
-	if (!line->parts.len)
-		text_line_add_word(&l, "", "type");
-	text_line_add_rest(&l);
+	buf_putc(&label, ' ');
+	text_add_printable(&label, f->name, strlen(f->name));
+	buf_putc(&label, '=');
+	p->label = arena_copy(&l->table->arena, label.at, label.len);
+	p->style = cell_style_of(f);
+	if (p->style != CELL_SECONDS)
+		p->digits = p->style == CELL_HEX ? DIGITS_HEX : DIGITS_DECIMAL;
+	buf_free(&label);
+}
+
+static void lay_out(struct line *l, struct table *t)
+{
+	const struct layout *layout = layouts;
+	struct field *fields[COUNT_OF(t->fields)];
+	bool taken[COUNT_OF(t->fields)] = { true };
+
+	line_start(l, t);
+	while (layout->type && !streq(layout->type, t->type))
+		layout++;
+	for (const struct text_part *part = layout->parts; part->fields; part++)
+		add_part(l, part, taken);
+	table_order_fields(t, fields);
+	for (unsigned i = 0; i < t->field_count; i++) {
+		if (taken[fields[i] - t->fields])
+			continue;
+		const struct schema_field *known = schema_field(t->schema, fields[i]->name);
+
+		if (!known || !known->hidden)
+			add_pair(l, fields[i]);
+	}
+	line_finish(l);
 }
 
 void text_write_rows(struct render *r, struct table *t, struct buf *out)
@@ -215,9 +349,7 @@ void text_write_rows(struct render *r, struct table *t, struct buf *out)
 		return;
 	}
 	grid_end(r->grid, out);
-	line_start(&r->line, t);
-	lay_out(&r->line);
-	line_finish(&r->line);
+	lay_out(&r->line, t);
 	if (streq(t->type, "insn")) {
 		insn_headings_write(r, out);
 		return;

@@ -1,4 +1,5 @@
-#include "table/misspelling.h"
+/* Advice on a field name that a user gave and that no row had. */
+#include "table/table.h"
 
 #include <ctype.h>
 

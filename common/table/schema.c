@@ -98,13 +98,6 @@ const struct schema_field *schema_field(const struct schema_type *type, const ch
 	return find_field(type->fields, name);
 }
 
-enum hint schema_hint(const struct schema_type *type, const char *name)
-{
-	const struct schema_field *f = schema_field(type, name);
-
-	return f ? f->hint : HINT_NONE;
-}
-
 size_t schema_rank(const struct schema_type *type, const char *name)
 {
 	const struct schema_field *f = schema_field(type, name);

@@ -1,7 +1,10 @@
 /* The record types and their fields, as armtrace-stream(5) lists them, and how fields print. */
 #ifndef TABLE_SCHEMA_H
 #define TABLE_SCHEMA_H
+#include "base/hash.h"
 #include "table/value.h"
+
+struct table;
 
 enum hint { HINT_NONE, HINT_DEC, HINT_HEX, HINT_TIME };
 
@@ -29,8 +32,6 @@ extern const struct schema_type schema_types[];
 const struct schema_type *schema_type(const char *name);
 /* NULL if the type has no such field. */
 const struct schema_field *schema_field(const struct schema_type *type, const char *name);
-/* The hint that a new field gets. */
-enum hint schema_hint(const struct schema_type *type, const char *name);
 /* Grows with a field's place in its type: 0 for `type`, and SIZE_MAX for one that is not listed. */
 size_t schema_rank(const struct schema_type *type, const char *name);
 /* Whether any type has such a field. */
@@ -45,6 +46,14 @@ static inline bool schema_keeps_order(const char *type)
 {
 	return schema_type(type)->kind == SCHEMA_ORDERED;
 }
+
+/* misspelling.c: adds the names of the table's fields to those seen. */
+void misspelling_see(struct keyset *seen, const struct table *t);
+/*
+ * The warning for a name that is neither documented nor seen, for the caller to print and free.
+ * NULL for a good name, and if there were no rows.
+ */
+char *misspelling_warning(const struct keyset *seen, const char *name);
 
 /* The rest goes by a field's name alone, in any type. */
 

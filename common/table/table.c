@@ -178,6 +178,7 @@ void table_order_fields(struct table *t, struct field **fields)
 
 static struct field *put(struct table *t, struct field field)
 {
+	const struct schema_field *known = schema_field(t->schema, field.name);
 	struct field *f = table_field(t, field.name);
 
 	if (!f) {
@@ -185,7 +186,7 @@ static struct field *put(struct table *t, struct field field)
 		f = &t->fields[t->field_count - 1];
 	}
 	*f = field;
-	f->hint = schema_hint(t->schema, f->name);
+	f->hint = known ? known->hint : HINT_NONE;
 	t->frame = NULL;
 	return f;
 }

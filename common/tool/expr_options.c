@@ -10,9 +10,9 @@ static bool continues_character(char c)
 	return (c & 0xc0) == 0x80;
 }
 
-void expr_refuse(const struct expr_complaint *c)
+void expr_refuse(const struct expr_error *c)
 {
-	size_t len = strlen(c->source), at = MIN(c->error.at, len);
+	size_t len = strlen(c->source), at = MIN(c->at, len);
 	size_t from = at - MIN(at, SHOWN_BEFORE), to = MIN(len, at + SHOWN_AFTER);
 	struct buf line = { 0 };
 	int columns = 0;
@@ -29,9 +29,9 @@ void expr_refuse(const struct expr_complaint *c)
 	buf_puts(&line, to < len ? "..." : "");
 
 	if (c->option)
-		tool_warn("--%s: %s", c->option, c->error.text);
+		tool_warn("--%s: %s", c->option, c->text);
 	else
-		tool_warn("%s", c->error.text);
+		tool_warn("%s", c->text);
 	tool_note("    %s", buf_string(&line));
 	tool_note("    %*s^", columns, "");
 	buf_free(&line);
@@ -41,8 +41,8 @@ void expr_refuse(const struct expr_complaint *c)
 void expr_parse_or_exit(struct expr_list *list, const char *option, const char *source,
 			enum expr_syntax syntax)
 {
-	struct expr_complaint c = { .option = option, .source = source };
+	struct expr_error c = { .option = option };
 
-	if (expr_parse(list, source, syntax, &c.error))
+	if (expr_parse(list, source, syntax, &c))
 		expr_refuse(&c);
 }

@@ -1,7 +1,6 @@
-#include "tool/expr_watch.h"
-
+/* Watches the input of a tool that takes expressions. */
 #include "stream/context.h"
-#include "table/misspelling.h"
+#include "tool/expr_options.h"
 #include "tool/input_advice.h"
 #include "tool/messages.h"
 

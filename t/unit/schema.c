@@ -1,5 +1,5 @@
 /* The schema and armtrace-stream(5) list the same types and fields. */
-#include "table/misspelling.h"
+#include "table/table.h"
 
 #include "tap.h"
 
