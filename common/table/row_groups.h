@@ -37,7 +37,4 @@ static inline struct value row_group_get(struct table *t, const struct row_group
 		return column_get(&f->column, groups->entry[k]);
 	return field_get(t, f, groups->row ? groups->row[k] : k);
 }
-
-#define group_get row_group_get /* until no file uses the old names */
-#define group_weight row_group_weight
 #endif

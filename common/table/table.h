@@ -27,7 +27,6 @@ enum {
 	TABLE_ROWS_MAX = 65536, /* also entries, codes and the values of a dictionary */
 };
 
-#define field_place place /* until no file says `enum place` */
 enum field_place { PLACE_RECORD, PLACE_ENTRY, PLACE_RUN, PLACE_ROW };
 
 struct field {
