@@ -242,7 +242,7 @@ struct text_part {
 
 /* clang-format off */
 #define PART(format, label, fields) { fields, format, label }
-#define LAYOUT(type, ...) { type, (const struct text_part[]){ __VA_ARGS__, { NULL } } }
+#define LAYOUT(type, ...) { type, (const struct text_part[]){ __VA_ARGS__, { 0 } } }
 #define THREAD_AND_TIME PART(format_thread, "", "capture cpu id comm tid"), \
 	PART(format_time, "", "time"), PART(NULL, "", "pid ts el isa fragment file inlined_at")
 #define CODE_PLACE PART(format_place, "  ", "sym sym_off dso off"), \
