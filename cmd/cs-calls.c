@@ -72,31 +72,6 @@ static int finish(struct stage *stage, struct error *err)
 	return 0;
 }
 
-static int run_filter(struct run *run, char **files)
-{
-	const struct filter filter = {
-		.output = run->format->is_stream ? FILTER_SECTIONS
-			  : run->partial	 ? FILTER_ONE_SECTION
-						 : FILTER_NO_STREAM,
-		.code = &filter_programs,
-		.takes = run->merge ? ROWS_STACK : ROWS_FLOW,
-		/* cs-insn leaves some flow rows, but none of the ranges. */
-		.refuses = ROWS_CHUNK | (run->merge ? ROWS_FLOW : ROWS_INSN),
-		.refuses_alone = run->merge ? 0 : ROWS_SPE | ROWS_PACKET | ROWS_CALL | ROWS_STACK,
-		.start = start,
-		.table = take_table,
-		.section_end = end_section,
-		.finish = finish,
-	};
-	int status = filter_loop(files, &filter, run);
-
-	if (run->sink)
-		run->sink->close(run->sink);
-	if (run->calls)
-		calls_free(run->calls);
-	return status;
-}
-
 int main(int argc, char **argv)
 {
 	struct text_output text = text_output_to(STDOUT_FILENO, "standard output");
@@ -131,5 +106,25 @@ int main(int argc, char **argv)
 		tool_usage_error("--max-depth must be 1 or more");
 	if (in_parts && !run.format->merge)
 		tool_usage_error("only folded stacks can be merged");
-	return run_filter(&run, files);
+	const struct filter filter = {
+		.output = run.format->is_stream ? FILTER_SECTIONS
+			  : run.partial		? FILTER_ONE_SECTION
+						: FILTER_NO_STREAM,
+		.code = &filter_programs,
+		.takes = run.merge ? ROWS_STACK : ROWS_FLOW,
+		/* cs-insn leaves some flow rows, but none of the ranges. */
+		.refuses = ROWS_CHUNK | (run.merge ? ROWS_FLOW : ROWS_INSN),
+		.refuses_alone = run.merge ? 0 : ROWS_SPE | ROWS_PACKET | ROWS_CALL | ROWS_STACK,
+		.start = start,
+		.table = take_table,
+		.section_end = end_section,
+		.finish = finish,
+	};
+	int status = filter_loop(files, &filter, &run);
+
+	if (run.sink)
+		run.sink->close(run.sink);
+	if (run.calls)
+		calls_free(run.calls);
+	return status;
 }

@@ -19,47 +19,43 @@ static uint64_t kind_named(void *unused, struct value word)
 
 static uint64_t branch_named(void *unused, struct value word)
 {
-	static const char *const words[] = { NULL,     "jump",	   "conditional",     "call",
-					     "return", "indirect", "exception-return" };
-
 	(void)unused;
-	return index_of(word, words, COUNT_OF(words), BRANCH_NONE);
+	return index_of(word, insn_branch_names, COUNT_OF(insn_branch_names), BRANCH_NONE);
 }
 
 static uint64_t isa_named(void *unused, struct value word)
 {
-	static const char *const words[] = { NULL, "a64", "a32", "t32" };
-
 	(void)unused;
-	return index_of(word, words, COUNT_OF(words), ISA_NONE);
+	return index_of(word, insn_isa_names, COUNT_OF(insn_isa_names), ISA_NONE);
 }
 
+/* In the order of enum flow_field. */
 static const struct column_request all_fields[FLOW_ALL_FIELDS] = {
-	[FLOW_FIELD_KIND] = { "kind", kind_named },
-	[FLOW_FIELD_BRANCH] = { "branch", branch_named },
-	[FLOW_FIELD_ISA] = { "isa", isa_named },
-	[FLOW_FIELD_START] = { "start", NULL },
-	[FLOW_FIELD_END] = { "end", NULL },
-	[FLOW_FIELD_LAST] = { "last", NULL },
-	[FLOW_FIELD_OFF] = { "off", NULL },
-	[FLOW_FIELD_INSNS] = { "insns", NULL },
-	[FLOW_FIELD_TAKEN] = { "taken", NULL },
-	[FLOW_FIELD_INDIRECT] = { "indirect", NULL },
-	[FLOW_FIELD_TARGET] = { "target", NULL },
-	[FLOW_FIELD_TARGET_OFF] = { "target_off", NULL },
-	[FLOW_FIELD_DSO] = { "dso", column_convert_text },
-	[FLOW_FIELD_BUILD_ID] = { "build_id", column_convert_text },
-	[FLOW_FIELD_IMAGE] = { "image", column_convert_text },
-	[FLOW_FIELD_CAPTURE] = { "capture", NULL },
-	[FLOW_FIELD_FRAGMENT] = { "fragment", NULL },
-	[FLOW_FIELD_CPU] = { "cpu", NULL },
-	[FLOW_FIELD_ID] = { "id", NULL },
-	[FLOW_FIELD_PID] = { "pid", NULL },
-	[FLOW_FIELD_TID] = { "tid", NULL },
-	[FLOW_FIELD_COMM] = { "comm", NULL },
-	[FLOW_FIELD_EL] = { "el", NULL },
-	[FLOW_FIELD_TIME] = { "time", NULL },
-	[FLOW_FIELD_TS] = { "ts", NULL },
+	{ "kind", kind_named },
+	{ "branch", branch_named },
+	{ "isa", isa_named },
+	{ "start", NULL },
+	{ "end", NULL },
+	{ "last", NULL },
+	{ "off", NULL },
+	{ "insns", NULL },
+	{ "taken", NULL },
+	{ "indirect", NULL },
+	{ "target", NULL },
+	{ "target_off", NULL },
+	{ "dso", column_convert_text },
+	{ "build_id", column_convert_text },
+	{ "image", column_convert_text },
+	{ "capture", NULL },
+	{ "fragment", NULL },
+	{ "cpu", NULL },
+	{ "id", NULL },
+	{ "pid", NULL },
+	{ "tid", NULL },
+	{ "comm", NULL },
+	{ "el", NULL },
+	{ "time", NULL },
+	{ "ts", NULL },
 };
 
 void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
@@ -74,18 +70,6 @@ void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
 	r->table = t;
 	r->strings = strings;
 	r->groups = column_reader_open(r->of, t, requests, FLOW_GROUP_FIELDS, strings);
-}
-
-void flow_reader_split(struct flow_reader *r, struct field *const *more, size_t count)
-{
-	if (r->groups.place == PLACE_ROW || r->table->rows == 1)
-		return;
-	struct field **all =
-		ARENA_ARRAY(&r->table->arena, struct field *, FLOW_GROUP_FIELDS + count);
-
-	for (size_t i = 0; i < FLOW_GROUP_FIELDS + count; i++)
-		all[i] = i < FLOW_GROUP_FIELDS ? r->of[i].field : more[i - FLOW_GROUP_FIELDS];
-	r->groups = table_row_groups(r->table, all, FLOW_GROUP_FIELDS + count);
 }
 
 void flow_reader_read(struct flow_reader *r, unsigned fields, uint32_t first, uint32_t count)

@@ -67,14 +67,12 @@ enum { FLOW_BATCH = COLUMN_READER_BATCH };
 struct flow_reader {
 	struct table *table;
 	struct keyset *strings;
-	struct row_groups groups;
+	struct row_groups groups; /* the caller may put finer ones here */
 	struct column_reader of[FLOW_GROUP_FIELDS];
 };
 
 void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
 		      struct keyset *strings);
-/* Splits the row groups further, so that their rows agree on these fields of the table too. */
-void flow_reader_split(struct flow_reader *r, struct field *const *more, size_t count);
 /* Reads these of the open fields for 1 to FLOW_BATCH row groups, from `first` on. */
 void flow_reader_read(struct flow_reader *r, unsigned fields, uint32_t first, uint32_t count);
 

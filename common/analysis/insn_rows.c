@@ -45,8 +45,7 @@ struct insn_rows {
 	struct keyset strings;
 	struct table *from, *to;
 
-	/* The batch for the next table: instructions of `source_rows` flow rows, from `first_row`
-	 * on. */
+	/* The next table: the instructions of `source_rows` flow rows, from `first_row` on. */
 	uint64_t batch; /* its number, from 1 */
 	uint32_t first_row, source_rows, rows, entry_count;
 	uint32_t taken[TABLE_ROWS_MAX]; /* how many from each of those */
@@ -239,15 +238,18 @@ static struct group read_group(struct insn_rows *x, const struct flow_reader *r,
 static struct group *read_groups(struct insn_rows *x, struct table *t,
 				 const uint16_t **group_of_row)
 {
-	struct field *in_entries[TABLE_FIELDS_MAX + 1];
+	struct field *keys[FLOW_GROUP_FIELDS + TABLE_FIELDS_MAX + 1];
 	struct flow_reader r;
 	size_t count = 0;
 
+	flow_reader_open(&r, t, RANGE_FIELDS, &x->strings);
+	for (; count < FLOW_GROUP_FIELDS; count++)
+		keys[count] = r.of[count].field;
 	for (struct field *f = t->fields; f < t->fields + t->field_count; f++)
 		if (f->place == PLACE_ENTRY || keep_of(f) == KEEP_LAST)
-			in_entries[count++] = f;
-	flow_reader_open(&r, t, RANGE_FIELDS, &x->strings);
-	flow_reader_split(&r, in_entries, count);
+			keys[count++] = f;
+	if (t->rows > 1)
+		r.groups = table_row_groups(t, keys, count);
 	struct group *groups = ARENA_ARRAY(&t->arena, struct group, r.groups.count);
 
 	for (uint32_t k = 0; k < r.groups.count; k++) {

@@ -13,10 +13,6 @@ struct open_call {
 	uint64_t insns_before, insns_of_callees;
 };
 
-struct open_calls {
-	VEC(struct open_call) stack;
-};
-
 /*
  * The part of a row that repeats. It becomes an entry of the table, so that later stages work once
  * for each. It is hashed as bytes, so it has no padding.
@@ -36,7 +32,7 @@ struct call_rows {
 	struct call_sink sink;
 	struct writer *out;
 	struct call_capture capture;
-	struct open_calls *threads;
+	VEC(struct open_call) * stacks; /* of each thread */
 
 	/* The batch of rows that is being gathered. */
 	struct table *table;
@@ -112,18 +108,16 @@ static void write_batch(struct call_rows *c)
 static void enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
 		  const struct call_place *at, enum call_via via)
 {
-	struct open_calls *open = &((struct call_rows *)s)->threads[t->number];
-
-	VEC_PUSH(&open->stack,
+	VEC_PUSH(&((struct call_rows *)s)->stacks[t->number],
 		 ((struct open_call){ scope, at, via, t->cpu, t->comm, t->now, t->insns, 0 }));
 }
 
 static void leave(struct call_sink *s, const struct call_thread *t, enum call_until until)
 {
 	struct call_rows *c = (struct call_rows *)s;
-	struct open_calls *open = &c->threads[t->number];
-	size_t depth = --open->stack.len;
-	struct open_call *call = &open->stack.at[depth], *caller = depth ? call - 1 : NULL;
+	size_t depth = --c->stacks[t->number].len;
+	struct open_call *call = &c->stacks[t->number].at[depth];
+	struct open_call *caller = depth ? call - 1 : NULL;
 	uint64_t total = t->insns - call->insns_before;
 	struct entry entry = {
 		call->scope,	caller ? caller->scope : NULL,
@@ -150,7 +144,7 @@ static void begin_capture(struct call_sink *s, const struct call_capture *captur
 	struct call_rows *c = (struct call_rows *)s;
 
 	c->capture = *capture;
-	c->threads = xcalloc(capture->threads, sizeof(*c->threads));
+	c->stacks = arena_zero(capture->memory, capture->threads * sizeof(*c->stacks));
 }
 
 static void end_capture(struct call_sink *s)
@@ -159,8 +153,7 @@ static void end_capture(struct call_sink *s)
 
 	write_batch(c);
 	for (size_t i = 0; i < c->capture.threads; i++)
-		VEC_FREE(&c->threads[i].stack);
-	free(c->threads);
+		VEC_FREE(&c->stacks[i]);
 }
 
 static void close_sink(struct call_sink *s)

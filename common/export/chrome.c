@@ -11,19 +11,14 @@ struct track {
 	VEC(const struct call_scope *) open;
 };
 
-/* Gives each ID of each capture a number of its own: the ID itself, or a spare if that is taken. */
-struct numbering {
-	struct keyset wanted, taken;
-	VEC(uint32_t) given;
-};
-
 struct timeline {
 	struct call_sink sink;
 	struct text_output *out;
 	bool absolute, has_events;
 	unsigned clocks; /* a bit for each clock that was used */
 	uint32_t captures, spares;
-	struct numbering pids, tids;
+	struct keyset ids, taken; /* see number_for */
+	VEC(uint32_t) numbers;	  /* for each of `ids` */
 
 	/* Of the current capture. */
 	uint64_t origin;
@@ -34,24 +29,19 @@ struct timeline {
 	struct buf json;
 };
 
-static uint32_t number_for(struct timeline *tl, struct numbering *n, int32_t id, uint32_t thread)
+/* Gives each ID of each capture a number of its own: the ID itself, or a spare if that is taken. */
+static uint32_t number_for(struct timeline *tl, bool is_pid, int32_t id, uint32_t thread)
 {
-	const uint32_t key[] = { tl->captures, id > 0 ? (uint32_t)id : 0, id > 0 ? 0 : thread };
+	const uint32_t key[] = { is_pid, id > 0 ? (uint32_t)id : 0, tl->captures,
+				 id > 0 ? 0 : thread };
 	bool added, is_free = false;
-	uint32_t place = keyset_add(&n->wanted, key, sizeof(key), &added);
+	uint32_t place = keyset_add(&tl->ids, key, sizeof(key), &added);
 
 	if (added && id > 0 && id < FIRST_SPARE_ID)
-		keyset_add(&n->taken, &id, sizeof(id), &is_free);
+		keyset_add(&tl->taken, key, 2 * sizeof(*key), &is_free);
 	if (added)
-		VEC_PUSH(&n->given, is_free ? (uint32_t)id : FIRST_SPARE_ID + tl->spares++);
-	return n->given.at[place];
-}
-
-static void numbering_free(struct numbering *n)
-{
-	keyset_free(&n->wanted);
-	keyset_free(&n->taken);
-	VEC_FREE(&n->given);
+		VEC_PUSH(&tl->numbers, is_free ? (uint32_t)id : FIRST_SPARE_ID + tl->spares++);
+	return tl->numbers.at[place];
 }
 
 /* The name as a JSON string, valid until the next call. */
@@ -141,16 +131,18 @@ static void rename_thread(struct call_sink *s, const struct call_thread *t)
 {
 	struct timeline *tl = (struct timeline *)s;
 	struct track *track = &tl->tracks[t->number];
-	size_t processes = tl->pids.given.len;
+	size_t known = tl->numbers.len;
+	bool is_new_process = false;
 	struct buf name = { 0 };
 
 	/* A thread stays on its first track, or its open frames would never be closed. */
 	if (!track->tid) {
-		track->pid = number_for(tl, &tl->pids, t->pid > 0 ? t->pid : t->tid, 0);
-		track->tid = number_for(tl, &tl->tids, t->tid, t->number);
+		track->pid = number_for(tl, true, t->pid > 0 ? t->pid : t->tid, 0);
+		is_new_process = tl->numbers.len > known;
+		track->tid = number_for(tl, false, t->tid, t->number);
 	}
 	buf_puts(&name, t->comm ? t->comm : "[unknown]");
-	if (t->tid == t->pid || tl->pids.given.len > processes)
+	if (t->tid == t->pid || is_new_process)
 		write_name(tl, "\"process_name\"", track, buf_string(&name));
 	if (t->tid <= 0 && t->cpu >= 0)
 		buf_printf(&name, " on cpu %d", t->cpu);
@@ -162,12 +154,12 @@ static void begin_capture(struct call_sink *s, const struct call_capture *captur
 {
 	struct timeline *tl = (struct timeline *)s;
 
-	tl->tracks = xcalloc(capture->threads, sizeof(*tl->tracks));
+	tl->tracks = arena_zero(capture->memory, capture->threads * sizeof(*tl->tracks));
 	tl->track_count = capture->threads;
 	tl->origin = tl->absolute ? 0 : capture->first_time;
 	tl->clocks |= capture->threads ? 1U << capture->clock : 0;
 	tl->captures++;
-	tl->scope_names = xcalloc(capture->scopes, sizeof(*tl->scope_names));
+	tl->scope_names = arena_zero(capture->memory, capture->scopes * sizeof(*tl->scope_names));
 }
 
 static void end_capture(struct call_sink *s)
@@ -176,8 +168,6 @@ static void end_capture(struct call_sink *s)
 
 	for (size_t i = 0; i < tl->track_count; i++)
 		VEC_FREE(&tl->tracks[i].open);
-	free(tl->tracks);
-	free(tl->scope_names);
 }
 
 static void close_sink(struct call_sink *s)
@@ -192,8 +182,9 @@ static void close_sink(struct call_sink *s)
 			separator = ",";
 		}
 	buf_puts(&tl->out->text, "\"}}\n");
-	numbering_free(&tl->pids);
-	numbering_free(&tl->tids);
+	keyset_free(&tl->ids);
+	keyset_free(&tl->taken);
+	VEC_FREE(&tl->numbers);
 	keyset_free(&tl->names);
 	buf_free(&tl->json);
 	free(tl);

@@ -202,24 +202,18 @@ static struct row blank_row(enum block_kind kind)
 /* Any row but a range with known ends. */
 static struct row rare_row(const struct flow_reader *r, uint32_t k)
 {
-	struct row row = blank_row(BLOCK_IGNORED);
+	static const uint8_t kinds[] = { [FLOW_KIND_RANGE] = BLOCK_UNKNOWN_PATH,
+					 [FLOW_KIND_Q] = BLOCK_UNKNOWN_PATH,
+					 [FLOW_KIND_GAP] = BLOCK_GAP,
+					 [FLOW_KIND_EXCEPTION] = BLOCK_EXCEPTION,
+					 [FLOW_KIND_TRACE_ON] = BLOCK_PAUSE };
+	uint64_t kind = FLOW_AT(r, KIND, k);
+	struct row row = blank_row(kind < COUNT_OF(kinds) ? kinds[kind] : BLOCK_IGNORED);
 
-	switch (FLOW_AT(r, KIND, k)) {
-	case FLOW_KIND_RANGE:
-	case FLOW_KIND_Q:
-		row.kind = BLOCK_UNKNOWN_PATH;
-		row.insns = FLOW_AT(r, INSNS, k) == UNKNOWN ? 0 : FLOW_AT(r, INSNS, k);
-		break;
-	case FLOW_KIND_EXCEPTION:
-		row.kind = BLOCK_EXCEPTION;
+	if (row.kind == BLOCK_UNKNOWN_PATH && FLOW_AT(r, INSNS, k) != UNKNOWN)
+		row.insns = FLOW_AT(r, INSNS, k);
+	if (row.kind == BLOCK_EXCEPTION)
 		row.end = FLOW_AT(r, TARGET, k);
-		break;
-	case FLOW_KIND_GAP:
-		row.kind = BLOCK_GAP;
-		break;
-	case FLOW_KIND_TRACE_ON:
-		row.kind = BLOCK_PAUSE;
-	}
 	return row;
 }
 

@@ -69,6 +69,7 @@ struct call_capture {
 	size_t threads, scopes; /* their numbers are below these */
 	enum call_clock clock;
 	uint64_t first_time;
+	struct arena *memory; /* for the sink to use; it lasts as long as the scopes */
 };
 
 /*
@@ -86,7 +87,7 @@ struct call_sink {
 	void (*rename)(struct call_sink *s, const struct call_thread *t);
 	/* The thread's stack was lost, and all its frames have been left. May be NULL. */
 	void (*restart)(struct call_sink *s, const struct call_thread *t, const char *reason);
-	void (*end)(struct call_sink *s);
+	void (*end)(struct call_sink *s); /* May be NULL. */
 	/* For the sink's owner to call: it writes what is left, and frees the sink. */
 	void (*close)(struct call_sink *s);
 };

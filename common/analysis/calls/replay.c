@@ -104,8 +104,9 @@ static void play(struct player *p, struct cpu_queues *queues, struct call_sink *
 void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, unsigned max_depth,
 		 struct call_sink *sink, struct findings *losses)
 {
+	struct arena memory = { 0 };
 	struct player p = { .capture = { queues->name, keyset_count(&queues->threads),
-					 .scopes = blocks->scopes.len },
+					 blocks->scopes.len, .memory = &memory },
 			    .all = { blocks, max_depth, .losses = losses } };
 
 	/* The capture's clock is the best that any of its CPUs has. */
@@ -121,7 +122,9 @@ void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, un
 	play(&p, queues, NULL);
 	sink->begin(sink, &p.capture);
 	play(&p, queues, sink);
-	sink->end(sink);
+	if (sink->end)
+		sink->end(sink);
+	arena_free(&memory);
 	if (p.all.too_deep)
 		findings_raise(
 			losses, &FINDING_DEPTH_LIMIT, NULL, p.all.too_deep, UNKNOWN,
