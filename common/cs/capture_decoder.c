@@ -1,7 +1,7 @@
 #include "cs/capture_decoder.h"
 
 #include "base/pool.h"
-#include "cs/scheduler_internal.h"
+#include "cs/internal.h"
 #include "stream/context.h"
 
 /* With more, the output pipe is the limit, and each worker's cache only costs memory. */
@@ -20,22 +20,16 @@ struct capture_decoder {
 	bool shard;
 };
 
-/* The other stages of the pipeline need a CPU too. */
-static unsigned default_workers(void)
-{
-	unsigned cpus = pool_cpus();
-
-	return cpus > 2 ? MIN(cpus - 1, DEFAULT_WORKERS_MAX) : 1;
-}
-
 struct capture_decoder *capture_decoder_new(const struct cs_options *options, struct writer *out)
 {
 	struct capture_decoder *d = xcalloc(1, sizeof(*d));
+	/* The other stages of the pipeline need a CPU too. */
+	unsigned cpus = pool_cpus(), usual = cpus > 2 ? MIN(cpus - 1, DEFAULT_WORKERS_MAX) : 1;
 
 	d->options = options;
 	d->out = out;
-	d->scheduler = scheduler_new(options->workers ? options->workers : default_workers(),
-				     &d->config, &d->sources, out);
+	d->scheduler = scheduler_new(options->workers ? options->workers : usual, &d->config,
+				     &d->sources, out);
 	return d;
 }
 

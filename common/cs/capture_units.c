@@ -1,8 +1,9 @@
-#include "cs/capture_units_internal.h"
+/* Trace units as the user and `unit` records describe them, and as chunks carry them. */
+#include "cs/internal.h"
 
 #include "base/text.h"
 #include "cs/cores.h"
-#include "cs/unit.h"
+#include "cs/unit_matcher.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -58,19 +58,6 @@ void code_stats_miss(struct code_stats *c, const struct code_region *where, int 
 	occurrences_add(&miss->hits, 1, offset);
 }
 
-static void tell_machine(struct machine *machine, const struct code_miss *miss)
-{
-	const struct code_region *r = &miss->where;
-	const struct location where = { r->first,  r->last, 0,	       UINT64_MAX,
-					r->binary, r->off,  r->problem };
-	bool spread = miss->highest != miss->lowest;
-
-	machine_missed(machine, &where, miss->lowest, miss->el, miss->hits.count - spread,
-		       miss->hits.first);
-	if (spread)
-		machine_missed(machine, &where, miss->highest, miss->el, 1, miss->hits.first);
-}
-
 void code_stats_settle(struct code_stats *c, struct code_stats *total, struct machine *machine)
 {
 	VEC_EACH(use, &c->uses) {
@@ -83,8 +70,18 @@ void code_stats_settle(struct code_stats *c, struct code_stats *total, struct ma
 		code_use_doubt(&to->misfits, use->misfits.count, use->misfits.first);
 		machine_decoded(machine, use->ranges);
 	}
-	VEC_EACH(miss, &c->misses)
-		tell_machine(machine, miss);
+	VEC_EACH(miss, &c->misses) {
+		const struct code_region *r = &miss->where;
+		const struct location where = { r->first,  r->last, 0,	       UINT64_MAX,
+						r->binary, r->off,  r->problem };
+		bool spread = miss->highest != miss->lowest;
+
+		machine_missed(machine, &where, miss->lowest, miss->el, miss->hits.count - spread,
+			       miss->hits.first);
+		if (spread)
+			machine_missed(machine, &where, miss->highest, miss->el, 1,
+				       miss->hits.first);
+	}
 	code_stats_free(c);
 }
 

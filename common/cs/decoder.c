@@ -1,6 +1,6 @@
-#include "cs/decoder_internal.h"
+/* One worker's decoder: picks the engine for each part, and encodes its rows as stream frames. */
+#include "cs/internal.h"
 
-#include "base/finding.h"
 #include "stream/frame.h"
 
 static const uint8_t *pass_over(struct engine_call *call, const uint8_t *p)

@@ -1,4 +1,12 @@
-#include "cs/scheduler_internal.h"
+/*
+ * Spreads chunks over worker threads, and writes their rows in the order of the input.
+ *
+ * A long chunk comes in parts, each of which needs the state that the one before it leaves. A
+ * worker guesses that state by decoding the end of the earlier part from a sync, and goes ahead.
+ * When its turn comes it compares the guess with the truth, and starts again if they differ. So the
+ * number of workers never changes a row.
+ */
+#include "cs/internal.h"
 
 #include "base/pool.h"
 
@@ -297,15 +305,12 @@ static size_t find_open_chunk(const struct scheduler *s, const struct chunk_part
 	return i;
 }
 
-static size_t job_bytes(const struct scheduler *s)
-{
-	if (s->config->packets)
-		return LISTING_JOB_BYTES;
-	return s->workers == 1 ? LONE_JOB_BYTES : JOB_BYTES;
-}
-
 static void add_task(struct scheduler *s, struct task task, size_t place)
 {
+	size_t enough = s->config->packets ? LISTING_JOB_BYTES
+			: s->workers == 1  ? LONE_JOB_BYTES
+					   : JOB_BYTES;
+
 	if (place < s->open.len) {
 		s->open.at[place]->source = task.source;
 		task.run = join_run(s, s->open.at[place], &task.part);
@@ -314,7 +319,7 @@ static void add_task(struct scheduler *s, struct task task, size_t place)
 		s->open.at[place] = s->open.at[--s->open.len];
 	s->filling->bytes += task.part.len;
 	VEC_PUSH(&s->filling->tasks, task);
-	if (s->filling->bytes >= job_bytes(s) || s->filling->tasks.len == JOB_PARTS)
+	if (s->filling->bytes >= enough || s->filling->tasks.len == JOB_PARTS)
 		submit(s);
 }
 

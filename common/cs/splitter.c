@@ -273,23 +273,6 @@ static void report_misframed(struct splitter *s, struct findings *findings)
 	buf_free(&better);
 }
 
-static void report(struct splitter *s, struct findings *findings)
-{
-	if (s->detected)
-		report_detected(s, findings);
-	if (s->misframed)
-		report_misframed(s, findings);
-	else if (s->bytes && !s->has_trace)
-		findings_raise(findings, &FINDING_ONLY_PADDING, NULL, 1, UNKNOWN,
-			       "Tracing was set up and produced nothing: all %" PRIu64
-			       " bytes are padding, or have no trace ID.",
-			       s->bytes);
-	FINDINGS_RAISE_ANY(findings, &FINDING_BUFFER_WRAP, NULL, s->wraps,
-			   "The sink wrapped in %" PRIu64 " of %" PRIu64
-			   " stretches, and trace was lost there; how much is not known.",
-			   s->wraps.count, s->fragments);
-}
-
 static void summarise(struct splitter *s)
 {
 	uint64_t in_chunks = 0;
@@ -314,7 +297,19 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 	struct splitter *s = (struct splitter *)sink;
 
 	(void)err;
-	report(s, findings);
+	if (s->detected)
+		report_detected(s, findings);
+	if (s->misframed)
+		report_misframed(s, findings);
+	else if (s->bytes && !s->has_trace)
+		findings_raise(findings, &FINDING_ONLY_PADDING, NULL, 1, UNKNOWN,
+			       "Tracing was set up and produced nothing: all %" PRIu64
+			       " bytes are padding, or have no trace ID.",
+			       s->bytes);
+	FINDINGS_RAISE_ANY(findings, &FINDING_BUFFER_WRAP, NULL, s->wraps,
+			   "The sink wrapped in %" PRIu64 " of %" PRIu64
+			   " stretches, and trace was lost there; how much is not known.",
+			   s->wraps.count, s->fragments);
 	if (s->options->summary)
 		summarise(s);
 	table_free(s->table);

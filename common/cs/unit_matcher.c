@@ -1,9 +1,7 @@
 #include "cs/unit_matcher.h"
 
-#include "base/occurrences.h"
 #include "base/text.h"
-#include "cs/capture_units_internal.h"
-#include "cs/unit.h"
+#include "cs/internal.h"
 
 enum { UNITS_MAX = CAPTURE_CPUS_MAX, HW_IDS_MAX = 1 << 18, LEGACY_CPUS = 48, IDS_SHOWN = 12 };
 
@@ -176,16 +174,6 @@ static void choose_among(const struct unit_matcher *m, struct idmap_owners owner
 	}
 }
 
-/* Trace with no frames and no CPU can still be decoded if all units agree. */
-static void choose_any(const struct unit_matcher *m, struct match *found)
-{
-	found->unit = m->units.len ? m->units.at : NULL;
-	found->cpu = m->units.len == 1 ? found->unit->cpu : -1;
-	VEC_EACH(unit, &m->units)
-		if (found->unit && !capture_units_agree(found->unit, unit))
-			found->unit = NULL;
-}
-
 static struct match from_capture(struct unit_matcher *m, struct table *chunk, int32_t id)
 {
 	int32_t near = value_to_id(table_get(chunk, "buffer_cpu", 0));
@@ -208,7 +196,12 @@ static struct match from_capture(struct unit_matcher *m, struct table *chunk, in
 		found.cpu = near;
 		found.unit = unit_at(m, -1, near);
 	} else {
-		choose_any(m, &found);
+		/* Trace with no frames and no CPU can still be decoded if all units agree. */
+		found.unit = m->units.len ? m->units.at : NULL;
+		found.cpu = m->units.len == 1 ? found.unit->cpu : -1;
+		VEC_EACH(unit, &m->units)
+			if (found.unit && !capture_units_agree(found.unit, unit))
+				found.unit = NULL;
 	}
 	if (id < 0)
 		found.id = idmap_id(m->map, found.cpu);
@@ -367,35 +360,30 @@ static void report_unknown(struct unit_matcher *m, struct findings *findings, st
 		f->severity = SEVERITY_STOP;
 }
 
-static void report(struct unit_matcher *m, struct findings *findings)
+void unit_matcher_finish(struct unit_matcher *m)
 {
 	struct buf text = { 0 };
 	struct occurrences ids;
 
-	idmap_report(m->map, findings);
-	report_unknown(m, findings, &text);
+	idmap_report(m->map, m->findings);
+	report_unknown(m, m->findings, &text);
 	ids = describe(m->reused, &text);
-	FINDINGS_RAISE_ANY(findings, &FINDING_ID_REUSED, "one sink", ids,
+	FINDINGS_RAISE_ANY(m->findings, &FINDING_ID_REUSED, "one sink", ids,
 			   "Several CPUs on one sink, or in one thread's buffer, have the same "
 			   "trace ID: %s. These have no CPU, and are decoded only where the CPUs' "
 			   "registers agree.",
 			   buf_string(&text));
 	ids = describe(m->other, &text);
-	FINDINGS_RAISE_ANY(findings, &FINDING_OTHER_SOURCE, NULL, ids,
+	FINDINGS_RAISE_ANY(m->findings, &FINDING_OTHER_SOURCE, NULL, ids,
 			   "STM or ITM messages, which are not instruction trace, make up %s.",
 			   buf_string(&text));
 	if (idmap_is_legacy(m->map) && m->saw_frames && m->highest_cpu >= LEGACY_CPUS)
-		findings_raise(findings, &FINDING_LEGACY_ID_RANGE, NULL, 1, UNKNOWN,
+		findings_raise(m->findings, &FINDING_LEGACY_ID_RANGE, NULL, 1, UNKNOWN,
 			       "There are no HW_ID records and CPUs go up to %" PRId32
 			       ", but the header's trace IDs run out after CPU %d. Trace of the "
 			       "higher CPUs may be missing, or have no CPU.",
 			       m->highest_cpu, LEGACY_CPUS - 1);
 	buf_free(&text);
-}
-
-void unit_matcher_finish(struct unit_matcher *m)
-{
-	report(m, m->findings);
 	idmap_free(m->map);
 	table_free(m->chunk);
 	arena_free(&m->arena);

@@ -37,14 +37,6 @@ static struct spe_reader *reader_of(struct spe_decoder *d, const struct fragment
 	return d->readers.at[number];
 }
 
-static void count_flags(struct spe_decoder *d, const struct fragment *f)
-{
-	d->fragments++;
-	occurrences_add(&d->collisions, !!(f->flags & AUX_COLLISION), f->offset);
-	occurrences_add(&d->truncations, !!(f->flags & AUX_TRUNCATED), f->offset);
-	occurrences_add(&d->partials, !!(f->flags & AUX_PARTIAL), f->offset);
-}
-
 static int drain(struct spe_decoder *d, struct spe_reader *reader, uint64_t untimed,
 		 struct error *err)
 {
@@ -74,7 +66,10 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 	shard_next_fragment(&d->shard);
 	if (!shard_takes(&d->shard, f->size))
 		return 0;
-	count_flags(d, f);
+	d->fragments++;
+	occurrences_add(&d->collisions, !!(f->flags & AUX_COLLISION), f->offset);
+	occurrences_add(&d->truncations, !!(f->flags & AUX_TRUNCATED), f->offset);
+	occurrences_add(&d->partials, !!(f->flags & AUX_PARTIAL), f->offset);
 	if (d->options->packets) {
 		reader->bytes += f->size;
 		return spe_list_packets(d, f, reader->origin.core, err);
@@ -164,7 +159,7 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 	keyset_free(&d->reader_keys);
 	spe_scratch_free(&d->scratch);
 	spe_rows_free(d->rows);
-	spe_layouts_free(d->layouts);
+	free(d->layouts);
 	machine_free(d->machine);
 	free(d);
 	return status;

@@ -5,7 +5,7 @@
 /* Every core discards some sampled operations. Fewer than one in RARELY earn only a note. */
 enum { FEW_ROWS = 100, RARELY = 10 };
 
-static void diagnose_fragments(const struct spe_decoder *d, struct findings *set)
+static void diagnose_losses(const struct spe_decoder *d, struct findings *set)
 {
 	FINDINGS_RAISE_ANY(set, &FINDING_SPE_COLLISION, NULL, d->collisions,
 			   "in %" PRIu64 " of %" PRIu64 " stretches, samples were skipped while "
@@ -16,10 +16,7 @@ static void diagnose_fragments(const struct spe_decoder *d, struct findings *set
 			   "the buffer filled and sampling paused after %" PRIu64 " of %" PRIu64
 			   " stretches; how many samples that cost is not known",
 			   d->truncations.count, d->fragments);
-}
 
-static void diagnose_bytes(const struct spe_decoder *d, struct findings *set)
-{
 	struct occurrences bad = d->bad_packets, cut = { 0 };
 	uint64_t skipped = 0;
 
@@ -71,8 +68,8 @@ static void diagnose_event(const struct capture_info *info, struct findings *set
 			       "from the kernel's");
 }
 
-static void diagnose_time(const struct spe_decoder *d, const struct spe_row_stats *c,
-			  struct findings *set)
+static void diagnose_time_and_threads(const struct spe_decoder *d, const struct spe_row_stats *c,
+				      struct findings *set)
 {
 	uint64_t untimed = c->rows - c->with_ts;
 
@@ -89,18 +86,14 @@ static void diagnose_time(const struct spe_decoder *d, const struct spe_row_stat
 			"ts but no time");
 	FINDINGS_RAISE_ANY(set, &FINDING_SPE_TIME_ORDER, NULL, d->backwards,
 			   "time runs backwards within a buffer, so some rows are out of order");
-}
 
-static void diagnose_threads(const struct spe_decoder *d, const struct spe_row_stats *c,
-			     struct findings *set)
-{
-	if (c->with_context || (d->info->per_thread && c->with_tid))
-		return;
-	findings_raise(set, &FINDING_SPE_NO_CONTEXT, NULL, c->rows, UNKNOWN,
-		       "the samples have no context packets, %s",
-		       c->with_tid ? "so threads come from switch records, and a sample near a "
-				     "switch may go to the wrong one"
-				   : "and nothing else tells their thread, so it is empty");
+	if (!c->with_context && !(d->info->per_thread && c->with_tid))
+		findings_raise(set, &FINDING_SPE_NO_CONTEXT, NULL, c->rows, UNKNOWN,
+			       "the samples have no context packets, %s",
+			       c->with_tid
+				       ? "so threads come from switch records, and a sample near a "
+					 "switch may go to the wrong one"
+				       : "and nothing else tells their thread, so it is empty");
 }
 
 static void diagnose_data(const struct spe_decoder *d, const struct spe_row_stats *c,
@@ -174,15 +167,13 @@ void spe_diagnose(const struct spe_decoder *d, struct findings *findings)
 {
 	const struct spe_row_stats *stats = spe_rows_stats(d->rows);
 
-	diagnose_fragments(d, findings);
-	diagnose_bytes(d, findings);
+	diagnose_losses(d, findings);
 	if (d->options->packets)
 		return;
 	diagnose_event(d->info, findings);
 	if (!stats->rows)
 		return;
-	diagnose_time(d, stats, findings);
-	diagnose_threads(d, stats, findings);
+	diagnose_time_and_threads(d, stats, findings);
 	diagnose_data(d, stats, findings);
 	diagnose_bias(d, stats, findings);
 	diagnose_images(d, findings);

@@ -1,6 +1,5 @@
 /* The `$table` of an `spe` table: turns its entries into columns. */
 #include "spe/columns_internal.h"
-#include "spe/operation.h"
 
 #include <stdio.h>
 

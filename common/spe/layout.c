@@ -1,4 +1,15 @@
-#include "spe/layout.h"
+/*
+ * The fast path. A core writes the same few arrangements of packets over and over. A layout is one
+ * of them, learnt from a record that was read packet by packet:
+ *
+ *	record	b0 <PC, 8 bytes>  49 <op>  98 <latency>  00 00    71 <timestamp>
+ *	fixed	ff 00 ........ 00 ff  00   ff  00 00     ff ff    ff 00 ..... 00
+ *	wanted	b0 00 ........ 00 49  00   98  00 00     00 00    71 00 ..... 00
+ *
+ * Any bytes for which (bytes & fixed) == wanted have the same headers and padding, and so split
+ * the same way. Their payloads are then picked out from known places, with no parsing.
+ */
+#include "spe/scan.h"
 
 enum {
 	LAYOUT_BYTES = 64,
@@ -37,11 +48,6 @@ struct spe_layouts {
 struct spe_layouts *spe_layouts_new(void)
 {
 	return xcalloc(1, sizeof(struct spe_layouts));
-}
-
-void spe_layouts_free(struct spe_layouts *layouts)
-{
-	free(layouts);
 }
 
 static bool describe(struct layout *l, const uint8_t *bytes, size_t len)

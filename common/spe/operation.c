@@ -1,4 +1,5 @@
-#include "spe/operation.h"
+/* What an Operation Type packet says. */
+#include "spe/packet.h"
 
 #include "spe/packet.h"
 
@@ -80,14 +81,8 @@ static struct spe_operation branch(uint8_t subclass)
 
 struct spe_operation spe_operation(unsigned op_class, uint8_t subclass)
 {
-	switch (op_class) {
-	case SPE_CLASS_OTHER:
-		return other(subclass);
-	case SPE_CLASS_MEMORY:
-		return memory(subclass);
-	case SPE_CLASS_BRANCH:
-		return branch(subclass);
-	default:
-		return (struct spe_operation){ 0 };
-	}
+	static struct spe_operation (*const of_class[])(uint8_t) = { other, memory, branch };
+
+	return op_class < COUNT_OF(of_class) ? of_class[op_class](subclass)
+					     : (struct spe_operation){ 0 };
 }

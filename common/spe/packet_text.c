@@ -1,6 +1,5 @@
 /* Packets in the words that perf's users search for. */
 #include "spe/core.h"
-#include "spe/operation.h"
 #include "spe/packet.h"
 
 #include <ctype.h>

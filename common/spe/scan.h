@@ -2,7 +2,20 @@
 #ifndef SPE_SCAN_H
 #define SPE_SCAN_H
 #include "base/occurrences.h"
-#include "spe/layout.h"
+#include "spe/record.h"
+
+/* The fast path, which layout.c explains. Free the layouts with free(). */
+struct spe_layouts *spe_layouts_new(void);
+
+/* Learns from one sound record, with the padding before it, if it can have a layout. */
+void spe_layouts_learn(struct spe_layouts *layouts, const uint8_t *bytes, size_t len);
+
+/*
+ * Takes up to `max` records from the cursor, whose next byte is at `offset` in the capture, while
+ * they have known layouts. Leaves their `time` unset, and adds the bytes before each to `*padding`.
+ */
+size_t spe_layouts_read(struct spe_layouts *layouts, struct cursor *c, uint64_t offset,
+			struct spe_record *records, size_t max, uint64_t *padding);
 
 struct spe_scan_stats {
 	uint64_t decoded, skipped, padding; /* bytes */

@@ -1,7 +1,7 @@
 /* For the targets of cs-decode's engines: a machine with one part of code, and rows as text. */
 #ifndef FUZZ_DECODED_H
 #define FUZZ_DECODED_H
-#include "cs/decoder_internal.h"
+#include "cs/internal.h"
 #include "format/render.h"
 #include "stream/reader.h"
 

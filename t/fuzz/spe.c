@@ -108,7 +108,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	require(spe_first_record(data, size) <= size);
 	list(data, size);
 
-	spe_layouts_free(layouts);
+	free(layouts);
 	spe_rows_free(rows);
 	writer_free(out);
 	machine_free(machine);

@@ -121,7 +121,7 @@ int main(void)
 	       "both paths drop and count the same in damaged bytes");
 	tap_ok(plain_stats.decoded + plain_stats.skipped + plain_stats.padding == set.bytes.len,
 	       "every byte is accounted for");
-	spe_layouts_free(layouts);
+	free(layouts);
 	buf_free(&set.bytes);
 	return tap_finish();
 }

@@ -97,7 +97,8 @@ static bool take_packet(struct etm4 *e, const struct etm4_packet *k)
 		return true;
 	case ETM4_DISCARD:
 	case ETM4_OVERFLOW:
-		etm4_queue_discard(&s->queue, unit_of(e));
+		s->queue.due = 0;
+		etm4_queue_cancel(&s->queue, s->queue.depth, unit_of(e));
 		run_committed(e);
 		if (k->type == ETM4_OVERFLOW)
 			flow_loss(e->flow, LOSS_OVERFLOW);
@@ -189,13 +190,6 @@ static bool seek_async(struct etm4 *e, const uint8_t **p, const uint8_t *end)
 	return found;
 }
 
-static bool may_go_fast(const struct etm4 *e)
-{
-	const struct etm4_state *s = e->state;
-
-	return s->has_address && s->has_context && !s->awaiting.type && !e->flow->state->held_count;
-}
-
 static void look_ahead_for_timestamp(struct etm4 *e, const uint8_t *p, const uint8_t *end)
 {
 	struct etm4_parser parser = e->state->parser;
@@ -236,7 +230,8 @@ static const uint8_t *decode(struct engine_call *call, const uint8_t *p)
 	flow_start(f);
 	while (p < end) {
 		flow_trim_caches(f);
-		if (fast && *p >= ETM4_H_EXACT_MATCH && may_go_fast(e)) {
+		if (fast && *p >= ETM4_H_EXACT_MATCH && state->has_address && state->has_context &&
+		    !state->awaiting.type && !f->state->held_count) {
 			p = etm4_fast_path(e, p, end, &k);
 			if (k.len) {
 				f->at = p - k.len;

@@ -25,8 +25,6 @@ bool etm4_queue_mispredict(struct etm4_queue *q);
 /* Takes the oldest element, if nothing can undo it any more. Call until it returns false. */
 bool etm4_queue_take(struct etm4_queue *q, const struct cs_unit *u, struct etm4_packet *k);
 
-/* Cancels all, leaving for etm4_queue_take what happened anyway: timestamps and events. */
-void etm4_queue_discard(struct etm4_queue *q, const struct cs_unit *u);
 void etm4_queue_free(struct etm4_queue *q);
 
 /* One more than any unit's return stack. */

@@ -227,16 +227,6 @@ static uint64_t long_address(uint64_t payload, bool is1)
 	return (payload & ~UINT64_C(0xffff)) | (payload & 0x7f00) << 1 | (payload & 0x7f) << 2;
 }
 
-static void push_address(struct etm4_parser *parser, uint64_t address, bool is1)
-{
-	parser->history[2] = parser->history[1];
-	parser->history[1] = parser->history[0];
-	parser->history[0] = address;
-	parser->history_is1[2] = parser->history_is1[1];
-	parser->history_is1[1] = parser->history_is1[0];
-	parser->history_is1[0] = is1;
-}
-
 /* How each header gives its address. `which` is the history entry for MATCH, and else 1 for IS1. */
 static const struct address_form {
 	enum { NO_ADDRESS, MATCH, SHORT, LONG32, LONG64 } form : 8;
@@ -281,7 +271,12 @@ static enum etm4_type address(struct parse *s, unsigned header, enum etm4_type t
 		context(s);
 	if (form == LONG32 && !s->state.aarch32)
 		k->address |= before & ~(uint64_t)UINT32_MAX;
-	push_address(&s->state, k->address, k->is1);
+	s->state.history[2] = s->state.history[1];
+	s->state.history[1] = s->state.history[0];
+	s->state.history[0] = k->address;
+	s->state.history_is1[2] = s->state.history_is1[1];
+	s->state.history_is1[1] = s->state.history_is1[0];
+	s->state.history_is1[0] = k->is1;
 	return type;
 }
 

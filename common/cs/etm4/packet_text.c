@@ -26,21 +26,12 @@ const char *etm4_name(const struct etm4_packet *k)
 	return of_type[k->type] ? of_type[k->type] : names[i].name;
 }
 
-static void describe_context(const struct etm4_packet *k, struct buf *out)
-{
-	buf_printf(out, " %s EL%d %s", k->a64 ? "AArch64" : "AArch32", k->context.el,
-		   k->non_secure ? "NS" : "S");
-	if (k->context.has_vmid)
-		buf_printf(out, " VMID=0x%x", k->context.vmid);
-	if (k->context.has_context_id)
-		buf_printf(out, " CID=0x%x", k->context.context_id);
-}
-
-static void describe_own_fields(const struct etm4_packet *k, const struct cs_unit *u,
-				struct buf *out)
+void etm4_describe(const struct etm4_packet *k, const struct cs_unit *u, struct buf *out)
 {
 	const char *name = k->type == ETM4_EXCEPTION ? cs_unit_exception_name(u, k->number) : NULL;
 
+	if (k->type == ETM4_BAD)
+		return;
 	if (k->type == ETM4_TRACE_INFO)
 		buf_printf(out, " INFO=0x%x SPEC=%u CYCT=%u", k->number, k->count, k->cycles);
 	else if (k->type == ETM4_TIMESTAMP)
@@ -52,13 +43,6 @@ static void describe_own_fields(const struct etm4_packet *k, const struct cs_uni
 		buf_printf(out, " Events=0x%x", k->number);
 	else if (k->type == ETM4_INSTRUMENTATION)
 		buf_printf(out, " EL%u Value=0x%" PRIx64, k->number, k->value);
-}
-
-void etm4_describe(const struct etm4_packet *k, const struct cs_unit *u, struct buf *out)
-{
-	if (k->type == ETM4_BAD)
-		return;
-	describe_own_fields(k, u, out);
 	if (k->atom_count)
 		buf_putc(out, ' ');
 	for (unsigned i = 0; i < k->atom_count; i++)
@@ -68,7 +52,12 @@ void etm4_describe(const struct etm4_packet *k, const struct cs_unit *u, struct 
 	if (k->has_address)
 		buf_printf(out, " Addr=0x%016" PRIx64, k->address);
 	if (k->has_context)
-		describe_context(k, out);
+		buf_printf(out, " %s EL%d %s", k->a64 ? "AArch64" : "AArch32", k->context.el,
+			   k->non_secure ? "NS" : "S");
+	if (k->context.has_vmid)
+		buf_printf(out, " VMID=0x%x", k->context.vmid);
+	if (k->context.has_context_id)
+		buf_printf(out, " CID=0x%x", k->context.context_id);
 	if (k->has_cycles)
 		buf_printf(out, " Cycles=%u", k->cycles);
 	if (k->commit)

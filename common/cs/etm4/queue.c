@@ -75,11 +75,6 @@ bool etm4_queue_take(struct etm4_queue *q, const struct cs_unit *u, struct etm4_
 	return true;
 }
 
-static bool survives_cancel(const struct etm4_packet *k)
-{
-	return k->type == ETM4_TIMESTAMP || k->type == ETM4_EVENT;
-}
-
 /* Removes the elements from `first` on that were turned into ETM4_IGNORE. */
 static void drop_ignored(struct etm4_queue *q, size_t first)
 {
@@ -91,6 +86,7 @@ static void drop_ignored(struct etm4_queue *q, size_t first)
 	q->elements.len = kept;
 }
 
+/* Timestamps and events happened anyway, so they stay. */
 bool etm4_queue_cancel(struct etm4_queue *q, uint32_t count, const struct cs_unit *u)
 {
 	size_t i = q->elements.len;
@@ -104,7 +100,7 @@ bool etm4_queue_cancel(struct etm4_queue *q, uint32_t count, const struct cs_uni
 
 		if (has > count)
 			k->atom_count -= (uint8_t)count;
-		else if (!survives_cancel(k))
+		else if (k->type != ETM4_TIMESTAMP && k->type != ETM4_EVENT)
 			k->type = ETM4_IGNORE;
 		count -= MIN(has, count);
 	}
@@ -131,12 +127,6 @@ bool etm4_queue_mispredict(struct etm4_queue *q)
 	}
 	drop_ignored(q, q->oldest);
 	return q->unseen;
-}
-
-void etm4_queue_discard(struct etm4_queue *q, const struct cs_unit *u)
-{
-	q->due = 0;
-	etm4_queue_cancel(q, q->depth, u);
 }
 
 void etm4_queue_free(struct etm4_queue *q)

@@ -42,15 +42,6 @@ static void set_entry(struct block_cache *b, uint32_t edge, struct flow_entry s)
 	widen(&b->insns, s.insns);
 }
 
-static uint32_t add_single(struct block_cache *b, struct flow_entry entry)
-{
-	uint32_t edge = b->spare ? b->spare : add_pair(b);
-
-	b->spare = b->spare ? 0 : edge + 1;
-	set_entry(b, edge, entry);
-	return edge;
-}
-
 static size_t hash_of(uint64_t address, uint32_t key)
 {
 	return hash_u64(address + ((uint64_t)key << 28));
@@ -192,7 +183,12 @@ uint32_t block_cache_intern(struct block_cache *b, const struct flow_entry *entr
 	bool added;
 	uint32_t number = keyset_add(&b->others, entry, sizeof(*entry), &added);
 
-	if (added)
-		VEC_PUSH(&b->other_edges, add_single(b, *entry));
+	if (added) {
+		uint32_t edge = b->spare ? b->spare : add_pair(b);
+
+		b->spare = b->spare ? 0 : edge + 1;
+		set_entry(b, edge, *entry);
+		VEC_PUSH(&b->other_edges, edge);
+	}
 	return b->other_edges.at[number];
 }

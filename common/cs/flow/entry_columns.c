@@ -65,8 +65,10 @@ static struct packing packing_for(struct block_bounds x)
 	return (struct packing){ x.most == UINT64_MAX, 8 };
 }
 
-static void add_site(struct filling *f, uint16_t region)
+static struct site site_of(struct filling *f, uint16_t region)
 {
+	if (LIKELY(f->sites[region].met))
+		return f->sites[region];
 	const struct code_region *r = code_view_region(&f->blocks->view, region);
 	size_t code = 0;
 
@@ -74,16 +76,9 @@ static void add_site(struct filling *f, uint16_t region)
 		code++;
 	if (code == f->binaries.len)
 		VEC_PUSH(&f->binaries, r->binary);
-	f->sites[region] =
-		(struct site){ r->off - r->first - f->off.base,
-			       r->binary && r->off != UNKNOWN ? 0 : -1, true, (uint16_t)code };
-}
-
-static struct site site_of(struct filling *f, uint16_t region)
-{
-	if (!f->sites[region].met)
-		add_site(f, region);
-	return f->sites[region];
+	return f->sites[region] = (struct site){ r->off - r->first - f->off.base,
+						 r->binary && r->off != UNKNOWN ? 0 : -1, true,
+						 (uint16_t)code };
 }
 
 static inline void put(uint8_t *column, size_t i, unsigned width, uint64_t code)
@@ -185,15 +180,10 @@ static const struct binary *only_binary(const struct filling *f)
 	return only;
 }
 
-static bool is_uniform(const uint8_t *data, uint32_t count, unsigned width)
-{
-	return !memcmp(data, data + width, (size_t)(count - 1) * width);
-}
-
 static void add_column(struct table *t, const char *name, struct column c)
 {
 	c.count = t->entries;
-	if (is_uniform(c.data, c.count, c.width))
+	if (!memcmp(c.data, c.data + c.width, (size_t)(c.count - 1) * c.width))
 		table_set(t, name, column_get(&c, 0));
 	else
 		table_add(t, name, PLACE_ENTRY, c);

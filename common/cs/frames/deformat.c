@@ -42,18 +42,6 @@ static void send(struct deformatter *d, unsigned id, bool more)
 	buffer->open = more;
 }
 
-static void send_full(struct deformatter *d)
-{
-	for (unsigned i = 0; i < d->buffers.seen_count; i++) {
-		const struct id_buffer *buffer = &d->buffers.of[d->buffers.seen[i]];
-
-		if (buffer->data_end - buffer->data >= PART_BYTES ||
-		    buffer->layout_end - buffer->layout >= LAYOUT_BYTES)
-			send(d, d->buffers.seen[i], true);
-	}
-	d->room = STEP_FRAMES;
-}
-
 static void end_chunks(struct deformatter *d)
 {
 	for (unsigned i = 0; i < d->buffers.seen_count; i++)
@@ -85,8 +73,16 @@ static void take_frames(void *arg, const uint8_t *frames, size_t count, uint64_t
 	struct deformatter *d = arg;
 
 	while (count) {
-		if (!d->room)
-			send_full(d);
+		if (!d->room) {
+			for (unsigned i = 0; i < d->buffers.seen_count; i++) {
+				const struct id_buffer *buffer = &d->buffers.of[d->buffers.seen[i]];
+
+				if (buffer->data_end - buffer->data >= PART_BYTES ||
+				    buffer->layout_end - buffer->layout >= LAYOUT_BYTES)
+					send(d, d->buffers.seen[i], true);
+			}
+			d->room = STEP_FRAMES;
+		}
 		size_t step = MIN(count, d->room),
 		       done = d->split(&d->buffers, frames, step, offset);
 

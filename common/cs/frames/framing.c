@@ -243,11 +243,6 @@ static bool only_barriers(const uint8_t *bytes, size_t len, unsigned skip)
 	return true;
 }
 
-static bool starts_with_sync(const uint8_t *bytes, size_t len)
-{
-	return len >= 6 && !load32(bytes) && framing_count_raw_syncs(bytes, MIN(len, 13));
-}
-
 struct framing_choice framing_detect(const uint8_t *bytes, size_t len)
 {
 	int parity = frame_parity(bytes, len);
@@ -273,7 +268,9 @@ struct framing_choice framing_detect(const uint8_t *bytes, size_t len)
 	size_t framed_syncs = framing_count_syncs(frames, bytes, len);
 	size_t raw_syncs = framing_count_syncs(none, bytes, len);
 
-	if (len <= SMALL_BYTES && starts_with_sync(bytes, len))
+	/* A small buffer that starts with a bare sync has no frames. */
+	if (len <= SMALL_BYTES && len >= 6 && !load32(bytes) &&
+	    framing_count_raw_syncs(bytes, MIN(len, 13)))
 		return none;
 	return framed_syncs >= raw_syncs + (parity < 0) ? frames : none;
 }

@@ -4,20 +4,6 @@
 
 _Static_assert(sizeof(struct itm_parser) <= ENGINE_STATE_BYTES, "the state must fit");
 
-static void add_data(struct flow *f, const struct itm_packet *k)
-{
-	bool software = k->type == ITM_SOFTWARE;
-	struct value details[DETAIL_COUNT] = {
-		[DETAIL_VALUE] = value_uint(k->value),
-		[DETAIL_SIZE] = value_uint(8 * (k->len - 1)),
-	};
-
-	details[software ? DETAIL_CHANNEL : DETAIL_NUMBER] = value_uint(k->source);
-	if (!software)
-		details[DETAIL_NAME] = value_string("dwt");
-	flow_event(f, CS_ROW_STIMULUS, details);
-}
-
 static const uint8_t *decode(struct engine_call *call, const uint8_t *p)
 {
 	const uint8_t *end = chunk_part_end(call->part);
@@ -40,7 +26,16 @@ static const uint8_t *decode(struct engine_call *call, const uint8_t *p)
 		} else if (k.type == ITM_LOCAL_TIME) {
 			flow_timestamp(f, parser->ticks);
 		} else if (k.type == ITM_SOFTWARE || k.type == ITM_HARDWARE) {
-			add_data(f, &k);
+			bool software = k.type == ITM_SOFTWARE;
+			struct value details[DETAIL_COUNT] = {
+				[DETAIL_VALUE] = value_uint(k.value),
+				[DETAIL_SIZE] = value_uint(8 * (k.len - 1)),
+			};
+
+			details[software ? DETAIL_CHANNEL : DETAIL_NUMBER] = value_uint(k.source);
+			if (!software)
+				details[DETAIL_NAME] = value_string("dwt");
+			flow_event(f, CS_ROW_STIMULUS, details);
 		}
 	}
 	if (!call->part->last)

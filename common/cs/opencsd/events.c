@@ -170,13 +170,6 @@ void child_monitor(struct child *c, const void *packet, uint32_t size)
 
 /* Elements */
 
-static enum isa isa_of(ocsd_isa isa)
-{
-	if (isa == ocsd_isa_aarch64)
-		return ISA_A64;
-	return isa == ocsd_isa_arm ? ISA_A32 : ISA_T32;
-}
-
 /*
  * For an exception OpenCSD walks from wherever it last was, even if that is stale or past the
  * return address.
@@ -197,7 +190,9 @@ static void note_range(struct child *c, const ocsd_generic_trace_elem *e)
 	note->start = e->st_addr;
 	note->end = e->en_addr;
 	note->insns = e->num_instr_range;
-	note->isa = (uint8_t)isa_of(e->isa);
+	note->isa = e->isa == ocsd_isa_aarch64 ? ISA_A64
+		    : e->isa == ocsd_isa_arm   ? ISA_A32
+					       : ISA_T32;
 	note->last_size = e->last_instr_sz;
 	note->value = no_path ? e->en_addr : w->address;
 	note->closer = e->last_instr_exec ? CLOSED_BY_E : CLOSED_BY_N;

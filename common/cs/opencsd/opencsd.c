@@ -38,16 +38,6 @@ static void take_range(struct session *s, const struct opencsd_note *n)
 	flow_range(s->flow, range);
 }
 
-static void take_no_code(struct session *s, uint64_t address)
-{
-	struct flow_entry nothing = { .start = address, .flags = ENTRY_UNREADABLE };
-
-	nothing.region = code_view_find(flow_view(s->flow), address);
-	if (!s->cut_by_limit)
-		flow_range(s->flow, nothing);
-	s->cut_by_limit = false;
-}
-
 static void take_stimulus(struct flow *f, const struct opencsd_note *n)
 {
 	const struct value details[DETAIL_COUNT] = {
@@ -71,7 +61,11 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 		take_range(s, n);
 		break;
 	case NOTE_NO_CODE:
-		take_no_code(s, n->start);
+		if (!s->cut_by_limit)
+			flow_range(f, (struct flow_entry){
+					      n->start, .flags = ENTRY_UNREADABLE,
+					      .region = code_view_find(flow_view(f), n->start) });
+		s->cut_by_limit = false;
 		break;
 	case NOTE_Q:
 		flow_q(f, n->start, (enum isa)(n->isa & ENTRY_ISA), n->insns, n->value);
@@ -178,18 +172,6 @@ static void give_code(struct code_view *view, struct opencsd_shared *shared)
 	shared->code_address = first;
 }
 
-static void give_view(struct flow *f, struct opencsd_shared *shared)
-{
-	struct code_view *view = flow_view(f);
-
-	if (shared->request == CHILD_NEEDS_CODE)
-		give_code(view, shared);
-	/* A child may serve several workers in turn, so it has its own count of generations. */
-	shared->generation += view->generation != shared->parent_generation;
-	shared->parent_generation = view->generation;
-	flow_view_times(f, &shared->from, &shared->until);
-}
-
 static void report(struct session *s, enum loss_kind loss, const uint8_t *at)
 {
 	if (!s->flow) {
@@ -211,8 +193,16 @@ static bool converse(struct session *s, const struct opencsd_link *link)
 	do {
 		alive = opencsd_link_exchange(link);
 		take_notes(s, shared);
-		if (alive && s->flow)
-			give_view(s->flow, shared);
+		if (!alive || !s->flow)
+			continue;
+		struct code_view *view = flow_view(s->flow);
+
+		if (shared->request == CHILD_NEEDS_CODE)
+			give_code(view, shared);
+		/* A child may serve several workers, so it counts generations by itself. */
+		shared->generation += view->generation != shared->parent_generation;
+		shared->parent_generation = view->generation;
+		flow_view_times(s->flow, &shared->from, &shared->until);
 	} while (alive && shared->request != CHILD_DONE && shared->request != CHILD_REFUSES);
 	return alive;
 }
