@@ -281,6 +281,7 @@ static void write_tree(const struct folded *f)
 	VEC(struct pending) todo = { 0 };
 	struct buf stack = { 0 };
 
+	buf_room(&stack, 1);
 	VEC_PUSH(&todo, (struct pending){ 0 });
 	while (todo.len) {
 		struct pending next = todo.at[--todo.len];
