@@ -1,8 +1,6 @@
 /* What an Operation Type packet says. */
 #include "spe/packet.h"
 
-#include "spe/packet.h"
-
 static void add_word(struct spe_operation *o, bool applies, const char *name, const char *perf)
 {
 	if (applies)
