@@ -6,6 +6,7 @@
 # make install    also uninstall; both honour PREFIX and DESTDIR
 # make dist, deb  a source tarball, a Debian package; both land in build/
 # make bench      measure speed and memory (PERF=path to compare with perf; see t/bench/run --help)
+# make count      fail if a benchmark needs more instructions than recorded (see t/bench/count --help)
 # make fuzz       build the fuzzers, for t/fuzz/run
 # make lint       run the linters
 # make check-asan, check-tsan, check-aarch64    the tests under sanitizers, and cross-built under qemu
@@ -44,6 +45,7 @@ PAGES = $(notdir $(wildcard man/*.[1-8]))
 
 all: $(COMMANDS:%=$(B)/bin/%)
 
+NEEDS_count = count
 NEEDS_deb = package
 NEEDS_dist = package
 NEEDS_fuzz = fuzz
@@ -147,6 +149,9 @@ fuzz: | $(AFTER_DEPS)
 bench: all
 	t/bench/run --bin $(B)/bin $(if $(PERF),--perf "$(PERF)") $(BENCH)
 
+count: all
+	t/bench/count --bin $(B)/bin $(COUNT)
+
 lint: | $(AFTER_DEPS)
 	.ci/lint
 
@@ -178,7 +183,7 @@ dist: | $(AFTER_DEPS)
 deb: | $(AFTER_DEPS)
 	+.ci/deb/build $(VERSION) $(B)
 
-.PHONY: all deps clean demo check check-asan check-tsan check-aarch64 fuzz bench lint install uninstall dist deb
+.PHONY: all deps clean demo check check-asan check-tsan check-aarch64 fuzz bench count lint install uninstall dist deb
 .SECONDARY:
 .DELETE_ON_ERROR:
 -include $(wildcard $(B)/obj/*/*.d $(B)/obj/*/*/*.d $(B)/obj/*/*/*/*.d)
