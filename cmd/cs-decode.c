@@ -1,7 +1,6 @@
 /* cs-decode: chunks of CoreSight trace to flow rows, or to packet rows. */
 #include "base/pool.h"
 #include "cs/capture_decoder.h"
-#include "image/search/finder.h"
 #include "tool/filter.h"
 
 static struct cs_options options = { .images = &opt_images };
@@ -10,7 +9,7 @@ static struct capture_decoder *decoder;
 static int start(struct stage *stage, struct error *err)
 {
 	decoder = capture_decoder_new(&options, stage->out);
-	return finder_check_options(&opt_images, err);
+	return image_options_check(&opt_images, err);
 }
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)

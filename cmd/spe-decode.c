@@ -1,11 +1,10 @@
 /* spe-decode: turn an Arm SPE capture into a row for each sample. */
-#include "image/search/finder.h"
 #include "spe/decoder.h"
 #include "tool/source.h"
 
 static int check_images(struct error *err)
 {
-	return finder_check_options(&opt_images, err);
+	return image_options_check(&opt_images, err);
 }
 
 static struct capture_sink *open_decoder(struct stage *stage, const struct capture_info *info,

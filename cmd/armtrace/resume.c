@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "files/file_log.h"
-#include "image/search/file_index.h"
+#include "image/options.h"
 #include "stream/writer.h"
 #include "tool/opt.h"
 
@@ -76,7 +76,7 @@ static int add_name(const char *path, const struct stat *st, int type, struct FT
 {
 	(void)st;
 	(void)place;
-	if (type != FTW_D && file_index_wants(path))
+	if (type != FTW_D && image_symdir_lists(path))
 		names_sum += digest(1, path, strlen(path));
 	return 0;
 }

@@ -2,7 +2,6 @@
 #include "examine.h"
 
 #include "base/pool.h"
-#include "image/search/finder.h"
 #include "tool/source.h"
 
 #include <unistd.h>
@@ -124,7 +123,7 @@ int main(int argc, char **argv)
 	struct error err;
 
 	check_options(&o, spe, &cores, *files);
-	if (!kind && finder_check_options(&opt_images, &err))
+	if (!kind && image_options_check(&opt_images, &err))
 		return tool_fail(&err);
 	if (!kind && !*files && isatty(STDIN_FILENO)) {
 		tool_warn("name a capture, or pipe one in");

@@ -96,8 +96,7 @@ static int list_contents(struct contents *c, struct error *err)
 	return status;
 }
 
-/* Names the code as seen from the capture's folder, or from the one around a capture that is one.
- */
+/* Names each file as seen from the capture's folder, or else from the folder around that. */
 static void add_companions(struct capture_reader *r, const struct contents *c, bool is_folder)
 {
 	const char *place = r->main_file;
@@ -154,8 +153,7 @@ void capture_archive_read(struct capture_run *run, struct input *in, const char 
 	if (result == UNPACK_FAILED || list_contents(&c, &err)) {
 		capture_reader_end(&r, -1, result == UNPACK_FAILED ? &why : &err);
 	} else if (c.captures.len) {
-		/* What is missing may be code that any of them needs, but once is enough to say so.
-		 */
+		/* Any of them may need what is missing, but only the last reports it. */
 		for (size_t i = 0; i < (run->options->kind_only ? 1 : c.captures.len); i++)
 			read_member(run, input_name(in), &c, c.captures.at[i],
 				    i + 1 == c.captures.len ? damage : NULL);

@@ -77,8 +77,7 @@ const char *capture_format_find_main(const struct tree *folder);
 /* The format whose captures are folders with a main file of this name, or NULL. */
 const struct capture_format *capture_format_of_main(const char *base);
 
-/* archive.c: reads each capture in an archive. `otherwise` explains input that proves to be none.
- */
+/* archive.c: reads each capture in an archive. If it is no archive, `otherwise` says why. */
 void capture_archive_read(struct capture_run *run, struct input *in, const char *otherwise);
 
 /* explain.c: for a file that is no capture, sentences on what it seems to be and what to do. */

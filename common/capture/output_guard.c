@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/path.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -78,8 +79,8 @@ static bool is_in_capture_folder(const char *path)
 
 	for (size_t i = 0; real && !found && i < COUNT_OF(parts); i++) {
 		size_t len = strlen(real), ending = strlen(parts[i].ending);
-		char *neighbour = xasprintf("%.*s/%s", (int)(strrchr(real, '/') - real), real,
-					    parts[i].neighbour);
+		char *neighbour =
+			xasprintf("%.*s%s", path_folder_len(real), real, parts[i].neighbour);
 
 		found = len >= ending && !strcasecmp(real + len - ending, parts[i].ending) &&
 			!access(neighbour, F_OK);

@@ -11,18 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-	READ_AHEAD = 64 << 10,
-	COMPRESSED_BYTES = 128 << 10,
-	COPY_BYTES = 256 << 10,
-	STALL_MS = 100
-};
+enum { READ_AHEAD = 64 << 10, BLOCK_BYTES = 128 << 10, STALL_MS = 100 };
 
 struct input {
 	char *name;
 	enum { FROM_FD, FROM_STORE, FROM_MEMORY } source;
-	struct store
-		file; /* its size is UNKNOWN unless it is a regular file, read from its start */
+	struct store file; /* its size is UNKNOWN unless it is a whole regular file */
 	struct cursor memory;
 	uint64_t file_done;
 	bool sniffed, ended, progress, omits_name;
@@ -172,12 +166,13 @@ static ssize_t read_compressed(struct input *in, void *to, size_t room, struct e
 				xasprintf("the zstd data is damaged near byte %" PRIu64 " (%s)",
 					  in->file_done - MIN(in->file_done, in->packed.left),
 					  in->zstd.damage);
+		if (n > 0 && expansion_add(in->file.expansion, (uint64_t)n, err))
+			return -1;
 		if (n)
-			return n < 0 || expansion_add(in->file.expansion, (uint64_t)n, err) ? -1
-											    : n;
+			return n;
 		if (in->damage || in->packed.left)
 			continue;
-		n = read_source(in, in->packed_bytes, COMPRESSED_BYTES, err);
+		n = read_source(in, in->packed_bytes, BLOCK_BYTES, err);
 		if (n == 0 && in->zstd.inside_frame)
 			in->damage = xstrdup("the zstd data is cut short");
 		if (n <= 0)
@@ -202,10 +197,13 @@ static int fill(struct input *in, size_t want, struct error *err)
 	buf_consume(&in->ready, in->skipped);
 	in->skipped = 0;
 	while (in->ready.len < want && !in->ended) {
-		/* Read little beyond a large request: the next one would have to move it. */
+		/*
+		 * Read little beyond a large request: the next one would have to move it. A store
+		 * is read in smaller steps, since its readers often seek.
+		 */
 		size_t missing = want - in->ready.len;
 		size_t room = missing < READ_AHEAD / 4
-				      ? READ_AHEAD
+				      ? READ_AHEAD / (in->source == FROM_STORE ? 4 : 1)
 				      : MIN(missing + 16, in->ready.len + (1 << 20));
 		ssize_t n = read_some(in, buf_room(&in->ready, room), room, err);
 
@@ -226,7 +224,7 @@ static int sniff(struct input *in, struct error *err)
 	if (!zstd_stream_probe((const uint8_t *)in->ready.at, in->ready.len))
 		return 0;
 	in->zstd = zstd_stream_new(ZSTD_STREAM_WINDOW_LONG);
-	in->packed_bytes = xmalloc(COMPRESSED_BYTES);
+	in->packed_bytes = xmalloc(BLOCK_BYTES);
 	memcpy(in->packed_bytes, in->ready.at, in->ready.len);
 	in->packed = cursor_over(in->packed_bytes, in->ready.len);
 	in->ready.len = 0;
@@ -245,29 +243,6 @@ void input_skip(struct input *in, size_t n)
 {
 	in->skipped += n;
 	in->offset += n;
-}
-
-ssize_t input_read(struct input *in, void *to, size_t len, struct error *err)
-{
-	const uint8_t *bytes;
-	ssize_t have = input_peek(in, len < READ_AHEAD ? len : 0, &bytes, err);
-
-	if (have < 0)
-		return -1;
-	size_t done = MIN((size_t)have, len);
-
-	if (done)
-		memcpy(to, bytes, done);
-	input_skip(in, done);
-	while (done < len && !in->ended) {
-		ssize_t n = read_some(in, (char *)to + done, len - done, err);
-
-		if (n < 0)
-			return -1;
-		done += (size_t)n;
-		in->offset += (uint64_t)n;
-	}
-	return (ssize_t)done;
 }
 
 const char *input_name(const struct input *in)
@@ -308,6 +283,11 @@ bool input_seekable(const struct input *in, struct store *file)
 
 int input_seek(struct input *in, uint64_t offset)
 {
+	in->sniffed = true;
+	if (offset >= in->offset && offset - in->offset <= in->ready.len - in->skipped) {
+		input_skip(in, offset - in->offset);
+		return 0;
+	}
 	if (offset > INT64_MAX ||
 	    (in->source == FROM_FD && lseek(in->file.fd, (off_t)offset, SEEK_SET) < 0))
 		return -1;
@@ -319,15 +299,19 @@ int input_seek(struct input *in, uint64_t offset)
 
 int input_spill(struct input *in, uint64_t most, struct spill *to, struct error *err)
 {
-	char *block = xmalloc(MIN(most, COPY_BYTES));
-	ssize_t n = 0;
+	const uint8_t *bytes;
 
-	while (!n && most && (n = input_read(in, block, MIN(most, COPY_BYTES), err)) > 0) {
-		most -= (uint64_t)n;
-		n = spill_append(to, block, (size_t)n, err);
+	for (size_t len; most; most -= len) {
+		ssize_t have = input_peek(in, MIN(most, BLOCK_BYTES), &bytes, err);
+
+		if (have <= 0)
+			return (int)have;
+		len = MIN(most, (size_t)have);
+		if (spill_append(to, bytes, len, err))
+			return -1;
+		input_skip(in, len);
 	}
-	free(block);
-	return (int)n;
+	return 0;
 }
 
 int input_to_store(struct input *in, uint64_t most, struct store *to, struct error *err)

@@ -24,14 +24,12 @@ void input_omit_name(struct input *in);
 
 /*
  * Waits until `want` bytes lie side by side at `*bytes`, and returns how many do: maybe more, and
- * fewer only at the end. They stay valid until the next peek or read. Returns -1 on a read error.
+ * fewer only at the end. They stay valid until the next peek. Returns -1 on a read error.
  */
 ssize_t input_peek(struct input *in, size_t want, const uint8_t **bytes, struct error *err);
 /* Steps over bytes that a peek has shown. */
 void input_skip(struct input *in, size_t n);
-/* Copies `len` bytes, or fewer at the end. Returns how many, or -1. */
-ssize_t input_read(struct input *in, void *to, size_t len, struct error *err);
-/* How many bytes were skipped or read, counted after decompression. */
+/* How many bytes were skipped, counted after decompression. */
 uint64_t input_offset(const struct input *in);
 
 /*
@@ -50,8 +48,7 @@ int input_seek(struct input *in, uint64_t offset);
 
 /* Appends `most` bytes to a spill, or fewer if the input ends. */
 int input_spill(struct input *in, uint64_t most, struct spill *to, struct error *err);
-/* For input that was only peeked at: its own file if it is seekable, else a copy of `most` bytes.
- */
+/* For input that was only peeked at: its own file if that can seek, else a copy. */
 int input_to_store(struct input *in, uint64_t most, struct store *to, struct error *err);
 /* Replaces zstd data by what it holds, and leaves other bytes alone. Fails if it is damaged. */
 int input_inflate(struct store *file, const char *name, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/spill.h"
 
 #include <errno.h>
@@ -26,9 +27,7 @@ struct output_file {
 /* `name` in the folder that holds `path`. */
 static char *beside(const char *path, const char *name)
 {
-	const char *slash = strrchr(path, '/');
-
-	return xasprintf("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+	return xasprintf("%.*s%s", path_folder_len(path), path, name);
 }
 
 static bool is_in_proc(const char *path)
@@ -206,8 +205,7 @@ static int replace_target(struct output_file *f)
 {
 	char *hidden = NULL;
 	int status = f->overwrite || name_result(f, &hidden) ? -1 : rename(hidden, f->target);
-	/* A file that is a mount point, or another user's in a sticky folder, can only be written.
-	 */
+	/* A mount point, or another user's file in a sticky folder, can only be overwritten. */
 	bool overwrite = f->overwrite || (status && (errno == EBUSY || errno == EPERM));
 	int cause = errno;
 

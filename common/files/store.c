@@ -7,6 +7,23 @@
 
 enum { COPY_BYTES = 256 << 10, ALIGN_BYTES = 16 };
 
+/* The free bytes allow for a buffer that is mostly blank. The ratio is half deflate's best. */
+enum { FREE_BYTES = 1 << 30, RATIO_MAX = 500 };
+
+int expansion_add(struct expansion *e, uint64_t bytes, struct error *err)
+{
+	if (!e)
+		return 0;
+	e->unpacked += bytes;
+	if (e->unpacked <= FREE_BYTES || (e->unpacked - FREE_BYTES) / RATIO_MAX <= e->packed)
+		return 0;
+	return error_set(err,
+			 "its %" PRIu64
+			 " bytes unpack to more than %d GiB plus %d times their size, "
+			 "which is the limit; if it is a true capture, unpack it first",
+			 e->packed, FREE_BYTES >> 30, RATIO_MAX);
+}
+
 int store_read(const struct store *s, uint64_t from, void *to, size_t len, struct error *err)
 {
 	ssize_t n = file_read_at(s->fd, to, len, s->base + from);

@@ -2,7 +2,18 @@
 #ifndef FILES_STORE_H
 #define FILES_STORE_H
 #include "base/spill.h"
-#include "files/expansion.h"
+
+/*
+ * Bounds how far packed input may grow, so that a small file cannot fill a disk. One count serves
+ * all the layers of an input, or their ratios would multiply.
+ */
+struct expansion {
+	uint64_t packed; /* bytes that came from outside */
+	uint64_t unpacked;
+};
+
+/* Counts unpacked bytes, and fails once they pass the limit. With NULL there is no limit. */
+int expansion_add(struct expansion *e, uint64_t bytes, struct error *err);
 
 /* All zeros is empty. */
 struct store {

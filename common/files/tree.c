@@ -8,8 +8,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
-#include <strings.h>
+#include <sys/stat.h>
 
 /* How many parts of paths one lookup may visit. It ends a loop of links. */
 enum { STEPS_MAX = 256 };
@@ -204,91 +205,58 @@ bool tree_has(const struct tree *t, const char *path)
 	return status <= 0;
 }
 
-/* The search for a name in any letter case: snapshots are often saved where that does not count. */
+/* The search for a name in any letter case, which does not count where many snapshots are saved. */
 struct spelling {
-	const char *name;
-	char *found;
-	bool ambiguous;
+	char *name; /* it takes the spelling of each match */
+	size_t len;
+	bool found, ambiguous;
 };
 
 static void consider(struct spelling *s, const char *candidate)
 {
-	size_t len = strlen(s->name);
-
-	if (strncasecmp(candidate, s->name, len) ||
-	    (candidate[len] && !streq(candidate + len, ".zst")))
+	if (strncasecmp(candidate, s->name, s->len) ||
+	    (candidate[s->len] && !streq(candidate + s->len, ".zst")))
 		return;
-	if (s->found)
-		s->ambiguous |= memcmp(s->found, candidate, len) != 0;
-	else
-		s->found = xmemdup(candidate, len);
+	s->ambiguous |= s->found && memcmp(s->name, candidate, s->len) != 0;
+	s->found = true;
+	memcpy(s->name, candidate, s->len);
 }
 
-/* Writes what was found over the name. Returns false if there were several. */
-static bool adopt(struct spelling *s, char *name)
+/* Considers each entry of the folder that precedes the name in `path`, unless one is exact. */
+static void consider_folder(const struct tree *t, const char *path, struct spelling *s)
 {
-	if (s->found)
-		memcpy(name, s->found, strlen(s->found));
-	free(s->found);
-	return !s->ambiguous;
-}
-
-static bool respell_member(const struct tree *t, char *path, size_t from)
-{
-	struct spelling s = { .name = path + from };
-
-	for (uint32_t i = 0; i < t->members.len; i++) {
-		const char *member = keyset_key(&t->paths, i);
-
-		if (!strncmp(member, path, from))
-			consider(&s, member + from);
-	}
-	return adopt(&s, path + from);
-}
-
-/* `path` ends with the name, which starts at `from`. */
-static bool respell_name(const struct tree *t, char *path, size_t from)
-{
-	char *named = xasprintf("%s/%.*s", t->folder, (int)from, path),
-	     *real = realpath(named, NULL);
+	char *named = xasprintf("%s/%.*s", t->folder, (int)(s->name - path), path);
+	char *real = realpath(named, NULL), *name = xmemdup(s->name, s->len);
 	DIR *dir = real && contains(t, real) ? opendir(real) : NULL;
-	struct spelling s = { .name = path + from };
-	bool exact = false;
+	struct stat st;
+	bool exact = dir && !fstatat(dirfd(dir), name, &st, AT_SYMLINK_NOFOLLOW);
 
-	for (struct dirent *entry; dir && !exact && (entry = readdir(dir));) {
-		exact = streq(entry->d_name, s.name);
-		consider(&s, entry->d_name);
-	}
+	for (struct dirent *entry; dir && !exact && (entry = readdir(dir));)
+		consider(s, entry->d_name);
 	if (dir)
 		closedir(dir);
 	free(named);
 	free(real);
-	if (!exact)
-		return adopt(&s, path + from);
-	free(s.found);
-	return true;
+	free(name);
 }
 
-static bool respell_file(const struct tree *t, char *path, size_t from)
-{
-	for (;;) {
-		size_t end = from + strcspn(path + from, "/");
-		char after = path[end];
-
-		path[end] = '\0';
-		bool clear = respell_name(t, path, from);
-
-		path[end] = after;
-		if (!clear || !after)
-			return clear;
-		from = end + 1;
-	}
-}
-
+/* A folder is searched one part of the path at a time, and an archive for the whole path. */
 int tree_respell(const struct tree *t, char *path, size_t from, struct error *err)
 {
-	if (t->folder ? respell_file(t, path, from) : respell_member(t, path, from))
-		return 0;
-	return error_set(
-		err, "%.300s could be any of several files that differ only in letter case", path);
+	for (char *name = path + from; *name;) {
+		struct spelling s = { name, .len = strcspn(name, t->folder ? "/" : "") };
+
+		if (t->folder)
+			consider_folder(t, path, &s);
+		for (uint32_t i = 0; i < t->members.len; i++)
+			if (!strncmp(keyset_key(&t->paths, i), path, from))
+				consider(&s, (const char *)keyset_key(&t->paths, i) + from);
+		if (s.ambiguous)
+			return error_set(
+				err,
+				"%.300s could be any of several files that differ only in letter case",
+				path);
+		name += s.len + (name[s.len] == '/');
+	}
+	return 0;
 }

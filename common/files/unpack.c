@@ -239,6 +239,9 @@ enum unpack_result unpack_archive(struct tree *t, struct input *in,
 		result = status == ARCHIVE_OK || status == ARCHIVE_WARN
 				 ? add_member(&u, t, options, entry)
 				 : damaged(&u, NULL);
+	/* libarchive takes anything that starts with zeros for an empty tar. */
+	if (!result && !archive_file_count(u.archive) && !input_damage(in))
+		result = UNPACK_UNKNOWN;
 	if (!result && (input_damage(in) || lacks_end_mark(u.archive)))
 		result = damaged(&u, NULL);
 	archive_read_free(u.archive);

@@ -1,6 +1,5 @@
 /* The buffers of a perf.data, the records that refer to them, and what those say about loss. */
-#include "capture/perf/aux_internal.h"
-
+#include "capture/perf/internal.h"
 #include "capture/record_command.h"
 #include "files/zstd_stream.h"
 
@@ -24,8 +23,7 @@ static void give_name(struct perf_aux *a, enum name_kind kind, int32_t n, int bu
 		VEC_PUSH(&a->named, (uint32_t)buffer);
 }
 
-/* Finds or adds a buffer. `number` may be -1. A CPU's buffer serves all threads, so `tid` is moot.
- */
+/* Finds or adds a buffer. `number` may be -1. With a CPU, `tid` is ignored: threads share it. */
 static int buffer_for(struct perf_aux *a, int32_t number, int32_t cpu, int32_t tid,
 		      struct error *err)
 {

@@ -1,6 +1,6 @@
 /* The features of a perf.data: build IDs, the command line, and facts about the machine. */
 #include "base/text.h"
-#include "capture/perf/meta_internal.h"
+#include "capture/perf/internal.h"
 
 enum { COMMAND_WORDS_MAX = 4096, BUILD_ID_MAX = 20, MISC_BUILD_ID_SIZE = 1 << 15 };
 

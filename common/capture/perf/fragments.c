@@ -1,6 +1,6 @@
 /* Cuts a buffer's payloads into fragments, by its AUX records. */
 #include "base/bisect.h"
-#include "capture/perf/aux_internal.h"
+#include "capture/perf/internal.h"
 
 enum {
 	PAYLOADS_MAX = 1 << 21,

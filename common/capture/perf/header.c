@@ -1,5 +1,5 @@
 /* The header of a perf.data file, and the sections that it points at. */
-#include "capture/perf/meta_internal.h"
+#include "capture/perf/internal.h"
 
 enum {
 	FILE_HEADER_BYTES = 104,

@@ -1,5 +1,5 @@
 /* The events of a perf.data, and the trailers that they give to its records. */
-#include "capture/perf/meta_internal.h"
+#include "capture/perf/internal.h"
 
 enum {
 	EVENTS_MAX = 4096,

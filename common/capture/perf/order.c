@@ -1,5 +1,5 @@
 /* Puts the records of a perf.data in order. */
-#include "capture/perf/order_internal.h"
+#include "capture/perf/internal.h"
 
 #include "base/heap.h"
 
@@ -165,13 +165,9 @@ int perf_order_add_trace(struct perf_order *o, const struct perf_record *record,
 	return record->type == PERF_AUX ? hold(o, record, key_of(o, record), err) : 0;
 }
 
-void perf_order_rewind(struct perf_order *o)
-{
-	o->round = o->newest = o->newest_before_round = 0;
-}
-
 int perf_order_flush(struct perf_order *o, struct error *err)
 {
+	o->round = o->newest = o->newest_before_round = 0;
 	return release(o, UINT64_MAX, err);
 }
 

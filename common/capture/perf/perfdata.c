@@ -2,7 +2,7 @@
  * Reads what perf and simpleperf record. A file is read in passes: metadata, context, then trace.
  * A live pipe is read once, and its records are held back for two of perf's rounds.
  */
-#include "capture/perf/order_internal.h"
+#include "capture/perf/internal.h"
 
 enum { HW_IDS_MAX = 1 << 18 };
 
@@ -150,7 +150,6 @@ static int pass(struct perfdata *p, unsigned taking, struct error *err)
 	struct perf_walk again;
 
 	p->taking = taking;
-	perf_order_rewind(&p->order);
 	if (taking & TAKE_CONTEXT &&
 	    perf_walk_file(&again, p->reader, m->early_from, m->early_to, visit, p, err))
 		return -1;

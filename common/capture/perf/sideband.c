@@ -1,6 +1,6 @@
 /* Turns perf's records about tasks, mappings and scheduling into sideband. */
 #include "base/text.h"
-#include "capture/perf/meta_internal.h"
+#include "capture/perf/internal.h"
 
 enum {
 	MISC_COMM_EXEC = 1 << 13,

@@ -1,5 +1,5 @@
 /* The AUXTRACE_INFO record: which kind of trace this is, and the unit on each CPU. */
-#include "capture/perf/meta_internal.h"
+#include "capture/perf/internal.h"
 
 enum { KIND_CORESIGHT = 3, KIND_SPE = 4, CORESIGHT_VERSION = 2, SPE_VERSION = 2 };
 

@@ -1,12 +1,11 @@
 /* Steps through the records of a perf.data. */
-#include "capture/perf/walk_internal.h"
+#include "capture/perf/internal.h"
 
 #include "files/zstd_stream.h"
 
 enum {
 	HEADER_BYTES = 8,
 	AUXTRACE_BYTES = 48,
-	WINDOW_BYTES = 16 << 10,
 	INFLATE_BYTES = 128 << 10,
 	LONG_RECORD_MAX = 16 << 20,
 	TYPES_PLAUSIBLE = 256,
@@ -18,10 +17,8 @@ struct walker {
 	perf_visit *visit;
 	void *arg;
 
-	struct input *live; /* or else the reader's file, through `window` */
-	uint64_t at, end;
-	struct buf window;
-	uint64_t window_at;
+	struct input *in;
+	uint64_t end; /* UNKNOWN if the input is live */
 
 	struct zstd_stream zstd; /* all COMPRESSED records form one stream */
 	struct buf inflated;
@@ -34,49 +31,26 @@ struct header {
 	uint16_t misc;
 };
 
-/* Shows `want` bytes or more at the walker's place, and fewer only at the end. */
-static ssize_t peek(struct walker *w, size_t want, const uint8_t **bytes, struct error *err)
+/* Moves on in a file, by `n` bytes or to the end. Returns how far. */
+static uint64_t seek_over(struct walker *w, uint64_t n)
 {
-	if (w->live)
-		return input_peek(w->live, want, bytes, err);
-	uint64_t left = w->end - w->at;
-
-	if (!w->window.at || w->at + MIN(want, left) > w->window_at + w->window.len) {
-		size_t len = MIN(MAX(want, WINDOW_BYTES), left);
-
-		w->window.len = 0;
-		if (store_read(&w->reader->file, w->at, buf_room(&w->window, len), len, err))
-			return -1;
-		w->window.len = len;
-		w->window_at = w->at;
-	}
-	*bytes = (const uint8_t *)w->window.at + (w->at - w->window_at);
-	return (ssize_t)(w->window_at + w->window.len - w->at);
-}
-
-/* Steps over bytes that a peek has shown. */
-static void advance(struct walker *w, size_t n)
-{
-	if (w->live)
-		input_skip(w->live, n);
-	w->at += n;
+	n = MIN(n, w->end - input_offset(w->in));
+	input_seek(w->in, input_offset(w->in) + n);
+	return n;
 }
 
 static int step_over(struct walker *w, uint64_t n, uint64_t record, struct error *err)
 {
-	while (n) {
-		const uint8_t *bytes;
-		ssize_t have = w->live ? peek(w, 1, &bytes, err) : (ssize_t)(w->end - w->at);
+	const uint8_t *bytes;
+	ssize_t have = 0;
 
-		if (have == 0)
-			w->seen->cut_at = record;
-		if (have <= 0)
-			return (int)have;
-		have = (ssize_t)MIN((uint64_t)have, n);
-		advance(w, (size_t)have);
-		n -= (uint64_t)have;
-	}
-	return 0;
+	if (w->end != UNKNOWN)
+		n -= seek_over(w, n);
+	for (; n && (have = input_peek(w->in, 1, &bytes, err)) > 0; n -= MIN((uint64_t)have, n))
+		input_skip(w->in, MIN((uint64_t)have, n));
+	if (n)
+		w->seen->cut_at = record;
+	return have < 0 ? -1 : 0;
 }
 
 /* Returns false if the bytes cannot be a record's header. */
@@ -109,21 +83,21 @@ static int resynchronise(struct walker *w, struct error *err)
 	const uint8_t *bytes;
 	ssize_t have;
 
-	occurrences_add(&w->seen->damaged, 1, w->at);
-	advance(w, 1);
-	while ((have = peek(w, HEADER_BYTES, &bytes, err)) >= HEADER_BYTES) {
+	occurrences_add(&w->seen->damaged, 1, input_offset(w->in));
+	input_skip(w->in, 1);
+	while ((have = input_peek(w->in, HEADER_BYTES, &bytes, err)) >= HEADER_BYTES) {
 		size_t i = 0;
 
 		for (; i + HEADER_BYTES <= (size_t)have; i++)
 			if (load64(bytes + i) == round || load64(bytes + i) == auxtrace)
 				break;
-		advance(w, i);
+		input_skip(w->in, i);
 		if (i + HEADER_BYTES <= (size_t)have)
 			return 0;
 	}
 	if (have < 0)
 		return -1;
-	advance(w, (size_t)have);
+	input_skip(w->in, (size_t)have);
 	return 0;
 }
 
@@ -195,8 +169,6 @@ static int inflate(struct walker *w, const struct perf_record *record, struct er
 	}
 	if (!w->zstd.context)
 		w->zstd = zstd_stream_new(ZSTD_STREAM_WINDOW_USUAL);
-	struct expansion *expansion =
-		w->live ? input_expansion(w->live) : w->reader->file.expansion;
 	bool more = true;
 	int status = 0;
 
@@ -208,7 +180,7 @@ static int inflate(struct walker *w, const struct perf_record *record, struct er
 
 		w->inflated.len += made;
 		more = body.left || made == INFLATE_BYTES;
-		status = expansion_add(expansion, made, err)
+		status = expansion_add(input_expansion(w->in), made, err)
 				 ? -1
 				 : visit_inflated(w, record->offset, err);
 		w->zstd_broken |= n < 0 || w->zstd.damage;
@@ -226,17 +198,15 @@ static int visit_auxtrace(struct walker *w, struct perf_record record, struct er
 	/* Reading a live payload moves the bytes that the record lies in. */
 	memcpy(body, record.body.at, MIN(sizeof(body), record.body.left));
 	record.body = cursor_over(body, sizeof(body));
-	record.payload_at = w->at;
-	record.payload_size = MIN(size, w->end - w->at);
-	if (w->live) {
-		struct spill *spill = &w->reader->spill;
-
-		record.payload_at = spill->size;
-		if (input_spill(w->live, size, spill, err))
+	if (w->end == UNKNOWN) {
+		record.payload_at = w->reader->spill.size;
+		if (input_spill(w->in, size, &w->reader->spill, err))
 			return -1;
-		record.payload_size = spill->size - record.payload_at;
+		record.payload_size = w->reader->spill.size - record.payload_at;
+	} else {
+		record.payload_at = input_offset(w->in);
+		record.payload_size = seek_over(w, size);
 	}
-	w->at += record.payload_size;
 	record.payload_cut = record.payload_size < size;
 	if (record.payload_cut)
 		w->seen->cut_at = record.offset;
@@ -266,23 +236,23 @@ static int step(struct walker *w, struct error *err)
 {
 	struct header h = { .size = HEADER_BYTES };
 	const uint8_t *bytes;
-	ssize_t have = peek(w, HEADER_BYTES, &bytes, err);
+	ssize_t have = input_peek(w->in, HEADER_BYTES, &bytes, err);
 
 	if (have >= HEADER_BYTES) {
 		if (!parse_header(bytes, &h))
 			return resynchronise(w, err);
-		have = peek(w, h.size, &bytes, err);
+		have = input_peek(w->in, h.size, &bytes, err);
 	}
 	if (have < 0)
 		return -1;
 	if ((size_t)have < h.size) {
 		if (have || (w->inflated.len && !w->zstd_broken))
-			w->seen->cut_at = w->at;
+			w->seen->cut_at = input_offset(w->in);
 		return 1;
 	}
-	struct perf_record record = record_of(bytes, &h, w->at);
+	struct perf_record record = record_of(bytes, &h, input_offset(w->in));
 
-	advance(w, h.size);
+	input_skip(w->in, h.size);
 	return dispatch(w, &record, err);
 }
 
@@ -294,7 +264,6 @@ static int run(struct walker *w, struct error *err)
 	while (!(status = step(w, err)))
 		;
 	zstd_stream_free(&w->zstd);
-	buf_free(&w->window);
 	buf_free(&w->inflated);
 	buf_free(&w->joined);
 	return MIN(status, 0);
@@ -303,13 +272,19 @@ static int run(struct walker *w, struct error *err)
 int perf_walk_file(struct perf_walk *walk, struct capture_reader *r, uint64_t from, uint64_t to,
 		   perf_visit *visit, void *arg, struct error *err)
 {
-	return run(&(struct walker){ walk, r, visit, arg, .at = from, .end = to }, err);
+	struct walker w = {
+		walk, r, visit, arg, input_from_store(store_part(r->file, 0, to), ""), .end = to
+	};
+
+	input_seek(w.in, from);
+	int status = run(&w, err);
+
+	input_close(w.in);
+	return status;
 }
 
 int perf_walk_live(struct perf_walk *walk, struct capture_reader *r, struct input *in,
 		   perf_visit *visit, void *arg, struct error *err)
 {
-	return run(
-		&(struct walker){ walk, r, visit, arg, in, .at = input_offset(in), .end = UNKNOWN },
-		err);
+	return run(&(struct walker){ walk, r, visit, arg, in, .end = UNKNOWN }, err);
 }

@@ -1,8 +1,6 @@
 /* The ini file of one device in a snapshot: a core and its dumps, or a source and its registers. */
 #include "capture/snapshot/internal.h"
 
-#include <strings.h>
-
 static const struct source_kind {
 	const char *type; /* how it starts */
 	const char *protocol, *id_register;

@@ -1,8 +1,6 @@
-#include "capture/snapshot/ini_internal.h"
-
+/* The syntax of ini files. */
 #include "base/text.h"
-
-#include <strings.h>
+#include "capture/snapshot/internal.h"
 
 #define BLANKS " \t\f\v\032"
 

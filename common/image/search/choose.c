@@ -16,7 +16,7 @@ struct choice {
 	VEC(const struct blob *) seen;
 };
 
-/* A NULL `problem` leaves the binary merely missing. */
+/* Notes why a file will not do, and returns false. A NULL `problem` leaves it merely missing. */
 static bool PRINTF_LIKE(4) refuse(struct choice *c, const struct blob *b,
 				  const struct finding_kind *problem, const char *format, ...)
 {
@@ -226,12 +226,11 @@ void choose_elf(struct finder *f, struct image *image)
 	}
 	if (found)
 		image->problem = NULL;
-	else if (tried.len)
-		image->explanation =
-			xasprintf("%sLooked in: %s.", buf_string(&c.refusals), buf_string(&tried));
 	else
 		image->explanation =
-			xasprintf("%sThere was no place to look.", buf_string(&c.refusals));
+			xasprintf("%s%s%s.", buf_string(&c.refusals),
+				  tried.len ? "Looked in: " : "There was no place to look",
+				  buf_string(&tried));
 	VEC_FREE(&c.seen);
 	buf_free(&c.refusals);
 	buf_free(&tried);

@@ -1,21 +1,12 @@
-#include "image/search/file_index.h"
-
+/* Lists folders and archives, and finds files in the lists. */
 #include "base/file.h"
-#include "base/path.h"
-#include "image/search/dso.h"
-#include "image/search/elffile.h"
+#include "image/search/internal.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { FOLDER_DEPTH_MAX = 64, LEADING_FOLDERS_MAX = 8 };
-
-static void keys_free(struct file_index_keys *k)
-{
-	keyset_free(&k->keys);
-	VEC_FREE(&k->newest);
-}
 
 /* Returns the item that was the newest with this key. */
 static uint32_t keys_add(struct file_index_keys *k, const char *key, size_t len, size_t item)
@@ -41,8 +32,10 @@ void file_index_free(struct file_index *index)
 {
 	VEC_FREE(&index->members);
 	VEC_FREE(&index->items);
-	keys_free(&index->bases);
-	keys_free(&index->ids);
+	keyset_free(&index->bases.keys);
+	VEC_FREE(&index->bases.newest);
+	keyset_free(&index->ids.keys);
+	VEC_FREE(&index->ids.newest);
 	*index = (struct file_index){ 0 };
 }
 
@@ -82,7 +75,7 @@ static bool is_other_member(const char *path, const void *head, size_t len)
 	return !is_binary_member(path, head, len);
 }
 
-bool file_index_wants(const char *path)
+bool image_symdir_lists(const char *path)
 {
 	char head[SELFMAG];
 	int fd = file_open_regular(path, NULL);
@@ -114,7 +107,7 @@ static void list_folder(struct file_index *index, struct blobs *blobs, const cha
 		if (!streq(name, ".") && !streq(name, "..") && !lstat(path, &st)) {
 			if (S_ISDIR(st.st_mode))
 				list_folder(index, blobs, path, depth + 1);
-			else if (file_index_wants(path) && (b = blob_on_host(blobs, path)))
+			else if (image_symdir_lists(path) && (b = blob_on_host(blobs, path)))
 				file_index_add(index, blobs, path + strlen(index->path), b);
 		}
 		free(path);
@@ -187,8 +180,7 @@ struct blob *file_index_named(const struct file_index *index, const char *name)
 	return NULL;
 }
 
-/* Whatever links a path passes, it ends at an item of its base name. So only their folders count.
- */
+/* A path ends at an item of its base name, whatever its links. So try the folders of those. */
 struct blob *file_index_ending_in(const struct file_index *index, const char *path)
 {
 	struct blob *best = NULL;

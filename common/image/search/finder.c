@@ -4,8 +4,25 @@
 #include "image/search/internal.h"
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+const char *finder_format(struct finder *f, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		out_of_memory();
+	va_end(args);
+	const char *kept = finder_keep(f, text);
+
+	free(text);
+	return kept;
+}
 
 /* Rows carry paths to stages that may run in another folder. "/" becomes "". */
 static const char *absolute(struct finder *f, const char *path)
@@ -14,17 +31,15 @@ static const char *absolute(struct finder *f, const char *path)
 
 	while (starts_with(path, "./"))
 		path += 2;
-	char *whole = here ? xasprintf("%s/%s", streq(here, "/") ? "" : here,
-				       streq(path, ".") ? "" : path)
-			   : xstrdup(path);
-
-	for (size_t len = strlen(whole); len && whole[len - 1] == '/'; len--)
-		whole[len - 1] = '\0';
-	const char *kept = finder_keep(f, whole);
-
-	free(whole);
+	if (here)
+		path = finder_format(f, "%s/%s", streq(here, "/") ? "" : here,
+				     streq(path, ".") ? "" : path);
 	free(here);
-	return kept;
+	int len = (int)strlen(path);
+
+	while (len && path[len - 1] == '/')
+		len--;
+	return finder_format(f, "%.*s", len, path);
 }
 
 static int add_given(struct finder *f, const char *option, struct error *err)
@@ -33,10 +48,7 @@ static int add_given(struct finder *f, const char *option, struct error *err)
 	const char *at = strrchr(option, '@');
 
 	if (at && access(option, F_OK)) {
-		char *name = xmemdup(option, (size_t)(at - option));
-
-		g.name = finder_keep(f, name);
-		free(name);
+		g.name = finder_format(f, "%.*s", (int)(at - option), option);
 		if (!text_to_u64(at + 1, &g.address))
 			return error_set(
 				err,
@@ -81,13 +93,15 @@ static int add_place(struct finder *f, const char *option, const char *path, str
 
 	if (stat(path, &st))
 		return error_errno(err, "%s %s", option, path);
+	const char *place = absolute(f, path);
+
 	if (is_symfs)
-		*(S_ISDIR(st.st_mode) ? &p->symfs_folder : &p->symfs_archive) = absolute(f, path);
+		*(S_ISDIR(st.st_mode) ? &p->symfs_folder : &p->symfs_archive) = place;
 	else if (S_ISDIR(st.st_mode))
-		VEC_PUSH(&p->indexes, file_index_of_folder(absolute(f, path)));
-	enum unpack_result result = S_ISDIR(st.st_mode)
-					    ? UNPACK_WHOLE
-					    : add_archive(f, absolute(f, path), !is_symfs, err);
+		VEC_PUSH(&p->indexes, file_index_of_folder(place));
+	if (S_ISDIR(st.st_mode))
+		return 0;
+	enum unpack_result result = add_archive(f, place, !is_symfs, err);
 
 	if (result == UNPACK_UNKNOWN)
 		error_set(err,
@@ -112,36 +126,32 @@ struct blob *finder_kcore_file(struct finder *f, const char *path)
 
 	if (b || errno != ENOTDIR)
 		return b;
-	char *archive = xstrdup(path);
+	const char *archive = path;
 
 	while (path_folder_len(archive) && access(archive, F_OK))
-		archive[path_folder_len(archive) - 1] = '\0';
-	unpack_once(archive, is_kcore_file, &t, &err);
+		archive = finder_format(f, "%.*s", path_folder_len(archive) - 1, archive);
+	enum unpack_result result = unpack_once(archive, is_kcore_file, &t, &err);
 	const struct tree_member *file = tree_find(t, path + strlen(archive) + 1);
 
-	free(archive);
+	if (result && result != UNPACK_UNKNOWN)
+		blobs_fail(&f->blobs, &err);
 	return file ? blob_of_store(&f->blobs, path, finder_keep(f, path), file->bytes) : NULL;
 }
 
 /* Takes the folder of `beside`, a path under the --kcore option, if it has a kcore or kallsyms. */
-static void try_kcore_folder(struct finder *f, const char *option, const char *beside)
+static bool try_kcore_folder(struct finder *f, const char *option, const char *beside)
 {
-	static const char *const names[] = { "kcore", "kallsyms" };
+	const char *folder =
+		absolute(f, finder_format(f, "%s/%.*s", option, path_folder_len(beside), beside));
 
-	for (size_t i = 0; i < COUNT_OF(names) && !f->places->kcore_folder; i++) {
-		char *path = xasprintf("%s/%.*s%s", absolute(f, option), path_folder_len(beside),
-				       beside, names[i]);
-
-		if (finder_kcore_file(f, path)) {
-			path[path_folder_len(path)] = '\0';
-			f->places->kcore_folder = absolute(f, path);
-		}
-		free(path);
-	}
+	f->places->kcore_folder = folder;
+	return finder_kcore_file(f, finder_format(f, "%s/kcore", folder)) ||
+	       finder_kcore_file(f, finder_format(f, "%s/kallsyms", folder));
 }
 
 static int set_kcore(struct finder *f, const char *path, struct error *err)
 {
+	const char *member = "";
 	const struct tree *t;
 
 	if (access(path, F_OK))
@@ -150,50 +160,35 @@ static int set_kcore(struct finder *f, const char *path, struct error *err)
 
 	if (result && result != UNPACK_UNKNOWN)
 		return -1;
-	try_kcore_folder(f, path, "kcore_dir/");
-	try_kcore_folder(f, path, "");
+	if (try_kcore_folder(f, path, "kcore_dir/") || try_kcore_folder(f, path, ""))
+		return 0;
 	/* In an archive they may lie under leading folders, but only one kcore can be meant. */
-	const char *member = NULL;
-
-	for (uint32_t i = 0; i < t->members.len && !f->places->kcore_folder; i++) {
+	for (uint32_t i = 0; i < t->members.len; i++) {
 		const char *name = keyset_key(&t->paths, i);
-		bool has_kcore = member && path_ends_with(member, "/kcore");
 
-		if (has_kcore && path_ends_with(name, "/kcore"))
+		if (path_ends_with(member, "/kcore") && path_ends_with(name, "/kcore"))
 			return error_set(err, "--kcore %s: it holds several, such as %s and %s",
 					 path, member, name);
 		if (path_ends_with(name, "/kcore") ||
-		    (!member && path_ends_with(name, "/kallsyms")))
+		    (!*member && path_ends_with(name, "/kallsyms")))
 			member = name;
 	}
-	if (member)
-		try_kcore_folder(f, path, member);
-	return f->places->kcore_folder
-		       ? 0
-		       : error_set(err, "--kcore %s: it holds no kcore_dir, kcore or kallsyms",
-				   path);
-}
-
-static void set_cache(struct finder *f)
-{
-	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-
-	if (chosen && *chosen) {
-		f->places->cache = absolute(f, chosen);
-	} else if (home && *home) {
-		char *usual = xasprintf("%s/.debug", home);
-
-		f->places->cache = absolute(f, usual);
-		free(usual);
-	}
+	if (try_kcore_folder(f, path, member))
+		return 0;
+	return error_set(err, "--kcore %s: it holds no kcore_dir, kcore or kallsyms", path);
 }
 
 int finder_init(struct finder *f, const struct image_options *options, struct error *err)
 {
+	const char *cache = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+
 	*f = (struct finder){ .any_build_id = options->any_build_id,
 			      .places = xcalloc(1, sizeof(*f->places)) };
 	f->places->given.any_depth = true;
-	set_cache(f);
+	if (cache && *cache)
+		f->places->cache = absolute(f, cache);
+	else if (home && *home)
+		f->places->cache = absolute(f, finder_format(f, "%s/.debug", home));
 	for (size_t i = 0; i < options->images.len; i++)
 		if (add_given(f, options->images.at[i], err))
 			return -1;
@@ -305,7 +300,7 @@ struct file_index *finder_archive(struct finder *f, const char *path)
 	return &f->places->indexes.at[f->places->indexes.len - 1];
 }
 
-int finder_check_options(const struct image_options *options, struct error *err)
+int image_options_check(const struct image_options *options, struct error *err)
 {
 	struct finder f;
 	int status = finder_init(&f, options, err);

@@ -26,8 +26,6 @@ struct finder {
 int finder_init(struct finder *f, const struct image_options *options, struct error *err);
 void finder_free(struct finder *f);
 
-/* Fails as finder_init would. Archives stay unpacked for the next finder. */
-int finder_check_options(const struct image_options *options, struct error *err);
 /* Whether any files came with the current capture. */
 bool finder_has_carried(const struct finder *f);
 

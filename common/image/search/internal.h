@@ -1,8 +1,60 @@
 /* What the files of the search share. */
 #ifndef IMAGE_SEARCH_INTERNAL_H
 #define IMAGE_SEARCH_INTERNAL_H
-#include "image/search/file_index.h"
+#include "files/unpack.h"
 #include "image/search/image.h"
+
+/* file_index.c: files to be found by name or by build ID: those of a folder, an archive or a
+ * capture. */
+
+struct file_index_item {
+	const char *name; /* relative to the folder or archive */
+	struct blob *blob;
+	uint32_t same_base, same_id; /* the item before it with that key, or KEYSET_NONE */
+};
+
+struct file_index_keys {
+	struct keyset keys;
+	VEC(uint32_t) newest;
+};
+
+/* All zeros is empty, for items that are added one by one. */
+struct file_index {
+	const char *path; /* of the folder or archive */
+	bool any_depth;	  /* a file of the right base name will do, however deep it lies */
+	bool needs_listing;
+	const struct tree *tree;    /* of an archive */
+	VEC(struct blob *) members; /* one for each of the tree's */
+	VEC(struct file_index_item) items;
+	struct file_index_keys bases, ids;
+	size_t ids_indexed;
+};
+
+/* It is empty until file_index_list is called. */
+struct file_index file_index_of_folder(const char *path);
+void file_index_list(struct file_index *index, struct blobs *blobs);
+/* Indexes an archive's binaries, or with `sources` all its other files. Free it in any case. */
+enum unpack_result file_index_of_archive(struct file_index *index, struct blobs *blobs,
+					 const char *path, bool sources, struct error *err);
+void file_index_add(struct file_index *index, struct blobs *blobs, const char *name,
+		    struct blob *b);
+void file_index_free(struct file_index *index);
+
+/* The file with exactly this name, or NULL. */
+struct blob *file_index_named(const struct file_index *index, const char *name);
+/* The file that this path leads to, from the top or else from the nearest folder. Or NULL. */
+struct blob *file_index_ending_in(const struct file_index *index, const char *path);
+
+/* These give the newest item that fits, or NULL; go on with file_index_item. */
+const struct file_index_item *file_index_by_base(const struct file_index *index, const char *path);
+const struct file_index_item *file_index_by_id(struct file_index *index, struct blobs *blobs,
+					       const char *build_id);
+
+static inline const struct file_index_item *file_index_item(const struct file_index *index,
+							    uint32_t number)
+{
+	return number == KEYSET_NONE ? NULL : &index->items.at[number];
+}
 
 /* What the maps of one capture say about its kernel. */
 struct kernel_maps {
@@ -27,7 +79,9 @@ struct finder_places {
 	struct kernel_maps kernel;
 };
 
-/* finder.c: the index of an archive that a row's `image` names; NULL if that is no archive. */
+/* finder.c: formats a string that lasts as long as the finder. */
+const char *finder_format(struct finder *f, const char *format, ...) PRINTF_LIKE(2);
+/* The index of an archive that a row's `image` names; NULL if that is no archive. */
 struct file_index *finder_archive(struct finder *f, const char *path);
 /* As blob_on_host, for a file of a kcore_dir. The path may lead through an archive. */
 struct blob *finder_kcore_file(struct finder *f, const char *path);

@@ -6,15 +6,14 @@
 /* A file of the folder that `perf record --kcore` makes. */
 static struct blob *kcore_file(struct finder *f, const struct image *image, const char *name)
 {
-	bool hinted = image->hint && streq(path_base(image->hint), "kcore");
 	const char *folder = f->places->kcore_folder;
-	char *path = hinted ? xasprintf("%.*s%s", path_folder_len(image->hint), image->hint, name)
-			    : xasprintf("%s/%s", folder ? folder : "kcore_dir", name);
-	struct blob *b = hinted || folder ? finder_kcore_file(f, path)
-					  : file_index_named(&f->places->carried, path);
 
-	free(path);
-	return b;
+	if (image->hint && streq(path_base(image->hint), "kcore"))
+		return finder_kcore_file(f, finder_format(f, "%.*s%s", path_folder_len(image->hint),
+							  image->hint, name));
+	return folder ? finder_kcore_file(f, finder_format(f, "%s/%s", folder, name))
+		      : file_index_named(&f->places->carried,
+					 finder_format(f, "kcore_dir/%s", name));
 }
 
 static char *text_of(struct finder *f, const struct blob *b)

@@ -3,21 +3,12 @@
 #include "image/search/internal.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 
-static void PRINTF_LIKE(2) note_place(const struct search *s, const char *format, ...)
-{
-	char place[1024];
-	va_list args;
-
-	if (!s->tried)
-		return;
-	va_start(args, format);
-	vsnprintf(place, sizeof(place), format, args);
-	va_end(args);
-	buf_printf(s->tried, "%s%s", s->tried->len ? ", " : "", place);
-}
+/* Adds to the list of the places that were tried. */
+#define NOTE_PLACE(s, format, ...) \
+	((s)->tried \
+		 ? buf_printf((s)->tried, "%s" format, (s)->tried->len ? ", " : "", __VA_ARGS__) \
+		 : (void)0)
 
 static bool offer(const struct search *s, struct blob *b, enum search_clue clue)
 {
@@ -31,69 +22,60 @@ static bool try_host(struct finder *f, const struct search *s, const char *folde
 	struct blob *b = blob_on_host(&f->blobs, whole);
 
 	if (b || errno == ENOENT || errno == ENOTDIR)
-		note_place(s, "%s", whole);
+		NOTE_PLACE(s, "%.1000s", whole);
 	else
-		note_place(s, "%s (%s)", whole,
+		NOTE_PLACE(s, "%.1000s (%s)", whole,
 			   errno == EINVAL ? "not a regular file" : strerror(errno));
 	free(whole);
 	return offer(s, b, clue);
 }
 
-/* A recorded path must not lead out of the folder that it is looked for in. */
-static bool stays_inside(const char *path)
-{
-	return !starts_with(path, "../") && !strstr(path, "/../");
-}
-
+/* A recorded path must not lead out of the root. */
 static bool try_root(struct finder *f, const struct search *s, const char *root,
 		     enum search_clue clue)
 {
 	for (const char *const *path = s->paths; *path; path++)
-		if (stays_inside(*path) && (clue != CLUE_HOST || **path == '/') &&
-		    try_host(f, s, root, *path, clue))
+		if (!starts_with(*path, "../") && !strstr(*path, "/../") &&
+		    (clue != CLUE_HOST || **path == '/') && try_host(f, s, root, *path, clue))
 			return true;
 	return false;
 }
 
-static bool is_hex_id(const char *id)
+enum { ID_SPELLINGS = 3, ID_ROOM = 2 * BUILD_ID_BYTES_MAX + 1 };
+
+/*
+ * The ID as it was recorded, then without its padding, then padded as old recorders file it.
+ * Returns false for a spelling that repeats the first, and for an ID that is unfit for a path.
+ */
+static bool spell_id(const char *id, int spelling, char *to)
 {
-	size_t len = id ? strlen(id) : 0;
+	size_t len = id ? strlen(id) : 0, bare = id ? build_id_length(id) : 0;
+	size_t lengths[ID_SPELLINGS] = { len, bare <= 16 ? 16 : bare <= 32 ? 32 : len, 40 };
 
-	return len > 2 && len <= (size_t)2 * BUILD_ID_BYTES_MAX &&
-	       strspn(id, "0123456789abcdef") == len;
-}
-
-/* The ID as it was recorded, then without its padding, then padded as old recorders file it. */
-static size_t id_spellings(const char *id, char spellings[3][2 * BUILD_ID_BYTES_MAX + 1])
-{
-	size_t count = 0, len = strlen(id), bare = build_id_length(id);
-	size_t lengths[] = { len, bare <= 16 ? 16 : bare <= 32 ? 32 : len, 40 };
-
-	for (unsigned i = 0; i < COUNT_OF(lengths); i++) {
-		if (i && lengths[i] == len)
-			continue;
-		memset(spellings[count], '0', lengths[i]);
-		memcpy(spellings[count], id, MIN(len, lengths[i]));
-		spellings[count++][lengths[i]] = '\0';
-	}
-	return count;
+	if (len <= 2 || len >= ID_ROOM || strspn(id, "0123456789abcdef") != len ||
+	    (spelling && lengths[spelling] == len))
+		return false;
+	memset(to, '0', lengths[spelling]);
+	memcpy(to, id, MIN(len, lengths[spelling]));
+	to[lengths[spelling]] = '\0';
+	return true;
 }
 
 /* Each ending is a file in perf's folder for the ID, or a suffix as distributions use it. */
 static bool try_cache(struct finder *f, const struct search *s, const char *root,
 		      const char *folder)
 {
-	char ids[3][2 * BUILD_ID_BYTES_MAX + 1];
-	size_t count = is_hex_id(s->build_id) ? id_spellings(s->build_id, ids) : 0;
+	char id[ID_ROOM];
 	bool taken = false;
 
-	for (size_t i = 0; i < count && !taken; i++)
-		for (const char *const *ending = s->cached; *ending && !taken; ending++) {
-			char *path = xasprintf("%s%s/.build-id/%.2s/%s%s", root, folder, ids[i],
-					       ids[i] + 2, *ending);
+	for (int i = 0; i < ID_SPELLINGS; i++)
+		for (const char *const *ending = s->cached;
+		     !taken && spell_id(s->build_id, i, id) && *ending; ending++) {
+			char *path = xasprintf("%s%s/.build-id/%.2s/%s%s", root, folder, id, id + 2,
+					       *ending);
 
 			if (!i && ending == s->cached)
-				note_place(s, "%s", path);
+				NOTE_PLACE(s, "%.1000s", path);
 			taken = offer(s, blob_on_host(&f->blobs, path), CLUE_PATH);
 			free(path);
 		}
@@ -101,22 +83,21 @@ static bool try_cache(struct finder *f, const struct search *s, const char *root
 }
 
 /* A kallsyms has no build ID of its own. perf files it under the kernel's: ID/ or XX/REST/. */
-static bool try_packed_cache(const struct search *s, const struct file_index *files)
+static bool try_filed_kallsyms(struct finder *f, const struct search *s,
+			       const struct file_index *files)
 {
-	char ids[3][2 * BUILD_ID_BYTES_MAX + 1];
-	size_t count = is_hex_id(s->build_id) ? id_spellings(s->build_id, ids) : 0;
-	bool taken = false;
+	char id[ID_ROOM];
 
-	for (size_t i = 0; i < count * 2 && !taken; i++)
-		for (const char *const *ending = s->cached; *ending && !taken; ending++) {
-			const char *id = ids[i / 2];
-			char *path = xasprintf("%.2s%s%s%s", id, i % 2 ? "/" : "", id + 2, *ending);
+	for (int i = 0; i < 2 * ID_SPELLINGS; i++) {
+		if (!spell_id(s->build_id, i / 2, id) || !streq(*s->cached, "/kallsyms"))
+			continue;
+		const char *path =
+			finder_format(f, "%.2s%s%s/kallsyms", id, i % 2 ? "/" : "", id + 2);
 
-			taken = streq(*ending, "/kallsyms") &&
-				offer(s, file_index_ending_in(files, path), CLUE_PATH);
-			free(path);
-		}
-	return taken;
+		if (offer(s, file_index_ending_in(files, path), CLUE_PATH))
+			return true;
+	}
+	return false;
 }
 
 static bool same_contents(struct blobs *blobs, struct blob *a, struct blob *b)
@@ -142,9 +123,10 @@ static bool try_base_name(struct finder *f, const struct search *s, const struct
 		if (!is_candidate(i, any_depth))
 			continue;
 		if (chosen && !same_contents(&f->blobs, chosen, i->blob)) {
-			note_place(s,
-				   "%s and %s (which differ, and no build ID tells which is meant)",
-				   i->blob->name, chosen->name);
+			NOTE_PLACE(
+				s,
+				"%.500s and %.500s (which differ, and no build ID tells which is meant)",
+				i->blob->name, chosen->name);
 			return false;
 		}
 		chosen = i->blob;
@@ -163,7 +145,7 @@ static bool try_index(struct finder *f, const struct search *s, struct file_inde
 
 	file_index_list(files, &f->blobs);
 	if (files->path || files->items.len)
-		note_place(s, "%s", what);
+		NOTE_PLACE(s, "%.1000s", what);
 	if (!files->items.len)
 		return false;
 	for (const struct file_index_item *i =
@@ -171,7 +153,7 @@ static bool try_index(struct finder *f, const struct search *s, struct file_inde
 	     i; i = file_index_item(files, i->same_id))
 		if (offer(s, i->blob, CLUE_PATH))
 			return true;
-	if (try_packed_cache(s, files))
+	if (try_filed_kallsyms(f, s, files))
 		return true;
 	for (path = s->paths; *path; path++)
 		if (offer(s, file_index_ending_in(files, *path), CLUE_PATH))
@@ -190,7 +172,7 @@ static bool try_hint(struct finder *f, const struct search *s)
 	struct file_index *archive = is_itself ? NULL : finder_archive(f, s->hint);
 
 	if (!archive) {
-		note_place(s, "%s", s->hint);
+		NOTE_PLACE(s, "%.1000s", s->hint);
 		return offer(s, b, CLUE_PATH);
 	}
 	bool taken = try_index(f, s, archive, s->hint);
@@ -203,7 +185,7 @@ static bool try_hint(struct finder *f, const struct search *s)
 
 static bool try_exact(struct finder *f, const struct search *s)
 {
-	note_place(s, "the files that came with the capture");
+	NOTE_PLACE(s, "%.1000s", "the files that came with the capture");
 	return offer(s, file_index_named(&f->places->carried, *s->paths), CLUE_PATH) ||
 	       try_index(f, s, &f->places->given, "the --image files");
 }
@@ -244,11 +226,7 @@ const char *search_root_of(struct finder *f, const char *image, const char *dso)
 {
 	if (!image || *dso != '/' || streq(image, dso) || !path_ends_with(image, dso))
 		return NULL;
-	char *root = xmemdup(image, strlen(image) - strlen(dso));
-	const char *kept = finder_keep(f, root);
-
-	free(root);
-	return kept;
+	return finder_format(f, "%.*s", (int)(strlen(image) - strlen(dso)), image);
 }
 
 /* Few runs ask for source text, so an archive's other files are unpacked only now. */
@@ -277,11 +255,7 @@ struct blob *search_source(struct finder *f, const char *image, const char *dso,
 	VEC_EACH(index, &p->indexes)
 		if (!archive && !root && image && index->tree && streq(index->path, image))
 			archive = index->path;
-	if (archive || !root)
-		return archive ? source_in_archive(f, archive, file) : NULL;
-	char *path = xasprintf("%s/%s", root, file);
-
-	b = blob_on_host(&f->blobs, path);
-	free(path);
-	return b;
+	if (archive)
+		return source_in_archive(f, archive, file);
+	return root ? blob_on_host(&f->blobs, finder_format(f, "%s/%s", root, file)) : NULL;
 }
