@@ -8,7 +8,7 @@
 # make bench      measure speed and memory (PERF=path to compare with perf; see t/bench/run --help)
 # make count      fail if a benchmark needs more instructions than recorded (see t/bench/count --help)
 # make fuzz       build the fuzzers, for t/fuzz/run
-# make lint       run the linters
+# make lint       run the linters (.ci/run runs all that a change must pass)
 # make check-asan, check-tsan, check-aarch64    the tests under sanitizers, and cross-built under qemu
 
 VERSION = 0.1.0
@@ -36,14 +36,12 @@ LIBS = -Wl,--as-needed -lopencsd_c_api -lopencsd -ldw -lelf -larchive -lcapstone
 objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 COMMON = $(sort $(wildcard common/*/*.c common/*/*/*.c))
 TOOLS = $(sort $(basename $(notdir $(wildcard cmd/*.c))) $(notdir $(patsubst %/,%,$(dir $(wildcard cmd/*/*.c)))))
-SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
-COMMANDS = $(TOOLS) $(SCRIPTS)
 UNITS = $(basename $(notdir $(wildcard t/unit/*.c)))
 FUZZERS = $(filter-out replay,$(basename $(notdir $(wildcard t/fuzz/*.c))))
-PROGRAMS = $(COMMANDS:%=bin/%) $(UNITS:%=unit/%) $(FUZZERS:%=replay/%)
+PROGRAMS = $(TOOLS:%=bin/%) $(UNITS:%=unit/%) $(FUZZERS:%=replay/%)
 PAGES = $(notdir $(wildcard man/*.[1-8]))
 
-all: $(COMMANDS:%=$(B)/bin/%)
+all: $(TOOLS:%=$(B)/bin/%)
 
 NEEDS_count = count
 NEEDS_deb = package
@@ -76,11 +74,6 @@ $(B)/libarmtrace.a: $(call objects,$(COMMON))
 	@rm -f $@
 	$(call say,AR)$(AR) qcs $@ $^
 
-$(SCRIPTS:%=$(B)/bin/%): $(B)/bin/%: cmd/%.sh
-	@mkdir -p $(@D)
-	$(call say,SH)sed 's/@VERSION@/$(VERSION)/' $< >$@
-	@chmod +x $@
-
 $(B)/unit/%: $(B)/obj/t/unit/%.o $(B)/libarmtrace.a
 	$(link)
 
@@ -104,20 +97,22 @@ demo: all
 
 # With qemu as the EMULATOR, the tests find a folder of wrappers in place of the build.
 TESTED = $(B)$(if $(EMULATOR),/emulated)
-TESTS = $(UNITS:%=$(TESTED)/unit/%) $(sort $(wildcard t/*.t))
+# The slowest tests start first, so that no core is idle at the end.
+SLOW_TESTS = $(wildcard t/1400-*.t t/1403-*.t t/1201-*.t t/0501-*.t t/0710-*.t)
+TESTS = $(SLOW_TESTS) $(UNITS:%=$(TESTED)/unit/%) $(filter-out $(SLOW_TESTS),$(sort $(wildcard t/*.t)))
 TEST_JOBS ?= $(shell nproc)
-SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize
+# -g1 is enough for the lines in a report, and compiles faster.
+SANITIZE = -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize
 
 $(B)/emulated/%: $(B)/%
 	@mkdir -p $(@D)
 	$(call say,SH)printf '#!/bin/sh\nexec %s -0 "$$0" %s "$$@"\n' '$(EMULATOR)' '$(abspath $<)' >$@
 	@chmod +x $@
 
-$(SCRIPTS:%=$(B)/emulated/bin/%): $(B)/emulated/%: $(B)/%
-	install -D $< $@
-
+# The tests start the trace assembler hundreds of times, so it is compiled first.
 # HEAVY_RUNTIME tells the tests that a cap on memory would hit the runtime, and not the tool.
 check: $(PROGRAMS:%=$(TESTED)/%)
+	-@$(PYTHON) -m compileall -q t/tools/traceasm
 	BUILD="$(abspath $(TESTED))" \
 	HEAVY_RUNTIME=$(if $(EMULATOR),emulator,$(if $(findstring -fsanitize,$(CFLAGS)),sanitizer)) \
 		prove --exec '' -j$(TEST_JOBS) $(TESTS)
@@ -163,14 +158,15 @@ print-%:
 page_path = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)"
 
 install: all
-	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(COMMANDS:%=$(B)/bin/%)
+	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(TOOLS:%=$(B)/bin/%)
 	set -e; $(foreach page,$(PAGES),install -D -m 644 man/$(page) $(call page_path,$(page));)
 	install -D -m 644 -t "$(DESTDIR)$(PYTHONDIR)" common/stream/armtrace.py
 	install -D -m 644 cmd/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/armtrace"
-	set -e; for tool in $(TOOLS); do ln -sf armtrace "$(DESTDIR)$(COMPLETIONDIR)/$$tool"; done
+	set -e; for tool in $(filter-out armtrace,$(TOOLS)); do \
+		ln -sf armtrace "$(DESTDIR)$(COMPLETIONDIR)/$$tool"; done
 
 uninstall:
-	rm -f $(COMMANDS:%="$(DESTDIR)$(BINDIR)/%") $(COMMANDS:%="$(DESTDIR)$(COMPLETIONDIR)/%")
+	rm -f $(TOOLS:%="$(DESTDIR)$(BINDIR)/%") $(TOOLS:%="$(DESTDIR)$(COMPLETIONDIR)/%")
 	rm -f $(foreach page,$(PAGES),$(call page_path,$(page)))
 	rm -f "$(DESTDIR)$(PYTHONDIR)/armtrace.py" "$(DESTDIR)$(PYTHONDIR)"/__pycache__/armtrace.*.pyc
 	rmdir "$(DESTDIR)$(PREFIX)/share/armtrace/__pycache__" "$(DESTDIR)$(PREFIX)/share/armtrace" 2>/dev/null || :

@@ -12,6 +12,7 @@ check 'install fills DESTDIR and PREFIX, and uninstall leaves only what was ther
 	top_make -o all install B="$BUILD" DESTDIR="$PWD/a stage" PREFIX=/opt/at &&
 	ls "$to/bin" | grep -vx other >out && ls "$BUILD/bin" | same out &&
 	ls "$to/share/bash-completion/completions" | same out &&
+	for tool in armtrace cs-split; do cmp "$TOP/cmd/completion.bash" "$to/share/bash-completion/completions/$tool" || exit; done &&
 	find "$to/share/man" -type f | sed "s,.*/man\(.\)/\(.*\.\1\)\$,\2," | sort >out &&
 	ls "$TOP/man" | same out &&
 	PYTHONPATH=$to/share/armtrace PYTHONDONTWRITEBYTECODE= /usr/bin/python3 -c "import armtrace" &&
