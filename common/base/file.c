@@ -1,6 +1,5 @@
 #include "base/file.h"
 
-#include "base/mem.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,50 +78,6 @@ int file_write_parts(int fd, struct iovec *parts, size_t count)
 		else if (n < 0 && errno != EINTR)
 			return -1;
 	}
-}
-
-static const char *temporary_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/tmp";
-}
-
-int file_temporary(struct error *err)
-{
-	int fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-
-	if (fd >= 0)
-		return fd;
-	/* Not every file system has O_TMPFILE. */
-	char *path = xasprintf("%s/armtrace.XXXXXX", temporary_folder());
-
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0)
-		error_errno(err,
-			    "cannot make a temporary file in %s (set TMPDIR to another folder)",
-			    temporary_folder());
-	else
-		unlink(path);
-	free(path);
-	return fd;
-}
-
-int file_temporary_write(int fd, const void *bytes, size_t len, uint64_t offset, struct error *err)
-{
-	for (size_t done = 0; done < len;) {
-		ssize_t n =
-			pwrite(fd, (const char *)bytes + done, len - done, (off_t)(offset + done));
-
-		if (n >= 0)
-			done += (size_t)n;
-		else if (errno != EINTR)
-			return error_errno(
-				err,
-				"cannot write a temporary file in %s (set TMPDIR to a folder with more room)",
-				temporary_folder());
-	}
-	return 0;
 }
 
 void file_widen_pipe(int fd)

@@ -1,4 +1,4 @@
-/* Files by descriptor: whole reads and writes, temporary files, and paths that are not trusted. */
+/* Files by descriptor: whole reads and writes, and paths that are not trusted. */
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 #include "base/error.h"
@@ -19,11 +19,6 @@ int file_write(int fd, const void *bytes, size_t len);
 
 /* The same from several places. It uses `parts` up. */
 int file_write_parts(int fd, struct iovec *parts, size_t count);
-
-/* A file under TMPDIR that has no name, so nothing is left however the tool ends. Or -1. */
-int file_temporary(struct error *err);
-/* Writes to such a file; the error says which folder is full. */
-int file_temporary_write(int fd, const void *bytes, size_t len, uint64_t offset, struct error *err);
 
 /* Asks for a larger buffer if `fd` is a pipe. A refusal only costs speed. */
 void file_widen_pipe(int fd);
