@@ -1,6 +1,5 @@
 /* trace-cat: join streams and JSON Lines into one stream. */
 #include "stream/jsonl.h"
-#include "table/schema.h"
 #include "tool/filter.h"
 
 struct cat {
@@ -53,7 +52,7 @@ static enum filter_verdict copy(struct stage *stage, struct table *t, struct err
 
 int main(int argc, char **argv)
 {
-	struct cat cat = { 0 };
+	static struct cat cat;
 	const struct opt opts[] = {
 		OPT_FLAG('r', "records", &cat.records, "write a plain record for each row"),
 		OPT_END,
@@ -65,10 +64,5 @@ int main(int argc, char **argv)
 
 	cat.jsonl = jsonl_new();
 	cat.row = table_new();
-	int status =
-		filter_loop(files, &(struct filter){ .table = copy, .read = read_either }, &cat);
-
-	jsonl_free(cat.jsonl);
-	table_free(cat.row);
-	return status;
+	return filter_loop(files, &(struct filter){ .table = copy, .read = read_either }, &cat);
 }

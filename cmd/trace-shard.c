@@ -68,7 +68,7 @@ int main(int argc, char **argv)
 					      .refuses = ~(unsigned)ROWS_CHUNK,
 					      .section_begin = begin_section,
 					      .table = take_table };
-	struct run s = { 0 };
+	static struct run s;
 
 	if (!*operands)
 		tool_usage_error("say which share to keep, as K/N");
@@ -77,9 +77,5 @@ int main(int argc, char **argv)
 		tool_usage_error("there can be at most %d shares", SHARDS_MAX);
 	s.kept = table_new();
 	s.shard = shard_new(s.k, s.n);
-	int status = filter_loop(operands + 1, &filter, &s);
-
-	table_free(s.kept);
-	shard_free(&s.shard);
-	return status;
+	return filter_loop(operands + 1, &filter, &s);
 }

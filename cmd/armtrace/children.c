@@ -1,6 +1,5 @@
 #include "children.h"
 
-#include "base/mem.h"
 #include "tool/messages.h"
 
 #include <errno.h>

@@ -7,9 +7,7 @@
 #include "run.h"
 
 #include "base/file.h"
-#include "base/spill.h"
 #include "stream/reader.h"
-#include "stream/writer.h"
 #include "tool/messages.h"
 #include "tool/opt.h"
 #include "tool/stage.h"

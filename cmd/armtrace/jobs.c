@@ -8,9 +8,7 @@
 #include "run.h"
 #include "trace_kind.h"
 
-#include "base/hash.h"
 #include "base/pool.h"
-#include "base/spill.h"
 #include "stream/writer.h"
 #include "tool/messages.h"
 

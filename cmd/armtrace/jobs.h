@@ -3,8 +3,6 @@
 #define ARMTRACE_JOBS_H
 #include "plan.h"
 
-#include "base/mem.h"
-
 struct job {
 	struct share share;
 	const char *result, *messages; /* its two files */

@@ -1,7 +1,6 @@
 /* armtrace: run the usual pipelines, or print them. */
 #include "children.h"
 #include "job.h"
-#include "jobs.h"
 #include "print.h"
 #include "run.h"
 #include "trace_kind.h"

@@ -2,7 +2,6 @@
 
 #include "recipes.h"
 
-#include "base/buf.h"
 #include "tool/messages.h"
 #include "tool/opt.h"
 

@@ -1,8 +1,6 @@
 /* armtrace last: the last instructions or samples of each thread. */
 #include "recipes.h"
 
-#include "base/buf.h"
-
 /* Rows whose thread is unknown go by their CPU, or else by their trace ID. */
 #define THREAD "capture,tid,tid > 0 ? 0 : coalesce(cpu,id)"
 

@@ -3,7 +3,6 @@
 #include "print.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/path.h"
 #include "files/file_log.h"
 #include "image/options.h"

@@ -4,7 +4,6 @@
 #include "recipes.h"
 
 #include "base/file.h"
-#include "base/spill.h"
 #include "tool/messages.h"
 
 #include <errno.h>

@@ -1,7 +1,5 @@
 #include "held_rows.h"
 
-#include "base/hash.h"
-#include "base/spill.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
 #include "table/row_groups.h"

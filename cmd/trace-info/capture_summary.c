@@ -1,6 +1,6 @@
 #include "capture_summary.h"
 
-#include "stream/findings_io.h"
+#include "stream/account.h"
 
 static struct record copy_row(struct table *t, uint32_t row, struct arena *arena)
 {

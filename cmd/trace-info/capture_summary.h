@@ -17,7 +17,6 @@ struct record {
 };
 
 typedef VEC(struct record) record_list;
-typedef VEC(const char *) word_list;
 
 /* All zeros is empty. */
 struct capture_summary {
@@ -27,7 +26,8 @@ struct capture_summary {
 	bool has_framing; /* the last source stands for the bytes that reached no decoder */
 	struct findings findings;
 	const struct error *failure; /* why decoding gave up, or NULL */
-	word_list advised; /* the command to record with; empty if no finding calls for one */
+	struct string_list
+		advised; /* the command to record with; empty if no finding calls for one */
 	bool advised_from_recorded;
 	struct arena arena;
 };

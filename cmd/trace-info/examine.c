@@ -6,7 +6,7 @@
  */
 #include "examine.h"
 
-#include "stream/findings_io.h"
+#include "stream/account.h"
 #include "tool/source.h"
 
 struct run {

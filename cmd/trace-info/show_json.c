@@ -70,7 +70,7 @@ static void add_findings(struct buf *out, const struct findings *findings)
 	buf_putc(out, ']');
 }
 
-static void add_advised(struct buf *out, const word_list *words)
+static void add_advised(struct buf *out, const struct string_list *words)
 {
 	if (!words->len)
 		return;

@@ -208,7 +208,7 @@ void show_setup(struct buf *out, struct capture_summary *d, bool all)
 
 	describe_format(&text, d);
 	layout_line(out, "format", &text);
-	layout_command(&text, &(word_list){ .at = command.words, .len = command.count });
+	layout_command(&text, &(struct string_list){ .at = command.words, .len = command.count });
 	layout_line(out, "command", &text);
 	show_units(out, &text, &d->units, all);
 	describe_options(&text, d);

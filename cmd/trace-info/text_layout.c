@@ -28,7 +28,7 @@ void layout_value(struct buf *text, struct value v, enum hint hint)
 		buf_putc(text, '-');
 }
 
-void layout_command(struct buf *text, const word_list *words)
+void layout_command(struct buf *text, const struct string_list *words)
 {
 	VEC_EACH(word, words) {
 		if (word > words->at)

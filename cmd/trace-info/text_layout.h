@@ -10,7 +10,7 @@ void layout_comma(struct buf *text);
 /* Appends a value: hex by its hint, and a dash if absent. */
 void layout_value(struct buf *text, struct value v, enum hint hint);
 /* Appends the words as a shell would need them. */
-void layout_command(struct buf *text, const word_list *words);
+void layout_command(struct buf *text, const struct string_list *words);
 
 /* The lines on how the capture was made: its format, command, units, options and filters. */
 void show_setup(struct buf *out, struct capture_summary *d, bool all);

@@ -2,7 +2,6 @@
 
 #include "base/heap.h"
 #include "base/progress.h"
-#include "base/spill.h"
 #include "expr/math.h"
 #include "expr/table.h"
 #include "stream/frame.h"

@@ -1,7 +1,6 @@
 /* What is kept for each key group while rows go by. Aggregates that need the same share one. */
 #ifndef TRACE_STAT_MEASURE_H
 #define TRACE_STAT_MEASURE_H
-#include "base/hash_map.h"
 #include "expr/key_groups.h"
 #include "expr/math.h"
 

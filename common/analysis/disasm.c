@@ -1,8 +1,5 @@
 #include "analysis/disasm.h"
 
-#include "base/buf.h"
-#include "base/hash.h"
-
 #include <capstone/capstone.h>
 
 enum { CACHE_BYTES = 48 << 20, ISA_COUNT = ISA_T32 + 1 };

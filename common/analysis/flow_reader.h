@@ -13,7 +13,6 @@
  */
 #ifndef ANALYSIS_FLOW_READER_H
 #define ANALYSIS_FLOW_READER_H
-#include "base/hash.h"
 #include "base/insn.h"
 #include "table/column_reader.h"
 

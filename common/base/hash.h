@@ -1,7 +1,7 @@
 /* Hash functions, and the keyset, which numbers distinct byte strings in order of arrival. */
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
-#include "base/mem.h"
+#include "base/hash_map.h"
 
 /* The same in every run, for where the result shows in the output. */
 static inline uint64_t hash_mix(uint64_t x)
@@ -32,8 +32,7 @@ struct keyset_key {
 /* All zeros is empty. Keep what belongs to key n at place n of an array of your own. */
 struct keyset {
 	VEC(struct keyset_key) keys;
-	uint32_t *slots;
-	size_t slot_count;
+	HASH_MAP(uint32_t) numbers; /* each + 1 */
 	struct arena copies;
 };
 

@@ -1,6 +1,5 @@
 #include "capture/record_command.h"
 
-#include "base/buf.h"
 #include "base/path.h"
 
 /* The options of a recorder whose value may be the next word. The rest take none, or join it on. */

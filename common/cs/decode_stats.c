@@ -1,7 +1,5 @@
 #include "cs/decode_stats.h"
 
-#include "base/finding.h"
-
 const char *loss_code(enum loss_kind loss)
 {
 	static const struct finding_kind *const findings[LOSS_KINDS] = {

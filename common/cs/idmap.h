@@ -4,7 +4,6 @@
  */
 #ifndef CS_IDMAP_H
 #define CS_IDMAP_H
-#include "base/error.h"
 #include "base/finding.h"
 
 /* How to read HW_ID records of minor version 1. */

@@ -2,7 +2,6 @@
 #ifndef CS_INTERNAL_H
 #define CS_INTERNAL_H
 #include "base/capture_info.h"
-#include "base/finding.h"
 #include "cs/engine_internal.h"
 #include "cs/flow/state.h"
 

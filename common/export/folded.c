@@ -1,5 +1,4 @@
 /* Folded stacks: the instructions that ran under each distinct stack, kept as a tree of names. */
-#include "base/hash_map.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "export/stack_formats.h"

@@ -2,7 +2,6 @@
 #ifndef EXPORT_TEXT_OUTPUT_H
 #define EXPORT_TEXT_OUTPUT_H
 #include "base/buf.h"
-#include "base/error.h"
 #include "base/file.h"
 
 #include <errno.h>

@@ -1,7 +1,5 @@
 #include "expr/key_groups.h"
 
-#include "base/hash_map.h"
-
 /* Each key is packed as its kind, its number or length, and then any bytes. */
 enum { PACKED_HEAD = 1 + sizeof(uint64_t) };
 

@@ -11,7 +11,6 @@
  */
 #ifndef EXPR_KEY_GROUPS_H
 #define EXPR_KEY_GROUPS_H
-#include "base/hash.h"
 #include "expr/table.h"
 
 /* All zeros is empty. */

@@ -1,7 +1,6 @@
 /* What the parts of the SPE decoder share. */
 #ifndef SPE_INTERNAL_H
 #define SPE_INTERNAL_H
-#include "files/fragment.h"
 #include "spe/decoder.h"
 #include "spe/rows.h"
 

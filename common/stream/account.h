@@ -2,6 +2,7 @@
 #ifndef STREAM_ACCOUNT_H
 #define STREAM_ACCOUNT_H
 #include "base/capture_info.h"
+#include "base/finding.h"
 #include "stream/writer.h"
 
 /* Writes the `capture` record and the `unit` records. */
@@ -31,4 +32,10 @@ struct binary_account {
 };
 
 void account_write_binary(struct writer *w, const char *capture, const struct binary_account *a);
+
+/* Adds the rows of a `finding` table to the set, marked as passed on. */
+void findings_read(struct findings *set, struct table *t);
+
+/* Writes a record for each finding that was not passed on, worst first. */
+void findings_write(struct writer *w, struct findings *set);
 #endif

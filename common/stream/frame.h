@@ -1,7 +1,6 @@
 /* A table as bytes, and back. See armtrace-stream(5). */
 #ifndef STREAM_FRAME_H
 #define STREAM_FRAME_H
-#include "base/error.h"
 #include "table/table.h"
 
 /*

@@ -1,7 +1,6 @@
 /* A record's bytes to a table. Every rule is checked here, once, so that no user has to. */
 #include "stream/frame.h"
 
-#include "base/hash.h"
 #include "table/mpack.h"
 
 /* Up to this many keys, comparing each pair is quicker than hashing. */

@@ -4,7 +4,6 @@
  */
 #ifndef STREAM_WRITER_H
 #define STREAM_WRITER_H
-#include "base/error.h"
 #include "table/table.h"
 
 struct writer;

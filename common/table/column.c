@@ -1,6 +1,5 @@
 #include "table/column.h"
 
-#include "base/hash_map.h"
 #include "table/mpack.h"
 #include "table/table.h"
 

@@ -1,7 +1,5 @@
 #include "table/column_reader.h"
 
-#include "base/hash.h"
-
 uint64_t column_convert_text(void *strings, struct value v)
 {
 	return value_is_text(v) ? keyset_add(strings, v.s, v.len, NULL) : UNKNOWN;

@@ -1,6 +1,6 @@
 #include "tool/filter.h"
 
-#include "stream/findings_io.h"
+#include "stream/account.h"
 #include "table/row_groups.h"
 
 struct run {

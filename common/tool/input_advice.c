@@ -1,7 +1,5 @@
 #include "tool/input_advice.h"
 
-#include "base/buf.h"
-
 /* In the order of the bits. */
 static const char *const type_names[] = { "chunk", "packet", "flow",  "spe",	 "insn",
 					  "call",  "stat",   "stack", "profile", "partial" };

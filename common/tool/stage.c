@@ -1,7 +1,7 @@
 #include "tool/stage.h"
 
 #include "format/render.h"
-#include "stream/findings_io.h"
+#include "stream/account.h"
 #include "tool/messages.h"
 
 #include <unistd.h>

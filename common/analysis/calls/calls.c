@@ -1,5 +1,5 @@
 #include "analysis/calls/internal.h"
-#include "stream/findings_io.h"
+#include "stream/account.h"
 
 const char *const call_via_names[] = { "call",	    "tail-call", "inline",
 				       "exception", "signal",	 "unseen" };

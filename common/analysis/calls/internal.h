@@ -14,7 +14,6 @@
 #define ANALYSIS_CALLS_INTERNAL_H
 #include "analysis/calls/calls.h"
 #include "analysis/flow_reader.h"
-#include "base/hash_map.h"
 #include "base/spill.h"
 
 /* blocks.c */

@@ -2,7 +2,6 @@
 #ifndef ANALYSIS_NAMES_INTERNAL_H
 #define ANALYSIS_NAMES_INTERNAL_H
 #include "analysis/names/names.h"
-#include "base/hash_map.h"
 #include "image/symbols/program.h"
 
 enum site_text {

@@ -1,5 +1,5 @@
 #include "analysis/names/internal.h"
-#include "stream/findings_io.h"
+#include "stream/account.h"
 
 struct names *names_new(struct programs *programs, const struct names_options *options)
 {

@@ -3,9 +3,6 @@
 #define ANALYSIS_PROFILE_INTERNAL_H
 #include "analysis/profile/profile.h"
 
-#include "base/hash.h"
-#include "base/hash_map.h"
-
 enum { COUNT_QUEUE = 16 };
 
 struct count_slot {

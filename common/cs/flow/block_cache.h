@@ -1,7 +1,6 @@
 /* The blocks that have been walked, and their edges. etm4/fast_path.c explains it all. */
 #ifndef CS_FLOW_BLOCK_CACHE_H
 #define CS_FLOW_BLOCK_CACHE_H
-#include "base/hash_map.h"
 #include "cs/flow/walk.h"
 
 /* What `next` holds when it is not a block. */

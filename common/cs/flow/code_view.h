@@ -1,7 +1,6 @@
 /* The code that one process saw at one time. Each worker has its own, so it takes no locks. */
 #ifndef CS_FLOW_CODE_VIEW_H
 #define CS_FLOW_CODE_VIEW_H
-#include "base/hash.h"
 #include "image/machine/machine.h"
 
 /* Addresses, inclusive, in one mapping or one hole. It means the same in any view. */

@@ -1,4 +1,3 @@
-#include "base/finding.h"
 #include "cs/flow/internal.h"
 
 /* Rows */

@@ -1,8 +1,6 @@
 /* Makes a machine, feeds it the capture's records, and answers the simple questions. */
 #include "image/machine/internal.h"
 
-#include "base/path.h"
-
 enum { MAPS_MAX = 1 << 22, RECORDS_MAX = 1 << 28 };
 
 /* The image's strings must last as long as the machine. */

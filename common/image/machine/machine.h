@@ -7,7 +7,6 @@
  */
 #ifndef IMAGE_MACHINE_MACHINE_H
 #define IMAGE_MACHINE_MACHINE_H
-#include "base/error.h"
 #include "base/finding.h"
 #include "base/sideband.h"
 #include "image/options.h"

@@ -1,5 +1,4 @@
 /* Finds the files that hold a program's symbols and DWARF, when its own has been stripped. */
-#include "base/path.h"
 #include "image/search/paths.h"
 #include "image/symbols/internal.h"
 

@@ -7,7 +7,6 @@
  */
 #ifndef IMAGE_SYMBOLS_PROGRAM_H
 #define IMAGE_SYMBOLS_PROGRAM_H
-#include "base/error.h"
 #include "base/finding.h"
 #include "base/sideband.h"
 #include "image/options.h"
