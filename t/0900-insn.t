@@ -13,7 +13,7 @@ decode() {
 sample() {
 	mkcapture <<-EOF
 		image /bin/app 0x400000
-		main: word 0xd503233f 0x00000001; bl work; .a: b main
+		main: word 0xd503233f 0x00010001; bl work; .a: b main
 		work: nop; retaa
 		trace
 		start main; atoms E; exception irq work+4; on; addr work+4; atoms E; addr .a; overflow
@@ -25,7 +25,7 @@ check 'each instruction gets a row, and only the last has the branch' '
 	same out <<-EOF
 		pc,off,size,opcode,text,branch,target,tid
 		0x400000,0x1000,4,d503233f,paciasp,,,100
-		0x400004,0x1004,4,00000001,.inst 0x00000001,,,100
+		0x400004,0x1004,4,00010001,.inst 0x00010001,,,100
 		0x400008,0x1008,4,94000002,bl #0x400010 <work>,call,0x400010,100
 		0x400010,0x1010,4,d503201f,nop,,,100
 		0x400014,0x1014,4,d65f0bff,retaa,return,0x40000c,100

@@ -2,6 +2,10 @@
 
 #include <capstone/capstone.h>
 
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#endif
+
 enum { CACHE_BYTES = 48 << 20, ISA_COUNT = ISA_T32 + 1 };
 
 struct disasm {
@@ -13,7 +17,7 @@ struct disasm {
 	struct buf text;
 };
 
-/* Capstone 4 predates pointer authentication and BTI, which are in most prologues today. */
+/* Capstone 4 predates these, which are in most prologues today, or in the kernel's barriers. */
 static const struct {
 	uint32_t word;
 	const char *text;
@@ -22,7 +26,7 @@ static const struct {
 	{ 0xd50323bf, "autiasp" }, { 0xd50323ff, "autibsp" }, { 0xd503241f, "bti" },
 	{ 0xd503245f, "bti c" },   { 0xd503249f, "bti j" },   { 0xd50324df, "bti jc" },
 	{ 0xd65f0bff, "retaa" },   { 0xd65f0fff, "retab" },   { 0xd69f0bff, "eretaa" },
-	{ 0xd69f0fff, "eretab" },
+	{ 0xd69f0fff, "eretab" },  { 0xd503229f, "csdb" },    { 0xd50330ff, "sb" },
 };
 
 struct disasm *disasm_new(struct error *err)
@@ -112,14 +116,14 @@ static void add_mnemonic(struct disasm *d, enum isa isa, const uint8_t *code, un
 		buf_printf(&d->text, ".inst 0x%0*" PRIx32, 2 * (int)size, word);
 }
 
-/* Names the address that ends the text, as objdump does. */
+/* Names the address that ends the text, as objdump does. Before Capstone 6 it starts with #. */
 static void add_target(struct buf *text, const struct disasm_range *r)
 {
-	const char *number = strrchr(buf_string(text), '#');
+	const char *number = strrchr(buf_string(text), ' ');
 
-	if (!number)
+	if (!number || starts_with(buf_string(text), ".inst"))
 		return;
-	uint64_t distance = strtoull(number + 1, NULL, 0) - r->start;
+	uint64_t distance = strtoull(number + 1 + (number[1] == '#'), NULL, 0) - r->start;
 	uint64_t off = r->off + (r->isa == ISA_A64 ? distance : (uint64_t)(int32_t)distance);
 	const struct symbol *symbol = program_function(r->program, off);
 

@@ -25,7 +25,8 @@ static const char *bracket_end(const char *s)
 	s += s[1] == ']';
 	while (s[1] && *++s != ']') {
 		if (*s == '[' && s[1] && strchr(":.=", s[1])) {
-			const char *end = strstr(s + 2, (char[]){ s[1], ']', 0 });
+			const char closer[] = { s[1], ']', 0 };
+			const char *end = strstr(s + 2, closer);
 
 			s = end ? end + 1 : s;
 		}

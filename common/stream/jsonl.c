@@ -9,7 +9,7 @@
 #define JSON_SPACE " \t\r\n"
 
 /* json-c takes up to a kilobyte for each value that it parses. */
-enum { VALUES_MAX = 100000 };
+enum { VALUES_MAX = 100000, INT64_DIGITS = 19 };
 
 struct jsonl {
 	struct json_tokener *tokener;
@@ -116,6 +116,12 @@ static int convert_nested(struct json_object *o, unsigned depth, struct value *v
 	return 0;
 }
 
+static int refuse_large_number(struct error *err)
+{
+	return error_set(err, "the number is too large to be read exactly: "
+			      "write {\"$int\": \"decimal\"}, or a float");
+}
+
 /* `depth` is the level that the value has if it is an array or a map. */
 static int convert(struct json_object *o, unsigned depth, struct value *v, struct arena *arena,
 		   struct error *err)
@@ -133,10 +139,9 @@ static int convert(struct json_object *o, unsigned depth, struct value *v, struc
 	case json_type_int:
 		*v = json_object_get_int64(o) < 0 ? value_int(json_object_get_int64(o))
 						  : value_uint(json_object_get_uint64(o));
-		/* json-c gives these two for every number beyond them too. */
+		/* Before 0.19, json-c gives these two for every number beyond them too. */
 		if (v->kind == VALUE_INT ? v->i == INT64_MIN : v->u == UINT64_MAX)
-			return error_set(err, "the number is too large to be read exactly: "
-					      "write {\"$int\": \"decimal\"}, or a float");
+			return refuse_large_number(err);
 		return 0;
 	case json_type_string:
 		*v = text_of(o);
@@ -252,13 +257,16 @@ static int parse_line(struct jsonl *j, const char *text, size_t len, struct tabl
 	json_tokener_reset(j->tokener);
 	j->object = json_tokener_parse_ex(j->tokener, text, (int)len);
 	enum json_tokener_error status = json_tokener_get_error(j->tokener);
+	size_t end = json_tokener_get_parse_end(j->tokener);
 
 	if (status == json_tokener_continue)
 		return error_set(err, "the object does not end on this line: it is cut short, "
 				      "or needs jq -c");
+	if (status == json_tokener_error_parse_number && end >= INT64_DIGITS &&
+	    strspn(text + end - INT64_DIGITS, "0123456789") == INT64_DIGITS)
+		return refuse_large_number(err);
 	if (status != json_tokener_success)
-		return error_set(err, "column %zu: bad JSON: %s",
-				 json_tokener_get_parse_end(j->tokener) + 1,
+		return error_set(err, "column %zu: bad JSON: %s", end + 1,
 				 json_tokener_error_desc(status));
 	return fill_table(t, j->object, err);
 }
