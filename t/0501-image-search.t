@@ -39,7 +39,7 @@ check 'a symfs gives the code, and rows say where it was found' '
 
 check 'a miss lists the path, the build ID and the places tried' '
 	app && mkdir empty more && exits 1 decode --symfs empty --symdir more && raised image-missing:loss &&
-	says err "$(id_of root/opt/app)" "$PWD/empty/opt/app" "$PWD/more" "$HOME/.debug/.build-id/" "perf archive"
+	says err "$(id_of root/opt/app)" "$PWD/empty/opt/app" "$PWD/more" "$HOME/.debug/.build-id/" "armtrace pack"
 '
 
 check 'a symdir is searched by build ID, past other builds and odd files' '

@@ -62,7 +62,7 @@ $CODE" "-aS -e cs_etm//u ls" "perf record -a -e cs_etm//u --snapshot=e ls"
 
 check 'with no recorded command, an example' '
 	echo "cpu 0 spe; spe flags=truncated; $SAMPLE; feature 11 none" | mkcapture && trace-info perf.data >out &&
-	says out "perf record -e arm_spe// -m ,64M -- ./app  # an example"
+	grep "^record  *perf record -e arm_spe/.* -m ,64M -- ./app  # an example" out
 '
 
 check 'ordinary samples: a command that would trace' '
@@ -112,13 +112,62 @@ check 'two CPUs with one ID in the buffer of a thread: no --per-thread' '
 	advised "perf record -e cs_etm/timestamp/u ls"
 '
 
-check 'a binary matched by name only: --buildid-mmap' '
-	echo "build-id /bin/app; command perf record -e cs_etm//u ls; $RUN" | record &&
-	advised "perf record -e cs_etm//u --buildid-mmap ls"
+check 'a binary matched by name only: the table of build IDs, and nothing that turns it off' '
+	for options in "" -z "-Bz3 --buildid-mmap" "--no-buildid -o -" "--no-buildid-mmap --compression-level=2"; do
+		echo "build-id /bin/app; command perf record -e cs_etm//u $options ls; $RUN" | record &&
+		advised "perf record -e cs_etm//u --no-buildid-mmap ls" || exit
+	done
+'
+
+check 'missing code: armtrace pack, and nowhere perf archive or --buildid-mmap' '
+	echo "$RUN" | record && rm root/bin/app && exits 1 trace-info --strict perf.data >out &&
+	says out image-missing "armtrace pack" &&
+	! grep -e "perf archive" -e " --buildid-mmap" out "$TOP/common/base/findings.def"
+'
+
+check 'no kcore in a pipe' '
+	record kernel <<-EOF &&
+		command perf record -o - -e cs_etm// -a
+		map [kernel.kallsyms]_text 0xffff800080000000 0x100000 kernel
+		$RUN; start 0xffff800080001000 el=1; atoms E
+	EOF
+	advised "perf record -e cs_etm// -a --kcore"
+'
+
+check 'ETMv3 is not asked for timestamps or threads, which perf refuses' '
+	trace-info --symfs "$DATA/coresight/root" "$DATA/coresight/etm3/perf.data" >out &&
+	says out no-time && ! grep ^record out
+'
+
+# perf 7.2 stores nothing but its own path.
+BARE='command /usr/bin/perf'
+EXAMPLE='-- ./app  # an example: the recorded command is not known'
+
+check 'with no options stored, the advice starts from the settings of the event' '
+	echo "$BARE; $RUN; overflow" | record per-thread options=cycacc,timestamp,retstack config2=0x1200000034 &&
+	advised "perf record -e cs_etm/timestamp,retstack,sinkid=0x34,configid=0x12/u --per-thread $EXAMPLE" &&
+	says out strobing &&
+	echo "$BARE" | record snapshot options=timestamp &&
+	advised "perf record -e cs_etm/timestamp/u --snapshot=e $EXAMPLE" &&
+	echo "cpu 0 spe; $BARE; spe; $SAMPLE" | mkcapture options=ts_enable,jitter,load_filter period=777 &&
+	advised "perf record -e arm_spe/ts_enable,jitter/u -c 777 $EXAMPLE"
+'
+
+check 'with no options stored, address filters are not denied, and a sound capture gets no advice' '
+	echo "$BARE; trace; start main; ts 1; atoms E" | record && trace-info --symfs root perf.data >out &&
+	grep "^filters .*address filters not known" out && ! grep ^record out &&
+	echo "$RUN" | record && trace-info --symfs root perf.data >out && ! grep "not known" out
+'
+
+check 'with no options stored, a profile still tells of strobing' '
+	echo "$BARE; $RUN" | record config2=0xa7c3dddd00000000 &&
+	armtrace profile -f autofdo --symfs root perf.data >out 2>err && says err partial-view &&
+	echo "$BARE; $RUN" | record config2=0xa7c3dddd &&
+	armtrace profile -f autofdo --symfs root perf.data >out 2>err && ! grep partial-view err
 '
 
 check 'ordinary samples: the recorded command, with trace in place of its events' '
-	echo "command perf record -ag -F 99 -e cycles -e faults -o out -- ./app -F 1" | record no-info &&
+	echo "command perf record -ag -k mono --threads=2 -F 99 -e cycles -e faults --filter f -o out -- ./app -F 1" | record no-info &&
 	sed -i s/cs_etm/cycles/g perf.data && advised "perf record -a -o out -e cs_etm//u -m ,64M -- ./app -F 1" &&
 	says out no-trace "command   perf record -ag" && ! grep "^format.*CoreSight" out &&
 	echo "command simpleperf record -f 1000 -g --app a.b" | record no-info format=simpleperf &&

@@ -1,6 +1,6 @@
 /* The command that would have worked: the recorded one, with a change for each finding. */
 #include "capture/record_command.h"
-#include "capture_summary.h"
+#include "event.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -9,6 +9,10 @@ enum { MIB = 1 << 20, PAGE = 4096, AUX_MIB = 64, DATA_MIB = 8, PERIOD = 16384, G
 
 static const struct record_option PAGES = { "-m", "--mmap-pages" };
 static const struct record_option COUNT = { "-c", "--count" };
+static const struct record_option EVENT = { "-e", "--event" };
+static const struct record_option DATA = { "-d", "--data" };
+static const struct record_option SNAPSHOT = { "-S", "--snapshot" };
+static const struct record_option PER_THREAD = { NULL, "--per-thread" };
 
 /* A size as -m takes it, in pages or with a unit, made larger and given in MiB. */
 static uint64_t larger_mib(const char *size, uint64_t least)
@@ -60,20 +64,43 @@ static void drop_spe_filters(struct record_command *c)
 /* No trace came: have a snapshot taken at exit, or else remove the filters and the named sink. */
 static void advise_on_empty_trace(struct record_command *c)
 {
-	const struct record_option snapshot = { "-S", "--snapshot" };
-	const char *mode = record_command_get(c, snapshot);
+	const char *mode = record_command_get(c, SNAPSHOT);
 
 	if (mode && *mode != 'e') {
 		struct record_option on_exit = { NULL, xasprintf("--snapshot=e%s", mode) };
 
-		record_command_remove(c, snapshot);
+		record_command_remove(c, SNAPSHOT);
 		record_command_set(c, on_exit, NULL);
 		free((char *)on_exit.full);
 		return;
 	}
 	record_command_remove(c, (struct record_option){ NULL, "--filter" });
 	record_command_drop_terms(c, "@");
+	record_command_drop_terms(c, "sinkid");
 	drop_spe_filters(c);
+}
+
+/* In a pipe, perf writes neither kcore nor a table of build IDs. */
+static void write_to_file(struct record_command *c)
+{
+	const struct record_option output = { "-o", "--output" };
+	const char *path = record_command_get(c, output);
+
+	if (path && streq(path, "-"))
+		record_command_remove(c, output);
+}
+
+/*
+ * Only the table of build IDs covers the vDSO. Each of these options turns it off, and from perf
+ * 6.17 on --buildid-mmap is the default.
+ */
+static void ask_for_build_ids(struct record_command *c)
+{
+	record_command_remove(c, (struct record_option){ "-z", "--compression-level" });
+	record_command_remove(c, (struct record_option){ "-B", "--no-buildid" });
+	record_command_remove(c, (struct record_option){ NULL, "--buildid-mmap" });
+	write_to_file(c);
+	record_command_set(c, (struct record_option){ NULL, "--no-buildid-mmap" }, NULL);
 }
 
 /* Whether a finding with this kind's code is at least this bad. */
@@ -90,6 +117,15 @@ static bool found(const struct capture_summary *d, const struct finding_kind *ki
 	return has(d, kind, SEVERITY_NOTE);
 }
 
+static bool has_etm3_or_ptm(const struct capture_summary *d)
+{
+	VEC_EACH(unit, &d->units)
+		if (value_is(record_get(unit, "protocol"), "etm3") ||
+		    value_is(record_get(unit, "protocol"), "ptm"))
+			return true;
+	return false;
+}
+
 static void advise_coresight(struct record_command *c, const struct capture_summary *d)
 {
 	if (found(d, &FINDING_OVERFLOW)) {
@@ -98,12 +134,17 @@ static void advise_coresight(struct record_command *c, const struct capture_summ
 	}
 	if (found(d, &FINDING_LEGACY_ID_RANGE))
 		record_command_set(c, (struct record_option){ "-C", "--cpu" }, "0-47");
-	if (has(d, &FINDING_ID_REUSED, SEVERITY_LOSS))
-		record_command_remove(c, (struct record_option){ NULL, "--per-thread" });
-	if (found(d, &FINDING_KERNEL_MISSING) || found(d, &FINDING_KERNEL_PATCHED))
+	if (found(d, &FINDING_KERNEL_MISSING) || found(d, &FINDING_KERNEL_PATCHED)) {
+		write_to_file(c);
 		record_command_set(c, (struct record_option){ NULL, "--kcore" }, NULL);
+	}
 	if (found(d, &FINDING_IMAGE_UNVERIFIED))
-		record_command_set(c, (struct record_option){ NULL, "--buildid-mmap" }, NULL);
+		ask_for_build_ids(c);
+	/* perf refuses both terms for these units, and sets them itself without --per-thread. */
+	if (has_etm3_or_ptm(d))
+		return;
+	if (has(d, &FINDING_ID_REUSED, SEVERITY_LOSS))
+		record_command_remove(c, PER_THREAD);
 	if (has(d, &FINDING_NO_CONTEXT, SEVERITY_SKEW))
 		record_command_set_term(c, "contextid");
 	if (found(d, &FINDING_NO_TIME))
@@ -123,7 +164,7 @@ static void advise_spe(struct record_command *c, const struct capture_summary *d
 	if (found(d, &FINDING_SPE_PHYSICAL_TIME))
 		record_command_drop_terms(c, "pct_enable");
 	if (found(d, &FINDING_SPE_NO_DATA_MAPS))
-		record_command_set(c, (struct record_option){ "-d", "--data" }, NULL);
+		record_command_set(c, DATA, NULL);
 }
 
 static bool buffer_was_small(const struct capture_summary *d)
@@ -166,24 +207,47 @@ static void ask_for_trace(struct record_command *c, bool simpleperf)
 	static const struct record_option for_samples[] = {
 		{ "-e", "--event" },	  { "-F", "--freq" },	    { "-c", "--count" },
 		{ "-g", "--call-graph" }, { "-b", "--branch-any" }, { "-j", "--branch-filter" },
+		{ NULL, "--pfm-events" }, { NULL, "--filter" },	    { NULL, "--tp-filter" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(for_samples); i++)
 		record_command_remove(c, for_samples[i]);
-	if (simpleperf)
+	if (simpleperf) {
 		record_command_remove(c, (struct record_option){ "-f", "--freq" });
-	record_command_set(c, for_samples[0], simpleperf ? "cs-etm:u" : "cs_etm//u");
-	if (!simpleperf)
-		grow_pages(c, true);
+		record_command_set(c, EVENT, "cs-etm:u");
+		return;
+	}
+	/* perf refuses these two with CoreSight. */
+	record_command_remove(c, (struct record_option){ "-k", "--clockid" });
+	record_command_remove(c, (struct record_option){ NULL, "--threads" });
+	record_command_set(c, EVENT, "cs_etm//u");
+	grow_pages(c, true);
 }
 
+/* For a capture that does not store its command: one with the settings that the capture shows. */
 static struct record_command example_command(struct capture_summary *d)
 {
-	bool spe = value_is(record_get(&d->capture, "trace"), "spe");
-	const char *event = spe ? "arm_spe//" : "cs_etm//u";
-	const char *words[] = { "perf", "record", "-e", event, "--", "./app", NULL };
+	const char *words[] = { "perf", "record", "--", "./app", NULL };
+	struct record_command c = record_command_of(words, &d->arena);
+	uint64_t period = value_uint_or(record_get(&d->capture, "period"), 0);
+	struct buf text = { 0 };
 
-	return record_command_of(words, &d->arena);
+	event_spell(&text, d);
+	record_command_set(&c, EVENT, buf_string(&text));
+	if (event_is_spe(d) && period) {
+		text.len = 0;
+		buf_printf(&text, "%" PRIu64, period);
+		record_command_set(&c, COUNT, buf_string(&text));
+	}
+	if (value_is_set(record_get(&d->capture, "per_thread")))
+		record_command_set(&c, PER_THREAD, NULL);
+	if (value_is_set(record_get(&d->capture, "snapshot_mode")))
+		record_command_set(&c, SNAPSHOT, NULL);
+	if (value_is_set(record_get(&d->capture, "data_maps")))
+		record_command_set(&c, DATA, NULL);
+	buf_free(&text);
+	c.changed = false;
+	return c;
 }
 
 void advise(struct capture_summary *d)

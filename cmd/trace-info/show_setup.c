@@ -1,17 +1,12 @@
 /* The lines of the text report that tell how a capture was made. */
 #include "capture/record_command.h"
-#include "spe/config.h"
+#include "event.h"
 #include "spe/core.h"
 #include "text_layout.h"
 
 #include <ctype.h>
 
 enum { UNIT_LINES = 8, IDS_SHOWN = 8 };
-
-struct term {
-	const char *name;
-	uint64_t bit;
-};
 
 static uint64_t number_of(const struct record *r, const char *name)
 {
@@ -33,18 +28,13 @@ static void add_if_set(struct buf *text, const struct record *r, const char *nam
 		add_if_known(text, "", words);
 }
 
-static bool is_spe(const struct capture_summary *d)
-{
-	return value_is(record_get(&d->capture, "trace"), "spe");
-}
-
 static void describe_format(struct buf *text, const struct capture_summary *d)
 {
 	const struct record *c = &d->capture;
 
 	add_if_known(text, "", record_string(c, "format"));
 	if (record_string(c, "trace"))
-		add_if_known(text, "", is_spe(d) ? "SPE" : "CoreSight");
+		add_if_known(text, "", event_is_spe(d) ? "SPE" : "CoreSight");
 	add_if_known(text, "", record_string(c, "arch"));
 	add_if_known(text, "Linux ", record_string(c, "kernel"));
 	add_if_known(text, "recorded by ", record_string(c, "recorder"));
@@ -52,32 +42,15 @@ static void describe_format(struct buf *text, const struct capture_summary *d)
 
 static void describe_options(struct buf *text, const struct capture_summary *d)
 {
-	static const struct term coresight[] = {
-		{ "branch_broadcast", 1 << 8 },
-		{ "cycacc", 1 << 12 },
-		{ "contextid1", 1 << 14 },
-		{ "contextid2", 1 << 15 },
-		{ "timestamp", 1 << 28 },
-		{ "retstack", 1 << 29 },
-		{ NULL, 0 },
-	};
-	static const struct term spe[] = {
-		{ "ts_enable", SPE_TS_ENABLE },
-		{ "pa_enable", SPE_PA_ENABLE },
-		{ "pct_enable", SPE_PCT_ENABLE },
-		{ "jitter", SPE_JITTER },
-		{ NULL, 0 },
-	};
 	const struct record *c = &d->capture;
 
-	for (const struct term *t = is_spe(d) ? spe : coresight; t->name; t++)
-		add_if_known(text, "", number_of(c, "config") & t->bit ? t->name : NULL);
-	if (is_spe(d) && number_of(c, "period")) {
+	event_add_flags(text, d, ", ");
+	if (event_is_spe(d) && number_of(c, "period")) {
 		layout_comma(text);
 		buf_printf(text, "period %" PRIu64, number_of(c, "period"));
 	}
-	if (!is_spe(d) && number_of(c, "config2") >> 32)
-		add_if_known(text, "", "a named configuration");
+	if (!event_is_spe(d) && number_of(c, "config2") >> 32)
+		add_if_known(text, "", "a named configuration, such as strobing");
 	add_if_set(text, c, "per_thread", "a buffer for each thread");
 	add_if_set(text, c, "snapshot_mode", "snapshot mode");
 	add_if_set(text, c, "data_maps", "data mappings");
@@ -87,16 +60,17 @@ static void describe_filters(struct buf *text, const struct capture_summary *d,
 			     const struct record_command *command)
 {
 	const struct record *c = &d->capture;
-	const uint64_t config[] = { number_of(c, "config"), number_of(c, "config1"),
-				    number_of(c, "config2"), number_of(c, "config3"),
-				    number_of(c, "config4") };
 
-	if (is_spe(d))
-		spe_config_filters(text, config);
+	event_add_filters(text, d);
 	add_if_set(text, c, "exclude_user", "user space left out");
 	add_if_set(text, c, "exclude_kernel", "kernel left out");
 	add_if_known(text, "", record_command_filter(command));
-	if (!text->len && record_get(c, "config").kind != VALUE_ABSENT)
+	if (record_get(c, "config").kind == VALUE_ABSENT)
+		return;
+	/* Only the command line tells of these, and perf 7.2 stores none of its options. */
+	if (!event_is_spe(d) && !record_command_records(command))
+		add_if_known(text, "", "address filters not known");
+	if (!text->len)
 		buf_puts(text, "none");
 }
 

@@ -55,13 +55,17 @@ uint32_t profile_binary_number(struct profile *p, struct value dso, struct value
 	return number;
 }
 
-/* Whether a capture row says that only part of the run was recorded. `autofdo` means strobing. */
+/*
+ * Whether a capture row says that only part of the run was recorded. Strobing is a named
+ * configuration, `autofdo`, and the top of config2 shows one even if the command was not stored.
+ */
 static bool is_filtered(struct table *t, uint32_t row)
 {
 	struct record_command c = record_command_of_field(table_get(t, "command", row), &t->arena);
 
 	return value_is_set(table_get(t, "snapshot_mode", row)) || record_command_filter(&c) ||
-	       record_command_has_term(&c, "autofdo");
+	       record_command_has_term(&c, "autofdo") ||
+	       value_uint_or(table_get(t, "config2", row), 0) >> 32;
 }
 
 int profile_add(struct profile *p, struct table *t, struct error *err)
