@@ -28,7 +28,7 @@ decodes() {
 }
 
 names_main() {
-	trace-sym "$@" flow | trace-filter --first 1 'kind == "range"' | trace-fmt -f csv -F sym >out && printf 'sym\nmain\n' | same out
+	trace-sym flow | trace-filter --first 1 'kind == "range"' | trace-fmt -f csv -F sym >out && printf 'sym\nmain\n' | same out
 }
 
 check 'a symfs gives the code, and rows say where it was found' '
