@@ -91,23 +91,39 @@ static const struct value_count *percentile(const struct value_count *item,
 	return item;
 }
 
-static void read_value_counts(struct aggregate a, struct value *values, uint32_t groups)
+/* One value of the commonest combination. */
+static struct value mode(const struct value_count *item, const struct value_count *end,
+			 struct aggregate a, struct arena *arena)
+{
+	for (const struct value_count *i = item; i < end; i++)
+		item = i->count > item->count ? i : item;
+	struct value_items all =
+		value_unnest(value_counts_value(&a.measure->value_counts, item), arena);
+
+	return a.item < all.count ? all.at[a.item] : value_absent();
+}
+
+static void read_value_counts(struct result *r, struct aggregate a, struct value *values)
 {
 	struct value_counts *counts = &a.measure->value_counts;
 
 	value_counts_sort(counts);
 	const struct value_count *items = counts->map.slots;
 
-	for (uint32_t group = 0; a.kind == AGGREGATE_DISTINCT && group < groups; group++)
+	for (uint32_t group = 0; a.kind == AGGREGATE_DISTINCT && group < r->rows; group++)
 		values[group] = value_uint(0);
 	for (size_t start = 0, end = 0; start < counts->map.used; start = end) {
 		while (end < counts->map.used && items[end].group == items[start].group)
 			end++;
-		values[items[start].group] =
-			a.kind == AGGREGATE_DISTINCT
-				? value_uint(end - start)
-				: value_counts_value(
-					  counts, percentile(items + start, items + end, a.rank));
+		struct value *v = &values[items[start].group];
+
+		if (a.kind == AGGREGATE_DISTINCT)
+			*v = value_uint(end - start);
+		else if (a.kind == AGGREGATE_MODE)
+			*v = mode(items + start, items + end, a, &r->arena);
+		else
+			*v = value_counts_value(counts,
+						percentile(items + start, items + end, a.rank));
 	}
 }
 
@@ -115,12 +131,13 @@ static struct result_column read_measure(struct result *r, struct aggregate a, c
 {
 	const struct measure *m = a.measure;
 	bool keeps_hint = a.kind == AGGREGATE_EXTREME || a.kind == AGGREGATE_PERCENTILE ||
+			  a.kind == AGGREGATE_MODE ||
 			  (a.kind == AGGREGATE_SUM && m->hint == HINT_TIME);
 	struct result_column column = result_column(r, name, keeps_hint ? m->hint : HINT_DEC);
 	bool too_large = false;
 
 	if (m->kind == MEASURE_VALUES) {
-		read_value_counts(a, column.values, r->rows);
+		read_value_counts(r, a, column.values);
 		return column;
 	}
 	for (uint32_t group = 0; group < r->rows; group++) {
@@ -206,6 +223,20 @@ static void add_aggregates(struct result *r, struct query *q, struct expr *e)
 	}
 }
 
+/* They come last, and only if they have a value, so that they never move another column. */
+static void move_per_keys(struct result *r, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint32_t row = 0;
+
+		while (row < r->rows && r->columns.at[i].values[row].kind == VALUE_ABSENT)
+			row++;
+		r->columns.at[i].shown = false;
+		if (row < r->rows)
+			result_show(r, r->columns.at[i].name, r->columns.at[i]);
+	}
+}
+
 void finalize_write(struct query *q, struct writer *out)
 {
 	struct result r;
@@ -219,6 +250,7 @@ void finalize_write(struct query *q, struct writer *out)
 		add_aggregates(&r, q, *e);
 	VEC_EACH(e, &q->order)
 		add_aggregates(&r, q, *e);
+	move_per_keys(&r, q->per_keys);
 	result_write(&r, q,
 		     q->options[QUERY_HISTOGRAM] ? NULL
 						 : result_find(&r, q->aggregates.at[0]->name),

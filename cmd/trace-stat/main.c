@@ -40,6 +40,8 @@ static int finish(struct stage *stage, struct error *err)
 			tool_warn(
 				"%s has values that are not numbers: sums and means leave them out",
 				m->argument->text);
+	if (s->query->met_bad_weight)
+		tool_warn("some weights are not whole numbers from 0 to 2^32-1, and count as 1");
 	/* After a failure, a count of no rows would pass for an answer. */
 	if (stage->failure && !s->merge && !s->has_rows)
 		return 0;
@@ -63,7 +65,8 @@ static int compare(const struct stat_run *s, char **files)
 	if (!files[0] || !files[1] || files[2])
 		tool_usage_error("--compare takes two results, the old and the new");
 	if (s->partial || s->merge || s->given[QUERY_TYPE] || s->given[QUERY_AGG] ||
-	    s->given[QUERY_HISTOGRAM] || s->given[QUERY_BUCKET])
+	    s->given[QUERY_HISTOGRAM] || s->given[QUERY_BUCKET] || s->given[QUERY_PER] ||
+	    s->given[QUERY_WEIGHT])
 		tool_usage_error("--compare goes only with --by, --having, --sort and --top");
 	return compare_run(s->query, files[0], files[1]);
 }
@@ -102,8 +105,12 @@ int main(int argc, char **argv)
 			   "sum up these rows (default: all data)"),
 		OPT_LIST('b', "by", &by, "[NAME=]EXPR,...",
 			 "make a group for each value of these keys"),
+		OPT_STRING(0, "per", &given[QUERY_PER], "[NAME=]EXPR,...",
+			   "more keys, shown last and only if they have a value"),
+		OPT_STRING('w', "weight", &given[QUERY_WEIGHT], "EXPR",
+			   "how much each row stands for, such as period"),
 		OPT_LIST('a', "agg", &agg, "[NAME=]AGG,...",
-			 "count sum min max mean median pNN distinct share bar"),
+			 "count sum min max mean median pNN mode distinct share bar weighted"),
 		OPT_STRING(0, "having", &given[QUERY_HAVING], "EXPR",
 			   "keep the groups for which this is true"),
 		OPT_LIST('s', "sort", &order, "[-]EXPR,...",

@@ -67,7 +67,7 @@ WIDE_LOOPS static void add_codes(struct code_sum *sums, const uint32_t *codes, u
 /* The usual sum, of a field of plain numbers: adds up its codes, and then corrects for base and
  * nil. */
 static void sum_codes(struct measure *m, struct table *t, const struct row_groups *row_groups,
-		      const struct key_parts *parts, struct field *f)
+		      const struct key_parts *parts, struct field *f, uint32_t weight)
 {
 	struct code_sum *sums = arena_zero(&t->arena, parts->count * sizeof(*sums));
 	uint32_t nil = (uint32_t)f->column.nil;
@@ -78,18 +78,19 @@ static void sum_codes(struct measure *m, struct table *t, const struct row_group
 	for (uint32_t part = 0; part < parts->count; part++) {
 		uint32_t nils = has_nil ? sums[part].nils : 0, present = parts->rows[part] - nils;
 
-		if (!present)
+		if (!present || !weight)
 			continue;
 		struct sum *s = &m->sums.at[parts->key_group[part]];
 
-		s->integers += (wide_int)f->column.base * present +
-			       (sums[part].total - (uint64_t)nil * nils);
-		s->count += present;
+		s->integers += ((wide_int)f->column.base * present +
+				(sums[part].total - (uint64_t)nil * nils)) *
+			       weight;
+		s->count += (uint64_t)present * weight;
 		m->hint = MAX(m->hint, hint);
 	}
 }
 
-static void add(struct measure *m, uint32_t group, struct value v, uint32_t rows)
+static void add(struct measure *m, uint32_t group, struct value v, uint64_t rows)
 {
 	switch (m->kind) {
 	case MEASURE_COUNT:
@@ -109,31 +110,72 @@ static void add(struct measure *m, uint32_t group, struct value v, uint32_t rows
 	}
 }
 
-void measure_table(struct measure *m, struct table *t, const struct row_groups *row_groups,
-		   const struct key_parts *parts)
+/* An array of the values of the modes' arguments in each row group, or absent if none has one. */
+static struct expr_column combinations(struct measure *m, struct table *t,
+				       const struct row_groups *row_groups)
 {
-	if (!m->argument) {
+	size_t count = m->together.len;
+	struct expr_column *columns = ARENA_ARRAY(&t->arena, struct expr_column, count);
+	struct value *items = ARENA_ARRAY(&t->arena, struct value, count);
+	struct value *arrays = ARENA_ARRAY(&t->arena, struct value, row_groups->count);
+
+	for (size_t i = 0; i < count; i++)
+		columns[i] = expr_column(m->together.at[i], t, row_groups);
+	for (uint32_t k = 0; k < row_groups->count; k++) {
+		bool any = false;
+
+		for (size_t i = 0; i < count; i++) {
+			items[i] = expr_column_get(&columns[i], k);
+			any |= items[i].kind != VALUE_ABSENT;
+		}
+		arrays[k] = any ? value_array(items, count, &t->arena) : value_absent();
+	}
+	/* A measure has one hint, which can serve only a mode that is alone. */
+	return (struct expr_column){ row_groups->count, arrays,
+				     .hint = count == 1 ? columns[0].hint : HINT_DEC };
+}
+
+static struct expr_column values_of(struct measure *m, struct table *t,
+				    const struct row_groups *row_groups)
+{
+	static const struct value yes = { VALUE_BOOL, .u = true };
+
+	if (m->argument)
+		return expr_column(m->argument, t, row_groups);
+	if (m->together.len)
+		return combinations(m, t, row_groups);
+	return (struct expr_column){ 1, &yes,
+				     arena_zero(&t->arena, row_groups->count * sizeof(uint32_t)),
+				     HINT_NONE };
+}
+
+void measure_table(struct measure *m, struct table *t, const struct row_groups *row_groups,
+		   const struct key_parts *parts, struct weights weights)
+{
+	if (m->kind == MEASURE_COUNT && !m->argument && !weights.of_row_group) {
 		for (uint32_t part = 0; part < parts->count; part++)
 			if (parts->rows[part])
-				m->counts.at[parts->key_group[part]] += parts->rows[part];
+				m->counts.at[parts->key_group[part]] +=
+					(uint64_t)parts->rows[part] * weights.of_all;
 		return;
 	}
 	struct field *f = m->kind == MEASURE_SUM ? expr_field(m->argument, t) : NULL;
 
-	if (f && !f->column.dict && f->column.width <= 4) {
-		sum_codes(m, t, row_groups, parts, f);
+	if (f && !f->column.dict && f->column.width <= 4 && !weights.of_row_group) {
+		sum_codes(m, t, row_groups, parts, f, weights.of_all);
 		return;
 	}
-	struct expr_column column = expr_column(m->argument, t, row_groups);
+	struct expr_column column = values_of(m, t, row_groups);
 	bool any = false;
 
 	for (uint32_t k = 0; k < row_groups->count; k++) {
 		struct value v = expr_column_get(&column, k);
+		uint64_t weight = weights.of_row_group ? weights.of_row_group[k] : weights.of_all;
 
-		if (v.kind == VALUE_ABSENT)
+		if (v.kind == VALUE_ABSENT || !weight)
 			continue;
 		add(m, parts->key_group[parts->of_row_group[k]], v,
-		    row_group_weight(row_groups, k));
+		    weight * row_group_weight(row_groups, k));
 		any = true;
 	}
 	if (any)

@@ -11,10 +11,10 @@ struct sum {
 	struct float_sum *floats;
 };
 
-void sum_add_float(struct sum *s, double f, uint32_t times);
+void sum_add_float(struct sum *s, double f, uint64_t times);
 
-/* `v` must be a number. */
-static inline void sum_add(struct sum *s, struct value v, uint32_t times)
+/* `v` must be a number, and `times` below 2^48. */
+static inline void sum_add(struct sum *s, struct value v, uint64_t times)
 {
 	if (v.kind == VALUE_FLOAT)
 		sum_add_float(s, v.f, times);
@@ -57,7 +57,10 @@ enum measure_kind { MEASURE_COUNT, MEASURE_SUM, MEASURE_MIN, MEASURE_MAX, MEASUR
 struct measure {
 	enum measure_kind kind;
 	char *name;	       /* such as values(lat_total); its field in partial rows */
-	struct expr *argument; /* NULL for a count of all rows */
+	struct expr *argument; /* NULL for a count of all rows, and for modes */
+	struct expr_list
+		together; /* borrows the arguments of the modes; a value is an array of theirs */
+	bool is_weighted; /* each row counts as often as --weight says */
 	enum hint hint;
 	bool met_text;	 /* a sum had to leave out values that are not numbers */
 	uint64_t merged; /* rows that partial results have added to `value_counts` */
@@ -69,10 +72,16 @@ struct measure {
 	struct value_counts value_counts;
 };
 
+/* What each row of a table stands for. */
+struct weights {
+	const uint32_t *of_row_group; /* NULL if all have the same */
+	uint32_t of_all;
+};
+
 /* Makes room for this many key groups. */
 void measure_reserve(struct measure *m, size_t groups);
 void measure_table(struct measure *m, struct table *t, const struct row_groups *row_groups,
-		   const struct key_parts *parts);
+		   const struct key_parts *parts, struct weights weights);
 /* Offers a present value to a minimum or maximum. */
 void measure_extreme(struct measure *m, uint32_t group, struct value v);
 #endif

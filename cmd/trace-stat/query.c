@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 
-const char *const query_option_names[QUERY_OPTIONS] = { "type", "by",	  "histogram", "bucket",
-							"agg",	"having", "sort",      "top" };
+const char *const query_option_names[QUERY_OPTIONS] = { "type",	     "by",     "per", "weight",
+							"histogram", "bucket", "agg", "having",
+							"sort",	     "top" };
 
 /* Makes any complaint that follows be about this option. */
 static void blame(struct expr_error *c, const struct query *q, enum query_option option)
@@ -62,11 +63,40 @@ static int parse_histogram(struct query *q, struct expr_error *c)
 	return result;
 }
 
+/* Adds the keys of --per that --by does not have. */
+static int parse_per(struct query *q, struct expr_error *c)
+{
+	struct expr_list all = { 0 };
+
+	if (parse(q, QUERY_PER, &all, EXPR_COLUMNS, c)) {
+		expr_list_free(&all);
+		return -1;
+	}
+	struct expr_list keys = { 0 }, repeated = { 0 };
+
+	VEC_EACH(per, &all) {
+		struct expr_list *to = &keys;
+
+		VEC_EACH(key, &q->keys)
+			to = streq((*key)->text, (*per)->text) ? &repeated : to;
+		VEC_PUSH(to, *per);
+	}
+	q->per_keys = keys.len;
+	VEC_EACH(key, &q->keys)
+		VEC_PUSH(&keys, *key);
+	expr_list_free(&repeated);
+	VEC_FREE(&all);
+	VEC_FREE(&q->keys);
+	q->keys = keys;
+	return 0;
+}
+
 int query_init(struct query *q, const char *const *options, struct expr_error *c)
 {
 	*q = (struct query){ .top = UINT64_MAX };
 	memcpy(q->options, options, sizeof(q->options));
-	if (parse(q, QUERY_BY, &q->keys, EXPR_COLUMNS, c) || parse_bucket(q, c) ||
+	if (parse(q, QUERY_BY, &q->keys, EXPR_COLUMNS, c) || parse_per(q, c) ||
+	    parse(q, QUERY_WEIGHT, &q->weight, EXPR_ONE, c) || parse_bucket(q, c) ||
 	    parse_histogram(q, c) || parse(q, QUERY_AGG, &q->aggregates, EXPR_COLUMNS, c) ||
 	    parse(q, QUERY_HAVING, &q->having, EXPR_ONE, c) ||
 	    parse(q, QUERY_SORT, &q->order, EXPR_SORT_KEYS, c))
@@ -85,21 +115,50 @@ struct measure *query_measure(struct query *q, const char *name)
 	return NULL;
 }
 
-static struct measure *measure_for(struct query *q, enum measure_kind kind, struct expr *argument)
+static struct measure *measure_for(struct query *q, enum measure_kind kind, struct expr *argument,
+				   bool is_weighted)
 {
 	static const char *const words[] = { "count", "sum", "min", "max", "values" };
-	char *name = argument ? xasprintf("%s(%s)", words[kind], argument->text) : xstrdup("count");
+	char *name =
+		xasprintf("%s%s%s%s%s", is_weighted ? "weighted " : "", words[kind],
+			  argument ? "(" : "", argument ? argument->text : "", argument ? ")" : "");
 	struct measure *m = query_measure(q, name);
 
 	if (m) {
 		free(name);
 		return m;
 	}
-	VEC_PUSH(&q->measures,
-		 (struct measure){ .kind = kind, .name = name, .argument = argument });
+	VEC_PUSH(&q->measures, (struct measure){ .kind = kind,
+						 .name = name,
+						 .argument = argument,
+						 .is_weighted = is_weighted });
 	if (argument)
 		VEC_PUSH(&q->over_rows, argument);
 	return &q->measures.at[q->measures.len - 1];
+}
+
+/* All modes share one measure. Its name lists them, so that a merge cannot take one for another. */
+static struct measure *measure_for_mode(struct query *q, struct expr *argument, size_t *item)
+{
+	struct measure *m = NULL;
+
+	VEC_EACH(each, &q->measures)
+		m = each->together.len ? each : m;
+	if (!m) {
+		VEC_PUSH(&q->measures, (struct measure){ MEASURE_VALUES, xstrdup("modes"),
+							 .is_weighted = q->weight.len });
+		m = &q->measures.at[q->measures.len - 1];
+	}
+	for (*item = 0; *item < m->together.len; ++*item)
+		if (streq(m->together.at[*item]->text, argument->text))
+			return m;
+	char *name = xasprintf("%s(%s)", m->name, argument->text);
+
+	free(m->name);
+	m->name = name;
+	VEC_PUSH(&m->together, argument);
+	VEC_PUSH(&q->over_rows, argument);
+	return m;
 }
 
 /* The rank that a name such as p99.9 stands for, or more than RANK_ALL. */
@@ -122,21 +181,25 @@ static const struct function {
 	const char *name;
 	int kind;
 	enum measure_kind measure;
+	bool heeds_weight;
 } functions[] = {
 	/* These three need no brackets. */
-	{ "count", AGGREGATE_COUNT, MEASURE_COUNT },
-	{ "share", AGGREGATE_SHARE, MEASURE_COUNT },
-	{ "bar", AGGREGATE_BAR, MEASURE_COUNT },
-	{ "sum", AGGREGATE_SUM, MEASURE_SUM },
-	{ "mean", AGGREGATE_MEAN, MEASURE_SUM },
-	{ "min", AGGREGATE_EXTREME, MEASURE_MIN },
-	{ "max", AGGREGATE_EXTREME, MEASURE_MAX },
-	{ "distinct", AGGREGATE_DISTINCT, MEASURE_VALUES },
+	{ "count", AGGREGATE_COUNT, MEASURE_COUNT, false },
+	{ "share", AGGREGATE_SHARE, MEASURE_COUNT, true },
+	{ "bar", AGGREGATE_BAR, MEASURE_COUNT, true },
+	{ "sum", AGGREGATE_SUM, MEASURE_SUM, false },
+	{ "weighted", AGGREGATE_SUM, MEASURE_SUM, true },
+	{ "mean", AGGREGATE_MEAN, MEASURE_SUM, true },
+	{ "min", AGGREGATE_EXTREME, MEASURE_MIN, false },
+	{ "max", AGGREGATE_EXTREME, MEASURE_MAX, false },
+	{ "distinct", AGGREGATE_DISTINCT, MEASURE_VALUES, false },
+	{ "mode", AGGREGATE_MODE, MEASURE_VALUES, true },
 };
 
 static const struct function *function_of(const struct expr_input *input)
 {
-	static const struct function percentile = { "pNN", AGGREGATE_PERCENTILE, MEASURE_VALUES };
+	static const struct function percentile = { "pNN", AGGREGATE_PERCENTILE, MEASURE_VALUES,
+						    true };
 
 	for (const struct function *f = functions; f < functions + COUNT_OF(functions); f++)
 		if (input->aggregate ? streq(input->aggregate, f->name)
@@ -152,8 +215,11 @@ struct aggregate query_aggregate(struct query *q, const struct expr_input *input
 
 	if (a.kind == AGGREGATE_PERCENTILE)
 		a.rank = rank_of(input->aggregate);
-	if (a.kind < AGGREGATE_SHARE || !input->argument)
-		a.measure = measure_for(q, f->measure, input->argument);
+	if (a.kind == AGGREGATE_MODE)
+		a.measure = measure_for_mode(q, input->argument, &a.item);
+	else if (a.kind < AGGREGATE_SHARE || !input->argument)
+		a.measure = measure_for(q, f->measure, input->argument,
+					f->heeds_weight && q->weight.len);
 	return a;
 }
 
@@ -228,11 +294,16 @@ int query_plan(struct query *q, struct expr_error *c)
 	if (c->source && !histogram)
 		return expr_complain(c, 0, "this goes with --histogram");
 	for (size_t i = 0; i < q->keys.len; i++) {
-		blame(c, q, histogram && i + 1 == q->keys.len ? QUERY_HISTOGRAM : QUERY_BY);
+		if (i < q->per_keys)
+			blame(c, q, QUERY_PER);
+		else
+			blame(c, q, histogram && i + 1 == q->keys.len ? QUERY_HISTOGRAM : QUERY_BY);
 		if (check_name(q, q->keys.at[i], i, c))
 			return -1;
 		VEC_PUSH(&q->over_rows, q->keys.at[i]);
 	}
+	if (q->weight.len)
+		VEC_PUSH(&q->over_rows, q->weight.at[0]);
 	blame(c, q, QUERY_AGG);
 	if (!c->source) {
 		c->source = histogram ? "count,share,bar" : "count";
@@ -269,13 +340,38 @@ uint32_t query_group(struct query *q, const struct value *keys)
 	return group;
 }
 
+static uint32_t weight_of(struct query *q, struct value v)
+{
+	bool is_good = v.kind == VALUE_UINT && v.u <= UINT32_MAX;
+
+	q->met_bad_weight |= !is_good && v.kind != VALUE_ABSENT;
+	return is_good ? (uint32_t)v.u : 1;
+}
+
+static struct weights weights_of(struct query *q, struct table *t, const struct row_groups *groups)
+{
+	if (!q->weight.len)
+		return (struct weights){ .of_all = 1 };
+	struct row_groups own = expr_row_groups(t, q->weight.at, 1);
+	struct expr_column column = expr_column(q->weight.at[0], t, own.count == 1 ? &own : groups);
+
+	if (own.count == 1)
+		return (struct weights){ .of_all = weight_of(q, expr_column_get(&column, 0)) };
+	uint32_t *each = ARENA_ARRAY(&t->arena, uint32_t, groups->count);
+
+	for (uint32_t k = 0; k < groups->count; k++)
+		each[k] = weight_of(q, expr_column_get(&column, k));
+	return (struct weights){ .of_row_group = each };
+}
+
 void query_add_table(struct query *q, struct table *t)
 {
 	struct row_groups row_groups = expr_row_groups(t, q->over_rows.at, q->over_rows.len);
 	struct key_parts parts =
 		key_groups_split(&q->groups, &q->keys, t, &row_groups, q->key_hints);
+	const struct weights weights = weights_of(q, t, &row_groups), none = { .of_all = 1 };
 
 	reserve(q);
 	VEC_EACH(m, &q->measures)
-		measure_table(m, t, &row_groups, &parts);
+		measure_table(m, t, &row_groups, &parts, m->is_weighted ? weights : none);
 }

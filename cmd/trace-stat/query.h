@@ -9,10 +9,12 @@
 #include "stream/writer.h"
 #include "tool/expr_options.h"
 
-/* The options that make a query. Those before QUERY_AGG decide which rows form a group. */
+/* The options that make a query. Those before QUERY_AGG decide what is gathered. */
 enum query_option {
 	QUERY_TYPE,
 	QUERY_BY,
+	QUERY_PER,
+	QUERY_WEIGHT,
 	QUERY_HISTOGRAM,
 	QUERY_BUCKET,
 	QUERY_AGG,
@@ -30,12 +32,15 @@ enum { QUERY_COLUMNS_MAX = 120 };
 struct query {
 	const char *options[QUERY_OPTIONS]; /* NULL where not given */
 
-	struct expr_list keys; /* a histogram's is the last */
-	struct expr_list aggregates, having, order;
+	struct expr_list keys; /* those of --per are the first, and a histogram's is the last */
+	size_t per_keys;
+	struct expr_list aggregates, having, order, weight;
+	bool met_bad_weight;
 	struct value bucket; /* absent for powers of two */
 	uint64_t top;
 	VEC(struct measure) measures;
-	struct expr_list over_rows; /* borrows the keys and the arguments of the measures */
+	struct expr_list
+		over_rows; /* borrows the keys, the weight and the arguments of the measures */
 
 	struct key_groups groups;
 	enum hint key_hints[QUERY_COLUMNS_MAX];
@@ -52,10 +57,12 @@ struct aggregate {
 		AGGREGATE_EXTREME,
 		AGGREGATE_DISTINCT,
 		AGGREGATE_PERCENTILE,
+		AGGREGATE_MODE,
 		AGGREGATE_SHARE,
 		AGGREGATE_BAR,
 	} kind;
 	uint64_t rank;		 /* of a percentile, out of RANK_ALL */
+	size_t item;		 /* of a mode: its place in the measure's `together` */
 	struct measure *measure; /* NULL for a share or a bar of another column */
 };
 

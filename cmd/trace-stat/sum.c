@@ -35,16 +35,20 @@ static struct float_sum *floats_of(struct sum *s)
 	return s->floats;
 }
 
-void sum_add_float(struct sum *s, double f, uint32_t times)
+void sum_add_float(struct sum *s, double f, uint64_t times)
 {
 	uint64_t word = load64(&f);
 	unsigned exponent = (unsigned)bits(word, 62, MANTISSA_BITS);
 	wide_int n = bits(word, MANTISSA_BITS - 1, 0) | (uint64_t)(exponent > 0) << MANTISSA_BITS;
+	unsigned bit = exponent ? exponent - 1 : 0;
 
-	if (exponent == NOT_FINITE)
+	if (exponent == NOT_FINITE) {
 		floats_of(s)->met |= isnan(f) ? MET_NAN : f > 0 ? MET_INFINITY : MET_MINUS_INFINITY;
-	else
-		add_at(floats_of(s), (f < 0 ? -n : n) * times, exponent ? exponent - 1 : 0);
+		return;
+	}
+	n = f < 0 ? -n : n;
+	add_at(floats_of(s), n * (uint32_t)times, bit);
+	add_at(floats_of(s), n * (times >> 32), bit + 32);
 }
 
 static double nearest_float(struct float_sum s)

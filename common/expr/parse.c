@@ -65,9 +65,9 @@ static const struct function {
 };
 
 /* With pNN, these name the columns of trace-stat. */
-static const char *const aggregates[] = { "count",  "sum",	"min",	 "max", "mean",
-					  "median", "distinct", "share", "bar", "old",
-					  "new",    "delta",	"change" };
+static const char *const aggregates[] = { "count",  "sum",	"min",	  "max",  "mean",
+					  "median", "distinct", "share",  "bar",  "old",
+					  "new",    "delta",	"change", "mode", "weighted" };
 
 static struct expr_node *parse_choice(struct parser *p);
 
@@ -246,7 +246,8 @@ static struct expr_node *parse_call(struct parser *p, const char *name, size_t s
 	return FAIL(
 		p, start,
 		"no such function; there are abs basename bits bucket coalesce dec float has hex "
-		"int pow2, and the aggregates count sum min max mean median pNN distinct share bar");
+		"int pow2, and the aggregates count sum min max mean median pNN mode distinct share "
+		"bar weighted");
 }
 
 static struct expr_node *constant_node(struct parser *p, struct value v)
