@@ -29,8 +29,10 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 	(void)err;
 	run->saw_data |= !type_is_context(t->type);
 	run->saw_packets |= streq(t->type, "packet");
-	run->saw_places |= names_add(run->names, t);
-	return FILTER_PASS;
+	enum names_outcome outcome = names_add(run->names, t, stage->out);
+
+	run->saw_places |= outcome != NAMES_NO_PLACES;
+	return outcome == NAMES_WRITTEN ? FILTER_DROP : FILTER_PASS;
 }
 
 static int end_section(struct stage *stage, struct error *err)
@@ -60,9 +62,11 @@ int main(int argc, char **argv)
 					      .table = take_table,
 					      .section_end = end_section };
 	struct run run = { 0 };
+	unsigned split = NAMES_SPLIT_NONE;
 	const struct opt opts[] = {
 		OPT_OPTIONAL("source", &run.options.source_folder, "DIR",
 			     "add the text of each source line, from under DIR if given"),
+		OPT_CHOICE(0, "split", &split, "sym|line", "cut each range where this changes"),
 		OPT_FLAG(0, "no-lines", &run.options.no_lines, "add names only, and read no DWARF"),
 		OPT_FLAG(0, "mangled", &run.options.mangled,
 			 "leave sym and data_sym as the symbol table has them"),
@@ -75,6 +79,9 @@ int main(int argc, char **argv)
 	const char *folder = run.options.source_folder;
 	struct stat st;
 
+	run.options.split = split;
+	if (split == NAMES_SPLIT_LINE && run.options.no_lines)
+		tool_usage_error("--split line needs the lines that --no-lines leaves out");
 	if (folder && run.options.no_lines)
 		tool_usage_error("--source needs the lines that --no-lines leaves out");
 	if (folder && *folder && (stat(folder, &st) || !S_ISDIR(st.st_mode)))

@@ -28,20 +28,24 @@ static int finish(struct stage *stage, struct error *err)
 
 int main(int argc, char **argv)
 {
-	static const struct filter filter = { .output = FILTER_ONE_SECTION,
+	static const struct filter as_one = { .output = FILTER_ONE_SECTION,
 					      .table = take_table,
 					      .finish = finish };
+	static const struct filter apart = { .table = take_table, .section_end = finish };
 	static struct sort_run s; /* lasts until the exit */
 	static struct expr_list keys;
 	static struct string_list by;
 	const char *type = NULL;
 	unsigned mib = DEFAULT_MIB;
-	bool reverse = false;
+	bool reverse = false, carry = false, each_section = false;
 	const struct opt opts[] = {
 		OPT_STRING('t', "type", &type, "TYPE", "sort these rows (default: all data)"),
 		OPT_LIST('b', "by", &by, "[-]EXPR,...",
 			 "the keys, with - for falling (default: time)"),
 		OPT_FLAG('r', "reverse", &reverse, "turn each key's direction"),
+		OPT_FLAG(0, "carry", &carry,
+			 "give a row that lacks a time the latest one before it"),
+		OPT_FLAG(0, "each-section", &each_section, "sort each section, or capture, apart"),
 		OPT_UINT(0, "memory", &mib, MAX_MIB,
 			 "MiB of rows to hold before using TMPDIR (default: 48)"),
 		OPT_END,
@@ -55,9 +59,9 @@ int main(int argc, char **argv)
 		expr_parse_or_exit(&keys, "by", by.len ? by.at[i] : "time", EXPR_SORT_KEYS);
 	VEC_EACH(key, &keys)
 		(*key)->descending ^= reverse;
-	s.sorter = sorter_new(&keys, (size_t)mib << 20);
-	s.watch = expr_watch_new(type, &keys, true);
-	int status = filter_loop(files, &filter, &s);
+	s.sorter = sorter_new(&keys, (size_t)mib << 20, carry);
+	s.watch = expr_watch_new(type, &keys, !each_section);
+	int status = filter_loop(files, each_section ? &apart : &as_one, &s);
 	uint64_t rows, timeless = sorter_keyless_rows(s.sorter, &rows);
 
 	if (!by.len && timeless)

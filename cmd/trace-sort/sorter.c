@@ -24,8 +24,15 @@ struct run {
 	size_t largest_frame;
 };
 
+/* Such a key depends on the rows before, so it goes through the runs as a field. */
+struct carried_key {
+	char *field;
+	uint64_t greatest;
+};
+
 struct sorter {
 	const struct expr_list *keys;
+	VEC(struct carried_key) carried; /* one for each key, or none */
 	size_t budget;
 	uint64_t rows, keyless_rows;
 
@@ -60,6 +67,8 @@ static void write_table(void *arg, struct table *t)
 	struct run *run = &s->new_run;
 
 	if (s->out) {
+		VEC_EACH(key, &s->carried)
+			table_remove(t, key->field);
 		writer_table(s->out, t);
 		s->failed = s->failed || writer_status(s->out, s->err);
 		return;
@@ -70,22 +79,43 @@ static void write_table(void *arg, struct table *t)
 	run->largest_frame = MAX(run->largest_frame, s->frames.len);
 }
 
-struct sorter *sorter_new(const struct expr_list *keys, size_t budget)
+struct sorter *sorter_new(const struct expr_list *keys, size_t budget, bool carries)
 {
 	struct sorter *s = xmalloc(sizeof(*s));
 
-	*s = (struct sorter){ keys, budget, .builder = builder_new(write_table, s) };
+	*s = (struct sorter){ keys, .budget = budget, .builder = builder_new(write_table, s) };
+	for (size_t i = 0; carries && i < keys->len; i++)
+		VEC_PUSH(&s->carried,
+			 (struct carried_key){ .field = xasprintf("sort key %zu", i) });
 	return s;
 }
 
-/* The keys of the first row, then those of the second... With `copies`, they outlive the table. */
-static const struct value *keys_of(struct table *t, const struct expr_list *keys,
-				   struct arena *copies)
+static void add_carried_key(struct carried_key *key, struct expr *e, struct table *t)
 {
+	struct expr_column column = expr_column_of_rows(e, t);
+	uint64_t *values = ARENA_ARRAY(&t->arena, uint64_t, t->rows);
+
+	for (uint32_t row = 0; row < t->rows; row++) {
+		values[row] = value_uint_or(expr_column_get(&column, row), key->greatest);
+		key->greatest = MAX(key->greatest, values[row]);
+	}
+	table_add(t, key->field, PLACE_ROW, column_of_uints(&t->arena, values, NULL, t->rows));
+}
+
+/* The keys of the first row, then those of the second... With `copies`, they outlive the table. */
+static const struct value *keys_of(const struct sorter *s, struct table *t, struct arena *copies)
+{
+	const struct expr_list *keys = s->keys;
 	struct value *all =
 		ARENA_ARRAY(copies ? copies : &t->arena, struct value, t->rows * keys->len);
 
-	for (size_t i = 0; i < keys->len; i++) {
+	for (size_t i = 0; i < s->carried.len; i++) {
+		struct field *f = table_field(t, s->carried.at[i].field);
+
+		for (uint32_t row = 0; row < t->rows; row++)
+			all[row * keys->len + i] = field_get(t, f, row);
+	}
+	for (size_t i = s->carried.len; i < keys->len; i++) {
 		struct expr_column column = expr_column_of_rows(keys->at[i], t);
 
 		if (copies)
@@ -144,7 +174,7 @@ static bool advance(struct sorter *s, struct merge_input *in)
 		return false;
 	in->source = builder_source_new(in->table, NULL);
 	in->row = 0;
-	in->keys = keys_of(in->table, s->keys, NULL);
+	in->keys = keys_of(s, in->table, NULL);
 	progress_report("merging", s->read += in->table->frame_len, s->to_read);
 	return true;
 }
@@ -208,6 +238,15 @@ static int merge(struct sorter *s, size_t first, struct writer *out, struct erro
 	return s->failed ? -1 : 0;
 }
 
+/* Drops the runs from `first` on, and the rows held. */
+static void drop_rows(struct sorter *s, size_t first)
+{
+	while (s->runs.len > first)
+		spill_close(&s->runs.at[--s->runs.len].file);
+	s->held.len = s->sources.len = 0;
+	arena_reset(&s->copies);
+}
+
 /* Puts one run in place of those from `first` on and the rows held. */
 static int write_run(struct sorter *s, size_t first, struct error *err)
 {
@@ -216,11 +255,8 @@ static int write_run(struct sorter *s, size_t first, struct error *err)
 		spill_close(&s->new_run.file);
 		return -1;
 	}
-	while (s->runs.len > first)
-		spill_close(&s->runs.at[--s->runs.len].file);
+	drop_rows(s, first);
 	VEC_PUSH(&s->runs, s->new_run);
-	s->held.len = s->sources.len = 0;
-	arena_reset(&s->copies);
 	return 0;
 }
 
@@ -244,7 +280,9 @@ static size_t first_to_merge(const struct sorter *s, bool same_level)
 
 int sorter_add(struct sorter *s, struct table *t, struct error *err)
 {
-	const struct value *keys = keys_of(t, s->keys, &s->copies);
+	for (size_t i = 0; i < s->carried.len; i++)
+		add_carried_key(&s->carried.at[i], s->keys->at[i], t);
+	const struct value *keys = keys_of(s, t, &s->copies);
 
 	for (uint32_t row = 0; row < t->rows; row++, keys += s->keys->len) {
 		VEC_PUSH(&s->held, (struct held_row){ keys, (uint32_t)s->sources.len, row });
@@ -274,7 +312,12 @@ int sorter_finish(struct sorter *s, struct writer *out, struct error *err)
 		status = write_run(s, first, err);
 		arena_free(&s->copies);
 	}
-	return merge(s, 0, out, status ? &later : err) ? -1 : status;
+	if (merge(s, 0, out, status ? &later : err))
+		status = -1;
+	drop_rows(s, 0);
+	VEC_EACH(key, &s->carried)
+		key->greatest = 0;
+	return status;
 }
 
 uint64_t sorter_keyless_rows(const struct sorter *s, uint64_t *rows)

@@ -9,11 +9,14 @@
 
 struct sorter;
 
-/* `keys` must last. `budget` is the bytes of rows to hold in memory. */
-struct sorter *sorter_new(const struct expr_list *keys, size_t budget);
+/*
+ * `keys` must last. `budget` is the bytes of rows to hold in memory. With `carries`, a key that is
+ * not an unsigned integer counts as the greatest that earlier rows had, or 0.
+ */
+struct sorter *sorter_new(const struct expr_list *keys, size_t budget, bool carries);
 
 int sorter_add(struct sorter *s, struct table *t, struct error *err);
-/* Writes all rows that were added, even after a failure. */
+/* Writes all rows that were added, even after a failure, and forgets them. */
 int sorter_finish(struct sorter *s, struct writer *out, struct error *err);
 /* How many rows lack their first key. `rows` gets how many were added. */
 uint64_t sorter_keyless_rows(const struct sorter *s, uint64_t *rows);

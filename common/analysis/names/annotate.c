@@ -1,6 +1,6 @@
 /* Adds the columns of names to a table, with one lookup for each row group. */
 #include "analysis/names/internal.h"
-#include "table/row_groups.h"
+#include "stream/writer.h"
 
 /* The fields that name a binary and a place in it. */
 enum { DSO, BUILD_ID, IMAGE, PID, OFF, KEY_FIELDS };
@@ -16,6 +16,7 @@ struct job {
 	struct table *table;
 	struct field *key[KEY_FIELDS];
 	struct row_groups groups;
+	struct field *insns; /* NULL unless ranges are to be split */
 
 	struct recent {
 		uint64_t names, pid; /* codes */
@@ -156,11 +157,6 @@ static void add_offsets(struct job *job, const char *name, const uint64_t *offse
 		  HINT_HEX);
 }
 
-struct code_place {
-	struct program *program; /* NULL if there is nothing to look up */
-	uint64_t off;
-};
-
 static const struct code_place *places_by_group(struct job *job)
 {
 	struct table *t = job->table;
@@ -209,7 +205,38 @@ static inline void prefetch_site(const struct names *n, const struct code_place 
 	__builtin_prefetch(&home->texts[SITE_TEXTS - 1]);
 }
 
-static void name_code(struct job *job)
+/* At least the bytes of each slot's range, made quickly. No instruction has more than 4. */
+WIDE_LOOPS static const uint32_t *bounds_of_ranges(struct job *job)
+{
+	uint32_t *restrict bytes = ARENA_ARRAY(&job->table->arena, uint32_t, job->slots);
+	size_t slots = job->slots;
+
+	if (!job->insns)
+		return memset(bytes, 0, slots * sizeof(*bytes));
+	const struct column c = job->insns->column;
+
+	if (c.dict || c.width > 2 || c.base > SPLIT_INSNS_MAX)
+		return memset(bytes, 0xff, slots * sizeof(*bytes));
+	for (size_t slot = 0; c.width == 1 && slot < slots; slot++)
+		bytes[slot] = 4 * ((uint32_t)c.base + c.data[slot]);
+	for (size_t slot = 0; c.width == 2 && slot < slots; slot++)
+		bytes[slot] = 4 * ((uint32_t)c.base + load16(c.data + 2 * slot));
+	return bytes;
+}
+
+/* Whether the range of this slot, which starts at the site, may need a cut. */
+static bool may_cross(struct job *job, const struct site *site, size_t slot)
+{
+	struct names *n = job->names;
+	struct value insns = column_get(&job->insns->column, slot);
+
+	if (insns.kind != VALUE_UINT || insns.u > SPLIT_INSNS_MAX || !site->program)
+		return false;
+	return sites_same_for(n, site->program, site->off, 4 * (uint32_t)insns.u) < 4 * insns.u;
+}
+
+/* Returns false, and adds nothing, if the ranges must be split first. */
+static bool name_code(struct job *job)
 {
 	static const struct site nothing = { .sym_off = UNKNOWN };
 	struct table *t = job->table;
@@ -219,6 +246,10 @@ static void name_code(struct job *job)
 	job->groups = table_row_groups(t, job->key, KEY_FIELDS);
 	const struct code_place *places = places_by_slot(job);
 	size_t slots = job->slots;
+
+	if (job->insns && job->insns->place != job->place)
+		return false;
+	const uint32_t *bytes = bounds_of_ranges(job);
 	uint32_t *numbers = ARENA_ARRAY(&t->arena, uint32_t, slots * SITE_TEXTS);
 	uint64_t *offsets = ARENA_ARRAY(&t->arena, uint64_t, slots);
 
@@ -229,6 +260,8 @@ static void name_code(struct job *job)
 			places[slot].program ? sites_find(n, places[slot].program, places[slot].off)
 					     : &nothing;
 
+		if (UNLIKELY(bytes[slot] > site->same_for) && may_cross(job, site, slot))
+			return false;
 		offsets[slot] = site->sym_off;
 		for (unsigned text = 0; text < SITE_TEXTS; text++)
 			any[text] |= numbers[text * slots + slot] = site->texts[text];
@@ -240,6 +273,27 @@ static void name_code(struct job *job)
 		if (any[text] && text == SITE_SYM)
 			add_offsets(job, "sym_off", offsets);
 	}
+	return true;
+}
+
+struct piece_sink {
+	struct names *names;
+	struct writer *out;
+};
+
+static void write_pieces(void *arg, struct table *t)
+{
+	const struct piece_sink *sink = arg;
+
+	names_annotate(sink->names, t, NULL);
+	writer_table(sink->out, t);
+}
+
+static void split_and_name(struct job *job, struct writer *out)
+{
+	job->groups = split_row_groups(job->table, job->key, KEY_FIELDS);
+	split_ranges(job->names, job->table, &job->groups, places_by_group(job), write_pieces,
+		     &(struct piece_sink){ job->names, out });
 }
 
 /* The variable that a row group touched last: most touch the same one again. */
@@ -298,7 +352,7 @@ static void name_data(struct job *job)
 	}
 }
 
-bool names_annotate(struct names *n, struct table *t)
+enum names_outcome names_annotate(struct names *n, struct table *t, struct writer *out)
 {
 	struct job code = { n, t,
 			    .key = { table_field(t, "dso"), table_field(t, "build_id"),
@@ -312,9 +366,13 @@ bool names_annotate(struct names *n, struct table *t)
 	sites_make_room(n);
 	if (has_code && has_generated_code(t, code.key[DSO]))
 		code.key[PID] = table_field(t, "pid");
-	if (has_code)
-		name_code(&code);
+	if (out && n->options.split != NAMES_SPLIT_NONE && streq(t->type, "flow"))
+		code.insns = table_field(t, "insns");
+	if (has_code && !name_code(&code)) {
+		split_and_name(&code, out);
+		return NAMES_WRITTEN;
+	}
 	if (has_data)
 		name_data(&data);
-	return has_code || has_data;
+	return has_code || has_data ? NAMES_ADDED : NAMES_NO_PLACES;
 }

@@ -3,6 +3,10 @@
 #define ANALYSIS_NAMES_INTERNAL_H
 #include "analysis/names/names.h"
 #include "image/symbols/program.h"
+#include "table/row_groups.h"
+
+/* A longer range is not cut. No decoder walks so far. */
+enum { SPLIT_INSNS_MAX = 1 << 20 };
 
 enum site_text {
 	SITE_SYM,
@@ -19,6 +23,8 @@ struct site {
 	uint64_t off;
 	uint64_t sym_off;	    /* or UNKNOWN */
 	uint32_t texts[SITE_TEXTS]; /* numbers in `values` */
+	uint32_t same_for;	    /* so many bytes are known to need no cut; see sites_same_for */
+	bool changes_there;
 };
 
 struct names {
@@ -40,6 +46,11 @@ struct names {
 void sites_make_room(struct names *n);
 /* The result is valid until the next call. */
 const struct site *sites_find(struct names *n, struct program *p, uint64_t off);
+/*
+ * For how many bytes from `off` on the names that ranges are split by stay the same. It is never 0,
+ * and may be anything from `wanted` up if they stay that long.
+ */
+uint32_t sites_same_for(struct names *n, struct program *p, uint64_t off, uint32_t wanted);
 /* The number of a symbol's name. */
 uint32_t sites_name(struct names *n, const struct symbol *symbol);
 
@@ -48,6 +59,20 @@ static inline uint64_t site_hash(const struct program *p, uint64_t off)
 	return hash_u64(off ^ (uint64_t)(uintptr_t)p << 24);
 }
 
-/* Adds the new fields to a table of data rows. Returns the same as names_add. */
-bool names_annotate(struct names *n, struct table *t);
+/* Adds the new fields to a table of data rows. It splits none if `out` is NULL. */
+enum names_outcome names_annotate(struct names *n, struct table *t, struct writer *out);
+
+struct code_place {
+	struct program *program; /* NULL if there is nothing to look up */
+	uint64_t off;
+};
+
+/* split.c: row groups that agree on the fields of their `place`, and on all that their pieces have.
+ */
+struct row_groups split_row_groups(struct table *t, struct field *const *place, size_t count);
+/* Emits one or more tables of the rows' pieces, in order. `places` has one for each of those
+ * groups. */
+void split_ranges(struct names *n, struct table *t, struct row_groups *groups,
+		  const struct code_place *places, void (*emit)(void *arg, struct table *t),
+		  void *arg);
 #endif

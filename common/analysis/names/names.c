@@ -21,17 +21,17 @@ void names_free(struct names *n)
 	free(n);
 }
 
-bool names_add(struct names *n, struct table *t)
+enum names_outcome names_add(struct names *n, struct table *t, struct writer *out)
 {
 	if (streq(t->type, "finding"))
 		findings_read(&n->earlier, t);
 	if (type_is_context(t->type))
-		return false;
+		return NAMES_NO_PLACES;
 	n->saw_sums_without_image |= streq(t->type, "stat") && !table_field(t, "image");
-	bool has_places = names_annotate(n, t);
+	enum names_outcome outcome = names_annotate(n, t, out);
 
 	table_keep_field_order(t);
-	return has_places;
+	return outcome;
 }
 
 static bool was_told(const struct names *n, const struct finding *f)

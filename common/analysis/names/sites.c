@@ -110,7 +110,7 @@ static void add_lines(struct names *n, struct site *site)
 	site->texts[SITE_INLINED_AT] = number_of(n, value_array(calls, count - 1, &n->scratch));
 }
 
-static const struct site *add_site(struct names *n, struct program *p, uint64_t off)
+static struct site describe(struct names *n, struct program *p, uint64_t off)
 {
 	const struct symbol *function = program_function(p, off);
 	struct site site = { .program = p,
@@ -120,6 +120,15 @@ static const struct site *add_site(struct names *n, struct program *p, uint64_t 
 	site.texts[SITE_SYM] = sites_name(n, function);
 	if (!n->options.no_lines)
 		add_lines(n, &site);
+	if (function && !function->encloses && n->options.split == NAMES_SPLIT_SYM)
+		site.same_for = (uint32_t)MIN(function->size - site.sym_off, INT32_MAX);
+	return site;
+}
+
+static struct site *add_site(struct names *n, struct program *p, uint64_t off)
+{
+	struct site site = describe(n, p, off);
+
 	if (!site.texts[SITE_SYM] && program_is_stripped(p))
 		keyset_intern(&n->stripped, program_info(p)->path);
 	reserve(n);
@@ -135,4 +144,36 @@ const struct site *sites_find(struct names *n, struct program *p, uint64_t off)
 	const struct site *known = slot_of(n, p, off);
 
 	return LIKELY(known->program) ? known : add_site(n, p, off);
+}
+
+static bool needs_cut(const struct names *n, const struct site *a, const struct site *b)
+{
+	return n->options.split == NAMES_SPLIT_SYM
+		       ? a->texts[SITE_SYM] != b->texts[SITE_SYM]
+		       : memcmp(a->texts, b->texts, sizeof(a->texts)) != 0;
+}
+
+uint32_t sites_same_for(struct names *n, struct program *p, uint64_t off, uint32_t wanted)
+{
+	struct site *site = slot_of(n, p, off);
+
+	if (!site->program)
+		site = add_site(n, p, off);
+	if (site->same_for >= MAX(wanted, 1))
+		return site->same_for;
+	uint32_t step = program_info(p)->is_64bit ? 4 : 2;
+	uint8_t byte;
+
+	site->same_for = MAX(site->same_for, step);
+	while (site->same_for < wanted && !site->changes_there) {
+		struct site next = describe(n, p, off + site->same_for);
+
+		if (needs_cut(n, site, &next))
+			site->changes_there = true;
+		else if (!next.texts[SITE_SYM] && !program_read(p, next.off, &byte, 1))
+			site->same_for = INT32_MAX; /* there is nothing here to go by */
+		else
+			site->same_for += MIN(MAX(next.same_for, step), INT32_MAX - site->same_for);
+	}
+	return site->same_for;
 }
