@@ -7,7 +7,8 @@ void recipe_branches(struct plan *plan, const struct request *r)
 		.filter = "op == \"branch\"",
 		.keys = "sym,line,dso,off",
 		.aggregates = "mispredicted=count(\"mispred\" in events),samples=count,"
-			      "percent=100.0 * count(\"mispred\" in events) / count",
+			      "percent=100.0 * weighted(\"mispred\" in events) / weighted(1)",
+		.order = "-weighted(\"mispred\" in events)",
 		.having = "mispredicted > 0",
 	};
 

@@ -6,8 +6,10 @@ void recipe_mem(struct plan *plan, const struct request *r)
 	static const struct table_query query = {
 		.filter = "op == \"load\"",
 		.keys = "sym,line,source",
-		.aggregates = "latency=sum(lat_total),percent=share(sum(lat_total)),loads=count,"
-			      "mean=mean(lat_total),p99=p99(lat_total)",
+		.aggregates =
+			"latency=sum(lat_total),percent=share(weighted(lat_total)),loads=count,"
+			"mean=mean(lat_total),p99=p99(lat_total)",
+		.order = "-weighted(lat_total)",
 	};
 
 	(void)r;

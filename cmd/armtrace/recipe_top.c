@@ -6,6 +6,7 @@ void recipe_top(struct plan *plan, const struct request *r)
 	static const struct table_query samples = {
 		.keys = "sym,dso",
 		.aggregates = "samples=count,percent=share,latency=sum(lat_total)",
+		.order = "-percent",
 		.no_lines = true,
 	};
 	static const struct table_query instructions = {

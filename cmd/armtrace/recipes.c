@@ -1,5 +1,7 @@
 #include "recipes.h"
 
+#include "expr/expr.h"
+
 #define ROW_FORMATS "text csv jsonl"
 #define TABLE_OPTIONS (TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
 #define PROFILE_OPTIONS (TAKES(PROFILE) | TAKES(JOBS) | TAKES(SHARDS))
@@ -24,9 +26,36 @@ void add_symbols(struct plan *plan)
 	words_add(ADD_WITH_IMAGES(plan, "trace-sym"), plan->request->given[OPTIONS_SOURCE].at);
 }
 
+/* Whether the keys read any of these fields. */
+static bool keys_use(const char *keys, const char *const *fields)
+{
+	struct expr_list list = { 0 };
+	struct expr_error ignored; /* trace-stat will tell of it */
+	bool uses = false;
+
+	if (expr_parse(&list, keys, EXPR_COLUMNS, &ignored))
+		expr_list_free(&list);
+	VEC_EACH(key, &list)
+		VEC_EACH(input, &(*key)->inputs)
+			for (const char *const *field = fields; *field; field++)
+				uses |= streq(input->name, *field);
+	expr_list_free(&list);
+	return uses;
+}
+
+/* Names must hold for all of a range. Other keys, such as `start` and `branch`, want it whole. */
+static void add_split(struct words *sym, const char *keys)
+{
+	if (keys_use(keys, WORD_LIST("file", "line", "inlined", "inlined_at")))
+		WORDS_ADD(sym, "--split", "line");
+	else if (keys_use(keys, WORD_LIST("sym")))
+		WORDS_ADD(sym, "--split", "sym");
+}
+
 void add_table(struct plan *plan, const struct table_query *query)
 {
 	const struct request *r = plan->request;
+	const char *keys = r->by ? r->by : query->keys;
 
 	if (query->filter)
 		PIPELINE_ADD(&plan->work, "trace-filter", query->filter);
@@ -34,9 +63,17 @@ void add_table(struct plan *plan, const struct table_query *query)
 		ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines");
 	else
 		ADD_WITH_IMAGES(plan, "trace-sym");
-	struct words *stat = PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by",
-					  r->by ? r->by : query->keys, "--agg", query->aggregates);
+	if (r->kind == CAPTURE_CORESIGHT)
+		add_split(pipeline_last(&plan->work), keys);
+	struct words *stat = PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", keys,
+					  "--agg", query->aggregates);
 
+	/* A thread ID or a data address means something only within its capture. */
+	if (query->by_capture || keys_use(keys, WORD_LIST("pid", "tid", "va", "pa")))
+		WORDS_ADD(stat, "--per", "capture");
+	/* A sample stands for a period's worth of operations, and captures may differ in that. */
+	if (r->kind == CAPTURE_SPE)
+		WORDS_ADD(stat, "--weight", "period", "--sort", query->order);
 	if (query->having)
 		WORDS_ADD(stat, "--having", query->having);
 	WORDS_ADD(stat, "--top", word_printf("%u", r->count ? r->count : TABLE_ROWS));

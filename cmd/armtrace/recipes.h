@@ -34,7 +34,9 @@ struct table_query {
 	const char *filter, *having; /* either may be NULL */
 	const char *keys;	     /* unless --by gives others */
 	const char *aggregates;
-	bool no_lines; /* nothing here needs source lines, which are slow to read */
+	const char *order; /* for samples: it must heed their weights */
+	bool by_capture;   /* keep captures apart, whatever the keys */
+	bool no_lines;	   /* nothing here needs source lines, which are slow to read */
 };
 
 /* All stages of a recipe that sums rows up. */
