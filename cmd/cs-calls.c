@@ -114,7 +114,9 @@ int main(int argc, char **argv)
 		.takes = run.merge ? ROWS_STACK : ROWS_FLOW,
 		/* cs-insn leaves some flow rows, but none of the ranges. */
 		.refuses = ROWS_CHUNK | (run.merge ? ROWS_FLOW : ROWS_INSN),
-		.refuses_alone = run.merge ? 0 : ROWS_SPE | ROWS_PACKET | ROWS_CALL | ROWS_STACK,
+		.refuses_alone = ~(unsigned)(ROWS_OTHER | (run.merge ? ROWS_STACK : ROWS_FLOW)),
+		.partial = run.partial,
+		.merge = run.merge,
 		.start = start,
 		.table = take_table,
 		.section_end = end_section,

@@ -64,5 +64,9 @@ int main(int argc, char **argv)
 
 	cat.jsonl = jsonl_new();
 	cat.row = table_new();
-	return filter_loop(files, &(struct filter){ .table = copy, .read = read_either }, &cat);
+	const struct filter filter = { .table = copy,
+				       .no_rows = cat.records ? filter_drop_header : NULL,
+				       .read = read_either };
+
+	return filter_loop(files, &filter, &cat);
 }

@@ -193,6 +193,9 @@ int main(int argc, char **argv)
 		.takes = prof.merge ? ROWS_PROFILE : ROWS_FLOW | ROWS_SPE,
 		.refuses = ROWS_CHUNK | ROWS_INSN | ROWS_CALL | ROWS_PACKET |
 			   (prof.merge ? ROWS_FLOW | ROWS_SPE : ROWS_PROFILE),
+		.refuses_alone = ROWS_STAT | ROWS_STACK | ROWS_PARTIAL,
+		.partial = prof.partial,
+		.merge = prof.merge,
 		.start = start,
 		.table = take_table,
 		.section_end = end_section,

@@ -1,5 +1,6 @@
 /* trace-shard: keeps one share of the chunks, and all context. */
 #include "base/shard.h"
+#include "stream/shards.h"
 #include "tool/filter.h"
 
 struct run {
@@ -8,11 +9,21 @@ struct run {
 	struct table *kept;
 	uint64_t fragment;
 	bool in_fragment;
+	char *path;	/* of the current capture */
+	uint64_t bytes; /* of its chunks so far */
 };
 
-static void begin_section(struct stage *stage)
+static int end_section(struct stage *stage, struct error *err)
 {
-	((struct run *)stage->arg)->in_fragment = false;
+	struct run *s = stage->arg;
+
+	(void)err;
+	shards_write(stage->out, &(struct shard_record){ s->path, s->k, s->n, s->bytes });
+	free(s->path);
+	s->path = NULL;
+	s->bytes = 0;
+	s->in_fragment = false;
+	return 0;
 }
 
 static enum filter_verdict take_chunks(struct run *s, struct table *t, struct writer *out,
@@ -30,7 +41,10 @@ static enum filter_verdict take_chunks(struct run *s, struct table *t, struct wr
 			shard_next_fragment(&s->shard);
 		s->in_fragment = true;
 		s->fragment = number.u;
-		if (shard_takes(&s->shard, value_is_text(bytes) ? bytes.len : 0))
+		uint32_t len = value_is_text(bytes) ? bytes.len : 0;
+
+		s->bytes += len;
+		if (shard_takes(&s->shard, len))
 			rows[count++] = row;
 	}
 	if (count == t->rows)
@@ -50,7 +64,10 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 		return take_chunks(s, t, stage->out, err);
 	if (streq(t->type, "capture")) {
 		char *text = xasprintf("%" PRIu64 "/%" PRIu64, s->k, s->n);
+		const char *path = table_get_string(t, "path", 0);
 
+		free(s->path);
+		s->path = path ? xstrdup(path) : NULL;
 		table_set(t, "shard", value_copy(value_string(text), &t->arena));
 		free(text);
 	}
@@ -66,8 +83,8 @@ int main(int argc, char **argv)
 	/* Other rows would be in every shard, and count N times in the merged result. */
 	static const struct filter filter = { .takes = ROWS_CHUNK,
 					      .refuses = ~(unsigned)ROWS_CHUNK,
-					      .section_begin = begin_section,
-					      .table = take_table };
+					      .table = take_table,
+					      .section_end = end_section };
 	static struct run s;
 
 	if (!*operands)

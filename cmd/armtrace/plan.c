@@ -82,6 +82,9 @@ static void add_ending(struct pipeline *p, const struct plan *plan)
 		PIPELINE_ADD(p, "trace-fmt");
 	if (plan->ending == ENDS_IN_ROWS && r->format)
 		WORDS_ADD(pipeline_last(p), "-f", r->format);
+	/* The other formats leave the context out unasked. */
+	if (plan->ending == ENDS_IN_ROWS && r->format && streq(r->format, "jsonl"))
+		WORDS_ADD(pipeline_last(p), "--only");
 	if (plan->ending == ENDS_IN_FILES && r->output)
 		WORDS_ADD(pipeline_last(p), "-o", r->output);
 }

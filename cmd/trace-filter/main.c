@@ -9,10 +9,22 @@
 
 struct selection {
 	struct expr_list test;
-	bool read_all;
+	bool read_all, wrote_header;
 	struct window *window;
 	struct expr_watch *watch;
 };
+
+/* In case no row is kept: a table of none, which still tells of the columns. */
+static void write_header(const struct table *t, struct writer *out)
+{
+	struct table *header = table_new();
+
+	table_reset(header, t->type, 0);
+	for (unsigned i = 1; i < t->field_count; i++)
+		table_set(header, t->fields[i].name, value_bool(true));
+	writer_table(out, header);
+	table_free(header);
+}
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
@@ -23,7 +35,13 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 		return wanted ? FILTER_FAIL : FILTER_PASS;
 	if (window_is_done(s->window))
 		return FILTER_DROP;
-	if (window_table(s->window, t, expr_test_rows(s->test.at[0], t), stage->out, err))
+	const uint8_t *matches = expr_test_rows(s->test.at[0], t);
+
+	if (!s->wrote_header && !memchr(matches, 1, t->rows)) {
+		write_header(t, stage->out);
+		s->wrote_header = true;
+	}
+	if (window_table(s->window, t, matches, stage->out, err))
 		return FILTER_FAIL;
 	return window_is_done(s->window) && !s->read_all && !tool_strict ? FILTER_STOP
 									 : FILTER_DROP;

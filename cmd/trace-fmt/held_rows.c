@@ -14,6 +14,11 @@ struct held_rows {
 	bool mixed;
 	struct keyset names;
 	VEC(const char *) columns; /* the first is `type`, which is shown only if that is `mixed` */
+
+	/* From the latest table of no rows. */
+	const struct schema_type *expected_type;
+	VEC(const char *) expected_columns;
+	struct keyset expected_names;
 };
 
 struct held_rows *held_rows_new(void)
@@ -88,6 +93,31 @@ int held_rows_add(struct held_rows *h, struct table *t, struct error *err)
 	return 0;
 }
 
+void held_rows_expect(struct held_rows *h, const struct table *t)
+{
+	h->expected_type = t->schema;
+	h->expected_columns.len = 0;
+	keyset_clear(&h->expected_names);
+	for (unsigned i = 1; i < t->field_count; i++)
+		VEC_PUSH(&h->expected_columns,
+			 keyset_intern(&h->expected_names, t->fields[i].name));
+}
+
+void held_rows_ensure_header(struct held_rows *h, const char *type)
+{
+	const struct schema_type *schema =
+		h->expected_type ? h->expected_type : schema_type(type ? type : "");
+
+	if (h->first_type)
+		return;
+	h->first_type = xstrdup("");
+	for (const struct schema_field *f = schema->fields; *f->name; f++)
+		VEC_PUSH(&h->columns, f->name);
+	VEC_EACH(name, &h->expected_columns)
+		if (!schema_field(schema, *name))
+			VEC_PUSH(&h->columns, *name);
+}
+
 /* Renders the first `len` bytes of frames, and closes the input. */
 static int replay(struct input *in, uint64_t len, struct render *render, struct buf *out,
 		  struct error *err)
@@ -126,6 +156,7 @@ int held_rows_render(struct held_rows *h, struct render_options options, struct 
 	if (!status && h->frames.len)
 		status = replay(input_from_memory(h->frames.at, h->frames.len, "the rows held"),
 				h->frames.len, render, out, err);
+	render_flush(render, out);
 	render_free(render);
 	return status;
 }

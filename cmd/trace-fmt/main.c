@@ -10,6 +10,7 @@
 struct fmt {
 	struct render_options options;
 	struct string_list types, fields;
+	bool only;
 
 	struct render *render;
 	struct held_rows *held; /* if the format needs fields, and -F gave none */
@@ -17,6 +18,7 @@ struct fmt {
 	struct buf out;
 	bool broken; /* standard output takes no more */
 	struct error write_error;
+	bool end_owed;	   /* until it is known whether a section follows */
 	bool failure_told; /* in an $end line */
 
 	struct keyset fields_seen, types_seen;
@@ -50,8 +52,10 @@ static bool is_chosen(struct fmt *fmt, struct table *t)
 			return true;
 	if (fmt->types.len)
 		return false;
-	if (fmt->options.context || !type_is_context(t->type))
+	if (!type_is_context(t->type))
 		return true;
+	if (fmt->options.context)
+		return !fmt->only || streq(t->type, "finding");
 	fmt->context_hidden += t->rows;
 	return false;
 }
@@ -71,6 +75,14 @@ static enum filter_verdict show(struct stage *stage, struct table *t, struct err
 	return write_status(fmt, err) ? FILTER_FAIL : FILTER_DROP;
 }
 
+static void note_header(struct stage *stage, struct table *t)
+{
+	struct fmt *fmt = stage->arg;
+
+	if (fmt->held && is_chosen(fmt, t))
+		held_rows_expect(fmt->held, t);
+}
+
 /* Only a lossless format shows these records. */
 static void show_marker(struct fmt *fmt, const char *type, const char *name, struct value v)
 {
@@ -81,7 +93,12 @@ static void show_marker(struct fmt *fmt, const char *type, const char *name, str
 
 static void begin_section(struct stage *stage)
 {
-	show_marker(stage->arg, "$begin", "version", value_uint(STREAM_VERSION));
+	struct fmt *fmt = stage->arg;
+
+	if (fmt->end_owed)
+		show_marker(fmt, "$end", "more", value_bool(true));
+	fmt->end_owed = false;
+	show_marker(fmt, "$begin", "version", value_uint(STREAM_VERSION));
 }
 
 static int end_section(struct stage *stage, struct error *err)
@@ -97,7 +114,9 @@ static int end_section(struct stage *stage, struct error *err)
 		text_add_printable(&printable, error.s, error.len);
 		error = value_text(printable.at, printable.len);
 	}
-	show_marker(fmt, "$end", "error", error);
+	if (text)
+		show_marker(fmt, "$end", "error", error);
+	fmt->end_owed = !text;
 	fmt->failure_told |= !!text;
 	buf_free(&printable);
 	free(text);
@@ -140,12 +159,18 @@ static void warn_of_types(struct fmt *fmt)
 static int finish(struct stage *stage, struct error *err)
 {
 	struct fmt *fmt = stage->arg;
+
+	/* Programs that read CSV fail on an empty file, as they should only after a failure. */
+	if (fmt->held && !stage->failure)
+		held_rows_ensure_header(fmt->held, fmt->types.len == 1 ? fmt->types.at[0] : NULL);
 	int status = fmt->held ? held_rows_render(fmt->held, fmt->options, &fmt->out, err) : 0;
 
 	if (stage->failure && !fmt->failure_told) {
 		begin_section(stage);
 		end_section(stage, err);
 	}
+	if (fmt->end_owed)
+		show_marker(fmt, "$end", "error", value_absent());
 	render_flush(fmt->render, &fmt->out);
 	send(fmt, &fmt->out);
 	if (stage->failure)
@@ -222,6 +247,7 @@ static char **read_options(struct fmt *fmt, int argc, char **argv)
 		OPT_LIST('F', "fields", &fmt->fields, "FIELD,...",
 			 "show these fields, in this order"),
 		OPT_FLAG('a', "all", &options->context, "show context rows too, as jsonl does"),
+		OPT_FLAG(0, "only", &fmt->only, "show no context but findings, even in jsonl"),
 		OPT_FLAG(0, "signed", &options->signed_addresses,
 			 "in CSV, write hex fields as signed decimal, for SQL"),
 		OPT_END,
@@ -248,6 +274,7 @@ int main(int argc, char **argv)
 	static const struct filter filter = {
 		.output = FILTER_NO_STREAM,
 		.table = show,
+		.no_rows = note_header,
 		.section_begin = begin_section,
 		.section_end = end_section,
 		.finish = finish,

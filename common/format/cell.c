@@ -10,7 +10,7 @@ enum cell_style cell_style_of(const struct field *f)
 {
 	enum hint hint = f ? field_hint(f) : HINT_DEC;
 
-	if (hint != HINT_DEC)
+	if (hint == HINT_HEX || hint == HINT_TIME)
 		return hint == HINT_HEX ? CELL_HEX : CELL_SECONDS;
 	return f && schema_holds_bytes(f->name) ? CELL_BYTES : CELL_DECIMAL;
 }

@@ -2,6 +2,7 @@
 
 #include "stream/account.h"
 #include "stream/context.h"
+#include "stream/shards.h"
 
 enum { BUFFERS_MAX = 65536 };
 
@@ -146,6 +147,10 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 	spe_rows_flush(d->rows);
 	if (d->options->summary)
 		write_summary(d);
+	if (d->options->shards)
+		shards_write(d->out,
+			     &(struct shard_record){ d->info->path, d->options->shard,
+						     d->options->shards, d->info->payload_bytes });
 	spe_diagnose(d, findings);
 	findings_announce(findings, FINDING_IMAGE_HOST.code);
 	findings->nothing_usable =

@@ -69,7 +69,7 @@ def _frames(file: BinaryIO) -> Iterator[Row]:
 
 def records(file: BinaryIO | None = None) -> Iterator[Row]:
     """The records of a stream as they travel, tables unexpanded, with $begin and $end. Default: standard input."""
-    empty, in_section = True, False
+    empty, in_section, more = True, False, False
     for record in _frames(file or sys.stdin.buffer):
         empty = False
         if record["type"] == "$begin":
@@ -81,7 +81,7 @@ def records(file: BinaryIO | None = None) -> Iterator[Row]:
         elif record["type"] == "$end":
             if record.get("error") is not None:
                 raise StreamError(str(record["error"]), upstream=True)
-            in_section = False
+            in_section, more = False, bool(record.get("more"))
         elif record["type"].startswith("$"):
             raise StreamError(f"the type {record['type']!r} is not part of stream version {VERSION}")
         yield record
@@ -89,6 +89,8 @@ def records(file: BinaryIO | None = None) -> Iterator[Row]:
         raise StreamError("the input is empty: the stage before this one wrote nothing")
     if in_section:
         raise StreamError("the stream is cut short inside a section")
+    if more:
+        raise StreamError("the stream is cut short between sections")
 
 
 def _column(column: Any) -> list[Any]:
@@ -136,13 +138,22 @@ def rows(file: BinaryIO | None = None) -> Iterator[Row]:
 
 def write(section: Iterable[Row], file: BinaryIO | None = None) -> None:
     """Writes the rows as one section. If they raise an exception, the section tells of it. Default: standard output."""
-    out = file or sys.stdout.buffer
+    _write_sections([section], file or sys.stdout.buffer)
+
+
+def _write_sections(sections: Iterable[Iterable[Row]], out: BinaryIO) -> None:
+    # A section stays open until the next one starts, so that a death between the two cuts the stream short.
     pack = msgpack.Packer().pack
     end: Row = {"type": "$end"}
-    out.write(pack(pack({"type": "$begin", "version": VERSION})))
+    begin = pack(pack({"type": "$begin", "version": VERSION}))
+    out.write(begin)
     try:
-        for row in section:
-            out.write(pack(pack(row)))
+        for number, section in enumerate(sections):
+            if number:
+                out.write(pack(pack({"type": "$end", "more": True})) + begin)
+            for row in section:
+                out.write(pack(pack(row)))
+            out.flush()
     except BaseException as error:
         end["error"] = _describe(error)
         raise
@@ -179,15 +190,8 @@ def run(transform: Callable[[Iterator[Row]], Iterable[Row]]) -> None:
     """
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     stream = records()
-    in_write = False
     try:
-        for first in stream:
-            in_write = True
-            write(_drained(_section(first, stream), transform))
-            in_write = False
+        _write_sections((_drained(_section(first, stream), transform) for first in stream), sys.stdout.buffer)
     except StreamError as error:
         message = _describe(error)
-        if not in_write:
-            for mark in ({"type": "$begin", "version": VERSION}, {"type": "$end", "error": message}):
-                sys.stdout.buffer.write(msgpack.packb(msgpack.packb(mark)))
         sys.exit(message if message.isprintable() else ascii(message))

@@ -50,7 +50,7 @@ static enum read_event not_a_stream(struct reader *r, struct error *err)
 
 enum read_event reader_finish(struct reader *r, struct error *err)
 {
-	if (r->in_section || input_damage(r->in))
+	if (r->in_section || r->more || input_damage(r->in))
 		return cut_short(r, r->in_section ? "inside a section" : "between sections", err);
 	if (input_offset(r->in))
 		return READ_DONE;
@@ -90,6 +90,7 @@ enum read_event reader_classify(struct reader *r, struct table *t, struct error 
 		return bad_input(r, input_offset(r->in), err);
 	}
 	r->in_section = false;
+	r->more = value_is_set(table_get(t, "more", 0));
 	if (table_get(t, "error", 0).kind == VALUE_ABSENT)
 		return READ_END;
 	const char *text = table_get_string(t, "error", 0);

@@ -15,6 +15,7 @@ enum read_event {
 struct reader {
 	struct input *in;
 	bool in_section;
+	bool more; /* the last $end said that another section follows */
 };
 
 /* The input stays the caller's. */

@@ -135,8 +135,13 @@ static void write_begin(struct writer *w)
 
 void writer_begin(struct writer *w)
 {
-	if (w->in_section)
+	builder_flush(w->builder);
+	if (w->in_section && w->failed) {
 		writer_end(w, NULL);
+	} else if (w->in_section) {
+		writer_row(w, "$end");
+		writer_set(w, "more", value_bool(true));
+	}
 	write_begin(w);
 }
 

@@ -17,6 +17,10 @@ struct writer *writer_to_tables(int (*take)(void *arg, struct table *t, struct e
 				void *arg);
 void writer_free(struct writer *w);
 
+/*
+ * Ends any open section, and says that another follows. So leave a section open until it is known
+ * whether one does: then a stream that stops between the two is seen to be cut short.
+ */
 void writer_begin(struct writer *w);
 /* Ends the section, with the error if `failure` is not NULL. Opens one first if none is open. */
 void writer_end(struct writer *w, const struct error *failure);

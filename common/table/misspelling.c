@@ -11,8 +11,7 @@ void misspelling_see(struct keyset *seen, const struct table *t)
 		keyset_add(seen, t->fields[i].name, strlen(t->fields[i].name), NULL);
 }
 
-/* How many letters must be added, dropped or changed to make one the other. Case is ignored. */
-static size_t edit_distance(const char *a, const char *b)
+size_t misspelling_edits(const char *a, const char *b)
 {
 	size_t row[NAME_COMPARED + 1], len = strlen(b);
 
@@ -53,7 +52,7 @@ char *misspelling_warning(const struct keyset *seen, const char *name)
 		names[i] = keyset_key(seen, i);
 	qsort(names, count, sizeof(*names), by_name);
 	for (size_t i = 0; i < count; i++) {
-		size_t edits = edit_distance(name, names[i]);
+		size_t edits = misspelling_edits(name, names[i]);
 
 		if (edits < fewest) {
 			fewest = edits;

@@ -31,6 +31,7 @@ const struct schema_type schema_types[] = {
 	     F(exec), F(dump)),
 	TYPE(switch, CONTEXT, F(time), F(cpu), F(pid), F(tid)),
 	TYPE(memory, CONTEXT, F(name), F(size), F(off), F(data)),
+	TYPE(shard, CONTEXT, F(path), F(number), F(shards), F(bytes)),
 	TYPE(finding, CONTEXT, F(code), F(severity), F(source), F(count), F(offset), F(text),
 	     F(advice)),
 	TYPE(chunk, DATA, F(capture), F(buffer), F(fragment), F(id), F(offset), HEX(flags), F(more),
@@ -137,7 +138,13 @@ enum hint hint_of_name(const char *name)
 
 const char *hint_word(enum hint hint)
 {
-	return hint == HINT_HEX ? "hex" : hint == HINT_TIME ? "time" : "dec";
+	static const char words[][8] = { [HINT_NONE] = "dec",
+					 [HINT_DEC] = "dec",
+					 [HINT_LEVEL] = "level",
+					 [HINT_HEX] = "hex",
+					 [HINT_TIME] = "time" };
+
+	return words[hint];
 }
 
 enum hint hint_from_word(struct value word)

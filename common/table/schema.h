@@ -6,7 +6,8 @@
 
 struct table;
 
-enum hint { HINT_NONE, HINT_DEC, HINT_HEX, HINT_TIME };
+/* A level prints in decimal. It is a `stat` column, such as a mean, that is not 0 for no rows. */
+enum hint { HINT_NONE, HINT_DEC, HINT_LEVEL, HINT_HEX, HINT_TIME };
 
 /* Names are arrays, so that the table costs no relocations at start-up. */
 struct schema_field {
@@ -54,12 +55,14 @@ void misspelling_see(struct keyset *seen, const struct table *t);
  * NULL for a good name, and if there were no rows.
  */
 char *misspelling_warning(const struct keyset *seen, const char *name);
+/* How many letters must be added, dropped or changed to make one the other. Case is ignored. */
+size_t misspelling_edits(const char *a, const char *b);
 
 /* The rest goes by a field's name alone, in any type. */
 
 /* The hint that a name has when the record states none. Never HINT_NONE. */
 enum hint hint_of_name(const char *name);
-/* "dec", "hex" or "time", and back. An unknown word gives HINT_NONE. */
+/* "dec", "level", "hex" or "time", and back. An unknown word gives HINT_NONE. */
 const char *hint_word(enum hint hint);
 enum hint hint_from_word(struct value word);
 

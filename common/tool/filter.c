@@ -1,6 +1,7 @@
 #include "tool/filter.h"
 
 #include "stream/account.h"
+#include "stream/shards.h"
 #include "table/row_groups.h"
 
 struct run {
@@ -8,9 +9,10 @@ struct run {
 	struct stage stage;
 	struct table *table;
 	bool in_section; /* of the input, stated or implied */
-	bool end_owed;	 /* held back, so that a failure of the last section can ride on it */
+	bool ended_well; /* its output stays open, so that a late failure can ride on its $end */
 	bool stopped;
 	unsigned types_seen;
+	struct shards shards;
 	struct error wrong_input; /* the advice on the first table that it `refuses_alone` */
 
 	/* The first failure. One that is noted early does not keep later sections from the output.
@@ -54,13 +56,6 @@ static void conclude(struct run *run, int (*step)(struct stage *, struct error *
 		note_failure(run, &err);
 }
 
-static void pay_end(struct run *run)
-{
-	if (run->end_owed)
-		writer_end(run->stage.out, NULL);
-	run->end_owed = false;
-}
-
 static void end_section(struct run *run)
 {
 	bool has_sections = run->filter->output == FILTER_SECTIONS;
@@ -69,7 +64,7 @@ static void end_section(struct run *run)
 		return;
 	run->in_section = false;
 	conclude(run, run->filter->section_end, has_sections);
-	run->end_owed = has_sections && !run->stage.failure;
+	run->ended_well = has_sections && !run->stage.failure;
 }
 
 static void begin_section(struct run *run)
@@ -77,7 +72,6 @@ static void begin_section(struct run *run)
 	const struct filter *filter = run->filter;
 
 	end_section(run);
-	pay_end(run);
 	run->in_section = true;
 	if (filter->output == FILTER_SECTIONS)
 		writer_begin(run->stage.out);
@@ -147,8 +141,17 @@ static int take_table(struct run *run, const char *name, struct error *err)
 
 	if (!run->in_section)
 		begin_section(run);
-	if (!t->rows)
+	if (!t->rows && filter->no_rows) {
+		filter->no_rows(stage, t);
 		return 0;
+	}
+	if (!t->rows || ((filter->partial || filter->merge) && streq(t->type, "shard"))) {
+		if (!filter->partial)
+			shards_read(&run->shards, t);
+		if (stage->out && (filter->partial || !t->rows))
+			writer_table(stage->out, t);
+		return 0;
+	}
 	if (check_table(run, name, err) ||
 	    (filter->code && filter->code->learn(stage->programs, t, err)))
 		return -1;
@@ -160,6 +163,12 @@ static int take_table(struct run *run, const char *name, struct error *err)
 		writer_table(stage->out, t);
 	run->stopped = verdict == FILTER_STOP;
 	return stage->out ? writer_status(stage->out, err) : 0;
+}
+
+void filter_drop_header(struct stage *stage, struct table *t)
+{
+	(void)stage;
+	(void)t;
 }
 
 static void on_stall(void *arg)
@@ -226,13 +235,15 @@ static void run_filter(struct run *run, char **files)
 	if (filter->output == FILTER_ONE_SECTION)
 		writer_begin(run->stage.out);
 	read_files(run, files, &err);
-	if (run->stage.failure)
-		pay_end(run);
+	if (run->stage.failure && run->ended_well)
+		writer_begin(run->stage.out);
 	if (filter->output != FILTER_SECTIONS)
 		conclude(run, filter->finish, true);
 	if (run->stage.failure)
 		note_failure(run, &err);
 	run->stage.failure = NULL;
+	if (!run->has_failed && shards_check(&run->shards, &late))
+		note_failure(run, &late);
 	if (!run->has_failed && filter->commit && filter->commit(&run->stage, &late))
 		note_failure(run, &late);
 }
@@ -274,6 +285,7 @@ int filter_loop(char **files, const struct filter *filter, void *arg)
 	if (filter->code && stage->programs)
 		filter->code->close(stage->programs);
 	findings_free(&stage->findings);
+	shards_free(&run.shards);
 	table_free(run.table);
 	return stage_exit(stage->out, run.has_failed ? &run.failure : NULL);
 }

@@ -43,12 +43,20 @@ struct filter {
 	unsigned refuses;	/* these are a failure */
 	unsigned refuses_alone; /* and these are, unless rows that it takes come too */
 
+	/*
+	 * --partial and --merge. With either, the loop takes the `shard` records: it passes them on
+	 * with a partial result, and fails a final one unless they make up whole captures.
+	 */
+	bool partial, merge;
+
 	/* Before any input. Its failure goes into the stream like any other. */
 	int (*start)(struct stage *stage, struct error *err);
 	/* An input section starts. Records outside any section count as one. */
 	void (*section_begin)(struct stage *stage);
 	/* Never called for a table of no rows. */
 	enum filter_verdict (*table)(struct stage *stage, struct table *t, struct error *err);
+	/* Gets those, which only tell what a header would hold. Without it they pass on. */
+	void (*no_rows)(struct stage *stage, struct table *t);
 	/* The section ends: forget its context. */
 	int (*section_end)(struct stage *stage, struct error *err);
 	/* All input has ended. Not for FILTER_SECTIONS, where nothing is open by then. */
@@ -64,6 +72,9 @@ struct filter {
 
 /* The loop in full. Under --strict, a loss that the input tells of fails the run at its end. */
 int filter_loop(char **files, const struct filter *filter, void *arg);
+
+/* A `no_rows` for a tool in whose output such a table would mislead. */
+void filter_drop_header(struct stage *stage, struct table *t);
 
 /* How the loop keeps stage.programs. It is a table, so that other tools do not link libdw. */
 struct filter_code {
