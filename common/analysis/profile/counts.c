@@ -38,6 +38,20 @@ void profile_add_count(struct profile *p, uint32_t binary, enum profile_kind kin
 	__builtin_prefetch(HASH_MAP_HOME(&p->counts, hash_of(oldest)));
 }
 
+uint64_t profile_weigh(struct profile *p, uint32_t binary, uint64_t count, struct value period)
+{
+	uint64_t weight = MAX(value_uint_or(period, p->capture_period), 1);
+	uint64_t *divisor = &p->totals.binaries.at[binary].period;
+
+	for (uint64_t rest = weight; rest && rest != *divisor;) {
+		uint64_t next = *divisor % rest;
+
+		*divisor = rest;
+		rest = next;
+	}
+	return __builtin_mul_overflow(count, weight, &count) ? UINT64_MAX : count;
+}
+
 static int by_place(const void *left, const void *right)
 {
 	const struct profile_count *a = left, *b = right;
@@ -100,10 +114,11 @@ void profile_gather_counts(struct profile *p)
 		if (!c->used)
 			continue;
 		struct profile_binary *b = &p->totals.binaries.at[c->binary];
+		uint64_t count = b->period > 1 ? c->count / b->period : c->count;
 
-		VEC_PUSH(&b->counts[c->kind], (struct profile_count){ c->from, c->to, c->count });
+		VEC_PUSH(&b->counts[c->kind], (struct profile_count){ c->from, c->to, count });
 		if (c->kind == PROFILE_BLOCK || c->kind == PROFILE_SAMPLE)
-			b->rows = profile_sum(b->rows, c->count);
+			b->rows = profile_sum(b->rows, count);
 	}
 	HASH_MAP_FREE(&p->counts);
 	VEC_EACH(b, &p->totals.binaries)

@@ -17,6 +17,7 @@ struct profile {
 	const struct string_list *chosen;
 	struct profile_totals totals; /* until profile_finish, binaries are in order of arrival */
 	VEC(bool) in_section;	      /* for each binary: it has rows in the current section */
+	uint64_t capture_period; /* of the latest capture if it is SPE, for rows that have none */
 	struct keyset binary_keys, strings;
 	struct profile_flow *flow; /* NULL until the section has flow rows */
 
@@ -35,6 +36,11 @@ uint32_t profile_binary_number(struct profile *p, struct value dso, struct value
 
 void profile_add_count(struct profile *p, uint32_t binary, enum profile_kind kind, uint64_t from,
 		       uint64_t to, uint64_t count);
+/*
+ * How many operations `count` samples with this `period` field stand for. Those are what is summed,
+ * and profile_gather_counts divides them by the binary's period.
+ */
+uint64_t profile_weigh(struct profile *p, uint32_t binary, uint64_t count, struct value period);
 /* Moves all counts from the hash map to their binaries, and sorts them. */
 void profile_gather_counts(struct profile *p);
 

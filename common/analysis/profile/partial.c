@@ -25,6 +25,7 @@ static void write_count(struct writer *out, const struct profile_binary *b, enum
 	if (kind < PROFILE_NOT_TAKEN)
 		writer_set(out, "to", value_known(c->to));
 	writer_set(out, "count", value_uint(c->count));
+	writer_set(out, "period", value_uint(MAX(b->period, 1)));
 }
 
 void profile_write_rows(const struct profile_totals *totals, struct writer *out)
@@ -71,7 +72,8 @@ int profile_add_partial(struct profile *p, struct table *t, struct error *err)
 		uint32_t binary = profile_binary_number(p, dso, table_get(t, "build_id", row),
 							table_get(t, "image", row));
 
-		profile_add_count(p, binary, kind, from, to, count.u);
+		profile_add_count(p, binary, kind, from, to,
+				  profile_weigh(p, binary, count.u, table_get(t, "period", row)));
 	}
 	return 0;
 }

@@ -68,6 +68,14 @@ static bool is_filtered(struct table *t, uint32_t row)
 	       value_uint_or(table_get(t, "config2", row), 0) >> 32;
 }
 
+static void learn_capture(struct profile *p, struct table *t, uint32_t row)
+{
+	bool is_spe = value_is(table_get(t, "trace", row), "spe");
+
+	p->totals.is_filtered |= is_filtered(t, row);
+	p->capture_period = is_spe ? value_uint_or(table_get(t, "period", row), 0) : 0;
+}
+
 int profile_add(struct profile *p, struct table *t, struct error *err)
 {
 	if (streq(t->type, "flow"))
@@ -78,7 +86,7 @@ int profile_add(struct profile *p, struct table *t, struct error *err)
 		return profile_add_partial(p, t, err);
 	else if (streq(t->type, "capture"))
 		for (uint32_t row = 0; row < t->rows; row++)
-			p->totals.is_filtered |= is_filtered(t, row);
+			learn_capture(p, t, row);
 	else if (streq(t->type, "finding"))
 		for (uint32_t row = 0; row < t->rows; row++)
 			p->totals.has_losses |= value_is(table_get(t, "severity", row), "loss");

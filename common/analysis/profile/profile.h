@@ -40,6 +40,8 @@ struct profile_binary {
 	struct program *program;	    /* NULL unless it was chosen; see profile_new */
 	profile_counts counts[PROFILE_KINDS];
 	uint64_t rows;
+	/* What a count stands for: the greatest common divisor of SPE's periods, or at most 1. */
+	uint64_t period;
 };
 
 struct profile_totals {

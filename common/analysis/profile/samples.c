@@ -5,14 +5,27 @@
 
 enum { EVENT_MISPREDICTED = 1 << 7 };
 
-enum { DSO, BUILD_ID, IMAGE, OFF, TAKEN, EVENT_BITS, TARGET, TARGET_OFF, PREV_TARGET_OFF, FIELDS };
+enum {
+	DSO,
+	BUILD_ID,
+	IMAGE,
+	OFF,
+	TAKEN,
+	EVENT_BITS,
+	TARGET,
+	TARGET_OFF,
+	PREV_TARGET_OFF,
+	PERIOD,
+	FIELDS
+};
 
 static const char *const field_names[FIELDS] = { "dso",	   "build_id",	 "image",
 						 "off",	   "taken",	 "event_bits",
-						 "target", "target_off", "prev_target_off" };
+						 "target", "target_off", "prev_target_off",
+						 "period" };
 
 /* A taken branch counts as an edge, and the straight run that led up to it as a range. */
-static void count_branch(struct profile *p, uint32_t binary, const struct value *v, uint32_t count)
+static void count_branch(struct profile *p, uint32_t binary, const struct value *v, uint64_t count)
 {
 	uint64_t from = v[OFF].u, to = value_uint_or(v[TARGET_OFF], PROFILE_OUTSIDE);
 	uint64_t first = value_uint_or(v[PREV_TARGET_OFF], PROFILE_OUTSIDE);
@@ -43,9 +56,10 @@ void profile_add_samples(struct profile *p, struct table *t)
 			binary = profile_binary_number(p, v[DSO], v[BUILD_ID], v[IMAGE]);
 			memcpy(named, v, sizeof(named));
 		}
-		profile_add_count(p, binary, PROFILE_SAMPLE, v[OFF].u, 0,
-				  row_group_weight(&groups, k));
+		uint64_t count = profile_weigh(p, binary, row_group_weight(&groups, k), v[PERIOD]);
+
+		profile_add_count(p, binary, PROFILE_SAMPLE, v[OFF].u, 0, count);
 		if (value_is_set(v[TAKEN]) && v[TARGET].kind == VALUE_UINT)
-			count_branch(p, binary, v, row_group_weight(&groups, k));
+			count_branch(p, binary, v, count);
 	}
 }
