@@ -65,6 +65,7 @@ static void read_capture(struct capture_decoder *d, struct table *t, uint32_t ro
 	d->config.capture = d->name = name ? xstrdup(name) : NULL;
 	d->config.clock = context_clock(t, row);
 	d->config.from_linux = !value_is(format, "snapshot") && !value_is(format, "raw");
+	d->config.timestamps = value_uint_or(table_get(t, "config", row), 0) & CS_CONFIG_TIMESTAMP;
 	d->shard = table_get(t, "shard", row).kind != VALUE_ABSENT;
 	machine_set_arch(d->config.machine, arch);
 }

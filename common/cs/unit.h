@@ -22,6 +22,12 @@ enum cs_protocol cs_protocol_named(const char *name);
 #define CS_VERSION(major, minor) ((major) << 4 | (minor))
 enum { CS_VERSION_ETE = CS_VERSION(5, 0) };
 
+/*
+ * The timestamp option in a cs_etm event's config: bit 28, and since Linux 7.2 also an interval in
+ * bits 7:4. An older perf sets the latter, but leaves it out of the TRCCONFIGR that it saves.
+ */
+enum { CS_CONFIG_TIMESTAMP = 1 << 28 | 0xf0 };
+
 /* The deepest speculation that we decode. Arm's cores and models state 255 or less. */
 enum { CS_SPECULATION_MAX = 4096 };
 

@@ -279,6 +279,29 @@ void table_keep_field_order(struct table *t)
 	}
 }
 
+static void truncate_runs(struct table *t, struct field *f)
+{
+	uint32_t *runs = ARENA_ARRAY(&t->arena, uint32_t, f->column.count), count = 0;
+
+	for (uint32_t left = t->rows; left; left -= runs[count++])
+		runs[count] = MIN(f->runs[count], left);
+	f->runs = runs;
+	f->column.count = count;
+}
+
+void table_truncate(struct table *t, uint32_t rows)
+{
+	t->rows = rows;
+	t->index.count = t->entries ? rows : 0;
+	t->weight_cache = NULL;
+	t->frame = NULL;
+	for (struct field *f = t->fields; f < t->fields + t->field_count; f++)
+		if (f->place == PLACE_ROW)
+			f->column.count = rows;
+		else if (f->place == PLACE_RUN)
+			truncate_runs(t, f);
+}
+
 /* Gives `to` its index, and returns the entry of `from` behind each of its entries. */
 static const uint32_t *select_entries(struct table *to, struct table *from, const uint32_t *rows)
 {

@@ -130,6 +130,8 @@ void table_remove(struct table *t, const char *name);
  */
 void table_keep_field_order(struct table *t);
 
+/* Keeps only the first rows: one at least. Unlike table_select, it copies no column. */
+void table_truncate(struct table *t, uint32_t rows);
 /*
  * Makes `to` hold these rows of `from`, in this order, and only the entries that they use.
  * It borrows names and bytes from `from`.

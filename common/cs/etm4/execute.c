@@ -167,6 +167,9 @@ static void take_address(struct etm4 *e, const struct etm4_packet *k)
 
 	/* Before the first context, the address is kept whole. */
 	go_to(e, k->address, s->has_context ? isa_of(e, k) : ISA_A64);
+	/* A Trace Info empties the stack only now, as a return from before it may have been due. */
+	if (s->returns.suspended)
+		empty_returns(e, NULL);
 	s->returns.pop_due = s->returns.suspended = false;
 	flow_arrive(e->flow, s->place.address);
 }
@@ -257,7 +260,6 @@ void etm4_execute(struct etm4 *e, const struct etm4_packet *k)
 		flow_timestamp(e->flow, k->value);
 		break;
 	case ETM4_TRACE_INFO:
-		empty_returns(e, NULL);
 		e->state->returns.suspended = true;
 		break;
 	case ETM4_TRACE_ON:

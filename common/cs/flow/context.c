@@ -1,12 +1,19 @@
 /* A flow's thread and time, and the view of the code that follows from them. */
 #include "cs/flow/internal.h"
 
+static bool thread_is_in_vmid(const struct flow *f)
+{
+	const struct cs_context *c = &f->state->context;
+
+	return f->config->from_linux && f->part->unit.thread_in_vmid && c->has_vmid &&
+	       (c->vmid || !c->has_context_id);
+}
+
 /* The thread that the trace names, or -1. */
 static int32_t traced_thread(const struct flow *f)
 {
 	const struct cs_context *c = &f->state->context;
-	bool in_vmid = f->config->from_linux && f->part->unit.thread_in_vmid && c->has_vmid &&
-		       (c->vmid || !c->has_context_id);
+	bool in_vmid = thread_is_in_vmid(f);
 	uint32_t tid = in_vmid ? c->vmid : c->context_id;
 
 	if ((!in_vmid && !c->has_context_id) || tid > INT32_MAX)
@@ -56,7 +63,9 @@ void flow_refresh(struct flow *f, bool thread_changed)
 	f->row_thread = (struct cs_row_thread){ f->part->cpu,  f->part->id,   f->thread.pid,
 						f->thread.tid, s->context.el, f->part->fragment,
 						f->thread.comm };
-	code_view_look(&f->blocks.view, f->thread.pid, f->part->cpu, time);
+	code_view_look(&f->blocks.view,
+		       s->guest.is_running && s->context.el < 2 ? MACHINE_GUEST : f->thread.pid,
+		       f->part->cpu, time);
 	if (!s->held_count)
 		flow_publish(f);
 }
@@ -72,18 +81,64 @@ void flow_view_times(const struct flow *f, uint64_t *from, uint64_t *until)
 	*until = MIN(f->blocks.view.until, f->thread.until);
 }
 
+/*
+ * Linux runs at EL2 if it keeps its threads in the VMID, or if EL2 runs code in the kernel's half
+ * of the addresses. EL1 is then a guest's, and so is EL0 from there until the next EL2, though it
+ * bears the ID of the host's thread. The host may also return straight to a guest's EL0.
+ */
+static void track_guest(struct flow *f, int old_el, bool thread_changed)
+{
+	struct flow_guest *g = &f->state->guest;
+	int el = f->state->context.el;
+
+	if (el == 2 || thread_changed)
+		g->is_running = false;
+	if (el == 1 && f->config->from_linux &&
+	    (thread_is_in_vmid(f) || (old_el == 2 && g->in_kernel_half)))
+		*g = (struct flow_guest){ .is_running = true };
+	if (el != old_el)
+		g->in_kernel_half = false;
+}
+
+void flow_guest_interrupted(struct flow *f, uint64_t return_address)
+{
+	if (f->state->context.el == 0 && return_address != UNKNOWN) {
+		f->state->guest.thread = f->thread.tid;
+		f->state->guest.resumes_at = return_address;
+	}
+}
+
+void flow_guest_may_resume(struct flow *f, uint64_t address)
+{
+	struct flow_guest *g = &f->state->guest;
+
+	/* The host steps over an instruction that it emulates. */
+	if (f->state->context.el == 0 && f->thread.tid == g->thread &&
+	    address - g->resumes_at <= 4) {
+		*g = (struct flow_guest){ .is_running = true };
+		flow_refresh(f, false);
+	}
+}
+
 void flow_context(struct flow *f, struct cs_context context)
 {
 	struct cs_context *c = &f->state->context;
 	int32_t before = traced_thread(f);
+	int old_el = c->el;
 
 	c->el = context.el;
-	c->has_context_id |= context.has_context_id;
 	c->has_vmid |= context.has_vmid;
-	if (context.has_context_id)
-		c->context_id = context.context_id;
 	if (context.has_vmid)
 		c->vmid = context.vmid;
+	const struct cs_context without_id = *c;
+
+	c->has_context_id |= context.has_context_id;
+	if (context.has_context_id)
+		c->context_id = context.context_id;
+	track_guest(f, old_el, thread_is_in_vmid(f) && traced_thread(f) != before);
+	/* A guest's context ID is no thread of the host. */
+	if (f->state->guest.is_running)
+		*c = without_id;
 	flow_refresh(f, traced_thread(f) != before);
 }
 
@@ -99,7 +154,7 @@ static void set_ticks(struct flow *f, uint64_t ticks)
 
 bool flow_wants_first_timestamp(const struct flow *f)
 {
-	return f->part->unit.timestamps && !f->state->has_ts;
+	return (f->part->unit.timestamps || f->config->timestamps) && !f->state->has_ts;
 }
 
 void flow_first_timestamp(struct flow *f, uint64_t ticks)

@@ -69,6 +69,7 @@ void flow_note_range(struct flow *f, const struct flow_entry *range)
 {
 	bool taken = range->flags & ENTRY_TAKEN;
 
+	f->state->guest.in_kernel_half = range->start >> 63;
 	if (taken && range->flags & ENTRY_INDIRECT)
 		expect(f, NULL, 0);
 	else
@@ -155,6 +156,7 @@ static const char *gap_for_missing_code(struct flow *f, uint64_t address)
 	/* The file ends inside the instruction. */
 	if (!r.problem)
 		r.problem = r.binary ? FINDING_IMAGE_NO_CODE.code : FINDING_UNMAPPED.code;
+	f->state->guest.in_kernel_half = address >> 63;
 	code_stats_miss(f->code, &r, f->state->context.el, address, flow_offset(f));
 	flow_gap(f, r.problem, address);
 	return r.problem;
@@ -178,6 +180,8 @@ const char *flow_missing_target(struct flow *f)
 
 void flow_arrive(struct flow *f, uint64_t address)
 {
+	if (f->state->guest.resumes_at)
+		flow_guest_may_resume(f, address);
 	if (f->state->expected_by && f->state->expected != address)
 		gap_for_wrong_code(f, f->state->expected_by, f->state->expected);
 	flow_target(f, address);
@@ -231,6 +235,8 @@ void flow_exception(struct flow *f, unsigned number, uint64_t return_address)
 		[DETAIL_RETURN_ADDRESS] = value_known(return_address),
 	};
 
+	if (f->state->guest.is_running)
+		flow_guest_interrupted(f, return_address);
 	next_row(f, &entry, details, true);
 }
 

@@ -17,6 +17,7 @@ struct decode_config {
 	const char *capture; /* the name for its rows, or NULL */
 	struct clock clock;  /* known only if the trace's ticks are the kernel's */
 	bool from_linux;     /* a VMID may be a thread, and context ID 0 is the idle task */
+	bool timestamps;     /* the event asked for them, whatever the units' registers say */
 
 	bool packets; /* list packets, not flow */
 	bool summary; /* count the rows, but write none */

@@ -5,6 +5,9 @@
 
 /* Works out `row_thread`, `row_time` and the view again. */
 void flow_refresh(struct flow *f, bool thread_changed);
+/* Call these for an exception in a guest, and for a stated address while it has a `resumes_at`. */
+void flow_guest_interrupted(struct flow *f, uint64_t return_address);
+void flow_guest_may_resume(struct flow *f, uint64_t address);
 /* Gives `row_thread` and `row_time` to the rows from here on. */
 void flow_publish(struct flow *f);
 

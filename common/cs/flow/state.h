@@ -16,10 +16,19 @@ struct flow_held_row {
 
 enum { FLOW_HELD_MAX = 4 };
 
+/* What tells a virtual machine's code from the host's. See context.c. */
+struct flow_guest {
+	bool is_running;
+	bool in_kernel_half; /* the latest range or missing code, at this exception level */
+	int32_t thread;	     /* the one that left a guest's EL0, */
+	uint64_t resumes_at; /* and where; or 0 and 0 */
+};
+
 /* All that one part of a chunk hands to the next. It is compared as bytes: unused ones are zeros.
  */
 struct flow_state {
 	struct cs_context context;
+	struct flow_guest guest;
 	bool has_ts, ts_unsound;
 	uint64_t ts;
 	bool ever_synced, saw_bytes; /* the second: bytes before the first sync, not yet reported */

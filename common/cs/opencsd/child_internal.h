@@ -33,6 +33,7 @@ struct child {
 		bool has_address, a64;
 		enum { NOTHING, EXCEPTION, Q } closing; /* what the next address belongs to */
 		bool address_is_target;
+		bool context_is_new; /* no address has come since */
 		uint64_t address, ticks;
 	} watch;
 

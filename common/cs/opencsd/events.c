@@ -73,6 +73,10 @@ static void watch_address(struct child *c, const ocsd_etmv4_i_pkt *k)
 	if (w->closing == NOTHING || (w->closing == EXCEPTION && w->address_is_target)) {
 		w->has_address = true;
 		child_note(c, NOTE_ADDRESS)->start = w->address;
+		/* The first address in EL0 may show that a guest goes on. */
+		if (w->context_is_new)
+			child_check_view(c);
+		w->context_is_new = false;
 	}
 }
 
@@ -84,6 +88,7 @@ static void watch_packet(struct child *c, const ocsd_etmv4_i_pkt *k)
 
 	if ((k->type == ETM4_PKT_I_CTXT || with_address) && x->updated) {
 		c->watch.a64 = x->SF;
+		c->watch.context_is_new = x->EL == 0;
 		note_context(c, (struct cs_context){ (int8_t)x->EL, x->updated_c, x->updated_v,
 						     x->ctxtID, x->VMID });
 	}
@@ -130,6 +135,13 @@ static void monitor_etm4(struct child *c, const ocsd_etmv4_i_pkt *k, uint32_t si
 {
 	bool counts_cycles = k->type >= ETM4_PKT_I_CCNT_F2 && k->type <= ETM4_PKT_I_CCNT_F3;
 
+	/*
+	 * At a periodic Trace Info OpenCSD forgets a return that is due. It needs nothing from that
+	 * packet, and old entries in its return stack do no harm, so it gets to see only an A-sync.
+	 */
+	if (k->type == ETM4_PKT_I_TRACE_INFO && c->watch.mode == DECODING && c->watches &&
+	    c->unit->return_stack)
+		((ocsd_etmv4_i_pkt *)k)->type = ETM4_PKT_I_ASYNC;
 	if (k->type == ETM4_PKT_I_TRACE_INFO && c->watch.mode == SEEKING_INFO)
 		c->watch.mode = DECODING;
 	if (c->watch.mode == SEEKING_INFO && k->type == ETM4_PKT_I_EVENT)

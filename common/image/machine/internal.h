@@ -94,7 +94,7 @@ struct machine {
 	uint64_t latest_time;
 	bool has_missing; /* files that arrive later could change a result */
 
-	struct misses unmapped[LEVEL_COUNT], in_kernel;
+	struct misses unmapped[LEVEL_COUNT], in_kernel, in_guest;
 	uint64_t decoded; /* or UNKNOWN */
 };
 

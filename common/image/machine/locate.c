@@ -148,12 +148,29 @@ static struct location answer(struct query *q, struct known_binary *b, uint64_t 
 	};
 }
 
+/* An image that lies where the host's kernel does is the host's, unless its build ID differs. */
+static struct location locate_in_guest(struct query *q)
+{
+	struct machine *m = q->m;
+	const struct map *given = look_in(q, &m->placed);
+	const struct map *hosts = given ? in_recording(q, LOOKUP_CODE) : NULL;
+
+	if (!given ||
+	    (hosts && !builds_differ(m->binaries.at[given->binary], m->binaries.at[hosts->binary])))
+		return answer(q, NULL, UNKNOWN, &FINDING_GUEST);
+	const struct finding_kind *problem = problem_at(q, given);
+
+	return answer(q, m->binaries.at[given->binary], off_in(given, q->address), problem);
+}
+
 struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
 			       uint64_t time)
 {
 	struct query q = { m, pid, cpu, address, time, EXTENT_ALL };
 
 	MACHINE_LOCK(m);
+	if (pid == MACHINE_GUEST)
+		return locate_in_guest(&q);
 	const struct map *map = find_map(&q, LOOKUP_CODE), *in_core;
 	const struct finding_kind *problem = map ? problem_at(&q, map) : problem_of_unmapped(&q);
 
@@ -224,6 +241,8 @@ struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t add
 	uint64_t off;
 
 	MACHINE_LOCK(m);
+	if (pid == MACHINE_GUEST)
+		return locate_in_guest(&q);
 	const struct map *map = find_map(&q, LOOKUP_DATA), *owner = owner_of_data(&q, &off);
 	struct known_binary *b = map ? machine_searched(m, map->binary) : NULL;
 	bool is_anonymous = b && b->image.kind == DSO_ANONYMOUS;

@@ -50,6 +50,12 @@ struct machine_thread machine_thread(struct machine *m, int32_t tid, uint64_t ti
 /* The thread that the switch records put on a CPU. */
 struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t time);
 
+/*
+ * As a pid, this stands for a virtual machine. The capture's maps are the host's, and tell nothing
+ * of it, so only an --image FILE@ADDR that is not the host's own code gives an answer.
+ */
+enum { MACHINE_GUEST = -2 };
+
 /* What lay at a code address. `pid` and `cpu` may be -1. It may have to search for the file. */
 struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
 			       uint64_t time);

@@ -26,6 +26,8 @@ void machine_missed(struct machine *m, const struct location *where, uint64_t ad
 	else if (where->problem == FINDING_KERNEL_MISSING.code ||
 		 where->problem == FINDING_KERNEL_HIDDEN.code)
 		misses = &m->in_kernel;
+	else if (where->problem == FINDING_GUEST.code)
+		misses = &m->in_guest;
 	count_misses(misses, &(struct misses){ { hits, offset }, address, address });
 }
 
@@ -267,13 +269,16 @@ void machine_report(struct machine *m, struct findings *findings)
 						    : "that code is left out" };
 
 	MACHINE_LOCK(m);
-	r.all_misses = m->in_kernel.hits.count;
+	r.all_misses = m->in_kernel.hits.count + m->in_guest.hits.count;
 	for (unsigned el = 0; el < LEVEL_COUNT; el++)
 		r.all_misses += m->unmapped[el].hits.count;
 	VEC_EACH(b, &m->listed)
 		r.all_misses += (*b)->misses.hits.count;
 	report_binaries(&r);
 	report_unmapped(&r);
+	if (m->in_guest.hits.count)
+		RAISE_MISSES(&r, &FINDING_GUEST, NULL, &m->in_guest,
+			     " in a guest, of which the host's files tell nothing, and %s.", r.effect);
 	if (m->in_kernel.hits.count)
 		RAISE_MISSES(
 			&r, m->is_kernel_hidden ? &FINDING_KERNEL_HIDDEN : &FINDING_KERNEL_MISSING,
