@@ -64,7 +64,7 @@ void code_stats_settle(struct code_stats *c, struct code_stats *total, struct ma
 		struct code_use *to = code_stats_use(total, use->binary);
 
 		to->ranges += use->ranges;
-		code_use_doubt(&to->suspect, use->suspect.count, use->suspect.first);
+		code_use_doubt(&to->implausible, use->implausible.count, use->implausible.first);
 		code_use_doubt(&to->misfits, use->misfits.count, use->misfits.first);
 		machine_decoded(machine, use->ranges);
 	}

@@ -32,11 +32,12 @@ struct decode_stats {
 struct code_use {
 	const struct binary *binary; /* NULL if no code of it was used */
 	uint64_t ranges;
-	struct occurrences suspect; /* ranges, by address */
-	struct occurrences misfits; /* gaps where the trace did not fit the code */
+	struct occurrences implausible; /* ranges, by address */
+	struct occurrences misfits;	/* gaps where the trace did not fit the code */
 };
 
-/* For `suspect` and `misfits`: keeps the address that came first in the trace, not the lowest. */
+/* For `implausible` and `misfits`: keeps the address that came first in the trace, not the lowest.
+ */
 static inline void code_use_doubt(struct occurrences *to, uint64_t count, uint64_t address)
 {
 	occurrences_add(to, count, to->count ? to->first : address);

@@ -32,7 +32,7 @@ struct decoder {
 	struct error error;
 };
 
-static void emit_table(void *arg, struct table *t)
+static void write_table(void *arg, struct table *t)
 {
 	struct decoder *d = arg;
 	struct writer *out = d->output.drain(d->output.arg);
@@ -43,11 +43,28 @@ static void emit_table(void *arg, struct table *t)
 		d->failed = d->failed || frame_encode(d->output.frames, t, &d->error);
 }
 
+static void park_table(void *arg, struct table *t)
+{
+	struct decoder *d = arg;
+	size_t from = d->output.frames->len;
+
+	d->failed = d->failed || frame_encode(d->output.frames, t, &d->error);
+	d->output.park(d->output.arg, from);
+	d->output.drain(d->output.arg);
+}
+
+static void release_tables(void *arg, bool suspect)
+{
+	struct decoder *d = arg;
+
+	d->output.release(d->output.arg, suspect);
+}
+
 struct decoder *decoder_new(void)
 {
 	struct decoder *d = xcalloc(1, sizeof(*d));
 
-	d->flow = flow_new(emit_table, d);
+	d->flow = flow_new((struct flow_output){ write_table, park_table, release_tables, d });
 	return d;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CS_INTERNAL_H
 #define CS_INTERNAL_H
 #include "base/capture_info.h"
+#include "base/spill.h"
 #include "cs/engine_internal.h"
 #include "cs/flow/state.h"
 
@@ -26,6 +27,9 @@ struct decoder_output {
 	struct writer *(*drain)(void *arg);
 	void *arg;
 	struct code_stats *code;
+	/* As in flow_output. The table to park is in `frames`, from this byte on. */
+	void (*park)(void *arg, size_t from);
+	void (*release)(void *arg, bool suspect);
 };
 
 struct decoder *decoder_new(void);
@@ -44,6 +48,18 @@ void decoder_part(struct decoder *d, const struct chunk_part *part, struct chunk
  * start at a sync. Returns 0 if there is none, or if this engine's state cannot be guessed.
  */
 size_t decoder_tail(const struct decode_config *config, const struct chunk_part *part);
+
+/* parked_rows.c */
+
+/* All zeros is empty. */
+struct parked_rows {
+	struct spill older; /* blocks of frames, each after its length */
+	struct buf newest;
+};
+
+int parked_rows_add(struct parked_rows *p, const void *frames, size_t len, struct error *err);
+/* Writes the rows, and empties `p`. */
+int parked_rows_release(struct parked_rows *p, bool suspect, struct writer *out, struct error *err);
 
 /* sources.c */
 

@@ -24,7 +24,9 @@ enum {
 
 /* A chunk that came in several parts. */
 struct open_chunk {
-	struct chunk_state state; /* after its last finished part; used only in turn */
+	/* These two are used only in turn. */
+	struct chunk_state state; /* after its last finished part */
+	struct parked_rows parked;
 
 	/* Only the main thread uses the rest. */
 	uint64_t buffer;
@@ -50,6 +52,13 @@ struct task {
 	struct decode_stats stats;
 };
 
+/* What a job does to parked rows when its turn comes, at this place in its frames. */
+struct parking_step {
+	enum { PARK, RELEASE, RELEASE_SUSPECT } kind;
+	size_t from, to; /* the frames to park, which are not written */
+	struct parked_rows *rows;
+};
+
 struct job {
 	struct scheduler *scheduler;
 	struct arena arena;
@@ -58,6 +67,8 @@ struct job {
 	VEC(struct chunk_run) runs;
 
 	struct buf frames;
+	VEC(struct parking_step) steps;
+	struct parked_rows *parked; /* of the task in hand */
 	struct code_stats code;
 	bool guessed, guessed_wrong, has_turn, failed;
 	struct error error;
@@ -78,6 +89,7 @@ struct scheduler {
 	size_t ring_size;
 
 	/* Only the job that has the turn uses these. */
+	struct parked_rows parked; /* for a chunk of one part */
 	bool failed;
 	struct error error;
 };
@@ -95,6 +107,49 @@ static void take_turn(struct job *job)
 			job->guessed_wrong |= !chunk_state_same(&run->guess, &run->chunk->state);
 }
 
+static void note_failure(struct scheduler *s, const struct error *err)
+{
+	if (!s->failed)
+		s->error = *err;
+	s->failed = true;
+}
+
+static void park_frames(void *arg, size_t from)
+{
+	struct job *job = arg;
+
+	VEC_PUSH(&job->steps, (struct parking_step){ PARK, from, job->frames.len, job->parked });
+}
+
+static void release_frames(void *arg, bool suspect)
+{
+	struct job *job = arg;
+
+	VEC_PUSH(&job->steps,
+		 (struct parking_step){ suspect ? RELEASE_SUSPECT : RELEASE, job->frames.len,
+					job->frames.len, job->parked });
+}
+
+static void write_frames(struct job *job)
+{
+	struct scheduler *s = job->scheduler;
+	const char *frames = buf_string(&job->frames);
+	struct error err;
+	size_t done = 0;
+
+	VEC_EACH(step, &job->steps) {
+		writer_frames(s->out, frames + done, step->from - done);
+		done = step->to;
+		if (step->kind == PARK
+			    ? parked_rows_add(step->rows, frames + step->from, done - step->from,
+					      &err)
+			    : parked_rows_release(step->rows, step->kind == RELEASE_SUSPECT, s->out,
+						  &err))
+			note_failure(s, &err);
+	}
+	writer_frames(s->out, frames + done, job->frames.len - done);
+}
+
 static struct writer *send_frames(void *arg)
 {
 	struct job *job = arg;
@@ -105,8 +160,8 @@ static struct writer *send_frames(void *arg)
 	if (!job->has_turn)
 		return NULL;
 	if (!job->guessed_wrong)
-		writer_frames(job->scheduler->out, job->frames.at, job->frames.len);
-	job->frames.len = 0;
+		write_frames(job);
+	job->frames.len = job->steps.len = 0;
 	return job->guessed_wrong ? NULL : job->scheduler->out;
 }
 
@@ -126,7 +181,8 @@ static void guess(struct job *job, struct decoder *d, struct chunk_run *run)
 
 static void decode(struct job *job, struct decoder *d)
 {
-	const struct decoder_output output = { &job->frames, send_frames, job, &job->code };
+	const struct decoder_output output = { &job->frames, send_frames, job,
+					       &job->code,   park_frames, release_frames };
 
 	VEC_EACH(run, &job->runs)
 		run->state = run->continues && !job->guessed ? run->chunk->state : run->guess;
@@ -135,6 +191,8 @@ static void decode(struct job *job, struct decoder *d)
 		struct chunk_state whole = { 0 };
 
 		task->stats = (struct decode_stats){ 0 };
+		job->parked = task->run < 0 ? &job->scheduler->parked
+					    : &job->runs.at[task->run].chunk->parked;
 		decoder_part(d, &task->part,
 			     task->run < 0 ? &whole : &job->runs.at[task->run].state, &task->stats);
 	}
@@ -177,14 +235,13 @@ static void finish_job(void *arg, unsigned worker)
 		VEC_EACH(run, &job->runs)
 			chunk_state_free(&run->state);
 		code_stats_free(&job->code);
-		job->frames.len = 0;
+		job->frames.len = job->steps.len = 0;
 		job->guessed = job->guessed_wrong = false;
 		decode(job, decoder_of(s, worker));
 	}
 	send_frames(job);
-	if (job->failed && !s->failed)
-		s->error = job->error;
-	s->failed |= job->failed;
+	if (job->failed)
+		note_failure(s, &job->error);
 	code_stats_settle(&job->code, &s->sources->code, s->config->machine);
 	VEC_EACH(task, &job->tasks)
 		decode_stats_add(&task->source->stats, &task->stats);
@@ -222,6 +279,7 @@ void scheduler_free(struct scheduler *s)
 	for (size_t i = 0; i < s->ring_size && s->ring[i]; i++) {
 		arena_free(&s->ring[i]->arena);
 		buf_free(&s->ring[i]->frames);
+		VEC_FREE(&s->ring[i]->steps);
 		VEC_FREE(&s->ring[i]->tasks);
 		VEC_FREE(&s->ring[i]->runs);
 		free(s->ring[i]);

@@ -245,17 +245,18 @@ static void report_threads_and_time(const struct report *r, const struct sources
 static void report_binary(const struct report *r, const struct code_use *use)
 {
 	const struct binary *binary = use->binary;
-	const struct occurrences *suspect = &use->suspect, *misfits = &use->misfits;
+	const struct occurrences *implausible = &use->implausible, *misfits = &use->misfits;
 	struct buf text = { 0 };
 
-	if (suspect->count)
+	if (implausible->count)
 		buf_printf(
 			&text,
 			" %" PRIu64 " of %" PRIu64
 			" ranges in %s (%.1f%%) hold data, or pass a branch that is always taken; the first at 0x%" PRIx64
 			".",
-			suspect->count, use->ranges, binary->dso,
-			100.0 * (double)suspect->count / (double)use->ranges, suspect->first);
+			implausible->count, use->ranges, binary->dso,
+			100.0 * (double)implausible->count / (double)use->ranges,
+			implausible->first);
 	if (misfits->count)
 		buf_printf(
 			&text,
@@ -265,7 +266,7 @@ static void report_binary(const struct report *r, const struct code_use *use)
 			WALK_MAX);
 	if (text.len)
 		findings_raise(r->findings, &FINDING_IMAGE_SUSPECT, binary->dso,
-			       suspect->count + misfits->count, UNKNOWN, "%s",
+			       implausible->count + misfits->count, UNKNOWN, "%s",
 			       buf_string(&text) + 1)
 			->severity = misfits->count ? SEVERITY_LOSS : SEVERITY_SKEW;
 	buf_free(&text);

@@ -27,6 +27,32 @@ static inline struct decode_config config_with_code(const void *code, size_t len
 				       .clock = { .known = true, .mult = 1 } };
 }
 
+struct output {
+	struct buf frames;
+	struct parked_rows parked;
+};
+
+static inline void park_frames(void *arg, size_t from)
+{
+	struct output *o = arg;
+	struct error err;
+
+	if (parked_rows_add(&o->parked, o->frames.at + from, o->frames.len - from, &err))
+		abort();
+	o->frames.len = from;
+}
+
+static inline void release_frames(void *arg, bool suspect)
+{
+	struct output *o = arg;
+	struct writer *out = writer_to_memory(&o->frames);
+	struct error err;
+
+	if (parked_rows_release(&o->parked, suspect, out, &err))
+		abort();
+	writer_free(out);
+}
+
 static inline struct writer *keep_frames(void *arg)
 {
 	(void)arg;
@@ -37,10 +63,10 @@ static inline struct writer *keep_frames(void *arg)
 static inline struct buf frames_as_text(const struct buf *frames)
 {
 	static const char *const fields[] = {
-		"kind",	  "tid",	"el",	 "isa",	   "time",   "start",
-		"end",	  "last",	"insns", "branch", "taken",  "indirect",
-		"target", "target_off", "off",	 "cycles", "number", "return_address",
-		"reason", "address"
+		"kind",	  "tid",	"el",	  "isa",    "time",   "start",
+		"end",	  "last",	"insns",  "branch", "taken",  "indirect",
+		"target", "target_off", "off",	  "cycles", "number", "return_address",
+		"reason", "address",	"suspect"
 	};
 	struct render *render = render_new(&(struct render_options){
 		RENDER_CSV, .fields = fields, .field_count = COUNT_OF(fields) });
@@ -70,14 +96,15 @@ static inline struct buf decoded(const struct decode_config *config, struct cs_u
 	struct chunk_state state = { 0 };
 	struct code_stats code = { 0 };
 	struct decode_stats stats = { 0 };
-	struct buf frames = { 0 };
+	struct output o = { 0 };
 	struct error err;
 
 	if (!decoder)
 		decoder = decoder_new();
 	cs_unit_derive(&unit);
 	decoder_open(decoder, config,
-		     &(struct decoder_output){ &frames, keep_frames, NULL, &code });
+		     &(struct decoder_output){ &o.frames, keep_frames, &o, &code, park_frames,
+					       release_frames });
 	for (size_t i = 0; i < 2; i++) {
 		struct chunk_part part = { .unit = unit,
 					   .tid = -1,
@@ -98,10 +125,10 @@ static inline struct buf decoded(const struct decode_config *config, struct cs_u
 	if (decoder_close(decoder, &err) ||
 	    (native && stats.unsynced + stats.skipped + stats.padding > len))
 		abort();
-	struct buf text = frames_as_text(&frames);
+	struct buf text = frames_as_text(&o.frames);
 
 	code_stats_free(&code);
-	buf_free(&frames);
+	buf_free(&o.frames);
 	return text;
 }
 

@@ -182,7 +182,7 @@ static struct flow_entry walk_until(struct etm4 *e, uint64_t until, struct insn 
 				  (struct walk_goal){ .until = until });
 
 	if (!walk_failed(&w.range) && flow_entry_end(&w.range) != until)
-		w.range.flags |= ENTRY_SUSPECT;
+		w.range.flags |= ENTRY_IMPLAUSIBLE;
 	*last = w.last;
 	return w.range;
 }
@@ -223,6 +223,7 @@ static void take_source_address(struct etm4 *e, const struct etm4_packet *k)
 	if (emit(e, range) && pass_waypoint(e, range))
 		go_to(e, range.branch ? range.target : flow_entry_end(&range),
 		      flow_entry_next_isa(&range));
+	flow_confirm(e->flow);
 }
 
 /* A Q element counts instructions. Their path is known only if no branch came before the last. */

@@ -226,7 +226,10 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 		if (LIKELY(jump))
 			*r.out++ =
 				(uint16_t)row_buffer_jump_mark(rows, jump, r.block, &r.next_mark);
+		e->stated = r.out;
 	}
+	if (e->stated)
+		flow_confirm_rows(e->flow, (uint32_t)(e->stated - rows->index));
 	for (size_t i = 0; only_a64 && i < COUNT_OF(history); i++)
 		state->parser.history[i] = history[i];
 	if (r.out > rows->index + rows->count)
@@ -248,6 +251,7 @@ const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *e
 	const bool *is1 = s->parser.history_is1;
 
 	rest->len = 0;
+	e->stated = NULL;
 	if (end - p <= LOOKAHEAD || s->returns.suspended)
 		return p;
 	if (e->flow->rows->count > TABLE_ROWS_MAX - ETM4_ATOMS_MAX)

@@ -70,6 +70,7 @@ struct etm4 {
 	struct etm4_stride strides[ETM4_STRIDES];
 	struct flow *flow;
 	struct etm4_state *state;
+	const uint16_t *stated; /* the row buffer's end at the fast path's last address, or NULL */
 
 	/* The block at `place`, or 0. It holds until the flow's epoch or the view changes. */
 	uint32_t block;

@@ -24,7 +24,7 @@ enum {
 	ENTRY_INDIRECT = 0x8,
 	ENTRY_HAS_TARGET = 0x10,
 	ENTRY_SHORT_LAST = 0x20,   /* the last instruction has two bytes */
-	ENTRY_SUSPECT = 0x40,	   /* this does not look like code that ran */
+	ENTRY_IMPLAUSIBLE = 0x40,  /* this does not look like code that ran */
 	ENTRY_SWITCHES_ISA = 0x80, /* at the target */
 	ENTRY_UNREADABLE = 0x100,  /* the walk ended where code is missing */
 	ENTRY_TOO_LONG = 0x200,	   /* or at the limit of its length */

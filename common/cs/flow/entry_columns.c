@@ -277,8 +277,8 @@ const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t
 	} else {
 		gather(&f, r, 4, 4);
 	}
-	bool suspect = spread_flags(e, t->entries) & ENTRY_SUSPECT;
-	const struct binary *only = suspect ? NULL : only_binary(&f);
+	bool implausible = spread_flags(e, t->entries) & ENTRY_IMPLAUSIBLE;
+	const struct binary *only = implausible ? NULL : only_binary(&f);
 
 	add_words(t, e);
 	add_numbers(t, "start", e->start, f.address);

@@ -15,7 +15,7 @@ static void add_row(struct flow *f, const struct flow_entry *entry, const struct
 	f->stats->losses += entry->kind == CS_ROW_GAP;
 }
 
-static struct flow_entry attach_regions(struct flow *f, const struct flow_held_row *row)
+static struct flow_entry attach_regions(struct flow *f, const struct flow_loose_entry *row)
 {
 	struct flow_entry entry = row->entry;
 
@@ -25,7 +25,8 @@ static struct flow_entry attach_regions(struct flow *f, const struct flow_held_r
 	return entry;
 }
 
-static void detach_regions(const struct flow *f, struct flow_held_row *row, struct flow_entry entry)
+static void detach_regions(const struct flow *f, struct flow_loose_entry *row,
+			   struct flow_entry entry)
 {
 	row->where = *code_view_region(&f->blocks.view, entry.region);
 	row->target_where = *code_view_region(&f->blocks.view, entry.target_region);
@@ -40,21 +41,29 @@ static void release_held(struct flow *f)
 	if (!s->held_count)
 		return;
 	for (const struct flow_held_row *row = s->held; row < s->held + s->held_count; row++) {
-		struct flow_entry entry = attach_regions(f, row);
+		struct flow_entry entry = attach_regions(f, &row->loose);
 
 		add_row(f, &entry, row->details);
 	}
 	memset(s->held, 0, s->held_count * sizeof(*s->held));
 	s->held_count = 0;
-	s->wants_target = false;
+	if (s->held_confirmed)
+		flow_confirm_rows(f, f->rows->count);
+	s->wants_target = s->held_confirmed = false;
 	flow_publish(f);
+}
+
+void flow_confirm(struct flow *f)
+{
+	f->state->held_confirmed = f->state->held_count;
+	flow_confirm_rows(f, f->rows->count);
 }
 
 static void hold(struct flow *f, const struct flow_entry *entry, const struct value *details)
 {
 	struct flow_held_row *row = &f->state->held[f->state->held_count++];
 
-	detach_regions(f, row, *entry);
+	detach_regions(f, &row->loose, *entry);
 	if (details)
 		memcpy(row->details, details, sizeof(row->details));
 }
@@ -96,6 +105,9 @@ static void next_row(struct flow *f, const struct flow_entry *entry, const struc
 		hold(f, entry, details);
 	else
 		add_row(f, entry, details);
+	/* Execution goes on from such a row only at a stated address. */
+	if (moves_execution(entry->kind))
+		flow_confirm(f);
 }
 
 void flow_cycles(struct flow *f, uint64_t cycles)
@@ -112,10 +124,10 @@ void flow_target(struct flow *f, uint64_t address)
 
 	if (!s->wants_target)
 		return;
-	struct flow_entry entry = attach_regions(f, s->held);
+	struct flow_entry entry = attach_regions(f, &s->held->loose);
 
 	block_cache_set_target(&f->blocks, &entry, address);
-	detach_regions(f, s->held, entry);
+	detach_regions(f, &s->held->loose, entry);
 	s->wants_target = false;
 	if (!f->part->unit.cycle_counts)
 		release_held(f);
@@ -123,8 +135,8 @@ void flow_target(struct flow *f, uint64_t address)
 
 void flow_exception_return(struct flow *f)
 {
-	if (f->state->wants_target && f->state->held->entry.branch)
-		f->state->held->entry.branch = BRANCH_EXCEPTION_RETURN;
+	if (f->state->wants_target && f->state->held->loose.entry.branch)
+		f->state->held->loose.entry.branch = BRANCH_EXCEPTION_RETURN;
 }
 
 static struct flow_entry entry_at(struct flow *f, enum cs_row_kind kind, uint64_t address)
@@ -166,25 +178,33 @@ static const char *gap_for_wrong_code(struct flow *f, const struct binary *binar
 {
 	if (binary)
 		code_use_doubt(&code_stats_use(f->code, binary)->misfits, 1, address);
+	release_held(f);
+	flow_contradict_rows(f);
 	flow_gap(f, FINDING_IMAGE_SUSPECT.code, address);
 	return FINDING_IMAGE_SUSPECT.code;
 }
 
 const char *flow_missing_target(struct flow *f)
 {
-	const struct flow_held_row *branch = f->state->held;
+	const struct flow_loose_entry *branch = &f->state->held->loose;
 
 	return gap_for_wrong_code(f, branch->where.binary,
 				  f->state->held_count ? branch->entry.start : UNKNOWN);
+}
+
+static void go_on_at(struct flow *f, uint64_t address)
+{
+	if (f->state->expected_by && f->state->expected != address)
+		gap_for_wrong_code(f, f->state->expected_by, f->state->expected);
+	flow_target(f, address);
 }
 
 void flow_arrive(struct flow *f, uint64_t address)
 {
 	if (f->state->guest.resumes_at)
 		flow_guest_may_resume(f, address);
-	if (f->state->expected_by && f->state->expected != address)
-		gap_for_wrong_code(f, f->state->expected_by, f->state->expected);
-	flow_target(f, address);
+	go_on_at(f, address);
+	flow_confirm(f);
 }
 
 bool flow_edge(struct flow *f, uint32_t edge)
@@ -201,7 +221,10 @@ bool flow_edge(struct flow *f, uint32_t edge)
 
 const char *flow_range(struct flow *f, struct flow_entry range)
 {
-	flow_arrive(f, range.start);
+	/* Without a return stack, only the trace can have told where an indirect branch went. */
+	if (f->state->wants_target && !f->part->unit.return_stack)
+		flow_confirm(f);
+	go_on_at(f, range.start);
 	if (range.flags & ENTRY_TOO_LONG)
 		return gap_for_wrong_code(f, flow_binary(f, range.region), range.start);
 	if (range.flags & ENTRY_HAS_TARGET)
@@ -320,6 +343,52 @@ static uint64_t rows_so_far(const struct flow *f)
 	return f->rows_flushed + f->rows->count;
 }
 
+/* Moves the unconfirmed rows to the state, if they are a few ranges of one thread and time. */
+static bool carry_unconfirmed(struct flow *f)
+{
+	struct row_buffer *r = f->rows;
+	uint64_t count = rows_so_far(f) - f->unconfirmed_from;
+
+	if (!count)
+		return true;
+	if (count > MIN(r->count, FLOW_CARRIED_MAX) || f->state->has_parked ||
+	    f->part->unit.cycle_counts)
+		return false;
+	uint32_t first = r->count - (uint32_t)count;
+
+	if (r->thread_from.at[r->thread_from.len - 1] > first ||
+	    r->time_from.at[r->time_from.len - 1] > first)
+		return false;
+	/* None has a block in the high half: an indirect branch's target would have confirmed it.
+	 */
+	for (uint32_t row = first; row < r->count; row++)
+		if (f->blocks.entries[r->entry_edges[r->index[row]]].kind != CS_ROW_RANGE)
+			return false;
+	for (uint32_t row = first; row < r->count; row++)
+		detach_regions(f, &f->state->carried[f->state->carried_count++],
+			       f->blocks.entries[r->entry_edges[r->index[row]]]);
+	r->count = first;
+	/* A table of no rows is never flushed, and its entries must not outlast the caches. */
+	if (!first) {
+		row_buffer_clear(r, &f->blocks);
+		f->epoch++;
+	}
+	return true;
+}
+
+static void add_carried(struct flow *f)
+{
+	struct flow_state *s = f->state;
+
+	for (unsigned i = 0; i < s->carried_count; i++) {
+		struct flow_entry entry = attach_regions(f, &s->carried[i]);
+
+		add_row(f, &entry, NULL);
+	}
+	memset(s->carried, 0, s->carried_count * sizeof(*s->carried));
+	s->carried_count = 0;
+}
+
 void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_state *state,
 		 struct decode_stats *stats)
 {
@@ -328,6 +397,9 @@ void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_stat
 		block_cache_reset(&f->blocks, f->config->machine);
 		f->epoch++;
 	}
+	/* Parked rows must come after those of the chunks in between. */
+	if (state->has_parked)
+		flow_flush(f);
 	f->part = part;
 	f->state = state;
 	f->stats = stats;
@@ -338,10 +410,12 @@ void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_stat
 	stats->rows -= rows_so_far(f);
 	if (part->first)
 		state->context.el = -1;
-	if (state->held_count) {
+	if (state->held_count || state->carried_count) {
 		row_buffer_set_thread(f->rows, state->held_thread);
 		row_buffer_set_time(f->rows, state->held_time);
 	}
+	f->unconfirmed_from = rows_so_far(f);
+	add_carried(f);
 	code_view_forget(&f->blocks.view);
 	flow_refresh(f, true);
 }
@@ -366,12 +440,17 @@ void flow_suspend(struct flow *f)
 		if (f->part->lost_after)
 			flow_gap(f, f->part->lost_after, UNKNOWN);
 		release_held(f);
+		flow_confirm(f);
 	}
-	s->held_thread = s->held_count ? f->rows->threads.at[f->rows->threads.len - 1]
-				       : (struct cs_row_thread){ 0 };
-	s->held_time = s->held_count ? f->rows->times.at[f->rows->times.len - 1]
-				     : (struct cs_row_time){ 0 };
-	if (f->config->summary)
+	bool parks = !carry_unconfirmed(f), holds = s->held_count || s->carried_count;
+
+	s->held_thread =
+		holds ? f->rows->threads.at[f->rows->threads.len - 1] : (struct cs_row_thread){ 0 };
+	s->held_time =
+		holds ? f->rows->times.at[f->rows->times.len - 1] : (struct cs_row_time){ 0 };
+	if (parks || f->config->summary)
 		flow_flush(f);
+	flow_park(f);
+	s->has_parked |= parks;
 	f->stats->rows += rows_so_far(f);
 }

@@ -28,8 +28,26 @@ struct decode_config {
 struct flow;
 struct flow_state;
 
-/* `emit` gets each table that is complete, which is never empty. */
-struct flow *flow_new(void (*emit)(void *arg, struct table *t), void *arg);
+/* Where a flow's tables go. None is empty. suspect.c explains parking. */
+struct flow_output {
+	void (*write)(void *arg, struct table *t);
+	/* Keeps the table with the current chunk, after any that are parked there already. */
+	void (*park)(void *arg, struct table *t);
+	/* Writes the current chunk's parked tables, if it has any. */
+	void (*release)(void *arg, bool suspect);
+	void *arg;
+};
+
+/* The rows with numbers from `from` to `to` - 1. */
+struct flow_span {
+	uint64_t from, to;
+};
+
+/* Gives the ranges in these spans the field `suspect`. `first` is the number of the first row. */
+void flow_mark_suspect(struct table *t, const struct flow_span *spans, size_t count,
+		       uint64_t first);
+
+struct flow *flow_new(struct flow_output output);
 void flow_free(struct flow *f);
 /* Sets the capture of the parts that follow, and where their use of code is counted. */
 void flow_open(struct flow *f, const struct decode_config *config, struct code_stats *code);
@@ -61,6 +79,8 @@ void flow_cycles(struct flow *f, uint64_t cycles);
 void flow_target(struct flow *f, uint64_t address);
 /* The same for an address that the trace states. If the code led elsewhere, that is a gap. */
 void flow_arrive(struct flow *f, uint64_t address);
+/* The trace has stated where execution stands, so a later misfit spares the rows so far. */
+void flow_confirm(struct flow *f);
 /* The branch that waits for its target was a return from an exception. */
 void flow_exception_return(struct flow *f);
 

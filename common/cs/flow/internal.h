@@ -11,9 +11,17 @@ void flow_guest_may_resume(struct flow *f, uint64_t address);
 /* Gives `row_thread` and `row_time` to the rows from here on. */
 void flow_publish(struct flow *f);
 
+/* Writes the table that has just been filled, or lets it wait. */
+void flow_offer_table(struct flow *f);
+/* Makes an end of a table that waits: writes its confirmed rows, and parks the rest. */
+void flow_park(struct flow *f);
+/* The unconfirmed rows are suspect. No row may be held. */
+void flow_contradict_rows(struct flow *f);
+
 /* Room for the columns, which a table borrows until the next is filled. Free it with free(). */
 struct entry_columns *entry_columns_new(void);
-/* Adds the entries' fields. Returns the binary of all ranges, if there is one and none is suspect.
+/* Adds the entries' fields. Returns the binary of all ranges, if there is one and none is
+ * implausible.
  */
 const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t,
 					const struct row_buffer *r, const struct block_cache *b);

@@ -7,14 +7,18 @@
 #include "cs/flow/flow.h"
 #include "cs/flow/row_buffer.h"
 
-/* A row that is held back. It may pass to another worker, so it has regions, not their numbers. */
-struct flow_held_row {
+/* An entry that may pass to another worker, so it has regions, not their numbers. */
+struct flow_loose_entry {
 	struct flow_entry entry;
 	struct code_region where, target_where;
+};
+
+struct flow_held_row {
+	struct flow_loose_entry loose;
 	struct value details[DETAIL_COUNT];
 };
 
-enum { FLOW_HELD_MAX = 4 };
+enum { FLOW_HELD_MAX = 4, FLOW_CARRIED_MAX = 24 };
 
 /* What tells a virtual machine's code from the host's. See context.c. */
 struct flow_guest {
@@ -41,11 +45,16 @@ struct flow_state {
 
 	/* held[0] waits for its target or its cycle count. The others are events that came after
 	 * it. */
-	bool wants_target;
+	bool wants_target, held_confirmed;
 	uint8_t held_count;
 	struct cs_row_thread held_thread;
 	struct cs_row_time held_time;
 	struct flow_held_row held[FLOW_HELD_MAX];
+
+	/* Between parts, the unconfirmed rows before those are parked or else, if few, carried. */
+	bool has_parked;
+	uint8_t carried_count;
+	struct flow_loose_entry carried[FLOW_CARRIED_MAX];
 };
 
 struct flow {
@@ -55,12 +64,17 @@ struct flow {
 	struct entry_columns *columns;
 	uint32_t non_ranges; /* among the rows of the current table */
 	struct table *table;
-	void (*emit)(void *arg, struct table *t);
-	void *emit_arg;
+	struct flow_output output;
 	struct code_stats *code;
 	uint64_t serial; /* of the capture that `blocks` is for */
 	uint64_t rows_flushed;
 	uint64_t epoch; /* changes whenever entries or edges are numbered afresh */
+
+	/* See suspect.c. Rows have numbers that go on from table to table. */
+	uint64_t unconfirmed_from;
+	VEC(struct flow_span) suspects; /* in `table` and `rows` */
+	bool table_waits;
+	struct table *unconfirmed; /* the end of `table`, on its way to be parked */
 
 	/* Of the current part. */
 	const struct chunk_part *part;
@@ -79,4 +93,6 @@ void flow_trim_caches(struct flow *f);
 bool flow_edge(struct flow *f, uint32_t edge);
 /* After adding rows directly, an engine tells with this which range came last. */
 void flow_note_range(struct flow *f, const struct flow_entry *range);
+/* And with this, how many rows of the row buffer came before the last stated address. */
+void flow_confirm_rows(struct flow *f, uint32_t count);
 #endif

@@ -1,7 +1,7 @@
 /* A flow's tables: finishing one, counting what it holds, and emptying the caches behind it. */
 #include "cs/flow/internal.h"
 
-struct flow *flow_new(void (*emit)(void *arg, struct table *t), void *arg)
+struct flow *flow_new(struct flow_output output)
 {
 	struct flow *f = xcalloc(1, sizeof(*f));
 
@@ -9,8 +9,8 @@ struct flow *flow_new(void (*emit)(void *arg, struct table *t), void *arg)
 	f->rows = row_buffer_new();
 	f->columns = entry_columns_new();
 	f->table = table_new();
-	f->emit = emit;
-	f->emit_arg = arg;
+	f->unconfirmed = table_new();
+	f->output = output;
 	f->epoch = 1;
 	return f;
 }
@@ -26,6 +26,8 @@ void flow_free(struct flow *f)
 	row_buffer_free(f->rows);
 	free(f->columns);
 	table_free(f->table);
+	table_free(f->unconfirmed);
+	VEC_FREE(&f->suspects);
 	block_cache_free(&f->blocks);
 	free(f);
 }
@@ -43,8 +45,8 @@ static void count_uses(struct flow *f, struct table *t)
 		struct code_use *use = code_stats_use(f->code, flow_binary(f, s->region));
 
 		use->ranges += weights[i];
-		if (s->flags & ENTRY_SUSPECT)
-			code_use_doubt(&use->suspect, weights[i], s->start);
+		if (s->flags & ENTRY_IMPLAUSIBLE)
+			code_use_doubt(&use->implausible, weights[i], s->start);
 	}
 }
 
@@ -55,13 +57,13 @@ void flow_flush(struct flow *f)
 
 	if (!f->rows->count)
 		return;
+	flow_park(f);
 	table_reset(t, "flow", f->rows->count);
 	table_set_index(t, f->rows->index, f->rows->entry_count);
 	if (!f->config->summary) {
 		table_set(t, "capture", value_string(f->config->capture));
 		only = entry_columns_fill(f->columns, t, f->rows, &f->blocks);
 		row_buffer_fill(f->rows, t);
-		f->emit(f->emit_arg, t);
 	}
 	/* With one binary, which is usual, there is no need to count the rows of each entry. */
 	if (only)
@@ -69,6 +71,8 @@ void flow_flush(struct flow *f)
 	else
 		count_uses(f, t);
 	f->rows_flushed += f->rows->count;
+	if (!f->config->summary)
+		flow_offer_table(f);
 	row_buffer_clear(f->rows, &f->blocks);
 	f->non_ranges = 0;
 	f->epoch++;

@@ -5,7 +5,7 @@ enum {
 	REPEATS_FROM = 256, /* instructions */
 	REPEATS_BYTES = 4096,
 	/* Unrolled cryptography reaches a few thousand instructions without a branch. */
-	SUSPECT_LENGTH = 16384,
+	IMPLAUSIBLE_LENGTH = 16384,
 };
 
 struct window {
@@ -83,7 +83,7 @@ struct walk walk_code(struct code_view *v, uint64_t start, enum isa isa, struct 
 		}
 		/* UDF, or a branch that the trace would have had to take. */
 		if ((isa == ISA_A64 && opcode >> 16 == 0) || w.last.always_taken)
-			w.range.flags |= ENTRY_SUSPECT;
+			w.range.flags |= ENTRY_IMPLAUSIBLE;
 		w.last = insn;
 		w.range.size += insn.size;
 		w.range.insns++;
@@ -92,7 +92,7 @@ struct walk walk_code(struct code_view *v, uint64_t start, enum isa isa, struct 
 	} while (!reaches(&w, &goal));
 
 	w.range.flags |= failure | (w.last.size == 2 ? ENTRY_SHORT_LAST : 0) |
-			 (w.range.insns > SUSPECT_LENGTH ? ENTRY_SUSPECT : 0);
+			 (w.range.insns > IMPLAUSIBLE_LENGTH ? ENTRY_IMPLAUSIBLE : 0);
 	if (failure)
 		w.last = (struct insn){ 0 };
 	return w;
@@ -120,7 +120,7 @@ struct flow_entry walk_outcome(const struct walk *w, bool taken)
 	if (w->last.indirect)
 		s.flags |= ENTRY_INDIRECT;
 	if (!taken) {
-		s.flags |= w->last.always_taken ? ENTRY_SUSPECT : 0;
+		s.flags |= w->last.always_taken ? ENTRY_IMPLAUSIBLE : 0;
 		return s;
 	}
 	s.flags |= ENTRY_TAKEN;

@@ -32,7 +32,7 @@ struct child {
 		enum { SEEKING_SYNC, SEEKING_INFO, DECODING } mode;
 		bool has_address, a64;
 		enum { NOTHING, EXCEPTION, Q } closing; /* what the next address belongs to */
-		bool address_is_target;
+		bool address_is_target, has_source;
 		bool context_is_new; /* no address has come since */
 		uint64_t address, ticks;
 	} watch;

@@ -95,6 +95,8 @@ static void watch_packet(struct child *c, const ocsd_etmv4_i_pkt *k)
 	if (with_address ||
 	    (k->type >= ETM4_PKT_I_ADDR_MATCH && k->type <= ETM4_PKT_I_ADDR_L_64IS1))
 		watch_address(c, k);
+	c->watch.has_source =
+		k->type >= ETE_PKT_I_SRC_ADDR_MATCH && k->type <= ETE_PKT_I_SRC_ADDR_L_64IS1;
 	switch (k->type) {
 	case ETM4_PKT_I_TIMESTAMP:
 		note_timestamp(c, k->ts.timestamp);
@@ -212,6 +214,8 @@ static void note_range(struct child *c, const ocsd_generic_trace_elem *e)
 		note->closer = w->closing == Q ? CLOSED_BY_Q : CLOSED_BY_EXCEPTION;
 	w->has_address = w->closing == Q || c->unit->return_stack ||
 			 !(e->last_instr_exec && e->last_i_type == OCSD_INSTR_BR_INDIRECT);
+	if (w->closing == Q || w->has_source)
+		child_note(c, NOTE_CONFIRM);
 	if (w->closing == Q)
 		w->closing = NOTHING;
 }

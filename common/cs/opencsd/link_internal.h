@@ -17,6 +17,7 @@ enum opencsd_note_kind {
 	NOTE_Q,
 	NOTE_ADDRESS, /* as a packet states it */
 	NOTE_TARGET,  /* as an exception implies it */
+	NOTE_CONFIRM, /* a packet stated where the last range ended or led */
 	NOTE_CONTEXT,
 	NOTE_FIRST_TIMESTAMP,
 	NOTE_TIMESTAMP,

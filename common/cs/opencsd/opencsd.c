@@ -75,6 +75,9 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 		s->cut_by_limit = false;
 		(n->kind == NOTE_ADDRESS ? flow_arrive : flow_target)(f, n->start);
 		break;
+	case NOTE_CONFIRM:
+		flow_confirm(f);
+		break;
 	case NOTE_CONTEXT:
 		flow_context(f, n->context);
 		break;
