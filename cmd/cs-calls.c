@@ -115,6 +115,7 @@ int main(int argc, char **argv)
 		/* cs-insn leaves some flow rows, but none of the ranges. */
 		.refuses = ROWS_CHUNK | (run.merge ? ROWS_FLOW : ROWS_INSN),
 		.refuses_alone = ~(unsigned)(ROWS_OTHER | (run.merge ? ROWS_STACK : ROWS_FLOW)),
+		.drops_suspect = ROWS_FLOW,
 		.partial = run.partial,
 		.merge = run.merge,
 		.start = start,

@@ -194,6 +194,7 @@ int main(int argc, char **argv)
 		.refuses = ROWS_CHUNK | ROWS_INSN | ROWS_CALL | ROWS_PACKET |
 			   (prof.merge ? ROWS_FLOW | ROWS_SPE : ROWS_PROFILE),
 		.refuses_alone = ROWS_STAT | ROWS_STACK | ROWS_PARTIAL,
+		.drops_suspect = ROWS_FLOW,
 		.partial = prof.partial,
 		.merge = prof.merge,
 		.start = start,

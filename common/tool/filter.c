@@ -3,6 +3,7 @@
 #include "stream/account.h"
 #include "stream/shards.h"
 #include "table/row_groups.h"
+#include "tool/suspect_rows.h"
 
 struct run {
 	const struct filter *filter;
@@ -13,6 +14,7 @@ struct run {
 	bool stopped;
 	unsigned types_seen;
 	struct shards shards;
+	struct suspect_rows suspect;
 	struct error wrong_input; /* the advice on the first table that it `refuses_alone` */
 
 	/* The first failure. One that is noted early does not keep later sections from the output.
@@ -49,6 +51,8 @@ static void conclude(struct run *run, int (*step)(struct stage *, struct error *
 		failed = true;
 	if (failed && !input_failure)
 		stage->failure = &err;
+	if (is_last)
+		suspect_rows_report(&run->suspect, filter->partial, &stage->findings);
 	if (is_last && stage_conclude(stage, filter->findings, &err))
 		failed = true;
 	stage->failure = input_failure;
@@ -155,6 +159,12 @@ static int take_table(struct run *run, const char *name, struct error *err)
 	if (check_table(run, name, err) ||
 	    (filter->code && filter->code->learn(stage->programs, t, err)))
 		return -1;
+	if (filter->merge && streq(t->type, "finding"))
+		t = suspect_rows_merge(&run->suspect, t);
+	else if (filter->drops_suspect && filter->drops_suspect & input_row_type(t))
+		t = suspect_rows_drop(&run->suspect, t);
+	if (!t)
+		return 0;
 	enum filter_verdict verdict = filter->table(stage, t, err);
 
 	if (verdict == FILTER_FAIL)
@@ -286,6 +296,7 @@ int filter_loop(char **files, const struct filter *filter, void *arg)
 		filter->code->close(stage->programs);
 	findings_free(&stage->findings);
 	shards_free(&run.shards);
+	suspect_rows_free(&run.suspect);
 	table_free(run.table);
 	return stage_exit(stage->out, run.has_failed ? &run.failure : NULL);
 }

@@ -42,6 +42,7 @@ struct filter {
 	unsigned takes;
 	unsigned refuses;	/* these are a failure */
 	unsigned refuses_alone; /* and these are, unless rows that it takes come too */
+	unsigned drops_suspect; /* `table` never sees their suspect rows; a finding counts those */
 
 	/*
 	 * --partial and --merge. With either, the loop takes the `shard` records: it passes them on
