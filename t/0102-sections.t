@@ -74,8 +74,19 @@ while read -r command; do
 		needs_all $command --merge
 	'
 done <<-EOF
+	trace-stat
+	trace-stat --only
 	trace-prof -f autofdo
 	cs-calls
 EOF
 
+check 'shards of SPE are checked too, whatever path led to the capture, and apart for each capture' '
+	for share in 1/1 1/3 2/3; do
+		spe-decode --shard $share "$SPE" | trace-stat --only --partial >${share%/*}.${share#*/} || exit
+	done &&
+	spe-decode --shard 3/3 <"$SPE" | trace-stat --only --partial >3.3 &&
+	needs_all trace-stat --merge &&
+	for k in 1 2 3; do trace-stat --only --partial "$SCRATCH/$k.3" >other$k || exit; done &&
+	trace-stat --merge ?.3 other? >out && exits 1 trace-stat --merge 1.3 2.3 other3 >out
+'
 finish

@@ -136,10 +136,8 @@ check 'a bad query is bad usage, with its option and place' '
 	refused "at most 120" --agg "$(seq -s, -f "sum(%g)" 121)"
 '
 
-check 'context passes on unless --only, and a misspelt field is told' '
+check 'a misspelt field is told' '
 	rows a:1 >in &&
-	trace-stat --agg "sum(lat_totl)" in 2>err | trace-fmt --all -f csv -F type | xargs >got &&
-	echo type task stat | same got && says err lat_totl "lat_total sym" &&
-	trace-stat --only in | trace-fmt --all -f csv -F type | xargs >got && echo type stat | same got
+	trace-stat --agg "sum(lat_totl)" in 2>err >out && says err lat_totl "lat_total sym"
 '
 finish

@@ -57,6 +57,13 @@ static int finish(struct stage *stage, struct error *err)
 	return window_finish(((struct selection *)stage->arg)->window, stage->out, err);
 }
 
+static int settle(struct stage *stage, struct error *err)
+{
+	(void)err;
+	expr_watch_settle(((struct selection *)stage->arg)->watch);
+	return 0;
+}
+
 /* `trace-filter --last 5 saved.trace` is an easy mistake, and may even parse. */
 static void refuse_file_as_expression(char **operands)
 {
@@ -69,10 +76,12 @@ static void refuse_file_as_expression(char **operands)
 int main(int argc, char **argv)
 {
 	static const struct filter streaming = { .table = take_table,
-						 .section_begin = begin_section };
+						 .section_begin = begin_section,
+						 .commit = settle };
 	static const struct filter holding = { .output = FILTER_ONE_SECTION,
 					       .table = take_table,
-					       .finish = finish };
+					       .finish = finish,
+					       .commit = settle };
 	static struct selection s; /* lasts until the exit */
 	struct window_options w = { .first = WINDOW_ALL, .last = WINDOW_ALL };
 	const char *type = NULL;

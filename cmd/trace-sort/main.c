@@ -23,7 +23,11 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 
 static int finish(struct stage *stage, struct error *err)
 {
-	return sorter_finish(((struct sort_run *)stage->arg)->sorter, stage->out, err);
+	struct sort_run *s = stage->arg;
+
+	if (!stage->failure)
+		expr_watch_settle(s->watch);
+	return sorter_finish(s->sorter, stage->out, err);
 }
 
 int main(int argc, char **argv)

@@ -5,16 +5,19 @@
 #include "tool/filter.h"
 
 enum side { OLD, NEW };
+enum { DELTA = 2, CHANGE }; /* the columns after those of the two sides */
 enum { COMPARED_MAX = 32, NO_ROW = -1 };
 
 struct read_column {
 	const char *name;
 	enum hint hint;
+	bool is_plain[2];	  /* that side has it, and not with HINT_LEVEL */
 	VEC(struct value) values; /* ends early if the last rows have none */
 };
 
 struct comparison {
 	const struct query *query;
+	enum side side;	       /* that is being read */
 	size_t rows, old_rows; /* the new rows follow the old */
 	VEC(struct read_column) columns;
 	struct arena arena;
@@ -54,6 +57,7 @@ static enum filter_verdict read_table(struct stage *stage, struct table *t, stru
 		struct read_column *column = find(c, f->name);
 
 		column->hint = MAX(column->hint, field_hint(f));
+		column->is_plain[c->side] |= field_hint(f) != HINT_LEVEL;
 		while (column->values.len < c->rows)
 			VEC_PUSH(&column->values, value_absent());
 		for (uint32_t row = 0; row < t->rows; row++)
@@ -69,7 +73,7 @@ enum role { ROLE_KEY, ROLE_AMOUNT, ROLE_LEVEL };
  * What a column's name says that it is. Where a result lacks a key group, an amount such as a count
  * is 0, and a level such as a mean is not known.
  */
-static enum role role_of(const char *name)
+static enum role role_by_name(const char *name)
 {
 	struct expr_list parsed = { 0 };
 	struct expr_error ignored;
@@ -92,12 +96,24 @@ static enum role role_of(const char *name)
 	return role;
 }
 
+/* A column with a name of its own is an amount, unless its hint says otherwise. */
+static struct value of_missing_group(const struct read_column *column, enum side side)
+{
+	enum role role = role_by_name(column->name);
+	bool is_level = role == ROLE_KEY ? column->hint == HINT_HEX || column->hint == HINT_TIME
+					 : role == ROLE_LEVEL;
+
+	is_level |= column->hint == HINT_LEVEL && !column->is_plain[side];
+	return is_level ? value_absent() : value_uint(0);
+}
+
 static bool is_key(const struct comparison *c, const struct read_column *column)
 {
 	VEC_EACH(key, &c->query->keys)
 		if (streq((*key)->name, column->name))
 			return true;
-	return !c->query->keys.len && role_of(column->name) == ROLE_KEY;
+	return !c->query->keys.len && column->hint != HINT_LEVEL &&
+	       role_by_name(column->name) == ROLE_KEY;
 }
 
 static int join(struct comparison *c, struct error *err)
@@ -137,14 +153,14 @@ static bool has_numbers(const struct read_column *column)
 static void add_comparison(struct result *r, struct comparison *c, const struct read_column *column)
 {
 	static const char *const words[] = { "old", "new", "delta", "change" };
-	enum { DELTA = 2, CHANGE };
-	struct value missing = role_of(column->name) == ROLE_LEVEL ? value_absent() : value_uint(0);
+	const struct value missing[] = { of_missing_group(column, OLD),
+					 of_missing_group(column, NEW) };
+	enum hint hint = column->hint == HINT_LEVEL ? HINT_DEC : column->hint;
 	struct value *to[COUNT_OF(words)];
 
 	for (size_t i = 0; i < COUNT_OF(words); i++) {
 		char *name = xasprintf("%s(%s)", words[i], column->name);
-		struct result_column added =
-			result_column(r, NULL, i == CHANGE ? HINT_DEC : column->hint);
+		struct result_column added = result_column(r, NULL, i == CHANGE ? HINT_DEC : hint);
 
 		to[i] = added.values;
 		result_show(r, arena_copy(&r->arena, name, strlen(name)), added);
@@ -156,8 +172,8 @@ static void add_comparison(struct result *r, struct comparison *c, const struct 
 		to[OLD][group] = value_at(column, rows[OLD]);
 		to[NEW][group] = value_at(column, rows[NEW]);
 		to[DELTA][group] =
-			expr_arithmetic('-', rows[NEW] == NO_ROW ? missing : to[NEW][group],
-					rows[OLD] == NO_ROW ? missing : to[OLD][group]);
+			expr_arithmetic('-', rows[NEW] == NO_ROW ? missing[NEW] : to[NEW][group],
+					rows[OLD] == NO_ROW ? missing[OLD] : to[OLD][group]);
 		to[CHANGE][group] = expr_arithmetic(
 			'/', expr_arithmetic('*', to[DELTA][group], value_float(100)),
 			to[OLD][group]);
@@ -204,11 +220,13 @@ static int write_comparison(struct result *r, struct comparison *c, struct write
 	if (check_names(r, &q->having, err) || check_names(r, &q->order, err))
 		return -1;
 
-	const struct value *delta = r->columns.at[r->key_count + 2].values;
+	const struct result_column *first = &r->columns.at[r->key_count];
 	struct result_column size = result_column(r, NULL, HINT_DEC);
 
+	/* A group that only one result has goes by its value there. */
 	for (uint32_t group = 0; group < r->rows; group++)
-		size.values[group] = expr_abs(delta[group]);
+		for (int i = DELTA; i >= OLD && size.values[group].kind == VALUE_ABSENT; i--)
+			size.values[group] = expr_abs(first[i].values[group]);
 	result_write(r, q, &size, out);
 	return 0;
 }
@@ -233,13 +251,15 @@ int compare_run(const struct query *q, char *old_file, char *new_file)
 	struct filter filter = { .output = FILTER_NO_STREAM,
 				 .takes = ROWS_STAT,
 				 .refuses = ~(unsigned)ROWS_STAT,
-				 .table = read_table };
+				 .table = read_table,
+				 .no_rows = filter_drop_header };
 	static struct comparison c;
 
 	c.query = q;
 	int status = filter_loop((char *[]){ old_file, NULL }, &filter, &c);
 
 	c.old_rows = c.rows;
+	c.side = NEW;
 	filter.output = FILTER_ONE_SECTION;
 	filter.finish = finish;
 	return status ? status : filter_loop((char *[]){ new_file, NULL }, &filter, &c);

@@ -14,8 +14,11 @@ static void add_keys(struct result *r, struct query *q)
 	struct value keys[QUERY_COLUMNS_MAX];
 
 	*r = result_of(key_groups_count(&q->groups), q->keys.len);
-	for (size_t i = 0; i < q->keys.len; i++)
-		result_show(r, q->keys.at[i]->name, result_column(r, NULL, q->key_hints[i]));
+	for (size_t i = 0; i < q->keys.len; i++) {
+		enum hint hint = q->key_hints[i] == HINT_LEVEL ? HINT_DEC : q->key_hints[i];
+
+		result_show(r, q->keys.at[i]->name, result_column(r, NULL, hint));
+	}
 	for (uint32_t group = 0; group < r->rows; group++) {
 		key_groups_get(&q->groups, group, keys, q->keys.len);
 		for (size_t i = 0; i < q->keys.len; i++)
@@ -136,6 +139,8 @@ static struct result_column read_measure(struct result *r, struct aggregate a, c
 	struct result_column column = result_column(r, name, keeps_hint ? m->hint : HINT_DEC);
 	bool too_large = false;
 
+	column.is_amount = a.kind == AGGREGATE_COUNT || a.kind == AGGREGATE_SUM ||
+			   a.kind == AGGREGATE_DISTINCT;
 	if (m->kind == MEASURE_VALUES) {
 		read_value_counts(r, a, column.values);
 		return column;
@@ -216,6 +221,7 @@ static void add_aggregates(struct result *r, struct query *q, struct expr *e)
 			const struct value *of = column.values;
 
 			column = result_column(r, input->name, HINT_DEC);
+			column.is_amount = true;
 			(a.kind == AGGREGATE_SHARE ? make_shares : make_bars)(column.values, of,
 									      r->rows);
 		}
@@ -237,6 +243,17 @@ static void move_per_keys(struct result *r, size_t count)
 	}
 }
 
+/* --compare must know a level from an amount. A hint tells it where the column's name does not. */
+static void show_aggregate(struct result *r, struct expr *e)
+{
+	struct result_column column = result_evaluate(r, e);
+	bool name_tells = streq(e->name, e->text) && expr_is_name(e) && e->inputs.at[0].aggregate;
+
+	if (column.hint <= HINT_LEVEL)
+		column.hint = column.is_amount || name_tells ? HINT_DEC : HINT_LEVEL;
+	result_show(r, e->name, column);
+}
+
 void finalize_write(struct query *q, struct writer *out)
 {
 	struct result r;
@@ -244,7 +261,7 @@ void finalize_write(struct query *q, struct writer *out)
 	(q->options[QUERY_HISTOGRAM] ? add_histogram_keys : add_keys)(&r, q);
 	VEC_EACH(e, &q->aggregates) {
 		add_aggregates(&r, q, *e);
-		result_show(&r, (*e)->name, result_evaluate(&r, *e));
+		show_aggregate(&r, *e);
 	}
 	VEC_EACH(e, &q->having)
 		add_aggregates(&r, q, *e);

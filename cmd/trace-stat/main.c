@@ -1,5 +1,5 @@
 /* trace-stat: sum rows up by keys. */
-#include "query.h"
+#include "context.h"
 
 #include "tool/filter.h"
 
@@ -10,7 +10,27 @@ struct stat_run {
 	struct query *query;	    /* one of those */
 	struct expr_watch *watch;
 	bool has_rows;
+	struct held_context context;
 };
+
+/* Chunks that pass on need all their context, and other rows at most what gives them names. */
+static enum filter_verdict pass_on(struct stage *stage, struct table *t, struct error *err)
+{
+	struct stat_run *s = stage->arg;
+
+	if (streq(t->type, "finding"))
+		return FILTER_PASS;
+	if (t->schema->kind != SCHEMA_CONTEXT) {
+		bool all = streq(t->type, "chunk");
+		bool any = all || (table_field(t, "dso") && !table_field(t, "sym"));
+
+		return any && context_release(&s->context, all, stage->out, err) ? FILTER_FAIL
+										 : FILTER_PASS;
+	}
+	if (s->merge || s->given[QUERY_TYPE])
+		return context_hold(&s->context, t, err) ? FILTER_FAIL : FILTER_DROP;
+	return context_gives_names(t) && context_awaits_names(s->query) ? FILTER_PASS : FILTER_DROP;
+}
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
@@ -25,7 +45,7 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 	if (wanted)
 		query_add_table(s->query, t);
 	s->has_rows |= wanted;
-	return wanted || s->only ? FILTER_DROP : FILTER_PASS;
+	return wanted || s->only ? FILTER_DROP : pass_on(stage, t, err);
 }
 
 static int finish(struct stage *stage, struct error *err)
@@ -42,9 +62,14 @@ static int finish(struct stage *stage, struct error *err)
 				m->argument->text);
 	if (s->query->met_bad_weight)
 		tool_warn("some weights are not whole numbers from 0 to 2^32-1, and count as 1");
+	/* The rows of a merge were seen by the stages that made its parts. */
+	if (!stage->failure && !s->merge)
+		expr_watch_settle(s->watch);
 	/* After a failure, a count of no rows would pass for an answer. */
 	if (stage->failure && !s->merge && !s->has_rows)
 		return 0;
+	if (context_awaits_names(s->query) && context_release(&s->context, false, stage->out, err))
+		return -1;
 	(s->partial ? partial_write : finalize_write)(s->query, stage->out);
 	return 0;
 }
@@ -79,7 +104,10 @@ static int sum_up(struct stat_run *s, char **files)
 		.refuses = s->merge		  ? ROWS_STAT
 			   : s->given[QUERY_TYPE] ? 0
 						  : ROWS_PARTIAL,
+		.partial = s->partial,
+		.merge = s->merge,
 		.table = take_table,
+		.no_rows = filter_drop_header,
 		.finish = finish,
 	};
 	struct expr_error complaint;

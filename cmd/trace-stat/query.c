@@ -223,8 +223,7 @@ struct aggregate query_aggregate(struct query *q, const struct expr_input *input
 	return a;
 }
 
-/* Whether a key, or one of the first aggregates, has this name. */
-static bool is_column(const struct query *q, size_t aggregates, const char *name)
+bool query_has_column(const struct query *q, size_t aggregates, const char *name)
 {
 	VEC_EACH(key, &q->keys)
 		if (streq((*key)->name, name))
@@ -238,10 +237,10 @@ static bool is_column(const struct query *q, size_t aggregates, const char *name
 /* Checks that each input is an earlier column or an aggregate, and sets up the measures. */
 static int plan_expr(struct query *q, struct expr *e, size_t aggregates, struct expr_error *c)
 {
-	if (is_column(q, aggregates, e->text))
+	if (query_has_column(q, aggregates, e->text))
 		return 0;
 	VEC_EACH(input, &e->inputs) {
-		if (is_column(q, aggregates, input->name))
+		if (query_has_column(q, aggregates, input->name))
 			continue;
 		if (!function_of(input) && !input->aggregate)
 			return expr_complain(

@@ -75,6 +75,8 @@ int query_plan(struct query *q, struct expr_error *complaint);
 /* What an input of a planned expression means, if it is not a column. Valid until the next call. */
 struct aggregate query_aggregate(struct query *q, const struct expr_input *input);
 struct measure *query_measure(struct query *q, const char *name);
+/* Whether a key, or one of the first aggregates, has this name. */
+bool query_has_column(const struct query *q, size_t aggregates, const char *name);
 
 /* Numbers the group that has these keys. */
 uint32_t query_group(struct query *q, const struct value *keys);
@@ -86,6 +88,7 @@ struct result_column {
 	enum hint hint;
 	bool shown;
 	bool descending; /* as a sort key */
+	bool is_amount;	 /* it would be 0 for a group of no rows */
 };
 
 /* result.c: finished columns, with a row for each group. */

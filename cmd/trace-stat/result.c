@@ -1,6 +1,8 @@
 /* Finished columns, and the choice and order of the rows that are written. */
 #include "query.h"
 
+#include "expr/doubts.h"
+
 enum { ROWS_AT_ONCE = 16384 };
 
 struct result_column result_column(struct result *r, const char *name, enum hint hint)
@@ -42,9 +44,13 @@ struct result_column result_evaluate(struct result *r, struct expr *e)
 
 		sources[i] = source->values;
 		hints[i] = source->hint;
+		expr_doubts_see(e, i, source->values, r->rows, source->hint);
+		inputs[i] = source->is_amount ? value_uint(0) : value_absent();
 	}
 	struct result_column column = result_column(r, e->text, expr_hint(e, hints));
+	struct value of_no_rows = expr_eval(e, inputs);
 
+	column.is_amount = expr_is_number(of_no_rows) && !expr_is_true(of_no_rows);
 	for (uint32_t row = 0; row < r->rows; row++) {
 		for (size_t i = 0; i < count; i++)
 			inputs[i] = sources[i][row];
@@ -94,6 +100,16 @@ static void write_rows(struct result *r, const uint32_t *rows, uint32_t count, s
 	writer_table(out, t);
 }
 
+/* A table of no rows, which still tells of its columns. An absent field would not be written. */
+static void write_header(struct result *r, struct table *t, struct writer *out)
+{
+	table_reset(t, "stat", 0);
+	VEC_EACH(column, &r->columns)
+		if (column->shown)
+			table_set(t, column->name, value_bool(true));
+	writer_table(out, t);
+}
+
 void result_write(struct result *r, const struct query *q,
 		  const struct result_column *default_order, struct writer *out)
 {
@@ -110,12 +126,25 @@ void result_write(struct result *r, const struct query *q,
 	}
 	const struct value *wanted =
 		q->having.len ? result_evaluate(r, q->having.at[0]).values : NULL;
+
+	expr_settle_or_exit(&q->aggregates);
+	expr_settle_or_exit(&q->having);
+	expr_settle_or_exit(&q->order);
 	uint32_t *rows = result_order(r, by, keys), kept = 0;
 	struct table *t = table_new();
 
-	for (uint32_t i = 0; i < r->rows && kept < q->top; i++)
+	for (uint32_t i = 0; i < r->rows; i++)
 		if (!wanted || expr_is_true(wanted[rows[i]]))
 			rows[kept++] = rows[i];
+	if (kept > q->top) {
+		kept = (uint32_t)q->top;
+		/* --compare must not take a group that is cut off for one of no rows. */
+		VEC_EACH(column, &r->columns)
+			if (column->is_amount && column->hint == HINT_DEC)
+				column->hint = HINT_LEVEL;
+	}
+	if (!kept)
+		write_header(r, t, out);
 	for (uint32_t done = 0; done < kept; done += ROWS_AT_ONCE)
 		write_rows(r, rows + done, MIN(kept - done, (uint32_t)ROWS_AT_ONCE), t, out);
 	table_free(t);

@@ -26,6 +26,7 @@ struct expr {
 	/* The rest is for common/expr alone. */
 	struct expr_node *root;
 	VEC(struct expr_pattern *) patterns;
+	struct expr_doubt *doubts;
 	struct arena arena, scratch;
 };
 
@@ -45,7 +46,7 @@ struct expr_error {
 	const char *option; /* the caller's: that which gave the source, or NULL for an operand */
 	const char *source;
 	size_t at; /* in bytes from the start of the source */
-	char text[256];
+	char text[512];
 };
 
 /* Returns -1. */

@@ -164,9 +164,12 @@ static struct expr_node *input_node(struct parser *p, struct expr_input input)
 		expr_free(input.argument);
 	else
 		VEC_PUSH(&e->inputs, input);
-	if (number < EXPR_INPUTS_MAX)
-		return node_new(p, EXPR_INPUT, number, NULL);
-	return FAIL(p, input.at, "an expression has at most %d names", EXPR_INPUTS_MAX);
+	if (number >= EXPR_INPUTS_MAX)
+		return FAIL(p, input.at, "an expression has at most %d names", EXPR_INPUTS_MAX);
+	struct expr_node *n = node_new(p, EXPR_INPUT, number, NULL);
+
+	n->at = (unsigned)input.at;
+	return n;
 }
 
 /* An expression with inputs of its own: an item of the list, or what an aggregate is taken of. */
@@ -178,6 +181,8 @@ static struct expr *parse_whole(struct parser *p)
 	p->expr = e;
 	e->at = start;
 	e->root = parse_choice(p);
+	if (e->root && expr_read_meaning(e, p->err))
+		e->root = NULL;
 	if (e->root)
 		e->name = e->text = text_since(p, start);
 	p->expr = outer;
@@ -250,11 +255,12 @@ static struct expr_node *parse_call(struct parser *p, const char *name, size_t s
 		"bar weighted");
 }
 
-static struct expr_node *constant_node(struct parser *p, struct value v)
+static struct expr_node *constant_node(struct parser *p, struct value v, size_t at)
 {
 	struct expr_node *n = node_new(p, EXPR_CONSTANT, 0, NULL);
 
 	n->constant = value_copy(v, &p->expr->arena);
+	n->at = (unsigned)at;
 	return n;
 }
 
@@ -276,7 +282,7 @@ static struct expr_node *parse_operand(struct parser *p)
 	if (!advance(p))
 		return NULL;
 	if (token.kind == TOKEN_CONSTANT)
-		return constant_node(p, token.value);
+		return constant_node(p, token.value, token.at);
 	if (token.kind == TOKEN_QUOTED_NAME)
 		return input_node(p, (struct expr_input){
 					     .name = value_to_string(token.value, &p->expr->arena),
@@ -286,9 +292,9 @@ static struct expr_node *parse_operand(struct parser *p)
 	if (sees(p, "("))
 		return parse_call(p, name, token.at);
 	if (streq(name, "true") || streq(name, "false"))
-		return constant_node(p, value_bool(name[0] == 't'));
+		return constant_node(p, value_bool(name[0] == 't'), token.at);
 	if (streq(name, "absent"))
-		return constant_node(p, value_absent());
+		return constant_node(p, value_absent(), token.at);
 	return input_node(p, (struct expr_input){ .name = name, .at = token.at });
 }
 
@@ -320,6 +326,8 @@ static struct expr_node *parse_pattern(struct parser *p, enum expr_op op, struct
 	if (!n || !(n->pattern = expr_pattern_new(p->token.value, p->token.at, p->err)))
 		return NULL;
 	VEC_PUSH(&p->expr->patterns, n->pattern);
+	n->constant = value_copy(p->token.value, &p->expr->arena);
+	n->at = (unsigned)p->token.at;
 	return advance(p) ? n : NULL;
 }
 

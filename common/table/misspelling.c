@@ -38,12 +38,36 @@ static int by_name(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static bool was_seen(const struct keyset *seen, const char *name)
+{
+	return keyset_find(seen, name, strlen(name)) != KEYSET_NONE;
+}
+
+/* Whether trace-sym adds this field, and the rows have places that it has not named. */
+static bool awaits_trace_sym(const struct keyset *seen, const char *name)
+{
+	static const char *const added[] = { "sym",	    "sym_off",	"file",
+					     "line",	    "inlined",	"inlined_at",
+					     "source_text", "data_sym", "data_sym_off" };
+	bool is_added = false;
+
+	for (size_t i = 0; i < COUNT_OF(added); i++) {
+		if (was_seen(seen, added[i]))
+			return false;
+		is_added |= streq(name, added[i]);
+	}
+	return is_added && was_seen(seen, "off");
+}
+
 char *misspelling_warning(const struct keyset *seen, const char *name)
 {
 	size_t count = keyset_count(seen), fewest = MIN(EDITS_MAX + 1, strlen(name));
 
-	if (!count || count == NAMES_MAX || schema_knows_field(name) ||
-	    keyset_find(seen, name, strlen(name)) != KEYSET_NONE)
+	if (awaits_trace_sym(seen, name))
+		return xasprintf("no row has '%s': trace-sym must come before this stage, "
+				 "and find the binaries' symbols",
+				 name);
+	if (!count || count == NAMES_MAX || schema_knows_field(name) || was_seen(seen, name))
 		return NULL;
 	const char **names = xcalloc(count, sizeof(*names)), *nearest = NULL;
 	struct buf text = { 0 };

@@ -1,6 +1,7 @@
 #include "tool/expr_options.h"
 
 #include "base/text.h"
+#include "expr/doubts.h"
 #include "tool/messages.h"
 
 enum { SHOWN_BEFORE = 60, SHOWN_AFTER = 30 };
@@ -36,6 +37,15 @@ void expr_refuse(const struct expr_error *c)
 	tool_note("    %*s^", columns, "");
 	buf_free(&line);
 	exit(EXIT_USAGE);
+}
+
+void expr_settle_or_exit(const struct expr_list *list)
+{
+	struct expr_error c;
+
+	VEC_EACH(e, list)
+		if (expr_doubts_settle(*e, &c))
+			expr_refuse(&c);
 }
 
 void expr_parse_or_exit(struct expr_list *list, const char *option, const char *source,

@@ -1,4 +1,5 @@
 /* Watches the input of a tool that takes expressions. */
+#include "expr/doubts.h"
 #include "stream/context.h"
 #include "tool/expr_options.h"
 #include "tool/input_advice.h"
@@ -8,6 +9,7 @@ struct expr_watch {
 	const char *type;
 	const struct expr_list *exprs;
 	bool met_type, met_data;
+	const char *type_in_other_case; /* a documented one that rows had */
 	struct keyset fields_seen;
 
 	bool checks_files;	   /* until it has warned once */
@@ -74,15 +76,44 @@ int expr_watch_table(struct expr_watch *w, struct table *t, struct error *err)
 	if (streq(t->type, "chunk") && wants_decoded(w, t))
 		return input_refuse(t, 0, "the input", err);
 	w->met_data |= is_data;
+	if (w->type && !w->met_type && !strcasecmp(w->type, t->type))
+		w->type_in_other_case = t->schema->name;
 	if (w->type ? !streq(w->type, t->type) : !is_data)
 		return 0;
 	w->met_type = true;
 	misspelling_see(&w->fields_seen, t);
+	VEC_EACH(e, w->exprs)
+		expr_doubts_see_table(*e, t);
 	return 1;
+}
+
+/* A name that no row had may be a user's own, but not if rows had it in another case. */
+static void check_case(const struct keyset *seen, const char *name)
+{
+	if (keyset_find(seen, name, strlen(name)) != KEYSET_NONE)
+		return;
+	for (uint32_t i = 0; i < keyset_count(seen); i++)
+		if (!strcasecmp(name, keyset_key(seen, i)))
+			tool_usage_error("no row has the field '%s'; write %s", name,
+					 (const char *)keyset_key(seen, i));
+}
+
+void expr_watch_settle(const struct expr_watch *w)
+{
+	if (w->type && !w->met_type && w->type_in_other_case)
+		tool_usage_error("no row has the type '%s'; write %s", w->type,
+				 w->type_in_other_case);
+	VEC_EACH(e, w->exprs) {
+		VEC_EACH(input, &(*e)->inputs)
+			check_case(&w->fields_seen, input->name);
+	}
+	expr_settle_or_exit(w->exprs);
 }
 
 void expr_watch_end(struct expr_watch *w)
 {
+	/* A recipe has the stages that it needs, and they have told of what they lack. */
+	bool in_recipe = !tool_tells_of(&(struct error){ .code = ERROR_KNOCK_ON });
 	struct keyset told = { 0 };
 
 	if (w->type && w->met_data && !w->met_type && !schema_type(w->type)->name)
@@ -97,7 +128,7 @@ void expr_watch_end(struct expr_watch *w)
 			char *warning =
 				is_new ? misspelling_warning(&w->fields_seen, input->name) : NULL;
 
-			if (warning)
+			if (warning && !(in_recipe && schema_knows_field(input->name)))
 				tool_warn("%s", warning);
 			free(warning);
 		}
