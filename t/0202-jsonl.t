@@ -69,6 +69,7 @@ check 'a bad line is named, with its cause' '
 	refused "{\"type\":1}" "needs a \"type\"" &&
 	refused "{\"type\":\"x\",\"\$rows\":2}" "\$rows" &&
 	refused "{\"type\":\"x\",\"a\\u0000b\":2}" "NUL" &&
+	refused "{\"type\":\"x\",\"a\":\"é\",}" "bad JSON" &&
 	refused "{\"type\":\"x\",\"a\":99999999999999999999}" "too large" &&
 	refused "{\"type\":\"x\",\"a\":{\"\$int\":\"18446744073709551616\"}}" "64 bits" &&
 	refused "{\"type\":\"x\",\"a\":{\"\$bin\":\"abc\"}}" "hex digits" &&

@@ -26,7 +26,6 @@ struct jsonl *jsonl_new(void)
 	j->tokener = json_tokener_new_ex(STREAM_DEPTH_MAX + 2);
 	if (!j->tokener)
 		out_of_memory();
-	json_tokener_set_flags(j->tokener, JSON_TOKENER_STRICT);
 	return j;
 }
 
@@ -241,6 +240,36 @@ static bool has_nul_in_key(const char *text)
 	return false;
 }
 
+static enum json_tokener_error parse(struct jsonl *j, const char *text, size_t len, int flags)
+{
+	json_object_put(j->object);
+	json_tokener_reset(j->tokener);
+	json_tokener_set_flags(j->tokener, flags);
+	j->object = json_tokener_parse_ex(j->tokener, text, (int)len);
+	return json_tokener_get_error(j->tokener);
+}
+
+/*
+ * Where char is signed, json-c 0.18 in strict mode takes every byte beyond ASCII for a control
+ * character. Then a copy without those bytes is checked strictly, and the line is read leniently.
+ */
+static enum json_tokener_error parse_strictly(struct jsonl *j, const char *text, size_t len)
+{
+	enum json_tokener_error status = parse(j, text, len, JSON_TOKENER_STRICT);
+
+	if (status != json_tokener_error_parse_string ||
+	    (uint8_t)text[json_tokener_get_parse_end(j->tokener)] < 0x80)
+		return status;
+	char *ascii = xstrdup(text);
+
+	for (char *c = ascii; *c; c++)
+		if ((uint8_t)*c >= 0x80)
+			*c = '?';
+	status = parse(j, ascii, len, JSON_TOKENER_STRICT);
+	free(ascii);
+	return status == json_tokener_success ? parse(j, text, len, 0) : status;
+}
+
 static int parse_line(struct jsonl *j, const char *text, size_t len, struct table *t,
 		      struct error *err)
 {
@@ -253,10 +282,7 @@ static int parse_line(struct jsonl *j, const char *text, size_t len, struct tabl
 				      "jq -c '.[]' makes such lines of an array");
 	if (len > VALUES_MAX && values_in(text) > VALUES_MAX)
 		return error_set(err, "it has more than %d commas and brackets", VALUES_MAX);
-	json_object_put(j->object);
-	json_tokener_reset(j->tokener);
-	j->object = json_tokener_parse_ex(j->tokener, text, (int)len);
-	enum json_tokener_error status = json_tokener_get_error(j->tokener);
+	enum json_tokener_error status = parse_strictly(j, text, len);
 	size_t end = json_tokener_get_parse_end(j->tokener);
 
 	if (status == json_tokener_continue)
