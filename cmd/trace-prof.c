@@ -23,7 +23,8 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 		return FILTER_FAIL;
 	/* These are what --merge needs to find the binaries, and to tell of a partial view. */
 	bool passes = streq(t->type, "map") || streq(t->type, "memory") ||
-		      streq(t->type, "capture") || streq(t->type, "finding");
+		      streq(t->type, "evidence") || streq(t->type, "capture") ||
+		      streq(t->type, "finding");
 
 	return passes ? FILTER_PASS : FILTER_DROP;
 }

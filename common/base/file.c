@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/mem.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -21,12 +23,14 @@ int file_open_regular(const char *path, uint64_t *size)
 	struct stat st;
 
 	/* Merely opening a device can act on it, so look first; then check what was opened. */
-	if (stat(path, &st) || require_regular(&st))
-		return -1;
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	int fd = stat(path, &st) || require_regular(&st)
+			 ? -1
+			 : open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-	if (fd < 0)
+	if (fd < 0) {
+		stop_if_exhausted(path);
 		return -1;
+	}
 	if (fstat(fd, &st) || require_regular(&st)) {
 		close(fd);
 		return -1;

@@ -19,6 +19,23 @@ void out_of_memory(void)
 	_exit(1);
 }
 
+void stop_if_exhausted(const char *path)
+{
+	char name[256];
+	size_t len = 0;
+
+	if (errno == ENOMEM)
+		out_of_memory();
+	if (errno != EMFILE && errno != ENFILE)
+		return;
+	/* The path may come from a capture. */
+	for (; *path && len < sizeof(name); path++)
+		name[len++] = *path >= ' ' && *path <= '~' ? *path : (char)'?';
+	fprintf(stderr, "%s: cannot open %.*s: %s (see ulimit -n)\n", program_invocation_short_name,
+		(int)len, name, strerror(errno));
+	_exit(1);
+}
+
 static void *checked(void *p)
 {
 	if (!p)

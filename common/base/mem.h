@@ -9,6 +9,11 @@
 
 /* Ends the tool with a message. Its reader then sees a stream that was cut short. */
 _Noreturn void out_of_memory(void);
+/*
+ * Call it when `path` could not be opened. If errno tells of a lack of descriptors or memory, it
+ * ends the tool likewise, so that no search takes the file for missing.
+ */
+void stop_if_exhausted(const char *path);
 
 void *xmalloc(size_t size) NEVER_NULL;
 void *xcalloc(size_t count, size_t size) NEVER_NULL;

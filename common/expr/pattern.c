@@ -9,6 +9,7 @@
 #include "expr/internal.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <regex.h>
 
 enum { PATTERN_SIZE_MAX = 4096, PATTERN_DEPTH_MAX = 32, PATTERN_EDGES_MAX = 8 };
@@ -146,7 +147,13 @@ bool expr_pattern_matches(struct expr_pattern *p, struct value text)
 
 	p->subject.len = 0;
 	buf_add(&p->subject, text.s, text.len);
-	return regexec(&p->regex, buf_string(&p->subject), 1, &range, REG_STARTEND) == 0;
+	errno = 0;
+	int code = regexec(&p->regex, buf_string(&p->subject), 1, &range, REG_STARTEND);
+
+	/* glibc reports a lack of memory as no match. */
+	if (code && errno == ENOMEM)
+		out_of_memory();
+	return code == 0;
 }
 
 void expr_pattern_free(struct expr_pattern *p)

@@ -1,6 +1,7 @@
 #include "files/blob.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "files/file_log.h"
 #include "files/unpack.h"
 
@@ -8,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, PAGE_COUNT = 512 };
+enum { PAGE_BYTES = 4096, PAGE_COUNT = 512, UNREADABLE_MAX = 100 };
 
 /* Small reads go through a cache of these. */
 struct blob_page {
@@ -24,6 +25,7 @@ void blobs_free(struct blobs *set)
 		if (set->open[i].blob)
 			close(set->open[i].fd);
 	spill_close(&set->spill);
+	findings_free(&set->unreadable);
 	free(set->pages);
 	VEC_FREE(&set->of_path);
 	keyset_free(&set->paths);
@@ -61,6 +63,43 @@ int blobs_status(struct blobs *set, struct error *err)
 	return -1;
 }
 
+/* Many paths may lie in one closed folder, so that folder is named in their place. */
+static void note_unreadable(struct blobs *set, const char *path)
+{
+	char *closed = xstrdup(path);
+
+	while (path_folder_len(closed) > 1 && access(closed, F_OK))
+		closed[path_folder_len(closed) - 1] = '\0';
+	if (set->unreadable.list.len < UNREADABLE_MAX)
+		findings_raise(&set->unreadable, &FINDING_UNREADABLE, closed, 1, UNKNOWN,
+			       "%s could not be searched or read: %s.", closed, strerror(EACCES));
+	set->has_unreadable = true;
+	free(closed);
+}
+
+void blobs_note_error(struct blobs *set, const char *path)
+{
+	int cause = errno;
+	struct error why;
+
+	stop_if_exhausted(path);
+	if (cause == EACCES || cause == EPERM) {
+		note_unreadable(set, path);
+	} else if (cause != ENOENT && cause != ENOTDIR && cause != ENAMETOOLONG && cause != ELOOP &&
+		   cause != EISDIR && cause != EINVAL) {
+		error_errno(&why, "cannot read %s", path);
+		blobs_fail(set, &why);
+	}
+	errno = cause;
+}
+
+void blobs_report(struct blobs *set, struct findings *findings)
+{
+	VEC_EACH(f, &set->unreadable.list)
+		findings_raise(findings, &FINDING_UNREADABLE, f->source, 1, UNKNOWN, "%s", f->text);
+	findings_free(&set->unreadable);
+}
+
 struct blob *blob_on_host(struct blobs *set, const char *path)
 {
 	uint32_t known = keyset_find(&set->paths, path, strlen(path));
@@ -71,6 +110,8 @@ struct blob *blob_on_host(struct blobs *set, const char *path)
 	file_log_path(path);
 	int fd = file_open_regular(path, NULL), failed = fd < 0 || fstat(fd, &st);
 
+	if (failed)
+		blobs_note_error(set, path);
 	if (fd >= 0)
 		close(fd);
 	if (failed)
@@ -121,6 +162,7 @@ int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *
 		return -1;
 	set->growing->size += len;
 	set->growing->facts = NULL;
+	set->growing->digest = 0;
 	return 0;
 }
 
@@ -191,6 +233,8 @@ static bool read_exactly(struct blobs *set, const struct blob *b, uint64_t off, 
 		return false;
 	ssize_t got = file_read_at(fd, to, len, blob_is_on_host(b) ? off : b->spill_offset + off);
 
+	if (got < 0)
+		blobs_note_error(set, b->name);
 	if (got != (ssize_t)len)
 		fail(set, b, got < 0 ? "could not be read" : "shrank");
 	return got == (ssize_t)len;
@@ -243,4 +287,17 @@ char *blob_text(struct blobs *set, const struct blob *b, uint64_t limit)
 
 	text[blob_read(set, b, 0, text, (size_t)b->size)] = '\0';
 	return text;
+}
+
+uint64_t blob_digest(struct blobs *set, struct blob *b)
+{
+	char block[4 * PAGE_BYTES];
+	uint64_t digest = b->size;
+
+	if (b->digest)
+		return b->digest;
+	for (uint64_t off = 0, got; (got = blob_read(set, b, off, block, sizeof(block)));
+	     off += got)
+		digest = hash_mix(digest) ^ hash_bytes(block, got);
+	return b->digest = digest | 1;
 }

@@ -6,6 +6,7 @@
 #ifndef FILES_BLOB_H
 #define FILES_BLOB_H
 #include "base/buf.h"
+#include "base/finding.h"
 #include "base/hash.h"
 #include "files/store.h"
 
@@ -22,6 +23,7 @@ struct blob {
 	uint64_t inode;
 	struct timespec modified;
 	struct elf_facts *facts; /* see elf_facts */
+	uint64_t digest;	 /* see blob_digest; 0 until then */
 };
 
 /* All zeros is empty. */
@@ -41,6 +43,8 @@ struct blobs {
 	struct blob *growing;	    /* the last of them */
 	struct expansion expansion; /* of all that blob_decompress unpacked */
 
+	struct findings unreadable; /* since the last blobs_report */
+	bool has_unreadable;
 	bool failed; /* the first failure sticks */
 	struct error failure;
 };
@@ -54,6 +58,13 @@ void blobs_free(struct blobs *set);
 /* Notes a failure, which blobs_status then reports. */
 void blobs_fail(struct blobs *set, const struct error *why);
 int blobs_status(struct blobs *set, struct error *err);
+/*
+ * Call it when a file or folder could not be opened or read. It goes by errno, which it keeps:
+ * absence is no fault, a lack of permission is for blobs_report, and all else is a failure.
+ */
+void blobs_note_error(struct blobs *set, const char *path);
+/* Raises a finding for each place that the user may not read. */
+void blobs_report(struct blobs *set, struct findings *findings);
 
 /* A regular file of this host, the same blob each time. Or NULL with errno set. */
 struct blob *blob_on_host(struct blobs *set, const char *path);
@@ -73,6 +84,9 @@ int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *
 size_t blob_read(struct blobs *set, const struct blob *b, uint64_t off, void *to, size_t len);
 /* The whole of a text file, to be freed. NULL if it is larger than `limit`. */
 char *blob_text(struct blobs *set, const struct blob *b, uint64_t limit);
+
+/* A hash of all its bytes, which is odd, and holds for this run only. */
+uint64_t blob_digest(struct blobs *set, struct blob *b);
 
 /* A descriptor that is valid until the next call, or -1 if the file has changed. */
 int blob_descriptor(struct blobs *set, const struct blob *b);

@@ -229,6 +229,9 @@ static void consider_folder(const struct tree *t, const char *path, struct spell
 	char *real = realpath(named, NULL), *name = xmemdup(s->name, s->len);
 	DIR *dir = real && contains(t, real) ? opendir(real) : NULL;
 	struct stat st;
+
+	if (!dir && (!real || contains(t, real)))
+		stop_if_exhausted(named);
 	bool exact = dir && !fstatat(dirfd(dir), name, &st, AT_SYMLINK_NOFOLLOW);
 
 	for (struct dirent *entry; dir && !exact && (entry = readdir(dir));)

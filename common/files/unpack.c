@@ -92,6 +92,9 @@ static enum unpack_result damaged(struct unpacker *u, const char *member)
 
 	if (u->read_failed)
 		return UNPACK_FAILED;
+	/* Its filters and formats do not agree on a code for this. */
+	if (archive_errno(u->archive) == ENOMEM || (why && strcasestr(why, "allocat")))
+		out_of_memory();
 	error_set(u->err, "The archive cannot be read%s%.300s: %s",
 		  member ? " inside " : " to its end", member ? member : "",
 		  why ? why : "it is cut short or damaged");
@@ -229,7 +232,11 @@ enum unpack_result unpack_archive(struct tree *t, struct input *in,
 				  const struct unpack_options *options, struct error *err)
 {
 	/* libarchive gives names in the locale's encoding, and none at all if that is ASCII. */
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), before = uselocale(utf8);
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+
+	if (!utf8)
+		stop_if_exhausted("the locale C.UTF-8");
+	locale_t before = uselocale(utf8);
 	struct unpacker u = { .in = in, .err = err };
 	enum unpack_result result = start(&u, false);
 	struct archive_entry *entry;
@@ -285,8 +292,11 @@ static struct unpacked *unpack_host_file(const char *path, unpack_filter *wanted
 	file_log_path(path);
 	int fd = file_open_regular(path, NULL);
 
-	if (fd < 0)
+	if (fd < 0) {
+		if (errno != EISDIR && errno != EINVAL && errno != ENOENT)
+			u->result = error_errno(&u->why, "%s", path);
 		return u;
+	}
 	struct input *in = input_from_fd(fd, path);
 
 	input_omit_name(in);

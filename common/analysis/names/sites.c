@@ -70,14 +70,12 @@ static struct value line_of(struct names *n, const struct source_frame *frame)
 	return line;
 }
 
-static struct value source_text_of(const struct names *n, struct program *p,
-				   const struct source_frame *frame)
+static struct value source_text_of(const struct names *n, const struct site *site)
 {
-	if (!n->options.source_folder || !frame->file)
-		return value_absent();
+	const char *folder = n->options.source_folder;
 	const char *text =
-		program_source_text(p, *n->options.source_folder ? n->options.source_folder : NULL,
-				    frame->file, frame->line);
+		folder ? program_source_text(site->program, *folder ? folder : NULL, site->off)
+		       : NULL;
 	size_t len = text ? strnlen(text, SOURCE_LINE_MAX) : 0;
 
 	/* Do not cut a character in two. */
@@ -99,7 +97,7 @@ static void add_lines(struct names *n, struct site *site)
 		site->texts[SITE_SYM] = number_of(n, value_string(frames[count - 1].function));
 	site->texts[SITE_FILE] = number_of(n, value_string(frames[0].file));
 	site->texts[SITE_LINE] = number_of(n, line_of(n, &frames[0]));
-	site->texts[SITE_SOURCE_TEXT] = number_of(n, source_text_of(n, site->program, &frames[0]));
+	site->texts[SITE_SOURCE_TEXT] = number_of(n, source_text_of(n, site));
 	if (count == 1)
 		return;
 	for (size_t i = 0; i + 1 < count; i++) {

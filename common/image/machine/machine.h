@@ -9,6 +9,7 @@
 #define IMAGE_MACHINE_MACHINE_H
 #include "base/finding.h"
 #include "base/sideband.h"
+#include "image/evidence.h"
 #include "image/options.h"
 
 struct machine;
@@ -44,6 +45,15 @@ void machine_set_arch(struct machine *m, const char *arch);
 /* Makes the findings speak of samples, which need a file only for its symbols. */
 void machine_set_sampled(struct machine *m);
 int machine_learn(struct machine *m, const struct sideband *s, struct error *err);
+
+/* Whether samples are all that there is to test a binary's file by. */
+bool machine_wants_evidence(struct machine *m, const struct binary *binary);
+/*
+ * If the evidence contradicts the binary's file, it searches again, and changes `binary`. Returns
+ * the code of the problem if no file is left then, else NULL.
+ */
+const char *machine_learn_evidence(struct machine *m, const struct binary *binary,
+				   const struct evidence *e);
 
 /* The process and name of a thread. */
 struct machine_thread machine_thread(struct machine *m, int32_t tid, uint64_t time);

@@ -274,7 +274,10 @@ void machine_report(struct machine *m, struct findings *findings)
 		r.all_misses += m->unmapped[el].hits.count;
 	VEC_EACH(b, &m->listed)
 		r.all_misses += (*b)->misses.hits.count;
-	report_binaries(&r);
+	blobs_report(&m->finder.blobs, findings);
+	/* After a failure to read, a file that seems missing may well be there. */
+	if (!m->finder.blobs.failed)
+		report_binaries(&r);
 	report_unmapped(&r);
 	if (m->in_guest.hits.count)
 		RAISE_MISSES(&r, &FINDING_GUEST, NULL, &m->in_guest,

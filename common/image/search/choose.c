@@ -4,6 +4,7 @@
 #include "image/search/kernel.h"
 #include "image/search/paths.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@ struct choice {
 	struct finder *finder;
 	struct image *image;
 	bool accepts_any_id;
+	bool has_refuted; /* the samples contradict some file */
 	struct buf refusals;
 	VEC(const struct blob *) seen;
 };
@@ -140,6 +142,16 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 				? "is a debug-info file, without the code"
 				: "is a 32-bit module, whose code can only be taken from kcore");
 	}
+	struct verdict verdict = evidence_test(c->finder, image, &view);
+
+	if (verdict.is_refuted) {
+		file_view_free(&view);
+		c->has_refuted = true;
+		return refuse(
+			c, b, NULL,
+			"is not the file that ran: of %zu loads, stores and branches that were sampled, it lacks %zu",
+			verdict.tested, verdict.contradicted);
+	}
 	image->code = view;
 	image->from_host = clue == CLUE_HOST;
 	return true;
@@ -163,6 +175,13 @@ static bool offer_given_kernels(struct choice *c)
 	return false;
 }
 
+static int on_glob_error(const char *folder, int cause)
+{
+	errno = cause;
+	stop_if_exhausted(folder);
+	return 0;
+}
+
 /* The capture need not tell the kernel's release, so any will do that has the build ID. */
 static bool offer_installed_kernels(struct choice *c, const char *root)
 {
@@ -184,7 +203,8 @@ static bool offer_installed_kernels(struct choice *c, const char *root)
 			buf_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
 		buf_puts(&pattern, patterns[i]);
 		file_log_pattern(buf_string(&pattern));
-		glob(buf_string(&pattern), 0, NULL, &matches);
+		if (glob(buf_string(&pattern), 0, on_glob_error, &matches) == GLOB_NOSPACE)
+			out_of_memory();
 		for (size_t k = 0; k < matches.gl_pathc && !taken; k++) {
 			struct blob *b = blob_on_host(blobs, matches.gl_pathv[k]);
 			const char *id = b ? elf_facts(blobs, b)->build_id : NULL;
@@ -223,6 +243,11 @@ void choose_elf(struct finder *f, struct image *image)
 		c.seen.len = c.refusals.len = tried.len = 0;
 		image->problem = missing(image->kind);
 		found = image->kind == DSO_KERNEL ? search_kernel(&c, &s) : search_run(f, &s);
+	}
+	/* A debug file cannot be tested, and is most likely that of the file that failed. */
+	if (c.has_refuted) {
+		file_view_free(&image->debug_only);
+		image->problem = &FINDING_IMAGE_REFUTED;
 	}
 	if (found)
 		image->problem = NULL;

@@ -3,10 +3,19 @@
 #include "base/cursor.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { SEGMENTS_MAX = 4096 };
+
+/* Takes whether a call to libelf succeeded. It fails alike on damage and for lack of memory. */
+static bool succeeded(bool result)
+{
+	if (!result && errno == ENOMEM)
+		out_of_memory();
+	return result;
+}
 
 struct elf_file elf_file_open(struct blobs *set, const struct blob *b)
 {
@@ -16,6 +25,9 @@ struct elf_file elf_file_open(struct blobs *set, const struct blob *b)
 	if (fd < 0)
 		return f;
 	elf_version(EV_CURRENT);
+	errno = 0;
+	f.reading_for = set;
+	f.name = b->name;
 	if (blob_is_on_host(b)) {
 		f.elf = elf_begin(fd, ELF_C_READ, NULL);
 	} else {
@@ -29,19 +41,24 @@ struct elf_file elf_file_open(struct blobs *set, const struct blob *b)
 			out_of_memory();
 		f.elf = elf_memory((char *)f.mapping + lead, b->size);
 	}
-	if (elf_kind(f.elf) != ELF_K_ELF)
+	if (!succeeded(f.elf) || elf_kind(f.elf) != ELF_K_ELF)
 		elf_file_close(&f);
 	return f;
 }
 
 void elf_file_detach(struct elf_file *f)
 {
+	/* malloc may leave ENOMEM behind though it succeeds. */
+	if (f->reading_for && errno && errno != ENOMEM && errno != EINTR)
+		blobs_note_error(f->reading_for, f->name);
+	f->reading_for = NULL;
 	if (f->elf && !f->mapping)
 		elf_cntl(f->elf, ELF_C_FDDONE);
 }
 
 void elf_file_close(struct elf_file *f)
 {
+	elf_file_detach(f);
 	elf_end(f->elf);
 	if (f->mapping)
 		munmap(f->mapping, f->mapped);
@@ -52,10 +69,11 @@ static bool describe_section(Elf *elf, struct elf_section *s)
 {
 	size_t names;
 
-	if (!gelf_getshdr(s->scn, &s->header))
+	if (!succeeded(gelf_getshdr(s->scn, &s->header)))
 		return false;
+	s->elf = elf;
 	s->name = elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, s->header.sh_name);
-	if (!s->name)
+	if (!succeeded(s->name))
 		s->name = "";
 	return true;
 }
@@ -84,9 +102,26 @@ bool elf_section_named(Elf *elf, const char *name, struct elf_section *s)
 
 Elf_Data *elf_section_data(const struct elf_section *s)
 {
-	Elf_Data *data = s->header.sh_type == SHT_NOBITS ? NULL : elf_getdata(s->scn, NULL);
+	uint32_t type = s->header.sh_type;
 
-	return data && data->d_buf ? data : NULL;
+	if (type == SHT_NOBITS)
+		return NULL;
+	if (type == SHT_SYMTAB || type == SHT_DYNSYM)
+		succeeded(elf_strptr(s->elf, s->header.sh_link, 0));
+	Elf_Data *data = elf_getdata(s->scn, NULL);
+
+	return succeeded(data) && data->d_buf ? data : NULL;
+}
+
+void elf_section_inflate(struct elf_section *s)
+{
+	if (s->header.sh_type == SHT_NOBITS)
+		return;
+	if (s->header.sh_flags & SHF_COMPRESSED)
+		succeeded(elf_compress(s->scn, 0, 0) >= 0);
+	else if (starts_with(s->name, ".zdebug_"))
+		succeeded(elf_compress_gnu(s->scn, 0, 0) >= 0);
+	describe_section(s->elf, s);
 }
 
 bool elf_relocation(const struct elf_section *s, Elf_Data *data, int number, GElf_Rela *rela)
@@ -157,10 +192,23 @@ static void read_sections(struct elf_facts *facts, Elf *elf, struct arena *arena
 
 static bool next_header(Elf *elf, uint32_t type, int *index, GElf_Phdr *header)
 {
-	while (*index < SEGMENTS_MAX && gelf_getphdr(elf, (*index)++, header))
+	size_t count;
+
+	if (!succeeded(!elf_getphdrnum(elf, &count)))
+		return false;
+	while ((size_t)*index < MIN(count, SEGMENTS_MAX) &&
+	       succeeded(gelf_getphdr(elf, (*index)++, header)))
 		if (header->p_type == type)
 			return true;
 	return false;
+}
+
+static Elf_Data *notes_of(Elf *elf, const GElf_Phdr *header)
+{
+	Elf_Data *notes = elf_getdata_rawchunk(elf, (int64_t)header->p_offset,
+					       (size_t)header->p_filesz, ELF_T_NHDR);
+
+	return succeeded(notes) ? notes : NULL;
 }
 
 const struct elf_facts *elf_facts(struct blobs *set, struct blob *b)
@@ -181,11 +229,7 @@ const struct elf_facts *elf_facts(struct blobs *set, struct blob *b)
 		/* A file may have been stripped of its section headers too. */
 		for (int i = 0; !facts->build_id && next_header(f.elf, PT_NOTE, &i, &note);)
 			if (note.p_offset < b->size && note.p_filesz <= b->size - note.p_offset)
-				read_build_id(facts,
-					      elf_getdata_rawchunk(f.elf, (int64_t)note.p_offset,
-								   (size_t)note.p_filesz,
-								   ELF_T_NHDR),
-					      &set->arena);
+				read_build_id(facts, notes_of(f.elf, &note), &set->arena);
 	}
 	elf_file_close(&f);
 	return b->facts = facts;

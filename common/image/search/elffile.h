@@ -26,9 +26,14 @@ struct elf_file {
 	Elf *elf; /* NULL if the blob is no ELF file */
 	void *mapping;
 	size_t mapped;
+	struct blobs *reading_for; /* NULL once it reads no more */
+	const char *name;
 };
 
-/* Until elf_file_close or elf_file_detach, the set must not be used for other blobs. */
+/*
+ * Until elf_file_close or elf_file_detach, the set must not be used for other blobs. libelf tells a
+ * failed read from damage only by errno, so those two look at that, and fail the set.
+ */
 struct elf_file elf_file_open(struct blobs *set, const struct blob *b);
 /* Keeps what was read so far, and reads no more. */
 void elf_file_detach(struct elf_file *f);
@@ -36,6 +41,7 @@ void elf_file_close(struct elf_file *f);
 
 /* Steps to the next section with a sound header. Start with `scn` NULL. */
 struct elf_section {
+	Elf *elf;
 	Elf_Scn *scn;
 	GElf_Shdr header;
 	const char *name;
@@ -44,8 +50,10 @@ struct elf_section {
 bool elf_section_next(Elf *elf, struct elf_section *s);
 bool elf_section_at(Elf *elf, size_t index, struct elf_section *s);
 bool elf_section_named(Elf *elf, const char *name, struct elf_section *s);
-/* NULL if it has no bytes in the file. */
+/* NULL if it has no bytes in the file. For a symbol table, it loads the names too. */
 Elf_Data *elf_section_data(const struct elf_section *s);
+/* Undoes the compression of a debug section, if it has any. */
+void elf_section_inflate(struct elf_section *s);
 /* An entry of a REL or RELA section. Returns false past the last. */
 bool elf_relocation(const struct elf_section *s, Elf_Data *data, int number, GElf_Rela *rela);
 

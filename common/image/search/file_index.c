@@ -75,15 +75,23 @@ static bool is_other_member(const char *path, const void *head, size_t len)
 	return !is_binary_member(path, head, len);
 }
 
-bool image_symdir_lists(const char *path)
+/* `blobs` hears of a file that cannot be read, unless it is NULL. */
+static bool is_binary_file(struct blobs *blobs, const char *path)
 {
 	char head[SELFMAG];
 	int fd = file_open_regular(path, NULL);
-	ssize_t len = fd < 0 ? 0 : file_read_at(fd, head, sizeof(head), 0);
+	ssize_t len = fd < 0 ? -1 : file_read_at(fd, head, sizeof(head), 0);
 
+	if (len < 0 && blobs)
+		blobs_note_error(blobs, path);
 	if (fd >= 0)
 		close(fd);
 	return is_binary(path, head, (size_t)MAX(len, 0));
+}
+
+bool image_symdir_lists(const char *path)
+{
+	return is_binary_file(NULL, path);
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -100,14 +108,18 @@ static void list_folder(struct file_index *index, struct blobs *blobs, const cha
 	struct blob *b;
 	struct stat st;
 
+	if (count < 0 && depth < FOLDER_DEPTH_MAX)
+		blobs_note_error(blobs, folder);
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 		char *path = xasprintf("%s/%s", folder, name);
 
-		if (!streq(name, ".") && !streq(name, "..") && !lstat(path, &st)) {
-			if (S_ISDIR(st.st_mode))
+		if (!streq(name, ".") && !streq(name, "..")) {
+			if (lstat(path, &st))
+				blobs_note_error(blobs, path);
+			else if (S_ISDIR(st.st_mode))
 				list_folder(index, blobs, path, depth + 1);
-			else if (image_symdir_lists(path) && (b = blob_on_host(blobs, path)))
+			else if (is_binary_file(blobs, path) && (b = blob_on_host(blobs, path)))
 				file_index_add(index, blobs, path + strlen(index->path), b);
 		}
 		free(path);

@@ -203,6 +203,7 @@ int finder_init(struct finder *f, const struct image_options *options, struct er
 void finder_forget_capture(struct finder *f)
 {
 	file_index_free(&f->places->carried);
+	evidence_set_free(&f->places->evidence);
 	f->places->arriving = NULL;
 	keyset_free(&f->places->kernel.names);
 	VEC_FREE(&f->places->kernel.bases);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/sideband.h"
 #include "files/blob.h"
+#include "image/evidence.h"
 #include "image/options.h"
 
 /* What an --image option names. */
@@ -31,6 +32,7 @@ bool finder_has_carried(const struct finder *f);
 
 /* Takes in `memory` pieces and the kernel's maps, and ignores the rest. */
 int finder_learn(struct finder *f, const struct sideband *s, struct error *err);
+void finder_learn_evidence(struct finder *f, const struct evidence *e);
 void finder_forget_capture(struct finder *f);
 /* The address at which the `off` of the kernel or a module is 0, or UNKNOWN. */
 uint64_t finder_kernel_base(const struct finder *f, const char *dso);

@@ -39,6 +39,8 @@ static inline struct image image_of(const char *dso, const char *build_id, const
 void image_find(struct finder *f, struct image *image);
 /* Forgets what was found, so that it can be searched for again. */
 void image_free(struct image *image);
+/* Whether evidence that has come since contradicts the file that was found. */
+bool image_is_refuted(struct finder *f, const struct image *image);
 /* The file's build ID if it has one, else the capture's, or NULL. */
 const char *image_build_id(struct finder *f, const struct image *image);
 

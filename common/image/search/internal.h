@@ -63,6 +63,30 @@ struct kernel_maps {
 	VEC(uint64_t) bases;	    /* the address at which `off` is 0 */
 };
 
+/* evidence.c: the samples of one capture, by binary. All zeros is empty. */
+
+struct witness {
+	struct sampled_place place;
+	const char *image; /* as in its evidence */
+};
+
+typedef VEC(struct witness) witness_list;
+
+struct evidence_set {
+	struct keyset dsos;
+	VEC(witness_list) of_dso;
+};
+
+struct verdict {
+	size_t tested, contradicted; /* places */
+	bool is_refuted;
+};
+
+void evidence_set_free(struct evidence_set *set);
+/* Tests a file for a binary. It tests no place if there is a build ID to go by. */
+struct verdict evidence_test(struct finder *f, const struct image *image,
+			     const struct file_view *view);
+
 /* Paths are absolute, without a slash at the end, and NULL if there is no such place. */
 struct finder_places {
 	struct file_index given;
@@ -77,6 +101,7 @@ struct finder_places {
 	struct file_index carried;
 	struct blob *arriving; /* the carried file whose pieces are coming */
 	struct kernel_maps kernel;
+	struct evidence_set evidence;
 };
 
 /* finder.c: formats a string that lasts as long as the finder. */

@@ -104,7 +104,26 @@ static bool same_contents(struct blobs *blobs, struct blob *a, struct blob *b)
 {
 	const char *a_id = elf_facts(blobs, a)->build_id, *b_id = elf_facts(blobs, b)->build_id;
 
-	return a == b || (a_id && b_id && streq(a_id, b_id));
+	if (a == b || a_id || b_id)
+		return a == b || (a_id && b_id && streq(a_id, b_id));
+	return a->size == b->size && blob_digest(blobs, a) == blob_digest(blobs, b);
+}
+
+/* Once a stage has joined captures, each may have brought its own build under one name. */
+static bool has_rivals(struct finder *f, const struct search *s, const struct file_index *files)
+{
+	struct blob *b = *s->paths && !s->build_id ? file_index_ending_in(files, *s->paths) : NULL;
+
+	for (const struct file_index_item *i = b ? file_index_by_base(files, *s->paths) : NULL; i;
+	     i = file_index_item(files, i->same_base))
+		if (streq(i->blob->name, b->name) && !same_contents(&f->blobs, b, i->blob)) {
+			NOTE_PLACE(
+				s,
+				"%.500s (which differs from capture to capture: name the rows before the stage that joins them)",
+				b->name);
+			return true;
+		}
+	return false;
 }
 
 /* In a copy of a root, a file that lies deep has a path of its own, and so is another file. */
@@ -198,6 +217,8 @@ bool search_run(struct finder *f, const struct search *s)
 	quiet.tried = NULL;
 	if (s->hint && try_hint(f, s))
 		return true;
+	if (has_rivals(f, s, &p->carried))
+		return false;
 	if (s->only_if_exact)
 		return try_exact(f, s);
 	if (try_index(f, s, &p->given, "the --image files") ||
@@ -233,12 +254,13 @@ const char *search_root_of(struct finder *f, const char *image, const char *dso)
 static struct blob *source_in_archive(struct finder *f, const char *path, const char *file)
 {
 	struct file_index sources;
-	struct error ignored;
+	struct error err;
 
 	VEC_EACH(index, &f->places->sources)
 		if (streq(index->path, path))
 			return file_index_ending_in(index, file);
-	file_index_of_archive(&sources, &f->blobs, path, true, &ignored);
+	if (file_index_of_archive(&sources, &f->blobs, path, true, &err) == UNPACK_FAILED)
+		blobs_fail(&f->blobs, &err);
 	VEC_PUSH(&f->places->sources, sources);
 	return file_index_ending_in(&sources, file);
 }

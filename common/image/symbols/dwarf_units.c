@@ -75,7 +75,18 @@ static char *take_shared_link(Elf *elf, struct buf *build_id)
 	return path;
 }
 
-/* libdw reads all its sections at once, so the file is not needed afterwards. */
+/* libdw would do this itself, but it takes a section that it cannot load for one that is absent. */
+static void load_sections(Elf *elf)
+{
+	for (struct elf_section s = { 0 }; elf_section_next(elf, &s);)
+		if ((starts_with(s.name, ".debug_") || starts_with(s.name, ".zdebug_")) &&
+		    !strstr(s.name, "names") && !strstr(s.name, "pubtypes")) {
+			elf_section_inflate(&s);
+			elf_section_data(&s);
+		}
+}
+
+/* The file is not needed afterwards. */
 static Dwarf *open_dwarf(struct blobs *blobs, struct blob *b, struct elf_file *file, char **link,
 			 struct buf *link_id)
 {
@@ -84,13 +95,17 @@ static Dwarf *open_dwarf(struct blobs *blobs, struct blob *b, struct elf_file *f
 	*file = elf_file_open(blobs, b);
 	if (!file->elf)
 		return NULL;
+	load_sections(file->elf);
 	if (is_module)
 		module_relocate_dwarf(file->elf);
 	*link = take_shared_link(file->elf, link_id);
-	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-
 	elf_file_detach(file);
 	blob_descriptor(blobs, b);
+	LIBDW_CALLS;
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, out_of_memory);
 	return dwarf;
 }
 
@@ -101,6 +116,7 @@ static void close_units(struct program *p)
 	VEC_EACH(unit, &units->list) {
 		VEC_FREE(&unit->functions);
 		VEC_FREE(&unit->function_ranges);
+		VEC_FREE(&unit->checksums);
 	}
 	VEC_FREE(&units->list);
 	VEC_FREE(&units->ranges);
@@ -144,6 +160,7 @@ static void open_units(struct program *p)
 	free(link);
 	free(link_of_shared);
 	buf_free(&id);
+	LIBDW_CALLS;
 	/* Not every compiler writes .debug_aranges, so take the ranges from each unit. */
 	for (; units->dwarf && !dwarf_nextcu(units->dwarf, at, &next, &header, NULL, NULL, NULL) &&
 	       next > at;

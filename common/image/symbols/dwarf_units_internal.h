@@ -4,6 +4,17 @@
 #include "image/symbols/internal.h"
 
 #include <elfutils/libdw.h>
+#include <errno.h>
+
+static inline void libdw_calls_end(const int *unused)
+{
+	(void)unused;
+	if (errno == ENOMEM)
+		out_of_memory();
+}
+
+/* Where libdw lacks memory it just finds nothing. This checks errno when the function returns. */
+#define LIBDW_CALLS __attribute__((cleanup(libdw_calls_end), unused)) int libdw_calls = errno = 0
 
 /* The addresses from `low` up to `high` belong to item `number` of some list. */
 struct pc_range {
@@ -19,6 +30,8 @@ struct compile_unit {
 	bool is_indexed;
 	VEC(Dwarf_Die) functions;
 	pc_ranges function_ranges;
+	bool has_checksums;		/* they were looked for */
+	VEC(const uint8_t *) checksums; /* by file number */
 };
 
 struct dwarf_units {
@@ -36,4 +49,8 @@ struct dwarf_units *dwarf_units_of(struct program *p);
 struct compile_unit *dwarf_units_find(struct dwarf_units *units, uint64_t address);
 Dwarf_Die *dwarf_units_function(const struct dwarf_units *units, struct compile_unit *unit,
 				uint64_t address);
+
+/* checksums.c: the MD5 of a file in the unit's line table, or NULL if it has none. */
+const uint8_t *dwarf_units_checksum(struct dwarf_units *units, struct compile_unit *unit,
+				    size_t file);
 #endif

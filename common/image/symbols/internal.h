@@ -4,7 +4,7 @@
 #include "image/search/image.h"
 #include "image/symbols/program.h"
 
-enum { DWARF_OPEN_MAX = 32, SOURCES_OPEN_MAX = 32 };
+enum { DWARF_OPEN_MAX = 32, SOURCES_OPEN_MAX = 32, MD5_BYTES = 16 };
 
 struct symtab_entry {
 	struct symbol symbol; /* `name` is NULL until it is first asked for */
@@ -61,6 +61,11 @@ struct source_file {
 	VEC(char *) lines;
 };
 
+/* A source file that failed its checksum, and the binary that has the sum. */
+struct refused_source {
+	const char *path, *dso;
+};
+
 struct programs {
 	struct finder finder;
 	struct keyset keys;
@@ -76,6 +81,7 @@ struct programs {
 
 	struct keyset source_names;
 	VEC(struct blob *) source_blobs;
+	VEC(struct refused_source) refused_sources; /* since the last report */
 	struct source_file sources[SOURCES_OPEN_MAX];
 };
 
@@ -83,6 +89,8 @@ struct programs {
 void program_find_debug_files(struct program *p);
 /* The file that .gnu_debugaltlink names, or NULL. */
 struct blob *program_find_shared_dwarf(struct program *p, const char *path, const char *build_id);
+/* The MD5 of the source file of the code at `off`, or NULL. */
+const uint8_t *program_source_checksum(struct program *p, uint64_t off);
 /* Fills the symbol tables, once. */
 void program_load_symbols(struct program *p);
 #endif

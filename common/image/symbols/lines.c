@@ -1,4 +1,5 @@
 /* Source files, lines and inlined frames. */
+#include "base/path.h"
 #include "image/symbols/demangle_internal.h"
 #include "image/symbols/dwarf_units_internal.h"
 
@@ -29,31 +30,53 @@ static const char *string_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* Adds the unit's folder, and drops "./" and "//", so that a file has one name in all units. */
+/* Not string_of: for a unit, libdw would go and open the .dwo file that it names. */
+static const char *string_of_unit(Dwarf_Die *unit, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(unit, name, &attribute));
+}
+
+/* GCC's name for the code that it makes at link time, from the sources of other units. */
+static bool is_link_time(Dwarf_Die *unit)
+{
+	const char *name = string_of_unit(unit, DW_AT_name);
+
+	return name && streq(path_base(name), "<artificial>");
+}
+
+/* Drops "//", "./" and "FOLDER/../". A relative path keeps any "../" at its start. */
+static void simplify(char *path)
+{
+	char *to = path + (*path == '/'), *floor = to;
+
+	for (const char *part = to; *part; part += strspn(part, "/")) {
+		size_t len = strcspn(part, "/");
+		bool is_up = len == 2 && starts_with(part, ".."), is_last = !part[len];
+
+		if (is_up && to > floor) {
+			to = (char *)path_base_of(floor, (size_t)(to - floor) - 1);
+		} else if (is_up ? *path != '/' : len > 1 || (len && *part != '.')) {
+			to = (char *)memmove(to, part, len + !is_last) + len + !is_last;
+			floor = is_up ? to : floor;
+		}
+		part += len;
+	}
+	*to = '\0';
+}
+
+/* Adds the unit's folder, and gives a file one name however each unit reached it. */
 static const char *whole_path(struct program *p, Dwarf_Die *unit, const char *file)
 {
 	if (!file)
 		return NULL;
-	/* Not string_of: for a unit, libdw would go and open the .dwo file that it names. */
-	Dwarf_Attribute attribute;
-	const char *folder =
-		*file == '/' ? NULL
-			     : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *folder = *file == '/' ? NULL : string_of_unit(unit, DW_AT_comp_dir);
 	bool has_folder =
 		!folder || !*folder || (starts_with(file, folder) && file[strlen(folder)] == '/');
-	char *path = has_folder ? xstrdup(file) : xasprintf("%s/%s", folder, file), *to = path;
+	char *path = has_folder ? xstrdup(file) : xasprintf("%s/%s", folder, file);
 
-	for (const char *from = path; *from;) {
-		bool starts_part = to == path || to[-1] == '/';
-
-		if (starts_part && starts_with(from, "./"))
-			from += 1 + strspn(from + 1, "/");
-		else if (starts_part && to != path && *from == '/')
-			from++;
-		else
-			*to++ = *from++;
-	}
-	*to = '\0';
+	simplify(path);
 	const char *kept = finder_keep(&p->set->finder, path);
 
 	free(path);
@@ -75,9 +98,24 @@ static struct source_frame line_at(const struct dwarf_place *at)
 
 struct source_frame program_line(struct program *p, uint64_t off)
 {
+	LIBDW_CALLS;
 	struct dwarf_place at;
 
 	return find_place(p, off, &at) ? line_at(&at) : (struct source_frame){ 0 };
+}
+
+const uint8_t *program_source_checksum(struct program *p, uint64_t off)
+{
+	LIBDW_CALLS;
+	struct dwarf_place at;
+	Dwarf_Line *row =
+		find_place(p, off, &at) ? dwarf_getsrc_die(&at.unit->die, at.address) : NULL;
+	Dwarf_Files *files;
+	size_t number;
+
+	return row && !dwarf_line_file(row, &files, &number)
+		       ? dwarf_units_checksum(at.units, at.unit, number)
+		       : NULL;
 }
 
 static const char *function_name(struct program *p, Dwarf_Die *die)
@@ -132,6 +170,7 @@ static bool step_in(Dwarf_Die *scope, uint64_t address)
 
 size_t program_frames(struct program *p, uint64_t off, struct source_frame *frames)
 {
+	LIBDW_CALLS;
 	Dwarf_Die calls[PROGRAM_FRAMES_MAX], *function;
 	size_t count = 1;
 	struct dwarf_place at;
@@ -158,8 +197,48 @@ size_t program_frames(struct program *p, uint64_t off, struct source_frame *fram
 	return count;
 }
 
+static size_t common_ending(const char *a, const char *b)
+{
+	size_t a_len = strlen(a), b_len = strlen(b), len = 0;
+
+	while (len < MIN(a_len, b_len) && a[a_len - len - 1] == b[b_len - len - 1])
+		len++;
+	return len;
+}
+
+/*
+ * The compiler declares a function, and the link places its lines. If only one of them had
+ * -ffile-prefix-map, their paths differ. Returns the link's, which ends most like the compiler's.
+ */
+static const char *as_linked(const struct dwarf_place *at, const char *declared)
+{
+	const char *best = declared, *base = path_base(declared);
+	size_t count, most = 0;
+	Dwarf_Files *files;
+
+	if (dwarf_getsrcfiles(&at->unit->die, &files, &count))
+		return declared;
+	for (size_t i = 0; i < count; i++) {
+		const char *file = dwarf_filesrc(files, i, NULL, NULL);
+
+		if (!file || !streq(path_base(file), base))
+			continue;
+		file = whole_path(at->program, &at->unit->die, file);
+		if (file == declared)
+			return file;
+		size_t len = common_ending(file, declared);
+
+		if (len > most || (len == most && strlen(file) < strlen(best))) {
+			most = len;
+			best = file;
+		}
+	}
+	return best;
+}
+
 struct source_frame program_declaration(struct program *p, uint64_t off)
 {
+	LIBDW_CALLS;
 	struct dwarf_place at;
 	Dwarf_Die *function = find_place(p, off, &at)
 				      ? dwarf_units_function(at.units, at.unit, at.address)
@@ -170,7 +249,28 @@ struct source_frame program_declaration(struct program *p, uint64_t off)
 	struct source_frame frame = source_of(p, function, DW_AT_decl_file, DW_AT_decl_line);
 
 	frame.function = function_name(p, function);
+	if (frame.file && is_link_time(&at.unit->die))
+		frame.file = as_linked(&at, frame.file);
 	return frame;
+}
+
+const struct symbol *program_main_part(struct program *p, const struct symbol *part)
+{
+	LIBDW_CALLS;
+	struct dwarf_place at;
+	Dwarf_Die *function = find_place(p, part->off, &at)
+				      ? dwarf_units_function(at.units, at.unit, at.address)
+				      : NULL;
+	Dwarf_Addr base, low, high;
+
+	for (ptrdiff_t i = 0;
+	     function && (i = dwarf_ranges(function, i, &base, &low, &high)) > 0;) {
+		const struct symbol *other = program_function(p, program_offset(p, low));
+
+		if (other && !symbol_parent_length(other))
+			return other;
+	}
+	return NULL;
 }
 
 bool program_has_lines(struct program *p)
@@ -178,14 +278,21 @@ bool program_has_lines(struct program *p)
 	return dwarf_units_of(p);
 }
 
+static bool load_lines(struct compile_unit *unit, Dwarf_Lines **lines, size_t *count)
+{
+	LIBDW_CALLS;
+	return !dwarf_getsrclines(&unit->die, lines, count);
+}
+
 static void visit_unit(struct program *p, struct dwarf_units *units, struct compile_unit *unit,
 		       void (*visit)(void *arg, const struct line_row *row), void *arg)
 {
 	const char *spelled = NULL, *file = NULL;
+	const char *link_folder = is_link_time(&unit->die) ? whole_path(p, &unit->die, "./") : NULL;
 	Dwarf_Lines *lines;
 	size_t count;
 
-	if (dwarf_getsrclines(&unit->die, &lines, &count))
+	if (!load_lines(unit, &lines, &count))
 		return;
 	for (size_t i = 0; i + 1 < count; i++) {
 		Dwarf_Line *line = dwarf_onesrcline(lines, i);
@@ -208,6 +315,7 @@ static void visit_unit(struct program *p, struct dwarf_units *units, struct comp
 		row.off = program_offset(p, address);
 		row.size = next - address;
 		row.file = file;
+		row.link_folder = link_folder;
 		row.line = (uint32_t)number;
 		if (file && row.off != UNKNOWN)
 			visit(arg, &row);

@@ -33,6 +33,7 @@ void programs_free(struct programs *set)
 		VEC_FREE(&set->sources[i].lines);
 	}
 	VEC_FREE(&set->source_blobs);
+	VEC_FREE(&set->refused_sources);
 	keyset_free(&set->source_names);
 	VEC_FREE(&set->mapped_ids);
 	keyset_free(&set->mapped_names);
@@ -72,6 +73,16 @@ int programs_learn(struct programs *set, const struct sideband *s, struct error 
 		set->has_missing = false;
 	}
 	return finder_learn(&set->finder, s, err);
+}
+
+void programs_learn_evidence(struct programs *set, const struct evidence *e)
+{
+	const char *dso = finder_keep(&set->finder, e->dso);
+
+	finder_learn_evidence(&set->finder, e);
+	VEC_EACH(p, &set->by_key)
+		if ((*p)->image.dso == dso && !(*p)->is_stale)
+			(*p)->is_stale = image_is_refuted(&set->finder, &(*p)->image);
 }
 
 void programs_next_capture(struct programs *set)
@@ -170,15 +181,22 @@ struct program *programs_open(struct programs *set, const char *dso, const char 
 /* A missing file does not matter if only function names were wanted and found, or only data. */
 static bool is_missed(const struct program *p)
 {
-	if (!p->image.problem)
+	if (!p->image.problem || p->set->finder.blobs.failed)
 		return false;
-	if (p->asked_code)
+	if (p->asked_code || (p->image.problem == &FINDING_IMAGE_REFUTED && p->asked_data))
 		return true;
 	return p->asked_function ? !p->functions.entries.len : !p->asked_data;
 }
 
 void programs_report(struct programs *set, struct findings *findings)
 {
+	blobs_report(&set->finder.blobs, findings);
+	VEC_EACH(source, &set->refused_sources)
+		findings_raise(
+			findings, &FINDING_SOURCE_MISMATCH, source->path, 1, UNKNOWN,
+			"It differs from the file that %s was compiled from, so its text is not shown.",
+			source->dso);
+	set->refused_sources.len = 0;
 	VEC_EACH(each, &set->all) {
 		struct program *p = *each;
 		const struct image *image = &p->image;
@@ -215,6 +233,15 @@ int programs_status(struct programs *set, struct error *err)
 const struct program_info *program_info(const struct program *p)
 {
 	return &p->info;
+}
+
+uint64_t program_digest(struct program *p)
+{
+	if (p->image.problem == &FINDING_IMAGE_REFUTED)
+		return PROGRAM_REFUTED;
+	return p->image.code.blob && !p->image.from_kcore
+		       ? blob_digest(&p->set->finder.blobs, p->image.code.blob)
+		       : 0;
 }
 
 size_t program_read(struct program *p, uint64_t off, void *to, size_t len)

@@ -9,6 +9,7 @@
 #define IMAGE_SYMBOLS_PROGRAM_H
 #include "base/finding.h"
 #include "base/sideband.h"
+#include "image/evidence.h"
 #include "image/options.h"
 #include "image/segment.h"
 
@@ -21,6 +22,8 @@ void programs_free(struct programs *set);
 
 /* Give it the `memory` and `map` records; it ignores the other kinds. */
 int programs_learn(struct programs *set, const struct sideband *s, struct error *err);
+/* A program whose file this contradicts must be opened again for later rows. */
+void programs_learn_evidence(struct programs *set, const struct evidence *e);
 /* A new section starts. Programs that are open stay valid, but open them again for its rows. */
 void programs_next_capture(struct programs *set);
 
@@ -52,6 +55,13 @@ struct program_info {
 
 const struct program_info *program_info(const struct program *p);
 
+/*
+ * Tells builds apart that have no build ID: a hash of the file. It is 0 if there is no file to go
+ * by, and PROGRAM_REFUTED if the samples contradict the one that was found.
+ */
+enum { PROGRAM_REFUTED = 2 };
+uint64_t program_digest(struct program *p);
+
 /* Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. */
 size_t program_read(struct program *p, uint64_t off, void *to, size_t len);
 /* Both give UNKNOWN outside the segments. */
@@ -73,6 +83,14 @@ const struct symbol *program_function(struct program *p, uint64_t off);
 const struct symbol *program_data(struct program *p, uint64_t off);
 /* All functions by rising `off`, one name for each place. Returns NULL past the last. */
 const struct symbol *program_function_number(struct program *p, size_t number);
+
+/*
+ * Compilers and BOLT move some blocks of a function to a symbol such as NAME.cold. Returns the
+ * length of NAME in `raw`, or 0 if the symbol has no such ending.
+ */
+size_t symbol_parent_length(const struct symbol *s);
+/* The function that the DWARF says such a part belongs to, or NULL. */
+const struct symbol *program_main_part(struct program *p, const struct symbol *part);
 
 /* What the mapping symbols of a 32-bit file say lies at `off`. Such files mix data with code. */
 enum program_content { PROGRAM_CONTENT_OTHER, PROGRAM_CONTENT_A32, PROGRAM_CONTENT_T32 };
@@ -105,7 +123,8 @@ struct source_frame program_declaration(struct program *p, uint64_t off);
 struct line_row {
 	uint64_t off, size;
 	const char *file;
-	uint32_t line; /* never 0 */
+	const char *link_folder; /* for code made at link time: where that ran, with a slash */
+	uint32_t line;		 /* never 0 */
 	bool is_statement;
 };
 
@@ -115,9 +134,8 @@ void program_each_line(struct program *p, void (*visit)(void *arg, const struct 
 		       void *arg);
 
 /*
- * The text of a line of one of the program's source files, or NULL. Valid until the next call.
- * `folder` is searched first, and may be NULL.
+ * The text of the source line of the code at `off`, or NULL. Valid until the next call. `folder` is
+ * searched first, and may be NULL. A file that fails the line table's checksum is not used.
  */
-const char *program_source_text(struct program *p, const char *folder, const char *file,
-				uint32_t line);
+const char *program_source_text(struct program *p, const char *folder, uint64_t off);
 #endif

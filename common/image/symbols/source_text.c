@@ -1,10 +1,75 @@
-/* Finds source files, and keeps the text of a few. */
+/* Finds source files, checks them, and keeps the text of a few. */
 #include "image/symbols/internal.h"
 
 #define SOURCE_BYTES_MAX (UINT64_C(64) << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* libiberty has it, but does not install its header. */
+void *md5_buffer(const char *bytes, size_t len, void *sum);
+
+/* What tells one source file from another. It has no padding, as it is hashed as bytes. */
+struct source_key {
+	struct program *program;
+	const char *file;
+	uint8_t checksum[MD5_BYTES]; /* zeros if there is none */
+};
+
+struct source_search {
+	struct blobs *blobs;
+	const uint8_t *checksum;    /* or NULL */
+	const struct blob *refused; /* the first that failed it */
+};
+
+/* GNU as stores the sum as a number, so it may be reversed. */
+static bool has_sum(const char *bytes, size_t len, const uint8_t *wanted)
+{
+	_Alignas(uint32_t) uint8_t sum[MD5_BYTES];
+	bool is_reversed = true;
+
+	md5_buffer(bytes, len, sum);
+	for (size_t i = 0; i < MD5_BYTES; i++)
+		is_reversed &= sum[i] == wanted[MD5_BYTES - 1 - i];
+	return is_reversed || memcmp(sum, wanted, MD5_BYTES) == 0;
+}
+
+/* Either copy may have been saved with a byte order mark, or with the other kind of line end. */
+static bool is_same_source(const char *text, size_t len, const uint8_t *checksum)
+{
+	static const char *const line_ends[] = { NULL, "\n", "\r\n" }; /* first as it is */
+	size_t mark = strlen(BYTE_ORDER_MARK);
+	struct buf copy = { 0 };
+	bool same = false;
+
+	for (size_t k = 0; k < COUNT_OF(line_ends) && !same; k++) {
+		copy.len = 0;
+		buf_puts(&copy, BYTE_ORDER_MARK);
+		for (size_t i = starts_with(text, BYTE_ORDER_MARK) ? mark : 0; i < len; i++)
+			if (line_ends[k] && text[i] == '\n')
+				buf_puts(&copy, line_ends[k]);
+			else if (!line_ends[k] || text[i] != '\r' || text[i + 1] != '\n')
+				buf_putc(&copy, text[i]);
+		same = has_sum(copy.at + mark, copy.len - mark, checksum) ||
+		       has_sum(copy.at, copy.len, checksum);
+	}
+	buf_free(&copy);
+	return same;
+}
+
+/* The file, or NULL if it is not the one that was compiled. */
+static struct blob *checked(struct source_search *s, struct blob *b)
+{
+	char *text = b && s->checksum ? blob_text(s->blobs, b, SOURCE_BYTES_MAX) : NULL;
+	bool differs =
+		text && (s->blobs->failed || !is_same_source(text, (size_t)b->size, s->checksum));
+
+	free(text);
+	if (differs && !s->refused)
+		s->refused = b;
+	return differs ? NULL : b;
+}
 
 /* The tree may have been built elsewhere: drops leading folders until the rest is found. */
-static struct blob *by_longest_ending(struct finder *f, const char *folder, const char *file)
+static struct blob *by_longest_ending(struct source_search *s, const char *folder, const char *file)
 {
 	struct blob *b = NULL;
 
@@ -13,22 +78,27 @@ static struct blob *by_longest_ending(struct finder *f, const char *folder, cons
 		char *path = xasprintf("%s/%s", folder, rest);
 
 		if (!starts_with(rest, "../") && !strstr(rest, "/../"))
-			b = blob_on_host(&f->blobs, path);
+			b = checked(s, blob_on_host(s->blobs, path));
 		free(path);
 	}
 	return b;
 }
 
-static struct blob *find_source(struct program *p, const char *folder, const char *file)
+static struct blob *find_source(struct program *p, const char *folder, const char *file,
+				const uint8_t *checksum)
 {
 	struct finder *f = &p->set->finder;
-	struct blob *b = folder ? by_longest_ending(f, folder, file) : NULL;
+	struct source_search s = { &f->blobs, checksum, NULL };
+	struct blob *b = folder ? by_longest_ending(&s, folder, file) : NULL;
 
 	if (!b)
-		b = search_source(f, p->image.hint, p->image.dso, file);
+		b = checked(&s, search_source(f, p->image.hint, p->image.dso, file));
 	/* A binary from an archive is not trusted to choose which of this host's files is shown. */
 	if (!b && p->dwarf_file && blob_is_on_host(p->dwarf_file))
-		b = blob_on_host(&f->blobs, file);
+		b = checked(&s, blob_on_host(&f->blobs, file));
+	if (!b && s.refused && !f->blobs.failed)
+		VEC_PUSH(&p->set->refused_sources,
+			 (struct refused_source){ s.refused->name, p->image.dso });
 	return b;
 }
 
@@ -39,9 +109,8 @@ static void load(struct blobs *blobs, const struct blob *b, struct source_file *
 	source->text = blob_text(blobs, b, SOURCE_BYTES_MAX);
 	char *at = source->text;
 
-	/* Skip a UTF-8 byte order mark. */
-	if (at && starts_with(at, "\xef\xbb\xbf"))
-		at += 3;
+	if (at && starts_with(at, BYTE_ORDER_MARK))
+		at += strlen(BYTE_ORDER_MARK);
 	while (at && *at) {
 		char *end = at + strcspn(at, "\r\n");
 
@@ -51,20 +120,26 @@ static void load(struct blobs *blobs, const struct blob *b, struct source_file *
 	}
 }
 
-const char *program_source_text(struct program *p, const char *folder, const char *file,
-				uint32_t line)
+const char *program_source_text(struct program *p, const char *folder, uint64_t off)
 {
 	struct programs *set = p->set;
-	const void *key[] = { p, finder_keep(&set->finder, file) };
-	uint32_t number = keyset_add(&set->source_names, (const void *)key, sizeof(key), NULL);
+	struct source_frame at = program_line(p, off);
+	const uint8_t *checksum = program_source_checksum(p, off);
+	struct source_key key = { p, at.file, { 0 } };
+
+	if (!at.file || !at.line)
+		return NULL;
+	if (checksum)
+		memcpy(key.checksum, checksum, MD5_BYTES);
+	uint32_t number = keyset_add(&set->source_names, &key, sizeof(key), NULL);
 	struct source_file *source = &set->sources[number % SOURCES_OPEN_MAX];
 
 	if (number == set->source_blobs.len)
-		VEC_PUSH(&set->source_blobs, find_source(p, folder, file));
+		VEC_PUSH(&set->source_blobs, find_source(p, folder, at.file, checksum));
 	if (!set->source_blobs.at[number])
 		return NULL;
 	if (source->number != number + 1)
 		load(&set->finder.blobs, set->source_blobs.at[number], source);
 	source->number = number + 1;
-	return line && line <= source->lines.len ? source->lines.at[line - 1] : NULL;
+	return at.line <= source->lines.len ? source->lines.at[at.line - 1] : NULL;
 }

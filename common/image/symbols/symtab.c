@@ -99,3 +99,20 @@ const struct symbol *symtab_find(struct symtab *t, uint64_t off)
 	low = enclosing(t, low, off);
 	return low ? symtab_number(t, low - 1) : NULL;
 }
+
+size_t symbol_parent_length(const struct symbol *s)
+{
+	/* BOLT has .warm and .org too, and clang's basic block sections .__part and .eh. */
+	static const char *const endings[] = { ".cold", ".warm", ".org", ".__part", ".eh" };
+
+	for (const char *dot = s->raw; (dot = strchr(dot, '.')); dot++)
+		for (size_t i = 0; i < COUNT_OF(endings); i++) {
+			const char *rest =
+				starts_with(dot, endings[i]) ? dot + strlen(endings[i]) : NULL;
+
+			if (rest &&
+			    (!*rest || (*rest == '.' && !rest[strspn(rest, ".0123456789")])))
+				return (size_t)(dot - s->raw);
+		}
+	return 0;
+}
