@@ -26,11 +26,21 @@ struct mark {
 	uint64_t count, not_taken;
 };
 
+/* Blocks that were moved out of a function, such as NAME.cold. */
+struct part {
+	const struct symbol *symbol, *parent; /* the parent may be NULL */
+};
+
 struct cover {
 	const struct profile_binary *binary;
 	struct program *program;
 	VEC(struct level) levels;
 	VEC(struct mark) marks;
+	VEC(struct part) parts; /* by `off` */
+	/* Files of link-time code, by their path from the link's folder. */
+	struct keyset linked_names;
+	VEC(const char *) linked_files; /* NULL if several have the name */
+	const char *last_file;
 	/* An IT block may go on in the next row of the line table. */
 	uint64_t it_next;
 	unsigned it_left;
@@ -132,6 +142,64 @@ static void mark_branches(struct cover *c, const struct line_row *row)
 	}
 }
 
+/* clang makes a cold part a function of its own in the DWARF, so then only its name tells. */
+static void find_parts(struct cover *c)
+{
+	VEC(const struct symbol *) named = { 0 };
+	struct keyset names = { 0 };
+	const struct symbol *s;
+
+	for (size_t i = 0; (s = program_function_number(c->program, i)); i++)
+		if (symbol_parent_length(s))
+			VEC_PUSH(&c->parts, (struct part){ s, program_main_part(c->program, s) });
+		else if (keyset_add(&names, s->raw, strlen(s->raw), NULL) == named.len)
+			VEC_PUSH(&named, s);
+	VEC_EACH(part, &c->parts) {
+		uint32_t number =
+			keyset_find(&names, part->symbol->raw, symbol_parent_length(part->symbol));
+
+		if (!part->parent && number != KEYSET_NONE)
+			part->parent = named.at[number];
+	}
+	VEC_FREE(&named);
+	keyset_free(&names);
+}
+
+/* The function that a symbol's code counts for. */
+static const struct symbol *owner_of(const struct cover *c, const struct symbol *s)
+{
+	size_t i = VEC_BISECT(part, &c->parts, part->symbol->off < s->off);
+	const struct part *part = i < c->parts.len ? &c->parts.at[i] : NULL;
+
+	return part && part->symbol == s && part->parent ? part->parent : s;
+}
+
+static void note_linked_file(struct cover *c, const struct line_row *row)
+{
+	if (!row->link_folder || row->file == c->last_file ||
+	    !starts_with(row->file, row->link_folder))
+		return;
+	const char *name = row->file + strlen(row->link_folder);
+	uint32_t number = keyset_add(&c->linked_names, name, strlen(name), NULL);
+
+	if (number == c->linked_files.len)
+		VEC_PUSH(&c->linked_files, row->file);
+	else if (c->linked_files.at[number] != row->file)
+		c->linked_files.at[number] = NULL;
+	c->last_file = row->file;
+}
+
+/* A relative path from -ffile-prefix-map gets the link's folder, but only in link-time code. */
+static void join_linked_files(struct cover *c)
+{
+	VEC_EACH(mark, &c->marks) {
+		uint32_t number = keyset_find(&c->linked_names, mark->file, strlen(mark->file));
+
+		if (number != KEYSET_NONE && c->linked_files.at[number])
+			mark->file = c->linked_files.at[number];
+	}
+}
+
 static void mark_line(void *arg, const struct line_row *row)
 {
 	struct cover *c = arg;
@@ -140,29 +208,44 @@ static void mark_line(void *arg, const struct line_row *row)
 		return;
 	const struct symbol *function = program_function(c->program, row->off);
 
-	VEC_PUSH(&c->marks,
-		 (struct mark){ row->file, MARK_LINE, row->line, function ? function->off : 0,
-				.count = most_runs(c, row->off, row->size) });
+	note_linked_file(c, row);
+	VEC_PUSH(&c->marks, (struct mark){ row->file, MARK_LINE, row->line,
+					   function ? owner_of(c, function)->off : 0,
+					   .count = most_runs(c, row->off, row->size) });
 	mark_branches(c, row);
 }
 
-/* A loop that goes back to the first instruction does not enter the function again. */
-static uint64_t entries_of(const struct cover *c, const struct symbol *function)
+/* Whether the instruction at `off` is a direct branch that is no call. */
+static bool is_jump(struct program *program, uint64_t off)
 {
-	const profile_counts *edges = &c->binary->counts[PROFILE_LOOP];
-	uint64_t count = most_runs(c, function->off, 0);
+	enum isa isa = isa_at(program, off);
+	uint32_t opcode = 0;
 
-	for (size_t i = profile_counts_search(edges, function->off, 0);
-	     i < edges->len && edges->at[i].from - function->off < function->size; i++) {
+	if (isa == ISA_NONE || program_read(program, off, &opcode, A64_SIZE) < T16_SIZE)
+		return false;
+	enum branch branch = insn_decode(isa, off, opcode).branch;
+
+	return branch == BRANCH_JUMP || branch == BRANCH_CONDITIONAL;
+}
+
+/* A loop that goes back to the first instruction does not enter the function again. */
+static void discount_loops(const struct cover *c, const struct symbol *from, struct mark *function)
+{
+	bool is_part = from->off != function->off;
+	const profile_counts *edges = &c->binary->counts[is_part ? PROFILE_EDGE : PROFILE_LOOP];
+
+	for (size_t i = profile_counts_search(edges, from->off, 0);
+	     i < edges->len && edges->at[i].from - from->off < from->size; i++) {
 		const struct profile_count *e = &edges->at[i];
 
 		/* The trace may have begun inside the loop, and then it was entered once. */
-		if (e->to == function->off && count)
-			count -= MIN(e->count, count - 1);
+		if (e->to == function->off && function->count &&
+		    (!is_part || is_jump(c->program, e->from)))
+			function->count -= MIN(e->count, function->count - 1);
 	}
-	return count;
 }
 
+/* These must be the first marks, so that they are in the order of `off`. */
 static void mark_functions(struct cover *c)
 {
 	const struct symbol *function;
@@ -172,10 +255,20 @@ static void mark_functions(struct cover *c)
 
 		if (!place.file || !place.line)
 			place = program_line(c->program, function->off);
-		if (place.file && place.line && !function->is_plt)
-			VEC_PUSH(&c->marks, (struct mark){ place.file, MARK_FUNCTION, place.line,
-							   function->off, function->raw,
-							   .count = entries_of(c, function) });
+		if (!place.file || !place.line || function->is_plt ||
+		    owner_of(c, function) != function)
+			continue;
+		VEC_PUSH(&c->marks,
+			 (struct mark){ place.file, MARK_FUNCTION, place.line, function->off,
+					function->raw, .count = most_runs(c, function->off, 0) });
+		discount_loops(c, function, &c->marks.at[c->marks.len - 1]);
+	}
+	VEC_EACH(part, &c->parts) {
+		size_t i = part->parent ? VEC_BISECT(mark, &c->marks, mark->off < part->parent->off)
+					: c->marks.len;
+
+		if (i < c->marks.len && c->marks.at[i].off == part->parent->off)
+			discount_loops(c, part->symbol, &c->marks.at[i]);
 	}
 }
 
@@ -316,8 +409,11 @@ static size_t write_lcov(const struct profile_export *e, struct buf *out)
 	size_t lines = 0;
 
 	find_levels(&c);
-	program_each_line(c.program, mark_line, &c);
+	find_parts(&c);
 	mark_functions(&c);
+	program_each_line(c.program, mark_line, &c);
+	if (c.linked_files.len)
+		join_linked_files(&c);
 	merge_marks(&c);
 	for (size_t from = 0, to = 0; from < c.marks.len; from = to) {
 		while (to < c.marks.len && c.marks.at[to].file == c.marks.at[from].file)
@@ -331,6 +427,9 @@ static size_t write_lcov(const struct profile_export *e, struct buf *out)
 	}
 	VEC_FREE(&c.levels);
 	VEC_FREE(&c.marks);
+	VEC_FREE(&c.parts);
+	VEC_FREE(&c.linked_files);
+	keyset_free(&c.linked_names);
 	return lines;
 }
 
