@@ -37,22 +37,49 @@ static const char *intern(struct profile *p, struct value v)
 				: NULL;
 }
 
+static bool is_chosen(const struct profile *p, const struct profile_binary *b)
+{
+	VEC_EACH(name, p->chosen)
+		if (profile_binary_is_named(b, *name))
+			return true;
+	return !p->chosen->len;
+}
+
+/* What tells builds of one path apart if they have no build ID. 0 stands for any build. */
+static uint64_t build_of(struct profile *p, const struct profile_binary *b)
+{
+	if (b->build_id)
+		return 0;
+	if (!p->programs || !is_chosen(p, b))
+		return (uintptr_t)b->image;
+	return program_digest(programs_open(p->programs, b->dso, NULL, b->image, -1));
+}
+
 uint32_t profile_binary_number(struct profile *p, struct value dso, struct value build_id,
 			       struct value image)
 {
-	const char *key[] = { intern(p, dso), intern(p, build_id) };
-	bool added;
-	uint32_t number = keyset_add(&p->binary_keys, key, sizeof(key), &added);
+	struct profile_binary row = { .dso = intern(p, dso),
+				      .build_id = intern(p, build_id),
+				      .image = intern(p, image) };
+	uintptr_t key[] = { (uintptr_t)row.dso, (uintptr_t)row.build_id, 0 };
 
-	if (added) {
-		VEC_PUSH(&p->totals.binaries,
-			 (struct profile_binary){ .dso = key[0], .build_id = key[1] });
-		VEC_PUSH(&p->in_section, true);
+	for (row.build = build_of(p, &row);; key[2]++) {
+		uint32_t number = keyset_add(&p->binary_keys, key, sizeof(key), NULL);
+
+		if (number == p->totals.binaries.len) {
+			row.arrival = number;
+			VEC_PUSH(&p->totals.binaries, row);
+			VEC_PUSH(&p->in_section, true);
+		}
+		struct profile_binary *b = &p->totals.binaries.at[number];
+
+		if (b->build && row.build && b->build != row.build)
+			continue;
+		b->build = b->build ? b->build : row.build;
+		b->image = row.image ? row.image : b->image;
+		p->in_section.at[number] = true;
+		return number;
 	}
-	if (value_is_text(image))
-		p->totals.binaries.at[number].image = intern(p, image);
-	p->in_section.at[number] = true;
-	return number;
 }
 
 /*
@@ -101,14 +128,6 @@ bool profile_binary_is_named(const struct profile_binary *b, const char *name)
 		strncasecmp(b->build_id, name, strlen(name)) == 0);
 }
 
-static bool is_chosen(const struct profile *p, const struct profile_binary *b)
-{
-	VEC_EACH(name, p->chosen)
-		if (profile_binary_is_named(b, *name))
-			return true;
-	return !p->chosen->len;
-}
-
 void profile_end_section(struct profile *p)
 {
 	profile_end_flow(p);
@@ -128,8 +147,9 @@ static int by_name(const void *left, const void *right)
 	const struct profile_binary *a = left, *b = right;
 	int order = strcmp(a->dso, b->dso);
 
-	return order ? order
-		     : strcmp(a->build_id ? a->build_id : "", b->build_id ? b->build_id : "");
+	if (!order)
+		order = strcmp(a->build_id ? a->build_id : "", b->build_id ? b->build_id : "");
+	return order ? order : COMPARE(a->arrival, b->arrival);
 }
 
 const struct profile_totals *profile_finish(struct profile *p)

@@ -38,6 +38,8 @@ typedef VEC(struct profile_count) profile_counts;
 struct profile_binary {
 	const char *dso, *build_id, *image; /* the last two may be NULL */
 	struct program *program;	    /* NULL unless it was chosen; see profile_new */
+	uint64_t build;			    /* tells files apart where there is no build ID */
+	uint32_t arrival;
 	profile_counts counts[PROFILE_KINDS];
 	uint64_t rows;
 	/* What a count stands for: the greatest common divisor of SPE's periods, or at most 1. */
