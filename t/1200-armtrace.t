@@ -104,7 +104,7 @@ check 'no name reaches a shell, from the command line or from a capture' '
 	for recipe in info list top stacks "top -j 1 -n" "profile -f llvm"; do
 		armtrace $recipe --symfs "r$name" -- "$name" >out && test -s out || exit
 	done &&
-	armtrace last --before "\"$name\\" --symfs "r$name" -- "$name" &&
+	exits 1 armtrace last --before "\"$name\\" --symfs "r$name" -- "$name" &&
 	armtrace -n stacks --symfs="r$name" -o "o$name" -- "$name" | sh &&
 	says "o$name" "\$(touch hit);\`touch hit\` 2" && test ! -e hit
 '

@@ -1,4 +1,5 @@
 /* trace-filter: keep the rows for which an expression is true, and those around them. */
+#include "required.h"
 #include "window.h"
 
 #include "expr/table.h"
@@ -10,6 +11,7 @@
 struct selection {
 	struct expr_list test;
 	bool read_all, wrote_header;
+	struct required required;
 	struct window *window;
 	struct expr_watch *watch;
 };
@@ -33,6 +35,7 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 
 	if (wanted <= 0)
 		return wanted ? FILTER_FAIL : FILTER_PASS;
+	required_see(&s->required, t);
 	if (window_is_done(s->window))
 		return FILTER_DROP;
 	const uint8_t *matches = expr_test_rows(s->test.at[0], t);
@@ -59,9 +62,10 @@ static int finish(struct stage *stage, struct error *err)
 
 static int settle(struct stage *stage, struct error *err)
 {
-	(void)err;
-	expr_watch_settle(((struct selection *)stage->arg)->watch);
-	return 0;
+	struct selection *s = stage->arg;
+
+	expr_watch_settle(s->watch);
+	return required_status(&s->required, err);
 }
 
 /* `trace-filter --last 5 saved.trace` is an easy mistake, and may even parse. */
@@ -75,16 +79,11 @@ static void refuse_file_as_expression(char **operands)
 
 int main(int argc, char **argv)
 {
-	static const struct filter streaming = { .table = take_table,
-						 .section_begin = begin_section,
-						 .commit = settle };
-	static const struct filter holding = { .output = FILTER_ONE_SECTION,
-					       .table = take_table,
-					       .finish = finish,
-					       .commit = settle };
+	struct filter filter = { .table = take_table, .commit = settle };
 	static struct selection s; /* lasts until the exit */
 	struct window_options w = { .first = WINDOW_ALL, .last = WINDOW_ALL };
-	const char *type = NULL;
+	const char *type = NULL, *required = NULL;
+	bool each_section = false;
 	static struct string_list per;
 	static struct expr_list all;
 	uint64_t before = WINDOW_ALL, after = WINDOW_ALL, around = WINDOW_ALL;
@@ -98,6 +97,8 @@ int main(int argc, char **argv)
 		OPT_U64(0, "last", &w.last, INT64_MAX, "keep the last N matches"),
 		OPT_LIST(0, "per", &per, "EXPR,...",
 			 "count all these apart for each value, such as cpu"),
+		OPT_FLAG(0, "each-section", &each_section, "and for each section, or capture"),
+		OPT_STRING(0, "require", &required, "FIELD=TEXT", "fail unless some row has this"),
 		OPT_FLAG(0, "read-all", &s.read_all, "read on to the end after --first"),
 		OPT_END,
 	};
@@ -109,6 +110,17 @@ int main(int argc, char **argv)
 	if (!operands[0] && w.first == WINDOW_ALL && w.last == WINDOW_ALL)
 		tool_usage_error("give an expression, --first or --last");
 	refuse_file_as_expression(operands);
+	if (required && !required_init(&s.required, required))
+		tool_usage_error("--require takes FIELD=TEXT, not '%s'", required);
+	s.read_all |= each_section || required;
+	if (each_section) {
+		filter.section_end = finish;
+	} else if (w.last != WINDOW_ALL) {
+		filter.output = FILTER_ONE_SECTION;
+		filter.finish = finish;
+	} else {
+		filter.section_begin = begin_section;
+	}
 	around = around == WINDOW_ALL ? 0 : around;
 	w.before = before == WINDOW_ALL ? around : before;
 	w.after = after == WINDOW_ALL ? around : after;
@@ -118,11 +130,10 @@ int main(int argc, char **argv)
 	VEC_PUSH(&all, s.test.at[0]);
 	VEC_EACH(key, &w.per)
 		VEC_PUSH(&all, *key);
-	s.watch = expr_watch_new(type, &all, w.last != WINDOW_ALL);
+	s.watch = expr_watch_new(type, &all, filter.output == FILTER_ONE_SECTION);
 	s.window = window_new(&w);
 
-	int status = filter_loop(operands + !!operands[0],
-				 w.last == WINDOW_ALL ? &streaming : &holding, &s);
+	int status = filter_loop(operands + !!operands[0], &filter, &s);
 
 	expr_watch_end(s.watch);
 	return status;

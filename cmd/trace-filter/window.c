@@ -210,6 +210,16 @@ int window_finish(struct window *w, struct writer *out, struct error *err)
 		backlog_trim(chosen, need_of_chosen(w));
 		status = backlog_write(chosen, out, err);
 	}
+	VEC_EACH(state, &w->states) {
+		backlog_trim(&state->passed, (struct backlog_need){ 0 });
+		backlog_trim(&state->chosen, (struct backlog_need){ 0 });
+		VEC_FREE(&state->passed.tables);
+		VEC_FREE(&state->chosen.tables);
+		VEC_FREE(&state->passed_here);
+		VEC_FREE(&state->chosen_here);
+	}
+	w->states.len = 0;
+	keyset_clear(&w->groups.set);
 	free(keys);
 	free(order);
 	return status;

@@ -24,6 +24,6 @@ int window_table(struct window *w, struct table *t, const uint8_t *matches, stru
 bool window_is_done(const struct window *w);
 /* The rows that follow are not neighbours of those so far. */
 void window_break(struct window *w);
-/* Writes the last matches. */
+/* Writes the last matches, and starts afresh. */
 int window_finish(struct window *w, struct writer *out, struct error *err);
 #endif
