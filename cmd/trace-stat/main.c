@@ -4,7 +4,7 @@
 #include "tool/filter.h"
 
 struct stat_run {
-	bool partial, merge, only;
+	bool partial, merge, only, keep_suspect;
 	const char *given[QUERY_OPTIONS];
 	struct query asked, merged; /* --merge takes its query from the first partial row */
 	struct query *query;	    /* one of those */
@@ -96,9 +96,25 @@ static int compare(const struct stat_run *s, char **files)
 	return compare_run(s->query, files[0], files[1]);
 }
 
+/* The types of row whose suspect ones are left out. A query that names the field wants them. */
+static unsigned types_to_clean(const struct stat_run *s)
+{
+	const char *type = s->given[QUERY_TYPE];
+
+	VEC_EACH(e, &s->query->over_rows) {
+		VEC_EACH(input, &(*e)->inputs)
+			if (streq(input->name, "suspect"))
+				return 0;
+	}
+	if (s->keep_suspect || s->merge)
+		return 0;
+	return (!type || streq(type, "flow") ? ROWS_FLOW : 0) |
+	       (!type || streq(type, "insn") ? ROWS_INSN : 0);
+}
+
 static int sum_up(struct stat_run *s, char **files)
 {
-	const struct filter filter = {
+	struct filter filter = {
 		.output = FILTER_ONE_SECTION,
 		.takes = s->merge ? ROWS_PARTIAL : 0,
 		.refuses = s->merge		  ? ROWS_STAT
@@ -114,6 +130,7 @@ static int sum_up(struct stat_run *s, char **files)
 
 	if (!s->merge && query_plan(s->query, &complaint))
 		expr_refuse(&complaint);
+	filter.drops_suspect = types_to_clean(s);
 	s->watch = expr_watch_new(s->given[QUERY_TYPE], &s->query->over_rows, false);
 	int status = filter_loop(files, &filter, s);
 
@@ -148,6 +165,8 @@ int main(int argc, char **argv)
 			   "group by buckets of this, and draw bars"),
 		OPT_STRING(0, "bucket", &given[QUERY_BUCKET], "WIDTH",
 			   "of a histogram (default: powers of two)"),
+		OPT_FLAG(0, "keep-suspect", &s.keep_suspect,
+			 "count the rows that the trace has contradicted, too"),
 		OPT_FLAG(0, "only", &s.only, "pass no other records on"),
 		OPT_FLAG(0, "partial", &s.partial, "write a result that --merge can add to others"),
 		OPT_FLAG(0, "merge", &s.merge, "add up partial results"),
