@@ -19,7 +19,7 @@ check 'not-a-capture says what the file is' '
 	stops not-a-capture ELF "$DATA/coresight/root/usr/bin/demo" &&
 	printf "2\n1000-1010:3\n1014-1020:1\n0\n0\n" >f && stops not-a-capture AutoFDO f &&
 	od -An -tx1 "$DATA/spe/raw/spe.raw" >f && stops not-a-capture "hex dump" f &&
-	gzip <"$DATA/coresight/ptm/perf.data" >f && stops not-a-capture "gzip -dc" f &&
+	echo words | gzip >f && stops not-a-capture "This is text" f &&
 	cs-split "$DATA/coresight/ptm/perf.data" >f && stops not-a-capture "a stream" f &&
 	printf 2ELIFREP >f && stops not-a-capture big-endian f &&
 	: >f && stops not-a-capture empty f &&

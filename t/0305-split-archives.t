@@ -41,7 +41,7 @@ check 'an error starts with the name of the capture once, whatever that is' '
 
 check 'a damaged member is not taken for another format because of its name' '
 	head -c 5000 /dev/urandom >Unrecognized && tar -c Unrecognized | head -c 2000 | exits 1 cs-split >stream 2>err && says err unfinished &&
-	gzip -c Unrecognized | exits 1 cs-split >stream 2>err && says err not-a-capture "gzip -dc"
+	gzip -c Unrecognized | exits 1 cs-split >stream 2>err && says err not-a-capture "It is no perf.data"
 '
 
 check 'an archive that passes a limit fails, although a capture came before' '

@@ -1,99 +1,122 @@
 /* Finds the captures in an archive, and reads each along with the files that its code may be in. */
 #include "capture/internal.h"
 
-enum { MEMBERS_MAX = 100000, NAME_BYTES_MAX = 16 << 20, INNER_ARCHIVES_MAX = 256 };
-
-/* zstd gives nothing of a block until it has all of it. */
-enum { ZSTD_FIRST_BYTES = 160 << 10 };
+/* An archive can be made to hold itself. */
+enum { MEMBERS_MAX = 100000, NAME_BYTES_MAX = 16 << 20, DEPTH_MAX = 32 };
 
 struct contents {
 	struct tree tree;
 	struct string_list captures; /* the paths of their main files */
 	struct string_list code;
-	size_t outer_members, inner_archives;
+	VEC(char *) unread; /* for each member that may hold a capture but was not read, why */
 };
 
 static enum unpack_result unpack(struct tree *t, struct input *in, const char *folder,
 				 struct error *err)
 {
-	return unpack_archive(
-		t, in, &(struct unpack_options){ folder, NULL, MEMBERS_MAX, NAME_BYTES_MAX }, err);
+	const struct unpack_options options = { folder, NULL, MEMBERS_MAX, NAME_BYTES_MAX };
+	enum unpack_result result = unpack_archive(t, in, &options, err);
+
+	if (t->members.len > MEMBERS_MAX || t->paths.copies.total > 2 * NAME_BYTES_MAX)
+		return error_set(
+			err,
+			"the archives have more than %d members or %d MiB of names, which is the limit",
+			MEMBERS_MAX, NAME_BYTES_MAX >> 20);
+	return result;
 }
 
-static int unpack_inner(struct tree *t, const char *path, struct store file, struct error *err)
+static void leave_unread(struct contents *c, const char *path, const char *why)
 {
-	struct input *in = input_from_store(file, path);
+	VEC_PUSH(&c->unread, xasprintf("%.500s: %s", path, why));
+}
+
+static int unpack_inner(struct contents *c, const char *path, struct input *in, struct error *err)
+{
 	/* perf's own holds a build-ID cache, which belongs beside the capture. */
-	char *folder = starts_with(path_base(path), "perf.") ? xmemdup(path, path_folder_len(path))
-							     : xasprintf("%s/", path);
-	/* One that is damaged, or only a compressed log, costs no more than its own members. */
-	enum unpack_result result = unpack(t, in, folder, err);
+	bool is_cache = starts_with(path_base(path), "perf.symbols.") ||
+			strstr(path_base(path), ".data.tar");
+	char *folder = is_cache ? xmemdup(path, path_folder_len(path)) : xasprintf("%s/", path);
+	enum unpack_result result = unpack(&c->tree, in, folder, err);
 
-	input_close(in);
 	free(folder);
-	return result == UNPACK_FAILED ? -1 : 0;
+	if (result == UNPACK_DAMAGED)
+		leave_unread(c, path, err->text);
+	return result == UNPACK_FAILED ? error_prefix(err, "%s", path) : 0;
 }
 
-static bool may_name_code(const char *base)
+/* A compressed file goes by the name that it had before, as in a folder. */
+static const char *plain_path(struct contents *c, const char *path)
 {
-	return streq(base, "kallsyms") || streq(base, "modules") || strstr(base, ".ko") ||
-	       path_ends_with(base, ".map");
+	char *plain = arena_copy(&c->tree.links, path, decompress_plain_len(path));
+
+	/* The kernel records a module with its ending. */
+	return strstr(path_base(path), ".ko") || tree_find(&c->tree, plain) ? path : plain;
 }
 
-/* Takes a member for a capture, for code or for another archive. `start` has its first bytes. */
-static int classify(struct contents *c, uint32_t number, struct store file, struct input *start,
-		    struct error *err)
+static int classify(struct contents *c, uint32_t number, struct store file, struct input *in,
+		    unsigned depth, struct error *err)
 {
 	const char *path = keyset_key(&c->tree.paths, number), *base = path_base(path);
 	bool is_symlink = c->tree.members.at[number].link;
 	bool is_link = is_symlink || c->tree.members.at[number].is_hard_link;
-	const uint8_t *bytes;
-	ssize_t len = input_peek(start, CAPTURE_PROBE_BYTES, &bytes, err);
 
-	if (len < 0)
-		return error_prefix(err, "%s", path);
-	if (capture_format_of(base, NULL, 0)) {
-		VEC_PUSH(&c->captures, path);
-	} else if (capture_format_of(base, bytes, (size_t)len)) {
-		if (is_symlink)
+	switch (capture_content_of(base, in, err)) {
+	case CAPTURE_CONTENT_CAPTURE:
+		if (is_symlink && !capture_format_of(base, NULL, 0))
 			return 0;
 		VEC_PUSH(&c->captures, path);
 		/* A hard link is a capture again, at no cost to the archive's size. */
 		return is_link ? expansion_add(file.expansion, file.size, err) : 0;
-	} else if ((input_has_magic(bytes, (size_t)len, "\177ELF") && !input_is_zstd(start)) ||
-		   may_name_code(base)) {
+	case CAPTURE_CONTENT_CODE:
 		/* Files are found by their build IDs in any case. */
 		if (!is_link || !strstr(path, ".build-id/"))
-			VEC_PUSH(&c->code, path);
-	} else if (number < c->outer_members && !is_link && unpack_probe(bytes, (size_t)len) &&
-		   (strstr(base, ".tar") || strstr(base, ".tgz") || strstr(base, ".zip")) &&
-		   c->inner_archives++ < INNER_ARCHIVES_MAX) {
-		return unpack_inner(&c->tree, path, file, err);
+			VEC_PUSH(&c->code, input_is_compressed(in) ? plain_path(c, path) : path);
+		return 0;
+	case CAPTURE_CONTENT_ARCHIVE:
+		if (!is_symlink && depth < DEPTH_MAX)
+			return unpack_inner(c, path, in, err);
+		if (!is_symlink)
+			leave_unread(c, path, "it lies inside too many other archives");
+		return 0;
+	case CAPTURE_CONTENT_UNREADABLE:
+		leave_unread(c, path, err->text);
+		/* It may be the limit on expansion that was met. */
+		return expansion_add(file.expansion, 0, err);
+	default:
+		return 0;
 	}
-	return 0;
 }
 
-/* Also unpacks archives within the archive, one level deep, as `perf archive --all` has one. */
+/* Archives within the archive add their members, which then get their turn. */
 static int list_contents(struct contents *c, struct error *err)
 {
+	size_t level_end = c->tree.members.len;
+	unsigned depth = 0;
 	int status = 0;
 
-	c->outer_members = c->tree.members.len;
 	for (uint32_t i = 0; i < c->tree.members.len && !status; i++) {
 		const struct tree_member *file = tree_find(&c->tree, keyset_key(&c->tree.paths, i));
 
+		if (i == level_end) {
+			level_end = c->tree.members.len;
+			depth++;
+		}
 		if (!file)
 			continue;
-		struct store first =
-			store_part(file->bytes, 0, MIN(file->bytes.size, ZSTD_FIRST_BYTES));
+		struct input *in = input_from_store(file->bytes, "");
 
-		first.expansion = NULL;
-		struct input *start = input_from_store(first, "");
-
-		status = classify(c, i, file->bytes, start, err);
-		input_close(start);
+		status = classify(c, i, file->bytes, in, depth, err);
+		input_close(in);
 	}
 	return status;
+}
+
+static void report_unread(struct capture_reader *r, const struct contents *c)
+{
+	if (c->unread.len)
+		findings_raise(&r->findings, &FINDING_MEMBER_UNREAD, NULL, c->unread.len, UNKNOWN,
+			       "A member of the archive may hold captures that were left out: %s",
+			       c->unread.at[0]);
 }
 
 /* Names each file as seen from the capture's folder, or else from the folder around that. */
@@ -116,10 +139,11 @@ static void add_companions(struct capture_reader *r, const struct contents *c, b
 }
 
 static void read_member(struct capture_run *run, const char *archive, const struct contents *c,
-			const char *member, const char *damage)
+			const char *member, bool is_last, const char *damage)
 {
 	const struct tree_member *file = tree_find(&c->tree, member);
-	bool is_folder = path_folder_len(member) && capture_format_of_main(path_base(member));
+	char *plain = xmemdup(member, decompress_plain_len(member));
+	bool is_folder = path_folder_len(member) && capture_format_of_main(path_base(plain));
 	char *name = is_folder ? xmemdup(member, path_folder_len(member) - 1) : xstrdup(member);
 	char *path = c->captures.len == 1 ? xstrdup(archive) : xasprintf("%s/%s", archive, name);
 	struct input *in = file ? input_from_store(file->bytes, path) : NULL;
@@ -129,9 +153,12 @@ static void read_member(struct capture_run *run, const char *archive, const stru
 	if (c->captures.len > 1 && !run->several)
 		r.info.name = name;
 	r.tree = &c->tree;
-	r.main_file = member;
+	r.main_file = plain;
 	add_companions(&r, c, is_folder);
-	if (damage)
+	/* Any capture may need what is missing, but only the last reports it. */
+	if (is_last)
+		report_unread(&r, c);
+	if (is_last && damage)
 		capture_reader_cut(&r, UNKNOWN, damage);
 	int status = in ? capture_format_read(&r, in, &err)
 			: error_set(&err, "a later member of the archive has replaced it");
@@ -140,6 +167,7 @@ static void read_member(struct capture_run *run, const char *archive, const stru
 	input_close(in);
 	free(path);
 	free(name);
+	free(plain);
 }
 
 void capture_archive_read(struct capture_run *run, struct input *in, const char *otherwise)
@@ -153,14 +181,17 @@ void capture_archive_read(struct capture_run *run, struct input *in, const char 
 	if (result == UNPACK_FAILED || list_contents(&c, &err)) {
 		capture_reader_end(&r, -1, result == UNPACK_FAILED ? &why : &err);
 	} else if (c.captures.len) {
-		/* Any of them may need what is missing, but only the last reports it. */
 		for (size_t i = 0; i < (run->options->kind_only ? 1 : c.captures.len); i++)
 			read_member(run, input_name(in), &c, c.captures.at[i],
-				    i + 1 == c.captures.len ? damage : NULL);
+				    i + 1 == c.captures.len, damage);
 	} else if (damage) {
 		capture_reader_cut(&r, UNKNOWN, damage);
 		capture_reader_end(&r, 0, &err);
-	} else {
+	} else if (c.unread.len) {
+		CAPTURE_REFUSE(&r, FINDING_NOT_A_CAPTURE, UNKNOWN, &err,
+			       "The archive holds no capture that can be read: %s", c.unread.at[0]);
+		capture_reader_end(&r, -1, &err);
+	} else if (otherwise) {
 		CAPTURE_REFUSE(
 			&r, FINDING_NOT_A_CAPTURE, UNKNOWN, &err, "%s",
 			result ? otherwise
@@ -169,6 +200,9 @@ void capture_archive_read(struct capture_run *run, struct input *in, const char 
 				 "to the decoder with --symdir.");
 		capture_reader_end(&r, -1, &err);
 	}
+	VEC_EACH(why_unread, &c.unread)
+		free(*why_unread);
+	VEC_FREE(&c.unread);
 	VEC_FREE(&c.captures);
 	VEC_FREE(&c.code);
 	tree_free(&c.tree);

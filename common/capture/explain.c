@@ -3,26 +3,26 @@
 
 #include <ctype.h>
 
-#define PACKED_BY(tool) \
-	"This is " tool " data that holds no tar archive. Only zstd is undone unasked: pipe it " \
-	"through " tool " -dc."
-
 static const struct {
 	const char *magic, *explanation;
-} known[] = {
-	{ "\177ELF",
-	  "This is an ELF file: a program, not its trace. Give it to the decoder with --image or "
-	  "--symfs." },
-	{ "\x1f\x8b", PACKED_BY("gzip") },
-	{ "\3757zXZ", PACKED_BY("xz") },
-	{ "BZh", PACKED_BY("bzip2") },
-	{ "PK\3\4", "This is a zip archive that cannot be read." },
-	{ "\x04\x22\x4d\x18", "This is lz4 data. Pipe it through lz4 -dc." },
+} foreign[] = {
 	{ "7z\xbc\xaf", "This is a 7-Zip archive. Unpack it first." },
 	{ "Rar!", "This is a RAR archive. Unpack it first." },
 	{ "2ELIFREP", "This is a big-endian perf.data, which cannot be read." },
-	{ "PERFFILE", "This is a perf.data from before perf had hardware trace." },
 };
+
+static const char *explain_foreign(const uint8_t *bytes, size_t len)
+{
+	for (size_t i = 0; i < COUNT_OF(foreign); i++)
+		if (input_has_magic(bytes, len, foreign[i].magic))
+			return foreign[i].explanation;
+	return NULL;
+}
+
+bool capture_is_foreign(const uint8_t *bytes, size_t len)
+{
+	return explain_foreign(bytes, len);
+}
 
 static bool holds(const uint8_t *bytes, size_t len, const char *text)
 {
@@ -72,9 +72,15 @@ const char *capture_explain(const uint8_t *bytes, size_t len)
 	if (!len)
 		return "It is empty.";
 	len = MIN(len, CAPTURE_PROBE_BYTES);
-	for (size_t i = 0; i < COUNT_OF(known); i++)
-		if (input_has_magic(bytes, len, known[i].magic))
-			return known[i].explanation;
+	if (explain_foreign(bytes, len))
+		return explain_foreign(bytes, len);
+	if (input_has_magic(bytes, len, "\177ELF"))
+		return "This is an ELF file: a program, not its trace. Give it to the decoder with "
+		       "--image or --symfs.";
+	if (input_has_magic(bytes, len, "PK\3\4"))
+		return "This is a zip archive that cannot be read.";
+	if (input_has_magic(bytes, len, "PERFFILE"))
+		return "This is a perf.data from before perf had hardware trace.";
 	if (*bytes >= 0xc4 && *bytes <= 0xc6 && holds(bytes, MIN(len, 64), "type"))
 		return "This is a stream that an armtrace tool wrote, not a capture. trace-fmt shows "
 		       "it, and chunks go on to cs-idmap | cs-decode.";

@@ -3,6 +3,7 @@
 #define CAPTURE_INTERNAL_H
 #include "base/path.h"
 #include "capture/capture.h"
+#include "files/decompress.h"
 #include "files/unpack.h"
 
 enum {
@@ -15,7 +16,8 @@ struct capture_run {
 	const struct capture_options *options;
 	const struct capture_handler *handler;
 	void *arg;
-	bool several; /* operands */
+	bool several;	   /* operands, or files in a folder */
+	uint64_t captures; /* that have ended, well or not */
 	bool failed;
 	struct error first;
 };
@@ -68,7 +70,7 @@ extern const struct capture_format perfdata_format, snapshot_format;
 
 /* The format that takes this file, or NULL. */
 const struct capture_format *capture_format_of(const char *base, const uint8_t *bytes, size_t len);
-/* Shows as many bytes as tell the format. A live pipe is not kept waiting for more. */
+/* Undoes any compression, and shows as many bytes as tell the format. */
 ssize_t capture_format_peek(struct input *in, const uint8_t **bytes, struct error *err);
 /* Reads the input by its format, or explains why it has none. */
 int capture_format_read(struct capture_reader *r, struct input *in, struct error *err);
@@ -77,11 +79,35 @@ const char *capture_format_find_main(const struct tree *folder);
 /* The format whose captures are folders with a main file of this name, or NULL. */
 const struct capture_format *capture_format_of_main(const char *base);
 
-/* archive.c: reads each capture in an archive. If it is no archive, `otherwise` says why. */
+enum capture_content {
+	CAPTURE_CONTENT_UNREADABLE,
+	CAPTURE_CONTENT_CAPTURE,
+	CAPTURE_CONTENT_ARCHIVE,
+	CAPTURE_CONTENT_CODE, /* a binary, or a list of symbols */
+	CAPTURE_CONTENT_OTHER,
+};
+
+/* What a file in a folder or an archive is. If it may hold a capture but cannot be read, says why.
+ */
+enum capture_content capture_content_of(const char *base, struct input *in, struct error *why);
+
+/* capture.c: reads an operand, or a file that was found in a folder. */
+void capture_path_read(struct capture_run *run, const char *path, bool in_folder);
+
+/* folder.c: returns false if the path is neither a folder nor the main file of one. */
+bool capture_folder_read(struct capture_run *run, const char *path);
+
+/*
+ * archive.c: reads each capture in an archive. If it is no archive, `otherwise` says why. With
+ * NULL, one that holds no capture is passed over.
+ */
 void capture_archive_read(struct capture_run *run, struct input *in, const char *otherwise);
 
 /* explain.c: for a file that is no capture, sentences on what it seems to be and what to do. */
 const char *capture_explain(const uint8_t *bytes, size_t len);
+
+/* Whether the bytes are of a kind that can hold a capture, but that is not read. */
+bool capture_is_foreign(const uint8_t *bytes, size_t len);
 
 /* reader.c */
 

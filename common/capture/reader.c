@@ -110,6 +110,7 @@ void capture_reader_end(struct capture_reader *r, int status, struct error *err)
 	if (status && !r->run->failed)
 		r->run->first = *err;
 	r->run->failed |= status != 0;
+	r->run->captures++;
 	store_close(&r->file);
 	spill_close(&r->spill);
 	findings_free(&r->findings);

@@ -60,3 +60,14 @@ void file_log_pattern(const char *pattern)
 {
 	log_entry("pattern", pattern, file_log_pattern_stamp);
 }
+
+void file_log_folder(const char *folder)
+{
+	struct buf pattern = { 0 };
+
+	for (; *folder; folder++)
+		buf_printf(&pattern, "%s%c", strchr("\\*?[", *folder) ? "\\" : "", *folder);
+	buf_puts(&pattern, "/*");
+	file_log_pattern(buf_string(&pattern));
+	buf_free(&pattern);
+}

@@ -11,6 +11,8 @@
 /* Call these before the file is opened, or the glob(3) pattern expanded. */
 void file_log_path(const char *path);
 void file_log_pattern(const char *pattern);
+/* The same as a pattern for all that the folder holds. */
+void file_log_folder(const char *folder);
 
 /* Text that changes when the file does, or the pattern's matches do. The caller frees it. */
 char *file_log_path_stamp(const char *path);

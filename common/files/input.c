@@ -15,7 +15,8 @@ enum { READ_AHEAD = 64 << 10, BLOCK_BYTES = 128 << 10, STALL_MS = 100 };
 
 struct input {
 	char *name;
-	enum { FROM_FD, FROM_STORE, FROM_MEMORY } source;
+	enum { FROM_FD, FROM_STORE, FROM_MEMORY, FROM_LAYER } source;
+	struct input_layer *layer;
 	struct store file; /* its size is UNKNOWN unless it is a whole regular file */
 	struct cursor memory;
 	uint64_t file_done;
@@ -90,10 +91,34 @@ struct input *input_open(const char *path, struct error *err)
 	return input_from_fd(fd, name);
 }
 
+void input_add_layer(struct input *in, struct input_layer *layer)
+{
+	layer->packed = memcpy(xmalloc(sizeof(*in)), in, sizeof(*in));
+	*in = (struct input){ .name = xstrdup(in->name),
+			      .source = FROM_LAYER,
+			      .layer = layer,
+			      .omits_name = in->omits_name };
+	in->file = store_part(layer->packed->file, 0, layer->packed->file.size);
+	layer->packed->omits_name = true;
+}
+
+/* The input that reads the file, under all layers. */
+static struct input *bottom(struct input *in)
+{
+	while (in->layer)
+		in = in->layer->packed;
+	return in;
+}
+
 void input_close(struct input *in)
 {
 	if (!in)
 		return;
+	if (in->layer) {
+		input_close(in->layer->packed);
+		free(in->layer->damage);
+		in->layer->close(in->layer);
+	}
 	store_close(&in->file);
 	zstd_stream_free(&in->zstd);
 	buf_free(&in->ready);
@@ -137,6 +162,8 @@ static ssize_t read_fd(struct input *in, void *to, size_t room, struct error *er
 
 static ssize_t read_source(struct input *in, void *to, size_t room, struct error *err)
 {
+	if (in->layer)
+		return in->layer->read(in->layer, to, room, err);
 	if (in->source == FROM_MEMORY) {
 		room = MIN(room, in->memory.left);
 		if (room)
@@ -184,7 +211,7 @@ static ssize_t read_compressed(struct input *in, void *to, size_t room, struct e
 
 static ssize_t read_some(struct input *in, void *to, size_t room, struct error *err)
 {
-	ssize_t n = (input_is_zstd(in) ? read_compressed : read_source)(in, to, room, err);
+	ssize_t n = (in->zstd.context ? read_compressed : read_source)(in, to, room, err);
 
 	in->ended = n == 0;
 	return n < 0 && !in->omits_name ? error_prefix(err, "%s", in->name) : n;
@@ -262,12 +289,15 @@ uint64_t input_offset(const struct input *in)
 
 const char *input_damage(const struct input *in)
 {
-	return in->damage;
+	/* Damage to a lower layer cuts those above it short, so it is the cause. */
+	const char *below = in->layer ? input_damage(in->layer->packed) : NULL;
+
+	return below ? below : in->layer && in->layer->damage ? in->layer->damage : in->damage;
 }
 
-bool input_is_zstd(const struct input *in)
+bool input_is_compressed(const struct input *in)
 {
-	return in->zstd.context;
+	return in->zstd.context || in->layer;
 }
 
 bool input_is_pipe(const struct input *in)
@@ -278,7 +308,7 @@ bool input_is_pipe(const struct input *in)
 bool input_seekable(const struct input *in, struct store *file)
 {
 	*file = store_part(in->file, 0, in->file.size);
-	return !input_is_zstd(in) && !input_is_pipe(in);
+	return !input_is_compressed(in) && !input_is_pipe(in);
 }
 
 int input_seek(struct input *in, uint64_t offset)
@@ -326,25 +356,6 @@ int input_to_store(struct input *in, uint64_t most, struct store *to, struct err
 	return status;
 }
 
-int input_inflate(struct store *file, const char *name, struct error *err)
-{
-	struct input *in = input_from_store(*file, name);
-	struct store plain = { 0 };
-	int status = sniff(in, err);
-
-	if (!status && input_is_zstd(in)) {
-		status = input_to_store(in, UINT64_MAX, &plain, err);
-		if (!status && in->damage)
-			status = error_set(err, "%s", in->damage);
-		store_close(file);
-		*file = plain;
-	}
-	input_close(in);
-	if (status)
-		store_close(file);
-	return status ? error_prefix(err, "%s", name) : 0;
-}
-
 void input_limit_expansion(struct input *in, struct expansion *expansion)
 {
 	in->file.expansion = expansion;
@@ -358,6 +369,7 @@ struct expansion *input_expansion(const struct input *in)
 
 void input_on_stall(struct input *in, void (*stalled)(void *arg), void *arg)
 {
+	in = bottom(in);
 	in->stalled = stalled;
 	in->stalled_arg = arg;
 	in->last_stall = progress_seconds();
@@ -365,5 +377,5 @@ void input_on_stall(struct input *in, void (*stalled)(void *arg), void *arg)
 
 void input_show_progress(struct input *in)
 {
-	in->progress = true;
+	bottom(in)->progress = true;
 }

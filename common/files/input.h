@@ -38,8 +38,20 @@ uint64_t input_offset(const struct input *in);
  */
 const char *input_damage(const struct input *in);
 
+/* Another decompression, which makes an input's bytes from those that it gave before. */
+struct input_layer {
+	/* Returns how many bytes it gave, 0 at the end, or -1. */
+	ssize_t (*read)(struct input_layer *layer, void *to, size_t room, struct error *err);
+	void (*close)(struct input_layer *layer);
+	struct input *packed; /* set by input_add_layer */
+	char *damage;	      /* set by the layer, as for input_damage; the input frees it */
+};
+
+/* For input that was only peeked at. */
+void input_add_layer(struct input *in, struct input_layer *layer);
+
 /* After the first peek. */
-bool input_is_zstd(const struct input *in);
+bool input_is_compressed(const struct input *in);
 bool input_is_pipe(const struct input *in);
 /* False for a pipe and for compressed input. Else `file` borrows the input's bytes. */
 bool input_seekable(const struct input *in, struct store *file);
@@ -50,8 +62,6 @@ int input_seek(struct input *in, uint64_t offset);
 int input_spill(struct input *in, uint64_t most, struct spill *to, struct error *err);
 /* For input that was only peeked at: its own file if that can seek, else a copy. */
 int input_to_store(struct input *in, uint64_t most, struct store *to, struct error *err);
-/* Replaces zstd data by what it holds, and leaves other bytes alone. Fails if it is damaged. */
-int input_inflate(struct store *file, const char *name, struct error *err);
 
 /* Before the first peek: counts the input as packed bytes, and what zstd gives as unpacked. */
 void input_limit_expansion(struct input *in, struct expansion *expansion);

@@ -3,8 +3,8 @@
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "files/decompress.h"
 #include "files/file_log.h"
-#include "files/input.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -176,8 +176,8 @@ int tree_open_packed(const struct tree *t, const char *path, struct store *file,
 {
 	int status = open_exactly(t, path, file, err);
 
-	if (status > 0) {
-		char *packed = xasprintf("%s.zst", path);
+	for (const char *const *suffix = decompress_suffixes; *suffix && status > 0; suffix++) {
+		char *packed = xasprintf("%s%s", path, *suffix);
 
 		status = open_exactly(t, packed, file, err);
 		free(packed);
@@ -192,7 +192,7 @@ int tree_open(const struct tree *t, const char *path, struct store *file, struct
 	if (status <= 0)
 		return status;
 	status = tree_open_packed(t, path, file, err);
-	return status ? status : input_inflate(file, path, err);
+	return status ? status : decompress_store(file, path, err);
 }
 
 bool tree_has(const struct tree *t, const char *path)
@@ -215,7 +215,7 @@ struct spelling {
 static void consider(struct spelling *s, const char *candidate)
 {
 	if (strncasecmp(candidate, s->name, s->len) ||
-	    (candidate[s->len] && !streq(candidate + s->len, ".zst")))
+	    (candidate[s->len] && decompress_plain_len(candidate) != s->len))
 		return;
 	s->ambiguous |= s->found && memcmp(s->name, candidate, s->len) != 0;
 	s->found = true;

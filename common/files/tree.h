@@ -41,11 +41,11 @@ char *tree_join(const char *from, const char *path);
 const struct tree_member *tree_find(const struct tree *t, const char *path);
 
 /*
- * Opens PATH, or else PATH.zst with its compression undone. Returns 1 if there is neither, and -1
- * if the file cannot be used.
+ * Opens PATH, or else PATH.zst, PATH.gz or the like with its compression undone. Returns 1 if there
+ * is none, and -1 if the file cannot be used.
  */
 int tree_open(const struct tree *t, const char *path, struct store *file, struct error *err);
-/* The same, but PATH.zst is given as it is. */
+/* The same, but a compressed file is given as it is. */
 int tree_open_packed(const struct tree *t, const char *path, struct store *file, struct error *err);
 bool tree_has(const struct tree *t, const char *path);
 

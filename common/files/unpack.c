@@ -1,6 +1,7 @@
 #include "files/unpack.h"
 
 #include "base/file.h"
+#include "files/decompress.h"
 #include "files/file_log.h"
 
 #include <archive.h>
@@ -12,15 +13,6 @@
 
 /* libarchive forgets what it copied in a call that fails, so it is asked for little at a time. */
 enum { STEP_BYTES = 16 << 10 };
-
-static const struct {
-	const char *magic;
-	int (*enable)(struct archive *archive);
-} compressors[] = {
-	{ "\x1f\x8b", archive_read_support_filter_gzip },
-	{ "\3757zXZ", archive_read_support_filter_xz },
-	{ "BZh", archive_read_support_filter_bzip2 },
-};
 
 struct unpacker {
 	struct archive *archive;
@@ -51,9 +43,6 @@ static bool is_tar(const uint8_t *bytes, size_t len)
 
 bool unpack_probe(const uint8_t *bytes, size_t len)
 {
-	for (size_t i = 0; i < COUNT_OF(compressors); i++)
-		if (input_has_magic(bytes, len, compressors[i].magic))
-			return true;
 	return input_has_magic(bytes, len, "PK\3\4") || is_tar(bytes, len);
 }
 
@@ -101,23 +90,16 @@ static enum unpack_result damaged(struct unpacker *u, const char *member)
 	return UNPACK_DAMAGED;
 }
 
-/* With `raw`, all of the input is one member. The caller frees the archive in any case. */
-static enum unpack_result start(struct unpacker *u, bool raw)
+/* The caller frees the archive in any case. */
+static enum unpack_result start(struct unpacker *u)
 {
-	const uint8_t *bytes;
 	struct store file;
 
 	if (!(u->archive = archive_read_new()))
 		out_of_memory();
-	for (size_t i = 0; i < COUNT_OF(compressors); i++)
-		compressors[i].enable(u->archive);
-	if (raw) {
-		archive_read_support_format_raw(u->archive);
-	} else {
-		archive_read_support_format_tar(u->archive);
-		archive_read_support_format_zip(u->archive);
-	}
-	if (input_peek(u->in, 1, &bytes, u->err) < 0)
+	archive_read_support_format_tar(u->archive);
+	archive_read_support_format_zip(u->archive);
+	if (decompress_input(u->in, u->err))
 		return UNPACK_FAILED;
 	/* A zip is best read from its directory, which is at the end. */
 	if (input_seekable(u->in, &file))
@@ -238,7 +220,7 @@ enum unpack_result unpack_archive(struct tree *t, struct input *in,
 		stop_if_exhausted("the locale C.UTF-8");
 	locale_t before = uselocale(utf8);
 	struct unpacker u = { .in = in, .err = err };
-	enum unpack_result result = start(&u, false);
+	enum unpack_result result = start(&u);
 	struct archive_entry *entry;
 
 	for (int status;
@@ -260,18 +242,16 @@ enum unpack_result unpack_archive(struct tree *t, struct input *in,
 
 enum unpack_result unpack_compressed(struct input *in, struct spill *to, struct error *err)
 {
-	struct unpacker u = { .in = in, .err = err };
-	enum unpack_result result = start(&u, true);
-	struct archive_entry *entry;
-
-	if (!result && archive_filter_count(u.archive) == 1 && !input_is_zstd(in))
-		result = UNPACK_UNKNOWN;
-	if (!result && archive_read_next_header(u.archive, &entry) == ARCHIVE_OK)
-		result = copy_member(&u, read_block(&u), NULL, to);
-	if (!result && input_damage(in))
-		result = damaged(&u, NULL);
-	archive_read_free(u.archive);
-	return result;
+	if (decompress_input(in, err))
+		return UNPACK_FAILED;
+	if (!input_is_compressed(in))
+		return UNPACK_UNKNOWN;
+	if (input_spill(in, UINT64_MAX, to, err))
+		return UNPACK_FAILED;
+	if (!input_damage(in))
+		return UNPACK_WHOLE;
+	error_set(err, "%s", input_damage(in));
+	return UNPACK_DAMAGED;
 }
 
 struct unpacked {

@@ -1,4 +1,4 @@
-/* Reads tar and zip archives, and undoes gzip, xz and bzip2, with libarchive. */
+/* Reads tar and zip archives, compressed or not, with libarchive. */
 #ifndef FILES_UNPACK_H
 #define FILES_UNPACK_H
 #include "files/input.h"
@@ -21,7 +21,7 @@ struct unpack_options {
 	size_t members_max, names_max; /* names in bytes; files that are not wanted do not count */
 };
 
-/* From 512 bytes: whether this is a tar, a zip, or compressed data that may hold a tar. */
+/* From 512 bytes: whether this is a tar or a zip. */
 bool unpack_probe(const uint8_t *bytes, size_t len);
 
 /* Adds the files and links of an archive to a tree. Nothing is written under a member's name. */

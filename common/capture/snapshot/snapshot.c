@@ -60,7 +60,7 @@ static int open_part(struct snapshot *s, const char *name, struct store *file, s
 	if (status > 0)
 		findings_raise(&s->reader->findings, &FINDING_PAYLOAD_ABSENT, name, 1, UNKNOWN,
 			       "The snapshot lacks its trace buffer %s.", name);
-	return status ? MIN(status, 0) : input_inflate(file, name, err);
+	return status ? MIN(status, 0) : decompress_store(file, name, err);
 }
 
 /* A buffer is one file, or a list of files to be joined. */
