@@ -30,4 +30,4 @@ _armtrace() {
 }
 
 complete -o default -F _armtrace armtrace cs-calls cs-decode cs-idmap cs-insn cs-split spe-decode \
-	trace-cat trace-filter trace-fmt trace-info trace-prof trace-shard trace-sort trace-stat trace-sym
+	trace-cat trace-filter trace-fmt trace-info trace-pack trace-prof trace-shard trace-sort trace-stat trace-sym

@@ -15,6 +15,7 @@ printed_agrees() {
 armtrace --help | grep -E '^  [a-z]+ ' >"$SCRATCH/recipes"
 while read -r recipe help; do
 	[ "$recipe" != profile ] || recipe='profile -f autofdo'
+	[ "$recipe" != pack ] || continue # its own tests run what it prints
 	case $help in
 	*'(SPE)') ;;
 	*) check "-n $recipe, on CoreSight" 'printed_agrees $recipe --symfs "$ROOT" "$ETM"' ;;

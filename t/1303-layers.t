@@ -110,6 +110,7 @@ done <<-EOF
 	trace-filter
 	trace-fmt
 	trace-info archive elf opencsd
+	trace-pack archive elf
 	trace-prof archive dw elf
 	trace-shard
 	trace-sort
