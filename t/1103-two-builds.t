@@ -21,7 +21,8 @@ check 'each build gets a profile, and the runs of one build are summed' '
 
 check 'so do builds that lie in two folders' '
 	runs && for run in a b; do cs-split $run/perf.data | cs-idmap | cs-decode --symfs $run; done >rows &&
-	exits 1 trace-prof -f autofdo rows 2>err && says err prof-many
+	exits 1 trace-prof -f autofdo rows 2>err && says err prof-many &&
+	trace-sort rows | exits 1 trace-prof -f autofdo 2>err && says err prof-many
 '
 
 check 'each row is named from its own build' '

@@ -3,7 +3,7 @@
 
 #include "analysis/flow_reader.h"
 
-/* The fields that are read for every row group. `image` is read only when the binary changes. */
+/* The fields that are read for every row group. */
 #define FIELDS \
 	(FLOW_WANT(KIND) | FLOW_WANT(BRANCH) | FLOW_WANT(START) | FLOW_WANT(END) | \
 	 FLOW_WANT(LAST) | FLOW_WANT(OFF) | FLOW_WANT(TAKEN) | FLOW_WANT(TARGET) | \
@@ -18,7 +18,7 @@ static const uint8_t branch_flags[8] = {
 struct reading {
 	struct profile *profile;
 	struct flow_reader flow;
-	uint64_t dso, build_id; /* of the latest block, which lay in `binary` */
+	uint64_t dso, build; /* of the latest block, which lay in `binary` */
 	uint32_t binary;
 };
 
@@ -80,12 +80,27 @@ static bool is_block(const struct flow_reader *in, uint32_t k)
 	       end - start < UINT64_MAX - FLOW_AT(in, OFF, k);
 }
 
-static void choose_binary(struct reading *r, uint32_t first, uint32_t k)
+/* For each row group of the batch its build ID, or else its image. It may use `room`. */
+static const uint64_t *builds_of(struct flow_reader *in, uint32_t first, uint32_t count,
+				 uint64_t *room)
+{
+	const struct field *image = in->of[FLOW_FIELD_IMAGE].field;
+
+	if (!image || image->place == PLACE_RECORD)
+		return &FLOW_AT(in, BUILD_ID, 0);
+	flow_reader_read(in, FLOW_WANT(IMAGE), first, count);
+	for (uint32_t k = 0; k < count; k++)
+		room[k] = FLOW_AT(in, BUILD_ID, k) == UNKNOWN ? FLOW_AT(in, IMAGE, k)
+							      : FLOW_AT(in, BUILD_ID, k);
+	return room;
+}
+
+static void choose_binary(struct reading *r, uint32_t first, uint32_t k, uint64_t build)
 {
 	struct flow_reader *in = &r->flow;
 
 	r->dso = FLOW_AT(in, DSO, k);
-	r->build_id = FLOW_AT(in, BUILD_ID, k);
+	r->build = build;
 	r->binary =
 		profile_binary_number(r->profile, flow_reader_value(in, FLOW_FIELD_DSO, first + k),
 				      flow_reader_value(in, FLOW_FIELD_BUILD_ID, first + k),
@@ -104,6 +119,9 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 	uint32_t strays[FLOW_BATCH], stray_count = 0; /* row groups with an unusual target */
 
 	flow_reader_read(in, FIELDS, first, count);
+	uint64_t room[FLOW_BATCH];
+	const uint64_t *builds = builds_of(in, first, count, room);
+
 	for (uint32_t k = 0; k < count; k++)
 		guesses[k] = *recent_at(b, FLOW_AT(in, OFF, k), FLOW_AT(in, TAKEN, k) == 1);
 	for (uint32_t k = 0; k < count && b->all.len; k++) {
@@ -122,8 +140,8 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 							  ENDS, 0 };
 			continue;
 		}
-		if (FLOW_AT(in, DSO, k) != r->dso || FLOW_AT(in, BUILD_ID, k) != r->build_id)
-			choose_binary(r, first, k);
+		if (FLOW_AT(in, DSO, k) != r->dso || builds[k] != r->build)
+			choose_binary(r, first, k, builds[k]);
 		uint64_t off = FLOW_AT(in, OFF, k), start = FLOW_AT(in, START, k),
 			 target = FLOW_AT(in, TARGET_OFF, k);
 		uint32_t not_taken = FLOW_AT(in, TAKEN, k) == 0;
@@ -160,7 +178,7 @@ const struct profile_step *profile_blocks_count(struct profile *p, struct profil
 	struct reading r; /* too large to clear for each table */
 
 	r.profile = p;
-	r.dso = r.build_id = UNKNOWN;
+	r.dso = r.build = UNKNOWN;
 	flow_reader_open(&r.flow, t, FIELDS | FLOW_WANT(IMAGE), &p->strings);
 	uint32_t count = r.flow.groups.count;
 	struct profile_step *steps = ARENA_ARRAY(&t->arena, struct profile_step, count);

@@ -52,7 +52,8 @@ void profile_add_samples(struct profile *p, struct table *t)
 			v[i] = row_group_get(t, &groups, fields[i], k);
 		if (!value_is_text(v[DSO]) || value_uint_or(v[OFF], UNKNOWN) == UNKNOWN)
 			continue;
-		if (!value_same(v[DSO], named[DSO]) || !value_same(v[BUILD_ID], named[BUILD_ID])) {
+		if (!value_same(v[DSO], named[DSO]) || !value_same(v[BUILD_ID], named[BUILD_ID]) ||
+		    (v[BUILD_ID].kind == VALUE_ABSENT && !value_same(v[IMAGE], named[IMAGE]))) {
 			binary = profile_binary_number(p, v[DSO], v[BUILD_ID], v[IMAGE]);
 			memcpy(named, v, sizeof(named));
 		}
