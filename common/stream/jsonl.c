@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <json-c/json.h>
 #include <math.h>
 
@@ -245,7 +246,11 @@ static enum json_tokener_error parse(struct jsonl *j, const char *text, size_t l
 	json_object_put(j->object);
 	json_tokener_reset(j->tokener);
 	json_tokener_set_flags(j->tokener, flags);
+	errno = 0;
 	j->object = json_tokener_parse_ex(j->tokener, text, (int)len);
+	/* json-c has no code for this, and may just leave a value out. */
+	if (errno == ENOMEM)
+		out_of_memory();
 	return json_tokener_get_error(j->tokener);
 }
 

@@ -178,6 +178,8 @@ static void recover(struct child *c, ocsd_datapath_resp_t response)
 		response = command(c, OCSD_OP_FLUSH);
 	if (!OCSD_DATA_RESP_IS_FATAL(response))
 		return;
+	if (response == OCSD_RESP_FATAL_SYS_ERR)
+		opencsd_link_check_memory();
 	if (c->watch.mode == DECODING)
 		child_note(c, NOTE_LOSS)->value = LOSS_BAD_PACKET;
 	c->watch = (struct watch){ 0 };
@@ -200,7 +202,8 @@ static void decode(struct child *c)
 
 void opencsd_serve(const struct opencsd_link *link)
 {
-	struct child *c = xcalloc(1, sizeof(*c));
+	static struct child child;
+	struct child *c = &child;
 
 	c->link = link;
 	c->shared = link->shared;
@@ -211,6 +214,8 @@ void opencsd_serve(const struct opencsd_link *link)
 
 		if (ready)
 			decode(c);
+		else
+			opencsd_link_check_memory();
 		child_ask(c, ready ? CHILD_DONE : CHILD_REFUSES);
 	}
 }

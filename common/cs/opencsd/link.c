@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { EXIT_NO_MEMORY = 12 };
+
 static bool await_turn(int socket)
 {
 	char turn;
@@ -24,6 +26,19 @@ bool opencsd_link_exchange(const struct opencsd_link *link)
 	return send(link->socket, "", 1, MSG_NOSIGNAL) == 1 && await_turn(link->socket);
 }
 
+void opencsd_link_check_memory(void)
+{
+	if (errno == ENOMEM)
+		_exit(EXIT_NO_MEMORY);
+}
+
+/* C++ aborts where memory runs out. */
+static void on_abort(int number)
+{
+	(void)number;
+	opencsd_link_check_memory();
+}
+
 static _Noreturn void be_child(struct opencsd_link *link,
 			       void (*serve)(const struct opencsd_link *))
 {
@@ -36,6 +51,7 @@ static _Noreturn void be_child(struct opencsd_link *link,
 	closefrom(STDERR_FILENO + 1);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 	signal(SIGVTALRM, SIG_DFL);
+	signal(SIGABRT, on_abort);
 	if (await_turn(link->socket))
 		serve(link);
 	_exit(0);
@@ -66,11 +82,15 @@ struct opencsd_link *opencsd_link_new(void (*serve)(const struct opencsd_link *l
 
 void opencsd_link_free(struct opencsd_link *link)
 {
+	int status = 0;
+
 	if (!link)
 		return;
 	shutdown(link->socket, SHUT_RDWR);
 	close(link->socket);
-	waitpid(link->child, NULL, 0);
+	waitpid(link->child, &status, 0);
+	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NO_MEMORY)
+		out_of_memory();
 	munmap(link->shared, sizeof(*link->shared));
 	free(link);
 }

@@ -94,6 +94,9 @@ void opencsd_link_free(struct opencsd_link *link);
 /* Hands the turn to the other side and waits to get it back. Returns false if that side is gone. */
 bool opencsd_link_exchange(const struct opencsd_link *link);
 
+/* For the child, after a failure: if memory ran out, it ends so that its parent says so. */
+void opencsd_link_check_memory(void);
+
 /* What the child does: decodes whatever it is given, until the parent is gone. */
 void opencsd_serve(const struct opencsd_link *link);
 #endif
