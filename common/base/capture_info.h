@@ -15,7 +15,7 @@ struct capture_register {
 
 /* A CoreSight trace unit, or a CPU's SPE. */
 struct capture_unit {
-	int32_t cpu;
+	int32_t cpu;	      /* for SPE, -1 stands for each CPU that has no unit of its own */
 	int32_t id;	      /* the trace ID that the capture states, or -1 */
 	const char *protocol; /* etm3 ptm etm4 ete stm itm spe */
 	const char *name;     /* in a snapshot, else NULL */
@@ -41,6 +41,9 @@ struct capture_info {
 	bool per_thread, snapshot_mode;
 	bool live; /* more context may follow a fragment that needed it */
 	struct clock clock;
+	/* The records are not on `clock`, as with perf record -k. Fragments then last until `end`.
+	 */
+	bool other_clock;
 
 	/* Of the trace event's attribute. */
 	bool has_event;

@@ -16,6 +16,12 @@ struct sideband_task {
 	const char *comm;   /* for a comm or an exec */
 };
 
+/*
+ * A `dso` of this and a name is one function that the kernel generated, such as a BPF program.
+ * Such a map without `exec` says that the function is gone.
+ */
+#define SIDEBAND_KSYMBOL "[ksymbol]"
+
 struct sideband_map {
 	int32_t pid; /* -1: in every process, as the kernel's maps and a snapshot's dumps are */
 	int32_t cpu; /* for a dump, the core that sees it */

@@ -27,12 +27,15 @@ struct fragment {
 	int32_t cpu, tid;    /* the buffer's: one of them in a perf.data, else -1 */
 	int32_t last_cpu;    /* the CPU that wrote the AUX record, or -1 */
 	uint64_t time;	     /* the AUX record's, which is after all of the trace; or UNKNOWN */
+	uint64_t period;     /* of the event that fills the buffer, or 0 if no AUX record tells */
 	uint32_t flags;	     /* AUX_ */
 	const char *framing; /* none, frames, tpiu or dstream; NULL if nothing says */
 	uint64_t position;   /* in its buffer's endless stream */
 	uint64_t offset;     /* in the capture, for messages */
 	uint64_t size;
 	const char *lost; /* a finding's code if bytes after these are not in the capture */
+	bool may_be_cut;  /* SPE: a ring overwrote what came before, so it may begin inside a record
+			   */
 
 	struct store store; /* where fragment_read finds the bytes */
 	uint64_t store_offset;

@@ -24,12 +24,11 @@ struct spe_reader *spe_reader_new(uint32_t buffer, struct spe_origin origin,
 	return reader;
 }
 
-int spe_reader_add(struct spe_reader *reader, const struct fragment *f, bool may_be_cut,
-		   struct error *err)
+int spe_reader_add(struct spe_reader *reader, const struct fragment *f, struct error *err)
 {
 	struct queued_fragment queued = { *f, 0 };
 
-	if (may_be_cut) {
+	if (f->may_be_cut) {
 		uint8_t head[SPE_SYNC_BYTES] = { 0 };
 		size_t len = MIN(f->size, sizeof(head));
 
@@ -46,7 +45,7 @@ int spe_reader_add(struct spe_reader *reader, const struct fragment *f, bool may
 int spe_reader_is_timed(const struct spe_reader *reader, struct error *err)
 {
 	const struct queued_fragment *s = &reader->queue.at[reader->queue.len - 1];
-	uint8_t head[SPE_SYNC_BYTES];
+	uint8_t head[SPE_SYNC_BYTES] = { 0 };
 	struct cursor c = cursor_over(head, MIN(s->fragment.size - s->unsynced, sizeof(head)));
 	struct spe_scanner scanner = spe_scanner_new(NULL);
 	struct spe_record records[8];
@@ -61,12 +60,35 @@ int spe_reader_is_timed(const struct spe_reader *reader, struct error *err)
 	return count > 0;
 }
 
-static void set_times(struct spe_reader *reader, struct spe_record *records, size_t count)
+int spe_last_ticks(struct spe_decoder *d, const struct fragment *f, uint64_t *ticks,
+		   struct error *err)
+{
+	struct spe_reader *reader =
+		spe_reader_new(0, (struct spe_origin){ 0 }, d->layouts, &d->clock);
+	struct fragment tail = *f;
+
+	tail.size = MIN(f->size, SPE_SYNC_BYTES);
+	tail.store_offset += f->size - tail.size;
+	tail.may_be_cut |= tail.size < f->size;
+	ssize_t count = spe_reader_add(reader, &tail, err);
+
+	*ticks = UNKNOWN;
+	while (count >= 0 && (count = spe_reader_read(reader, &d->scratch, err)) > 0)
+		for (ssize_t i = 0; i < count; i++)
+			if (spe_has(d->scratch.records[i].has, SPE_TS))
+				*ticks = d->scratch.records[i].wide[SPE_TS];
+	spe_reader_free(reader);
+	return (int)count;
+}
+
+/* Returns whether a sample may be at EL1. */
+static bool set_times(struct spe_reader *reader, struct spe_record *records, size_t count)
 {
 	const struct clock clock = *reader->clock;
-	uint64_t first = reader->first_time, last = reader->last_time;
+	uint64_t first = reader->first_time, last = reader->last_time, pcs = 0;
 
 	for (struct spe_record *r = records; r < records + count; r++) {
+		pcs |= r->wide[SPE_PC];
 		if (!clock.known || !spe_has(r->has, SPE_TS)) {
 			r->time = UNKNOWN;
 			continue;
@@ -78,6 +100,7 @@ static void set_times(struct spe_reader *reader, struct spe_record *records, siz
 	reader->first_time = first;
 	reader->last_time = last;
 	reader->rows += count;
+	return bits(pcs, 61, 61);
 }
 
 /* Keeps the start of a packet that the last read cut in two. */
@@ -111,7 +134,12 @@ ssize_t spe_reader_read(struct spe_reader *reader, const struct spe_scratch *scr
 					scratch->records, scratch->record_room);
 
 		if (count) {
-			set_times(reader, scratch->records, count);
+			bool at_el1 = set_times(reader, scratch->records, count);
+
+			if (reader->owners &&
+			    (at_el1 || reader->in_guest || spe_owners_in_namespace(reader->owners)))
+				spe_owners_mark(reader, scratch->records, count);
+			reader->read_by = s->fragment.time;
 			return (ssize_t)count;
 		}
 		if (s->unsynced + reader->fetched < s->fragment.size) {
@@ -122,6 +150,8 @@ ssize_t spe_reader_read(struct spe_reader *reader, const struct spe_scratch *scr
 		/* A cut record must not be joined to the next fragment: it would look sound. */
 		spe_scan_end(&reader->scanner, reader->ahead.left, offset_ahead(reader, s));
 		reader->ahead.left = reader->fetched = 0;
+		/* It is the host that ends a fragment. */
+		reader->in_guest = false;
 		reader->next++;
 	}
 	reader->next = reader->queue.len = 0;

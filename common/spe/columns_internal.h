@@ -31,6 +31,7 @@ struct spe_entry_place {
 	const struct spe_origin *origin;
 	uint64_t offset; /* of its first sample in the capture */
 	int32_t pid;
+	int32_t space; /* the pid whose maps hold its addresses, or MACHINE_GUEST */
 	const char *comm;
 	struct location code;
 	uint64_t off, target_off, previous_off;

@@ -13,7 +13,32 @@ static int take_sideband(struct capture_sink *sink, const struct sideband *s, st
 	spe_rows_flush(d->rows);
 	if (!d->options->summary)
 		context_write(d->out, s);
-	return d->options->packets ? 0 : machine_learn(d->machine, s, err);
+	if (d->options->packets)
+		return 0;
+	/* A record without a time came after the samples before it, though those may still wait. */
+	struct sideband timed = *s;
+
+	if (s->time == UNKNOWN && s->kind != SIDEBAND_MEMORY) {
+		d->untimed_context = true;
+		timed.time = MAX(d->horizon, 1);
+	}
+	if (s->kind != SIDEBAND_MEMORY)
+		d->horizon = MAX(d->horizon, timed.time);
+	return machine_learn(d->machine, &timed, err);
+}
+
+/* Where records have no times, places a fragment between those before it and those after. */
+static int place_among_context(struct spe_decoder *d, struct fragment *f, struct error *err)
+{
+	uint64_t ticks;
+
+	if (spe_last_ticks(d, f, &ticks, err))
+		return -1;
+	if (ticks != UNKNOWN && d->clock.known)
+		d->horizon = MAX(d->horizon, clock_nanoseconds(&d->clock, ticks));
+	f->time = d->horizon;
+	d->horizon += d->horizon < UNKNOWN - 1;
+	return 0;
 }
 
 static struct spe_reader *reader_of(struct spe_decoder *d, const struct fragment *f,
@@ -30,40 +55,38 @@ static struct spe_reader *reader_of(struct spe_decoder *d, const struct fragment
 	}
 	if (number == d->readers.len) {
 		struct spe_origin origin =
-			spe_origin_new(number, f->cpu, tid, spe_core_of_cpu(d, f->cpu));
+			spe_origin_new(number, f->cpu, tid, spe_core_of_cpu(d, f->cpu),
+				       f->period ? f->period : d->info->period);
 
-		VEC_PUSH(&d->readers,
-			 spe_reader_new(f->buffer, origin, d->layouts, &d->info->clock));
+		VEC_PUSH(&d->readers, spe_reader_new(f->buffer, origin, d->layouts, &d->clock));
+		d->readers.at[number]->owners = &d->owners;
 	}
 	return d->readers.at[number];
 }
 
-static int drain(struct spe_decoder *d, struct spe_reader *reader, uint64_t untimed,
-		 struct error *err)
+static int drain(struct spe_decoder *d, struct spe_reader *reader, struct error *err)
 {
 	ssize_t count;
 
 	while ((count = spe_reader_read(reader, &d->scratch, err)) > 0) {
-		spe_rows_add(d->rows, &reader->origin, d->scratch.records, (size_t)count, untimed);
+		spe_rows_add(d->rows, &reader->origin, d->scratch.records, (size_t)count,
+			     reader->read_by);
 		if (writer_status(d->out, err))
 			return -1;
 	}
 	return (int)count;
 }
 
-static int take_fragment(struct capture_sink *sink, const struct fragment *f, struct error *err)
+static int decode_fragment(struct spe_decoder *d, struct fragment *f, struct error *err)
 {
-	struct spe_decoder *d = (struct spe_decoder *)sink;
 	struct spe_reader *reader = reader_of(d, f, err);
 
 	if (!reader)
 		return -1;
-	/* A ring that overwrites itself starts wherever its oldest byte happens to be. */
-	bool may_be_cut = (d->info->snapshot_mode || f->flags & AUX_OVERWRITE) &&
-			  f->position != reader->known_end;
-
-	if (f->size && f->flags & AUX_OVERWRITE)
-		reader->known_end = f->position + f->size;
+	if (f->size && !d->options->packets &&
+	    ((d->untimed_context && place_among_context(d, f, err)) ||
+	     spe_owners_survey(d, reader, f, err)))
+		return -1;
 	shard_next_fragment(&d->shard);
 	if (!shard_takes(&d->shard, f->size))
 		return 0;
@@ -77,7 +100,7 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 	}
 	if (!f->size)
 		return 0;
-	if (spe_reader_add(reader, f, may_be_cut, err))
+	if (spe_reader_add(reader, f, err))
 		return -1;
 	/* Merge once a record has a timestamp, whatever the event's settings say. */
 	if (!d->merging && spe_wants_order(d->options)) {
@@ -87,7 +110,28 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 			return -1;
 		d->merging = timed;
 	}
-	return d->merging ? 0 : drain(d, reader, f->time, err);
+	return d->merging ? 0 : drain(d, reader, err);
+}
+
+static int take_fragment(struct capture_sink *sink, const struct fragment *f, struct error *err)
+{
+	struct spe_decoder *d = (struct spe_decoder *)sink;
+	struct fragment copy = *f;
+
+	if (!d->info->other_clock || d->options->packets)
+		return decode_fragment(d, &copy, err);
+	VEC_PUSH(&d->unclocked, copy);
+	return 0;
+}
+
+static int decode_rest(struct spe_decoder *d, struct error *err)
+{
+	if (d->unclocked.len && spe_fit_clock(d, err))
+		return -1;
+	VEC_EACH(f, &d->unclocked)
+		if (decode_fragment(d, f, err))
+			return -1;
+	return d->merging ? spe_merge(d, err) : 0;
 }
 
 static void write_source(struct spe_decoder *d, const struct spe_reader *reader)
@@ -142,7 +186,7 @@ static void flush(struct capture_sink *sink)
 static int finish(struct capture_sink *sink, struct findings *findings, struct error *err)
 {
 	struct spe_decoder *d = (struct spe_decoder *)sink;
-	int status = d->merging ? spe_merge(d, err) : 0;
+	int status = decode_rest(d, err);
 
 	spe_rows_flush(d->rows);
 	if (d->options->summary)
@@ -160,6 +204,8 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 	VEC_EACH(reader, &d->readers)
 		spe_reader_free(*reader);
 	VEC_FREE(&d->readers);
+	VEC_FREE(&d->unclocked);
+	spe_owners_free(&d->owners);
 	shard_free(&d->shard);
 	keyset_free(&d->reader_keys);
 	spe_scratch_free(&d->scratch);
@@ -186,7 +232,9 @@ struct capture_sink *spe_decoder_new(struct writer *out, const struct spe_option
 		.options = options,
 		.out = out,
 		.info = info,
+		.clock = info->clock,
 		.machine = machine,
+		.owners = { machine },
 		.layouts = spe_layouts_new(),
 		.rows = spe_rows_new(options->summary ? NULL : out, machine, info->name),
 		.scratch = spe_scratch_new(SCRATCH_BYTES, SCRATCH_RECORDS),

@@ -79,7 +79,16 @@ static void diagnose_time_and_threads(const struct spe_decoder *d, const struct 
 			"%s samples have no timestamp, so they keep the order of the file, and "
 			"their time is empty",
 			c->with_ts ? "some" : "the");
-	if (c->with_ts && !d->info->clock.known && !d->options->raw)
+	if (c->with_ts && d->info->other_clock)
+		findings_raise(
+			set, d->clock.known ? &FINDING_SPE_OTHER_CLOCK : &FINDING_SPE_NO_OFFSET,
+			NULL, c->with_ts, UNKNOWN, "the records are on another clock, %s",
+			d->clock.known
+				? "so times are estimates, late by the least delay of an AUX "
+				  "record"
+				: "and no AUX record ties it to the samples, so rows have ts "
+				  "but no time");
+	else if (c->with_ts && !d->clock.known && !d->options->raw)
 		findings_raise(
 			set, &FINDING_SPE_NO_CLOCK, NULL, c->with_ts, UNKNOWN,
 			"the capture does not say how ticks become nanoseconds, so rows have "
@@ -87,6 +96,13 @@ static void diagnose_time_and_threads(const struct spe_decoder *d, const struct 
 	FINDINGS_RAISE_ANY(set, &FINDING_SPE_TIME_ORDER, NULL, d->backwards,
 			   "time runs backwards within a buffer, so some rows are out of order");
 
+	if (spe_owners_in_namespace(&d->owners))
+		findings_raise(set, &FINDING_SPE_NAMESPACE, NULL, c->with_context, UNKNOWN,
+			       "the recorder ran in a PID namespace, so threads have its IDs; any "
+			       "outside it keep the host's, and have no name");
+	FINDINGS_RAISE_ANY(set, &FINDING_SPE_GUEST, NULL, c->in_guest,
+			   "samples lie in a virtual machine, of which the host's files tell "
+			   "nothing, so they have no dso");
 	if (!c->with_context && !(d->info->per_thread && c->with_tid))
 		findings_raise(set, &FINDING_SPE_NO_CONTEXT, NULL, c->rows, UNKNOWN,
 			       "the samples have no context packets, %s",
@@ -94,6 +110,12 @@ static void diagnose_time_and_threads(const struct spe_decoder *d, const struct 
 				       ? "so threads come from switch records, and a sample near a "
 					 "switch may go to the wrong one"
 				       : "and nothing else tells their thread, so it is empty");
+}
+
+/* Beside some CPUs whose MIDR is known, one unit stands for all the others. */
+static bool has_mixed_cores(const struct capture_info *info)
+{
+	return info->unit_count > 1 && info->units[info->unit_count - 1].cpu < 0;
 }
 
 static void diagnose_data(const struct spe_decoder *d, const struct spe_row_stats *c,
@@ -112,8 +134,12 @@ static void diagnose_data(const struct spe_decoder *d, const struct spe_row_stat
 	FINDINGS_RAISE_ANY(set, &FINDING_SPE_TAGS, NULL, c->tagged,
 			   "data addresses carry tags: va is without the tag, and va_tag has it");
 	FINDINGS_RAISE_ANY(set, &FINDING_SPE_SOURCE_UNKNOWN, NULL, c->unnamed_source,
-			   "each core has its own codes for data sources, and this one's are not "
-			   "known, so source is a number");
+			   "each core has its own codes for data sources, and %s, so source is a "
+			   "number",
+			   has_mixed_cores(d->info)
+				   ? "this machine has several kinds, of which the "
+				     "capture names only the first CPU's"
+				   : "this one's are not known");
 }
 
 static void diagnose_bias(const struct spe_decoder *d, const struct spe_row_stats *c,

@@ -175,6 +175,7 @@ static struct value size_in_bits(unsigned size)
 static void add_thread_and_pc(struct builder *b)
 {
 	ADD_NUMBER(b, "cpu", place->origin->cpu >= 0, (uint32_t)place->origin->cpu);
+	ADD_NUMBER(b, "period", place->origin->period != 0, place->origin->period);
 	ADD_NUMBER(b, "pid", place->pid >= 0, (uint32_t)place->pid);
 	ADD_NUMBER(b, "tid", key->tid != UNKNOWN, key->tid);
 	GROUP_BY(b, (uintptr_t)place->comm, 0);

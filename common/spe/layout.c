@@ -70,7 +70,11 @@ static bool describe(struct layout *l, const uint8_t *bytes, size_t len)
 			l->lead = (uint8_t)at;
 		if (part == SPE_OP)
 			l->op_class = (uint16_t)(p.index << 8);
-		l->has |= 1U << part;
+		bool has_hosts_thread = l->has & SPE_CONTEXT_EL2;
+
+		l->has |= 1U << part | (part == SPE_THREAD ? spe_context_bit(&p) : 0);
+		if (part == SPE_THREAD && has_hosts_thread)
+			continue;
 		l->at[part] = (uint8_t)(at + p.header_size);
 		l->keep[part] = UINT64_MAX >> (64 - 8 * p.payload_size);
 	}

@@ -105,7 +105,8 @@ static int merge(struct spe_decoder *d, struct merge_input *inputs, size_t count
 		struct merge_input *input = &inputs[winner.rank];
 		size_t leaf = count + winner.rank;
 
-		spe_rows_add(d->rows, &input->reader->origin, input->next++, 1, UNKNOWN);
+		spe_rows_add(d->rows, &input->reader->origin, input->next++, 1,
+			     input->reader->read_by);
 		if (advance(d, input, &winner, err))
 			return -1;
 		winner = replay(nodes, leaf, winner);

@@ -22,6 +22,16 @@ enum spe_part {
 	SPE_PARTS,
 };
 
+/* The bits of `has` above the parts. */
+enum {
+	SPE_CONTEXT_EL1 = 1 << SPE_PARTS,
+	SPE_CONTEXT_EL2 = SPE_CONTEXT_EL1 << 1,
+	/* Under a kernel at EL2, only a guest's samples have CONTEXTIDR_EL1. Others are marked so.
+	 */
+	SPE_GUEST = SPE_CONTEXT_EL1 | SPE_CONTEXT_EL2,
+	SPE_OUTSIDER = SPE_CONTEXT_EL2 << 1, /* its context is of no thread that the recorder saw */
+};
+
 /* An address or a counter whose index has no meaning that we know. */
 struct spe_extra {
 	uint64_t value;
@@ -44,6 +54,17 @@ struct spe_record {
 static inline bool spe_has(uint16_t has, enum spe_part part)
 {
 	return has >> part & 1;
+}
+
+static inline bool spe_in_guest(uint16_t has)
+{
+	return (has & SPE_GUEST) == SPE_GUEST;
+}
+
+/* The bit of `has` for a Context packet. */
+static inline uint16_t spe_context_bit(const struct spe_packet *p)
+{
+	return p->index == 1 ? SPE_CONTEXT_EL2 : SPE_CONTEXT_EL1;
 }
 
 /* The part that a packet fills, or SPE_PARTS if it has none. */

@@ -97,7 +97,7 @@ static uint64_t offset_in_same_binary(struct spe_rows *rows, struct spe_entry *e
 				      uint64_t time)
 {
 	uint64_t address = spe_virtual_address(payload);
-	struct location where = locate(rows, false, place->pid, address, time);
+	struct location where = locate(rows, false, place->space, address, time);
 
 	narrow(e, where.from, where.until);
 	return where.binary == place->code.binary ? offset_at(&where, address) : UNKNOWN;
@@ -111,9 +111,10 @@ static uint32_t add_entry(struct spe_rows *rows, const struct spe_entry_key *key
 	uint64_t pc = spe_virtual_address(key->pc);
 
 	*e = (struct spe_entry){ .key = *key, .span = UINT64_MAX };
-	*place = (struct spe_entry_place){ origin, offset, -1, .target_off = UNKNOWN,
-					   .previous_off = UNKNOWN };
-	if (key->tid <= INT32_MAX) {
+	*place = (struct spe_entry_place){
+		origin, offset, -1, MACHINE_GUEST, .target_off = UNKNOWN, .previous_off = UNKNOWN
+	};
+	if (key->tid <= INT32_MAX && !(key->has & SPE_OUTSIDER)) {
 		struct machine_thread thread =
 			machine_thread(rows->machine, (int32_t)key->tid, time);
 
@@ -121,7 +122,10 @@ static uint32_t add_entry(struct spe_rows *rows, const struct spe_entry_key *key
 		place->comm = thread.comm;
 		narrow(e, thread.from, thread.until);
 	}
-	place->code = locate(rows, false, place->pid, pc, time);
+	/* Like the idle task, an outsider has none of the recorded processes' maps. */
+	if (!spe_in_guest(key->has))
+		place->space = key->has & SPE_OUTSIDER ? 0 : place->pid;
+	place->code = locate(rows, false, place->space, pc, time);
 	place->off = offset_at(&place->code, pc);
 	narrow(e, place->code.from, place->code.until);
 	if (spe_has(key->has, SPE_TARGET))
@@ -200,7 +204,7 @@ static __attribute__((noinline)) uint32_t find_entry(struct spe_rows *rows,
 		if (same_key(&e->key, &key) && time - e->from <= e->span) {
 			if (va - e->va_first <= e->va_span)
 				return link - 1;
-			data = locate(rows, true, place->pid, va, time);
+			data = locate(rows, true, place->space, va, time);
 			if (data.binary == place->data) {
 				set_data(e, &data);
 				return link - 1;
@@ -211,7 +215,7 @@ static __attribute__((noinline)) uint32_t find_entry(struct spe_rows *rows,
 	uint32_t number = add_entry(rows, &key, origin, r->offset, time);
 
 	if (has_va)
-		data = locate(rows, true, rows->places[number].pid, va, time);
+		data = locate(rows, true, rows->places[number].space, va, time);
 	rows->places[number].data = data.binary;
 	set_data(&rows->entries[number], &data);
 	rows->entries[number].next = *slot;
@@ -288,6 +292,8 @@ static void count_entry(struct spe_rows *rows, const struct spe_entry *e,
 		occurrences_add(&stats->not_retired, n, place->offset);
 	if (key->va_top && key->va_top != UINT8_MAX)
 		occurrences_add(&stats->tagged, n, place->offset);
+	if (!binary && spe_in_guest(key->has))
+		occurrences_add(&stats->in_guest, n, place->offset);
 	if (!binary)
 		return;
 	while (stats->of_binary.len <= binary->number)

@@ -12,21 +12,23 @@ struct spe_origin {
 	uint32_t number; /* no two have the same */
 	int32_t cpu, tid;
 	const struct spe_core *core;
+	uint32_t period; /* 0 if unknown */
 
 	struct machine_thread running; /* the last answer of the switch records */
 	uint64_t running_stamp;
 };
 
 static inline struct spe_origin spe_origin_new(uint32_t number, int32_t cpu, int32_t tid,
-					       const struct spe_core *core)
+					       const struct spe_core *core, uint64_t period)
 {
-	return (struct spe_origin){ number, cpu, tid, .core = core };
+	return (struct spe_origin){ number, cpu, tid, core,
+				    .period = (uint32_t)MIN(period, UINT32_MAX) };
 }
 
 /* What the rows held, for the findings. Each counts rows. */
 struct spe_row_stats {
 	uint64_t rows, with_ts, with_tid, with_context, with_va, with_pa, with_data_dso;
-	struct occurrences unnamed_source, not_retired, tagged;
+	struct occurrences unnamed_source, not_retired, tagged, in_guest;
 	struct occurrences at_12_bits, at_16_bits; /* latencies at such a counter's limit */
 	bool past_12_bits;
 	VEC(uint64_t) of_binary; /* by its number */

@@ -28,14 +28,18 @@ static void store(struct spe_scanner *s, const struct spe_packet *p, enum spe_pa
 		return;
 	}
 	r->has |= 1U << part;
-	if (part < SPE_WIDE_PARTS)
+	if (part < SPE_WIDE_PARTS) {
 		r->wide[part] = p->payload;
-	else if (part == SPE_THREAD)
-		r->context = (uint32_t)p->payload;
-	else if (part == SPE_OP)
+	} else if (part == SPE_THREAD) {
+		/* Of two, CONTEXTIDR_EL2 has the host's thread. */
+		if (!(r->has & SPE_CONTEXT_EL2))
+			r->context = (uint32_t)p->payload;
+		r->has |= spe_context_bit(p);
+	} else if (part == SPE_OP) {
 		r->operation = (uint16_t)(p->index << 8 | p->payload);
-	else
+	} else {
 		r->latency[part - SPE_TOTAL] = (uint16_t)p->payload;
+	}
 }
 
 static void finish_record(struct spe_scanner *s, struct spe_record *to)
@@ -60,7 +64,7 @@ static void finish_record(struct spe_scanner *s, struct spe_record *to)
 /* A core may write both context IDs, but no other packet twice. */
 static bool repeats(const struct spe_record *r, enum spe_part part)
 {
-	return part != SPE_THREAD && spe_has(r->has, part);
+	return part != SPE_THREAD && part != SPE_PARTS && spe_has(r->has, part);
 }
 
 static bool is_filler(const struct spe_packet *p)

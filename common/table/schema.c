@@ -49,7 +49,7 @@ const struct schema_type schema_types[] = {
 	     HIDE(pa_nse), HIDE(ch), HIDE(pat), F(source), HIDE(data_source), F(taken), F(target),
 	     HIDE_HEX(target_off), F(prev_target), HIDE_HEX(prev_target_off), F(events),
 	     HIDE(event_bits), CODE, F(data_dso), HIDE(data_build_id), HEX(data_off),
-	     HIDE(data_image), SYMBOL, F(data_sym), HEX(data_sym_off)),
+	     HIDE(data_image), SYMBOL, F(data_sym), HEX(data_sym_off), HIDE(period)),
 	TYPE(insn, DATA, THREAD, F(cycles), F(pc), HIDE(size), F(opcode), F(text), BRANCH, CODE,
 	     SYMBOL, F(suspect)),
 	TYPE(call, DATA, F(capture), F(cpu), F(pid), F(tid), F(comm), F(time), F(sym), HIDE(caller),

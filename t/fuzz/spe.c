@@ -34,7 +34,7 @@ static size_t scan(struct buf *out, const uint8_t *data, size_t size, size_t ste
 	struct spe_record records[BATCH];
 	size_t used = 0, total = 0;
 
-	origin = spe_origin_new(0, 0, -1, spe_core_named("neoverse-n1"));
+	origin = spe_origin_new(0, 0, -1, spe_core_named("neoverse-n1"), 0);
 	for (size_t shown = 0; shown < size;) {
 		shown = MIN(size, shown + step);
 		for (size_t count = BATCH; count == BATCH; total += count) {

@@ -52,6 +52,11 @@ static int buffer_for(struct perf_aux *a, int32_t number, int32_t cpu, int32_t t
 	return buffer;
 }
 
+bool perf_aux_has_cpu(const struct perf_aux *a, int32_t cpu)
+{
+	return find_named(a, BY_CPU, cpu) >= 0;
+}
+
 int perf_aux_describe(struct perf_aux *a, struct error *err)
 {
 	const struct perf_meta *m = a->meta;
@@ -142,6 +147,9 @@ int perf_aux_parse_payload(struct perf_aux *a, const struct perf_record *record,
 	uint32_t number = cursor_u32(&c);
 	int32_t tid = (int32_t)cursor_u32(&c), cpu = (int32_t)cursor_u32(&c);
 
+	/* A snapshot may start below position 0. Only its place on the lap counts, so make room. */
+	if (r->info.trace == CAPTURE_SPE && perf_aux_in_snapshot_mode(a))
+		start = start % RING_MAX + RING_MAX;
 	*payload = (struct aux_payload){
 		.start = start,
 		.end = start + MIN(record->payload_size, UINT64_MAX - start),

@@ -102,6 +102,48 @@ static void learn_event_names(struct perf_meta *m, struct cursor c)
 	}
 }
 
+/* Linux has a PMU for each kind of core: armv8_pmuv3_1, armv9_cortex_a720, apple_icestorm_pmu. */
+static void note_pmu(struct perf_meta *m, const char *name, bool is_core)
+{
+	if (!name)
+		return;
+	if (is_core || starts_with(name, "armv") || starts_with(name, "apple_"))
+		keyset_intern(&m->core_pmus, name);
+	else if (starts_with(name, "arm_spe"))
+		keyset_intern(&m->spe_pmus, name);
+}
+
+static void learn_pmu_mappings(struct perf_meta *m, struct cursor c)
+{
+	for (uint32_t count = cursor_u32(&c); count && c.left; count--) {
+		cursor_u32(&c);
+		note_pmu(m, take_string(m->reader, &c), false);
+	}
+}
+
+/* Each PMU has pairs of strings, and then its name. */
+static void learn_pmu_caps(struct perf_meta *m, struct cursor c)
+{
+	for (uint32_t count = cursor_u32(&c); count && c.left; count--) {
+		for (uint64_t strings = 2 * (uint64_t)cursor_u32(&c); strings && c.left; strings--)
+			cursor_take(&c, cursor_u32(&c));
+		note_pmu(m, take_string(m->reader, &c), false);
+	}
+}
+
+/* Each core PMU has its name, and its online CPUs in rising order. */
+static void learn_hybrid_topology(struct perf_meta *m, struct cursor c)
+{
+	for (uint32_t count = cursor_u32(&c); count && c.left; count--) {
+		note_pmu(m, take_string(m->reader, &c), true);
+		const char *cpus = take_string(m->reader, &c);
+
+		if (cpus &&
+		    (!m->like_first || strtoul(cpus, NULL, 10) < strtoul(m->like_first, NULL, 10)))
+			m->like_first = cpus;
+	}
+}
+
 static void learn_simpleperf(struct perf_meta *m, struct cursor c)
 {
 	m->simpleperf = true;
@@ -144,6 +186,15 @@ void perf_feature_learn(struct perf_meta *m, uint64_t feature, struct cursor byt
 		break;
 	case FEATURE_EVENT_DESC:
 		learn_event_names(m, bytes);
+		break;
+	case FEATURE_PMU_MAPPINGS:
+		learn_pmu_mappings(m, bytes);
+		break;
+	case FEATURE_HYBRID_TOPOLOGY:
+		learn_hybrid_topology(m, bytes);
+		break;
+	case FEATURE_PMU_CAPS:
+		learn_pmu_caps(m, bytes);
 		break;
 	case FEATURE_SIMPLEPERF_META:
 		learn_simpleperf(m, bytes);

@@ -5,7 +5,6 @@
 enum {
 	PAYLOADS_MAX = 1 << 21,
 	WAITING_RECORDS_MAX = 1 << 18,
-	PAYLOAD_PADDING = 8, /* perf rounds each payload up to this, with zeros */
 	FRAME_BYTES = 16,
 	ETE_IGNORE = 0x70, /* TRBE fills the room between fragments with this packet */
 	LOSS_FLAGS = AUX_TRUNCATED | AUX_PARTIAL | AUX_COLLISION,
@@ -33,6 +32,7 @@ static struct fragment fragment_for(const struct perf_aux *a, const struct aux_b
 		.tid = b->tid,
 		.last_cpu = aux->last_cpu,
 		.time = aux->time,
+		.period = b->period,
 		.flags = aux->flags,
 		.framing = a->reader->info.trace == CAPTURE_SPE ? "none" : b->framing,
 		.position = aux->start,
@@ -46,14 +46,14 @@ static void point_at(struct fragment *f, struct capture_reader *r, const struct 
 	f->position = start;
 	f->size = end - start;
 	f->offset = p->offset + (start - p->start);
-	f->store = p->spilled ? store_of_spill(&r->spill) : r->file;
+	f->store = perf_aux_store(r, p);
 	f->store_offset = p->at + (start - p->start);
 	f->lost = p->cut && end == p->end ? FINDING_UNFINISHED.code : NULL;
 }
 
 static void forget_payload(struct capture_reader *r, const struct aux_payload *p)
 {
-	if (r->info.live && !r->options->keep_fragments)
+	if (r->info.live && !r->options->keep_fragments && !r->info.other_clock)
 		spill_forget(&r->spill, p->at, p->end - p->start);
 }
 
@@ -271,6 +271,9 @@ static int yield_spe(struct perf_aux *a, struct aux_buffer *b, const struct aux_
 	if (end <= b->done)
 		return 0;
 	point_at(&f, a->reader, p, b->done, end);
+	f.may_be_cut = perf_aux_in_snapshot_mode(a) && b->done != b->whole_at;
+	if (end == aux->end)
+		b->whole_at = end;
 	/* A record's flags of loss apply to its last bytes only. */
 	if (end < aux->end)
 		f.flags &= ~(uint32_t)LOSS_FLAGS;
@@ -298,19 +301,13 @@ static void skip_absent(struct perf_aux *a, struct aux_buffer *b, const struct a
 	occurrences_add(&a->absent_bytes, to > from ? to - from : 0, aux->offset);
 }
 
+/* Yields the payload from `done` on, cut by the waiting records before place `until`. */
 static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
-		       struct error *err)
+		       size_t until, struct error *err)
 {
 	bool ended_with_record = false;
 
-	for (size_t i = b->records_done; i < b->records.len && b->records.at[i].start < p->start;
-	     i++)
-		skip_absent(a, b, &b->records.at[i], p->start);
-	/* Only snapshots repeat bytes; a lesser overlap is the padding of the payload before. */
-	if (b->done < p->start || !perf_aux_in_snapshot_mode(a) ||
-	    b->done - p->start < PAYLOAD_PADDING)
-		b->done = p->start;
-	for (; b->records_done < b->records.len; b->records_done++, a->records_held--) {
+	for (; b->records_done < until; b->records_done++, a->records_held--) {
 		const struct aux_record *aux = &b->records.at[b->records_done];
 
 		if (aux->start == aux->end || aux->end <= b->done) {
@@ -337,6 +334,22 @@ static int cut_payload(struct perf_aux *a, struct aux_buffer *b, const struct au
 	return yield_spe(a, b, p, &NO_RECORD, p->end, err);
 }
 
+static int cut_snapshot(struct perf_aux *a, struct aux_buffer *b, const struct aux_payload *p,
+			struct error *err)
+{
+	uint64_t repeated;
+
+	if (p->start == p->end)
+		return 0;
+	if (perf_ring_repeated(a->reader, b, p, &repeated, err))
+		return -1;
+	b->done = p->start + repeated;
+	b->whole_at = repeated || perf_ring_continues(b, p) ? b->done : UNKNOWN;
+	forget_payload(a->reader, &b->snapshot);
+	b->snapshot = *p;
+	return cut_payload(a, b, p, perf_ring_place_records(a, b, p), err);
+}
+
 int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
 			   struct error *err)
 {
@@ -348,8 +361,15 @@ int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload pa
 		a->records_held -= b->records.len - b->records_done;
 		b->records.len = b->records_done = 0;
 		status = yield_spe(a, b, &payload, &NO_RECORD, payload.end, err);
+	} else if (perf_aux_in_snapshot_mode(a)) {
+		return cut_snapshot(a, b, &payload, err);
 	} else {
-		status = cut_payload(a, b, &payload, err);
+		for (size_t i = b->records_done;
+		     i < b->records.len && b->records.at[i].start < payload.start; i++)
+			skip_absent(a, b, &b->records.at[i], payload.start);
+		/* An overlap is the padding of the payload before. */
+		b->done = payload.start;
+		status = cut_payload(a, b, &payload, b->records.len, err);
 	}
 	forget_payload(a->reader, &payload);
 	return status;

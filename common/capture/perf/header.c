@@ -23,7 +23,8 @@ static struct section take_section(struct cursor *c)
 
 static bool is_parsed(unsigned feature)
 {
-	return feature == FEATURE_SIMPLEPERF_META ||
+	return feature == FEATURE_SIMPLEPERF_META || feature == FEATURE_PMU_MAPPINGS ||
+	       feature == FEATURE_HYBRID_TOPOLOGY || feature == FEATURE_PMU_CAPS ||
 	       (feature >= FEATURE_BUILD_ID && feature <= FEATURE_EVENT_DESC);
 }
 

@@ -24,6 +24,7 @@ enum perf_type {
 	PERF_ITRACE_START = 12,
 	PERF_SWITCH = 14,
 	PERF_SWITCH_CPU_WIDE = 15,
+	PERF_KSYMBOL = 17,
 	PERF_AUX_OUTPUT_HW_ID = 21,
 	PERF_HEADER_ATTR = 64,
 	PERF_TRACING_DATA = 66,
@@ -79,7 +80,10 @@ enum perf_feature {
 	FEATURE_CPUID = 9,
 	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_AUXTRACE = 18,
+	FEATURE_HYBRID_TOPOLOGY = 30,
+	FEATURE_PMU_CAPS = 31,
 	FEATURE_SIMPLEPERF_META = 129,
 	FEATURE_SIMPLEPERF_BRANCH_LISTS = 133,
 	FEATURE_SIMPLEPERF_INIT_MAP = 134,
@@ -104,6 +108,13 @@ struct perf_trailer {
 	const struct perf_id *id; /* may be NULL; valid until the next perf_meta_learn */
 };
 
+/* A CPU in the metadata of SPE. */
+struct perf_spe_cpu {
+	int32_t cpu;
+	uint64_t midr;
+	bool in_first_pmu; /* if not, it has another SPE PMU or none */
+};
+
 struct perf_meta {
 	struct capture_reader *reader;
 	VEC(struct perf_event) events;
@@ -113,9 +124,12 @@ struct perf_meta {
 	VEC(const char *) build_ids;
 
 	bool has_info; /* an AUXTRACE_INFO record was read */
-	bool has_samples;
+	struct occurrences samples;
 	uint32_t pmu_type;
-	uint64_t midr;		/* of the first CPU, or 0 */
+	VEC(struct perf_spe_cpu) spe_cpus;
+	uint64_t midr;			   /* of the first CPU, or 0 */
+	struct keyset core_pmus, spe_pmus; /* by name */
+	const char *like_first; /* the CPUs that share the first one's core PMU, as in "0-3,8" */
 	struct buf event_names; /* for messages */
 	bool simpleperf, has_branch_lists, has_index, has_id_index;
 
@@ -157,8 +171,9 @@ const char *perf_build_id_of(const struct perf_meta *m, const char *path);
 
 /* units.c */
 int perf_units_learn(struct perf_meta *m, const struct perf_record *info, struct error *err);
-/* A `cpu` of -1 stands for all, and a `midr` of 0 is unknown. */
-void perf_units_add_spe(struct capture_reader *r, int32_t cpu, uint64_t midr);
+struct perf_aux;
+/* The units of SPE depend on the features and the buffers too, so they are made last. */
+void perf_units_add_spe(const struct perf_aux *a);
 
 /* sideband.c. Sending returns 1 if the record is too short for its type. */
 bool perf_is_sideband(uint32_t type);
@@ -169,6 +184,8 @@ int perf_sideband_send(const struct perf_meta *m, const struct perf_record *reco
  * aux.c: matches AUX records, which name stretches of a buffer's endless stream, with the AUXTRACE
  * payloads that hold its bytes, and yields the fragments. Either may come first.
  */
+
+enum { PAYLOAD_PADDING = 8 }; /* perf rounds each payload up to this, with zeros */
 
 /* An AUX record. */
 struct aux_record {
@@ -193,6 +210,12 @@ struct aux_buffer {
 	size_t payloads_done, records_done;
 	uint64_t done;	     /* the stream before this has been yielded */
 	const char *framing; /* as the last AUX record had it */
+	uint64_t period;     /* of that record's event */
+
+	/* For SPE in snapshot mode. */
+	struct aux_payload snapshot; /* the last one */
+	uint64_t whole_at;	     /* a position at which a record is known to start */
+	uint64_t lap;		     /* a power of two that divides the size of the ring */
 };
 
 struct perf_aux {
@@ -223,6 +246,13 @@ static inline bool perf_aux_in_snapshot_mode(const struct perf_aux *a)
 /* Learns the buffers from ID_INDEX, and fills in what the reader's info says of them. */
 int perf_aux_describe(struct perf_aux *a, struct error *err);
 
+bool perf_aux_has_cpu(const struct perf_aux *a, int32_t cpu);
+
+static inline struct store perf_aux_store(struct capture_reader *r, const struct aux_payload *p)
+{
+	return p->spilled ? store_of_spill(&r->spill) : r->file;
+}
+
 /* These two give the place of the record's buffer in `buffers`, or -1. */
 int perf_aux_parse_record(struct perf_aux *a, const struct perf_record *record,
 			  struct aux_record *aux, struct error *err);
@@ -240,6 +270,22 @@ void perf_aux_keep_record(struct perf_aux *a, int buffer, struct aux_record aux)
 int perf_aux_yield_payload(struct perf_aux *a, int buffer, struct aux_payload payload,
 			   struct error *err);
 int perf_aux_yield_rest(struct perf_aux *a, struct aux_buffer *b, struct error *err);
+
+/* ring.c: SPE in snapshot mode, whose positions start again on each lap of the ring. */
+
+#define RING_MAX (UINT64_C(1) << 48)
+
+/* Whether the payload starts where the last one ended, as each does until the ring wraps. */
+bool perf_ring_continues(const struct aux_buffer *b, const struct aux_payload *p);
+/* Sets `*size` to how many bytes at the start of the payload an earlier snapshot had. */
+int perf_ring_repeated(struct capture_reader *r, struct aux_buffer *b, const struct aux_payload *p,
+		       uint64_t *size, struct error *err);
+/*
+ * Gives the waiting AUX records whose bytes are in the payload their positions in it, and drops
+ * those before them. Returns the place in `records` after the last.
+ */
+size_t perf_ring_place_records(struct perf_aux *a, struct aux_buffer *b,
+			       const struct aux_payload *p);
 
 /* Yields what is left, and raises the findings. Fails if there was no trace. */
 int perf_aux_finish(struct perf_aux *a, struct error *err);

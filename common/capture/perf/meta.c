@@ -20,6 +20,7 @@ enum {
 	EXCLUDE_KERNEL = 1 << 5,
 	MMAP_DATA = 1 << 17,
 	SAMPLE_ID_ALL = 1 << 18,
+	USE_CLOCKID = 1 << 25,
 };
 
 /* A field of a perf_event_attr, which is 0 if the attribute is too old to have it. */
@@ -115,7 +116,7 @@ int perf_meta_learn(struct perf_meta *m, const struct perf_record *record, struc
 
 	switch (record->type) {
 	case PERF_SAMPLE:
-		m->has_samples = true;
+		occurrences_add(&m->samples, 1, record->offset);
 		return 0;
 	case PERF_HEADER_ATTR:
 		return learn_attr(m, body, err);
@@ -163,13 +164,17 @@ struct perf_trailer perf_meta_trailer(const struct perf_meta *m, const struct pe
 	uint64_t id = trailer_id(m->events.at[0].sample_type, record->body);
 	uint32_t n = keyset_find(&m->id_keys, &id, sizeof(id));
 
+	/*
+	 * perf made such a record up, in the first event's layout. Its time is 0 for what was there
+	 * before the start, and real for the maps of `perf inject --jit`. It has nothing else.
+	 */
+	bool made_up = n == KEYSET_NONE && id == 0 && !m->simpleperf;
+
 	if (n != KEYSET_NONE) {
 		t.id = &m->ids.at[n];
 		t.cpu = t.id->cpu;
-	} else if (id == 0 && !m->simpleperf) {
-		/* perf made the record up, for something that was there before it started. */
+	} else if (made_up) {
 		t.time = 0;
-		return t;
 	}
 	uint64_t fields = m->events.at[t.id ? t.id->event : 0].sample_type & TRAILER_FIELDS;
 	struct cursor c = last_words(record->body, __builtin_popcountll(fields));
@@ -182,6 +187,8 @@ struct perf_trailer perf_meta_trailer(const struct perf_meta *m, const struct pe
 	}
 	if (fields & SAMPLE_TIME)
 		t.time = cursor_u64(&c);
+	if (made_up)
+		return (struct perf_trailer){ -1, -1, -1, t.time, NULL };
 	cursor_take(&c, 8 * (size_t)__builtin_popcountll(fields & (SAMPLE_ID | SAMPLE_STREAM_ID)));
 	if (fields & SAMPLE_CPU)
 		t.cpu = (int32_t)cursor_u32(&c);
@@ -210,7 +217,7 @@ int perf_meta_check_decoded(struct perf_meta *m, struct error *err)
 	const char *text = NULL;
 
 	VEC_EACH(event, &m->events)
-		if (event->synthesized && m->has_samples)
+		if (event->synthesized && m->samples.count)
 			text = "It holds samples made from trace, and not the trace, so it is "
 			       "probably the output of perf inject. Use its input.";
 	if (m->has_branch_lists)
@@ -229,7 +236,7 @@ static int explain_no_info(struct perf_meta *m, struct error *err)
 
 	if (perf_meta_check_decoded(m, err))
 		return -1;
-	if (unfinished && !m->has_samples) {
+	if (unfinished && !m->samples.count) {
 		finding_to_error(unfinished, err);
 		return error_prefix(err, "it ends before any trace");
 	}
@@ -257,6 +264,7 @@ static void describe_event(struct capture_info *info, const struct perf_event *e
 int perf_meta_conclude(struct perf_meta *m, struct error *err)
 {
 	struct capture_reader *r = m->reader;
+	bool other_clock = false;
 
 	if (m->simpleperf)
 		r->info.format = "simpleperf";
@@ -264,15 +272,16 @@ int perf_meta_conclude(struct perf_meta *m, struct error *err)
 		return explain_no_info(m, err);
 	VEC_EACH(event, &m->events) {
 		r->info.data_maps |= (event->flags & MMAP_DATA) != 0;
+		other_clock |= (event->flags & USE_CLOCKID) != 0;
 		if (event->type == m->pmu_type && !r->info.has_event)
 			describe_event(&r->info, event);
 	}
 	for (uint32_t i = 0; i < m->events.len && !r->info.has_event; i++)
 		if (perf_meta_is_trace_event(m, i))
 			describe_event(&r->info, &m->events.at[i]);
-	/* The first form of SPE metadata lists no CPUs. */
-	if (r->info.trace == CAPTURE_SPE && !r->units.len)
-		perf_units_add_spe(r, -1, m->midr);
+	/* perf refuses another clock for CoreSight. */
+	r->info.other_clock = other_clock && r->info.trace == CAPTURE_SPE && r->info.clock.known &&
+			      perf_meta_timed(m);
 	return 0;
 }
 
@@ -281,6 +290,9 @@ void perf_meta_free(struct perf_meta *m)
 	VEC_FREE(&m->events);
 	VEC_FREE(&m->ids);
 	VEC_FREE(&m->build_ids);
+	VEC_FREE(&m->spe_cpus);
+	keyset_free(&m->core_pmus);
+	keyset_free(&m->spe_pmus);
 	keyset_free(&m->id_keys);
 	keyset_free(&m->built_paths);
 	buf_free(&m->event_names);

@@ -146,14 +146,20 @@ static int add_spe(struct perf_order *o, const struct perf_record *record, struc
 
 		if (buffer < 0)
 			return -1;
+		/* Each SPE PMU has an event of its own. */
+		const struct perf_id *id = perf_meta_trailer(o->meta, record).id;
+
+		if (id)
+			o->aux->buffers.at[buffer].period = o->meta->events.at[id->event].period;
 		perf_aux_keep_record(o->aux, buffer, aux);
 		if (o->timed && aux.time != UNKNOWN)
 			o->newest = MAX(o->newest, aux.time);
 		return 0;
 	}
-	stored.buffer = perf_aux_parse_payload(o->aux, record, false, &stored.payload, err);
+	stored.buffer = perf_aux_parse_payload(o->aux, record, true, &stored.payload, err);
 	if (stored.buffer < 0)
 		return -1;
+	o->aux->payload_bytes += stored.payload.end - stored.payload.start - record->payload_size;
 	/* Payloads keep their order, and wait a round for AUX records that trail them. */
 	return hold(o, &stand_in,
 		    o->timed ? o->newest + (o->newest < UINT64_MAX) : 2 * o->round + 1, err);

@@ -77,8 +77,11 @@ static int begin(void *arg, struct error *err)
 
 	if (p->reader->begun)
 		return 0;
-	if (perf_meta_conclude(&p->meta, err) || perf_aux_describe(&p->aux, err) ||
-	    capture_reader_begin(p->reader, err))
+	if (perf_meta_conclude(&p->meta, err) || perf_aux_describe(&p->aux, err))
+		return -1;
+	if (is_spe(p))
+		perf_units_add_spe(&p->aux);
+	if (capture_reader_begin(p->reader, err))
 		return -1;
 	p->order.timed = perf_meta_timed(&p->meta);
 	return send_hw_ids(p, err);
@@ -180,6 +183,10 @@ static int finish(struct perfdata *p, struct error *err)
 			   p->lost.count);
 	if (!p->aux.payload_bytes && perf_meta_check_decoded(&p->meta, err))
 		return -1;
+	FINDINGS_RAISE_ANY(findings, &FINDING_OTHER_SAMPLES, NULL, p->meta.samples,
+			   "The capture also holds %" PRIu64 " ordinary sample%s of other events, "
+			   "which these tools do not decode.",
+			   p->meta.samples.count, p->meta.samples.count == 1 ? "" : "s");
 	if (perf_aux_finish(&p->aux, err))
 		return -1;
 	if (!p->meta.has_index || p->meta.simpleperf)

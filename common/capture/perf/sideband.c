@@ -10,13 +10,15 @@ enum {
 	MISC_MODE = 7,
 	MODE_GUEST_KERNEL = 4,
 	PROT_EXECUTE = 4,
+	PROT_MAX = 0xf,
+	KSYMBOL_REMOVED = 1,
 };
 
 bool perf_is_sideband(uint32_t type)
 {
 	return type == PERF_MMAP || type == PERF_MMAP2 || type == PERF_COMM || type == PERF_FORK ||
 	       type == PERF_EXIT || type == PERF_SWITCH || type == PERF_SWITCH_CPU_WIDE ||
-	       type == PERF_ITRACE_START;
+	       type == PERF_ITRACE_START || type == PERF_KSYMBOL;
 }
 
 static int32_t take_id(struct cursor *c)
@@ -57,12 +59,28 @@ static void parse_map(const struct perf_meta *m, const struct perf_record *recor
 
 		if (file && record->misc & MISC_MMAP_BUILD_ID)
 			text_add_hex(build_id, file + 4, MIN(file[0], 20));
-		/* perf leaves the protection of the kernel's maps at 0. */
-		map->exec = (cursor_u32(c) & PROT_EXECUTE) || (map->exec && map->pid < 0);
+		uint32_t prot = cursor_u32(c);
+
+		/* perf leaves this 0 for the kernel, and `inject --jit` puts a file's mode here. */
+		if (prot <= PROT_MAX)
+			map->exec = (prot & PROT_EXECUTE) || (map->exec && map->pid < 0);
 		cursor_u32(c);
 	}
 	map->dso = cursor_string(c);
 	map->build_id = build_id->len ? buf_string(build_id) : perf_build_id_of(m, map->dso);
+}
+
+/* A BPF program or a trampoline becomes a map of its own, which is named after it. */
+static void parse_ksymbol(struct cursor *c, struct sideband_map *map, struct buf *dso)
+{
+	*map = (struct sideband_map){ .pid = -1, .cpu = -1, .start = cursor_u64(c) };
+	if (__builtin_add_overflow(map->start, cursor_u32(c), &map->end))
+		map->end = UINT64_MAX;
+	cursor_u16(c);
+	map->exec = !(cursor_u16(c) & KSYMBOL_REMOVED);
+	buf_puts(dso, SIDEBAND_KSYMBOL);
+	buf_puts(dso, cursor_string(c));
+	map->dso = buf_string(dso);
 }
 
 /* Returns false if the record does not tell who runs where, or when. */
@@ -91,7 +109,7 @@ int perf_sideband_send(const struct perf_meta *m, const struct perf_record *reco
 	struct perf_trailer trailer = perf_meta_trailer(m, record);
 	struct sideband s = { .time = trailer.time };
 	struct cursor c = record->body;
-	struct buf build_id = { 0 };
+	struct buf text = { 0 };
 	bool wanted = true;
 
 	switch (record->type) {
@@ -104,9 +122,15 @@ int perf_sideband_send(const struct perf_meta *m, const struct perf_record *reco
 	case PERF_MMAP:
 	case PERF_MMAP2:
 		s.kind = SIDEBAND_MAP;
-		parse_map(m, record, &c, &s.map, &build_id);
+		parse_map(m, record, &c, &s.map, &text);
 		/* A guest's kernel would hide the host's, which has the same addresses. */
 		wanted = (record->misc & MISC_MODE) != MODE_GUEST_KERNEL;
+		break;
+	case PERF_KSYMBOL:
+		s.kind = SIDEBAND_MAP;
+		parse_ksymbol(&c, &s.map, &text);
+		/* The address is 0 where the kernel hides it. */
+		wanted = s.map.start;
 		break;
 	default:
 		s.kind = SIDEBAND_SWITCH;
@@ -114,6 +138,6 @@ int perf_sideband_send(const struct perf_meta *m, const struct perf_record *reco
 	}
 	int status = c.overrun ? 1 : wanted ? capture_reader_sideband(m->reader, &s, err) : 0;
 
-	buf_free(&build_id);
+	buf_free(&text);
 	return status;
 }

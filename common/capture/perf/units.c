@@ -1,7 +1,13 @@
 /* The AUXTRACE_INFO record: which kind of trace this is, and the unit on each CPU. */
 #include "capture/perf/internal.h"
 
-enum { KIND_CORESIGHT = 3, KIND_SPE = 4, CORESIGHT_VERSION = 2, SPE_VERSION = 2 };
+enum {
+	KIND_CORESIGHT = 3,
+	KIND_SPE = 4,
+	CORESIGHT_VERSION = 2,
+	SPE_VERSION = 2,
+	SIMPLEPERF_VERSION = 1
+};
 
 #define SPE_CPU_MAGIC UINT64_C(0x1010101010101010)
 
@@ -104,13 +110,90 @@ static int learn_coresight(struct perf_meta *m, struct cursor c, uint64_t offset
 	return check_block(&c, 0, offset, err);
 }
 
-void perf_units_add_spe(struct capture_reader *r, int32_t cpu, uint64_t midr)
+/* A `midr` of 0 is unknown. */
+static void add_spe_unit(struct capture_reader *r, int32_t cpu, uint64_t midr)
 {
 	struct capture_register *reg = ARENA_ARRAY(&r->arena, struct capture_register, 1);
 
 	*reg = (struct capture_register){ "MIDR", midr };
 	VEC_PUSH(&r->units, (struct capture_unit){ cpu, -1, "spe", .buffer = -1, .ts_source = -1,
 						   .registers = reg, .register_count = !!midr });
+}
+
+/* For a list such as "0-3,8". */
+static void add_spe_units(struct capture_reader *r, const char *cpus, uint64_t midr)
+{
+	unsigned long next = 0;
+
+	for (char *end; *cpus; cpus = end + (*end == ',')) {
+		unsigned long first = strtoul(cpus, &end, 10);
+
+		if (end == cpus)
+			return;
+		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+
+		for (next = MAX(next, first); next <= last && next < CAPTURE_CPUS_MAX; next++)
+			add_spe_unit(r, (int32_t)next, midr);
+	}
+}
+
+/* Whether a CPU that the first SPE PMU does not cover was sampled by another. */
+static bool has_other_pmu(const struct perf_aux *a, int32_t cpu, bool several_pmus)
+{
+	const struct capture_info *info = &a->reader->info;
+
+	/* A thread's buffer is filled wherever one of the events can run. */
+	if (info->per_thread)
+		return several_pmus;
+	return !info->buffer_count || perf_aux_has_cpu(a, cpu);
+}
+
+void perf_units_add_spe(const struct perf_aux *a)
+{
+	const struct perf_meta *m = a->meta;
+	struct capture_reader *r = a->reader;
+	bool several_pmus = false;
+
+	for (uint32_t i = 0; i < m->events.len && keyset_count(&m->spe_pmus) != 1; i++)
+		several_pmus |=
+			perf_meta_is_trace_event(m, i) && m->events.at[i].type != m->pmu_type;
+	VEC_EACH(c, &m->spe_cpus)
+		if (c->in_first_pmu || has_other_pmu(a, c->cpu, several_pmus))
+			add_spe_unit(r, c->cpu, c->midr);
+	if (r->units.len)
+		return;
+	/* Old metadata lists no CPUs, and the CPUID feature is the first online CPU's MIDR. */
+	bool mixed = keyset_count(&m->core_pmus) > 1 || keyset_count(&m->spe_pmus) > 1;
+
+	if (mixed && m->midr)
+		add_spe_units(r, m->like_first ? m->like_first : "0", m->midr);
+	add_spe_unit(r, -1, mixed ? 0 : m->midr);
+}
+
+/*
+ * simpleperf's head is the one that it has for CoreSight. No document gives the words of a CPU's
+ * block, so they are believed only if they look like a magic, a CPU and a MIDR.
+ */
+static void learn_simpleperf_spe(struct perf_meta *m, struct cursor c)
+{
+	uint32_t cpus = cursor_u32(&c);
+
+	m->pmu_type = cursor_u32(&c);
+	cursor_u64(&c);
+	for (size_t size = cpus ? c.left / cpus : 0; cpus; cpus--) {
+		struct cursor block = cursor_slice(&c, size);
+
+		cursor_u64(&block);
+		uint64_t cpu = cursor_u64(&block), midr = cursor_u64(&block);
+
+		if (block.overrun || cpu >= CAPTURE_CPUS_MAX || midr > UINT32_MAX ||
+		    (midr && bits(midr, 19, 16) != 0xf) ||
+		    (m->spe_cpus.len && (int32_t)cpu <= m->spe_cpus.at[m->spe_cpus.len - 1].cpu)) {
+			m->spe_cpus.len = 0;
+			return;
+		}
+		VEC_PUSH(&m->spe_cpus, (struct perf_spe_cpu){ (int32_t)cpu, midr, false });
+	}
 }
 
 static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, struct error *err)
@@ -122,7 +205,13 @@ static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, stru
 		m->pmu_type = (uint32_t)cursor_u64(&c);
 		return 0;
 	}
-	uint64_t version = cursor_u64(&c), header_words = cursor_u64(&c);
+	uint64_t version = cursor_u64(&c);
+
+	if (version == SIMPLEPERF_VERSION) {
+		learn_simpleperf_spe(m, c);
+		return 0;
+	}
+	uint64_t header_words = cursor_u64(&c);
 
 	m->pmu_type = (uint32_t)cursor_u64(&c);
 	uint64_t cpus = cursor_u64(&c);
@@ -143,9 +232,8 @@ static int learn_spe(struct perf_meta *m, struct cursor c, uint64_t offset, stru
 			return -1;
 		uint64_t midr = cursor_u64(&words);
 
-		/* A PMU type of -1 marks a CPU that has no SPE. */
-		if (cursor_u64(&words) != UINT64_MAX)
-			perf_units_add_spe(r, (int32_t)cpu, midr);
+		VEC_PUSH(&m->spe_cpus, (struct perf_spe_cpu){ (int32_t)cpu, midr,
+							      cursor_u64(&words) != UINT64_MAX });
 	}
 	return 0;
 }

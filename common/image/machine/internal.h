@@ -83,6 +83,7 @@ struct machine {
 	VEC(struct address_space) cpu_dumps;
 	struct address_space dumps; /* of all CPUs */
 	struct processes processes;
+	struct address_space ksymbols; /* a map without `exec` ends those before it */
 	struct address_space modules, kernel;
 	struct address_space kcore; /* made at first need */
 	bool is_kcore_mapped;

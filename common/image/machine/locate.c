@@ -1,7 +1,7 @@
 /*
  * What lay at an address. The first of these that has a map there gives the answer: --image
- * FILE@ADDR; --image ELF, if the capture has no maps; memory dumps; the process; modules; the
- * kernel. kcore stands in where the kernel's code is missing.
+ * FILE@ADDR; --image ELF, if the capture has no maps; memory dumps; the process; code that
+ * the kernel generated; modules; the kernel. kcore stands in where the kernel's code is missing.
  */
 #include "image/machine/internal.h"
 
@@ -27,6 +27,20 @@ static const struct map *in_dumps(struct query *q)
 	return map ? map : look_in(q, &q->m->dumps);
 }
 
+/* The kernel uses the addresses of its generated code again, so only the time can choose. */
+static const struct map *in_ksymbols(struct query *q)
+{
+	struct address_space *space = &q->m->ksymbols;
+	const struct map_window past = { .before = { q->time, UINT32_MAX } };
+
+	if (!space->maps.len)
+		return NULL;
+	const struct map *map = address_space_pick(space, q->address, &past, &q->extent);
+
+	address_space_narrow_time(space, q->time, &q->extent);
+	return map && map->exec ? map : NULL;
+}
+
 static const struct map *in_recording(struct query *q, enum lookup lookup)
 {
 	struct machine *m = q->m;
@@ -35,6 +49,8 @@ static const struct map *in_recording(struct query *q, enum lookup lookup)
 	if (!extent_split(&q->extent, q->address, KERNEL_HALF, UINT64_MAX))
 		map = processes_find(&m->processes, q->pid, q->address, q->time, lookup,
 				     &q->extent);
+	if (!map)
+		map = in_ksymbols(q);
 	if (!map)
 		map = look_in(q, &m->modules);
 	return map ? map : look_in(q, &m->kernel);
@@ -83,6 +99,20 @@ static const struct map *in_kcore(struct query *q)
 			address_space_add_span(&m->kcore, s->address, s->file_size, s->off, place);
 	}
 	return look_in(q, &m->kcore);
+}
+
+/*
+ * kcore is copied at the end, so it has only the generated code that was never removed. A sample
+ * needs no code, and keeps the name that was recorded.
+ */
+static bool kcore_may_stand_in(struct query *q, const struct map *map)
+{
+	if (!map || q->m->binaries.at[map->binary]->image.kind != DSO_KSYMBOL)
+		return !map || dso_in_kernel(q->m->binaries.at[map->binary]->image.kind);
+	struct query at_end = *q;
+
+	at_end.time = UNKNOWN;
+	return !q->m->is_sampled && in_ksymbols(&at_end) == map;
 }
 
 static uint64_t off_in(const struct map *map, uint64_t address)
@@ -174,8 +204,7 @@ struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint
 	const struct map *map = find_map(&q, LOOKUP_CODE), *in_core;
 	const struct finding_kind *problem = map ? problem_at(&q, map) : problem_of_unmapped(&q);
 
-	if (problem && (!map || dso_in_kernel(m->binaries.at[map->binary]->image.kind)) &&
-	    (in_core = in_kcore(&q))) {
+	if (problem && kcore_may_stand_in(&q, map) && (in_core = in_kcore(&q))) {
 		map = in_core;
 		problem = problem_at(&q, map);
 	}

@@ -96,8 +96,8 @@ void machine_free(struct machine *m)
 {
 	if (!m)
 		return;
-	struct address_space *spaces[] = { &m->placed,	&m->unplaced, &m->dumps,
-					   &m->modules, &m->kernel,   &m->kcore };
+	struct address_space *spaces[] = { &m->placed, &m->unplaced, &m->dumps,	  &m->modules,
+					   &m->kernel, &m->kcore,    &m->ksymbols };
 
 	for (unsigned i = 0; i < COUNT_OF(spaces); i++)
 		VEC_FREE(&spaces[i]->maps);
@@ -194,6 +194,8 @@ static void learn_map(struct machine *m, const struct sideband_map *recorded, st
 	m->has_recorded_maps |= !recorded->dump;
 	if (recorded->dump) {
 		learn_dump(m, recorded->cpu, map);
+	} else if (kind == DSO_KSYMBOL && recorded->pid < 0) {
+		address_space_add(&m->ksymbols, map);
 	} else if (in_kernel) {
 		if (map.last < map.first)
 			map.last = UINT64_MAX;

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/path.h"
+#include "base/sideband.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
@@ -29,6 +30,8 @@ enum dso_kind dso_kind(const char *dso)
 
 	if (starts_with(dso, kernel_name))
 		return DSO_KERNEL;
+	if (starts_with(dso, SIDEBAND_KSYMBOL))
+		return DSO_KSYMBOL;
 	if (streq(dso, DSO_KCORE_NAME))
 		return DSO_KCORE;
 	if (starts_with_any(dso, vdso))

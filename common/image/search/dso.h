@@ -11,6 +11,7 @@ enum dso_kind {
 	DSO_DUMP, /* a relative name: a file that came with the capture, or that the user gave */
 	DSO_VDSO,
 	DSO_ANONYMOUS, /* `off` is the address */
+	DSO_KSYMBOL,   /* one function that the kernel generated; `off` counts from its start */
 	DSO_KERNEL,    /* `off` counts from dso_kernel_symbol */
 	DSO_MODULE,    /* `off` counts from the start of its text */
 	DSO_KCORE,

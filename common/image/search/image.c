@@ -9,6 +9,11 @@ void image_find(struct finder *f, struct image *image)
 {
 	if (dso_in_kernel(image->kind) && kernel_from_kcore(f, image))
 		return;
+	if (image->kind == DSO_KSYMBOL) {
+		image->problem = &FINDING_KERNEL_MISSING;
+		image->explanation = xstrdup("The kernel generated it, so no file holds it.");
+		return;
+	}
 	if (image->kind == DSO_ANONYMOUS || image->kind == DSO_KCORE) {
 		image->problem =
 			image->kind == DSO_KCORE ? &FINDING_KERNEL_MISSING : &FINDING_JIT_CODE;

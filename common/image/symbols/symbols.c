@@ -227,6 +227,13 @@ static void add_perf_map(struct program *p)
 	free(path);
 }
 
+static void add_ksymbol(struct program *p)
+{
+	const char *name = p->image.dso + strlen(SIDEBAND_KSYMBOL);
+
+	symtab_add(&p->functions, (struct symtab_entry){ .limit = UINT32_MAX }, name, strlen(name));
+}
+
 void program_load_symbols(struct program *p)
 {
 	enum dso_kind kind = p->image.kind;
@@ -236,6 +243,8 @@ void program_load_symbols(struct program *p)
 	p->has_symbols = true;
 	if (kind == DSO_ANONYMOUS && p->pid >= 0)
 		add_perf_map(p);
+	if (kind == DSO_KSYMBOL)
+		add_ksymbol(p);
 	/* The running kernel knows best where it put a module's functions. */
 	if (kind == DSO_MODULE && p->image.from_kcore)
 		add_kallsyms(p);
