@@ -5,7 +5,6 @@
 #include "tool/filter.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *output;
@@ -15,17 +14,11 @@ static struct pack *pack;
 
 static int start(struct stage *stage, struct error *err)
 {
-	struct stat st;
-
 	if (!(file = output_file_open(output, err)))
 		return -1;
-	int fd = output_file_fd(file);
-
-	/* It may hold the kernel's memory and addresses, so it is as private as perf makes a
-	 * capture. */
-	if (!streq(output, "-") && !fstat(fd, &st) && S_ISREG(st.st_mode))
-		fchmod(fd, 0600);
-	pack = pack_new(stage->programs, fd, output);
+	/* Like the captures that perf writes, it may hold the kernel's memory and addresses. */
+	output_file_keep_private(file);
+	pack = pack_new(stage->programs, output_file_fd(file), output);
 	return 0;
 }
 

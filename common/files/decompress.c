@@ -86,12 +86,14 @@ static void next_block(struct decompressor *d)
 		d->ended = n <= 0;
 		return;
 	}
+	errno = 0;
 	int status = d->archive ? ARCHIVE_OK : open_archive(d);
 
 	status = status ? status : archive_read_data_block(d->archive, &bytes, &len, &offset);
 	d->block = cursor_over(bytes, status ? 0 : len);
 	d->ended = status != ARCHIVE_OK;
-	if (status < 0 && archive_errno(d->archive) == ENOMEM)
+	/* Not every filter gives this cause a code. */
+	if (status < 0 && (errno == ENOMEM || archive_errno(d->archive) == ENOMEM))
 		out_of_memory();
 	if (status < 0 && !d->read_failed)
 		d->layer.damage =

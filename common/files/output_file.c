@@ -18,7 +18,8 @@
 enum { LINKS_MAX = 40, COPY_BYTES = 1 << 16 };
 
 struct output_file {
-	char *name;   /* for messages */
+	mode_t withheld; /* permissions that it must not get */
+	char *name;	 /* for messages */
 	char *target; /* the file that a commit replaces; NULL if `fd` is the destination itself */
 	bool overwrite; /* no file can be made beside the target, so a commit copies into it */
 	int fd;
@@ -129,6 +130,11 @@ struct output_file *output_file_open(const char *path, struct error *err)
 	return NULL;
 }
 
+void output_file_keep_private(struct output_file *f)
+{
+	f->withheld = S_IRWXG | S_IRWXO;
+}
+
 int output_file_fd(const struct output_file *f)
 {
 	return f->fd;
@@ -151,7 +157,7 @@ void output_file_abandon(struct output_file *f)
 }
 
 /* Gives `fd` the owner and mode of the file that it will replace, or those of a new file. */
-static void inherit_mode(int fd, const char *target)
+static void inherit_mode(int fd, const char *target, mode_t withheld)
 {
 	mode_t mask = umask(0), mode = 0666 & ~mask;
 	struct stat st;
@@ -163,7 +169,7 @@ static void inherit_mode(int fd, const char *target)
 		if (fchown(fd, st.st_uid, st.st_gid) && fchown(fd, (uid_t)-1, st.st_gid))
 			mode &= ~(mask & 0070);
 	}
-	fchmod(fd, mode); /* some file systems have no modes */
+	fchmod(fd, mode & ~withheld); /* some file systems have no modes */
 }
 
 /* Copies all of `from`, and closes `to`, which may be -1 from a failed open. */
@@ -192,12 +198,12 @@ static int name_result(const struct output_file *f, char **hidden)
 	close(fd);
 	unlink(*hidden);
 	snprintf(self, sizeof(self), "/proc/self/fd/%d", f->fd);
-	inherit_mode(f->fd, f->target);
+	inherit_mode(f->fd, f->target, f->withheld);
 	if (!linkat(AT_FDCWD, self, AT_FDCWD, *hidden, AT_SYMLINK_FOLLOW))
 		return 0;
 	fd = open(*hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd >= 0)
-		inherit_mode(fd, f->target);
+		inherit_mode(fd, f->target, f->withheld);
 	return copy_and_close(f->fd, fd);
 }
 
@@ -247,7 +253,7 @@ static int write_hidden(const struct output_content *file, char **hidden)
 
 	if (fd < 0)
 		return -1;
-	inherit_mode(fd, file->path);
+	inherit_mode(fd, file->path, 0);
 	int status = file_write(fd, file->bytes, file->len);
 
 	if (close(fd) || status)

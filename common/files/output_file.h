@@ -14,6 +14,8 @@ struct output_file;
  * a file that is replaced keeps its mode.
  */
 struct output_file *output_file_open(const char *path, struct error *err);
+/* Lets only its owner read the file that is put in place. */
+void output_file_keep_private(struct output_file *f);
 /* Where to write, for another process or a stream writer. Do not close it. */
 int output_file_fd(const struct output_file *f);
 int output_file_write(struct output_file *f, const void *bytes, size_t len, struct error *err);

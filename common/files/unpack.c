@@ -81,8 +81,7 @@ static enum unpack_result damaged(struct unpacker *u, const char *member)
 
 	if (u->read_failed)
 		return UNPACK_FAILED;
-	/* Its filters and formats do not agree on a code for this. */
-	if (archive_errno(u->archive) == ENOMEM || (why && strcasestr(why, "allocat")))
+	if (archive_errno(u->archive) == ENOMEM)
 		out_of_memory();
 	error_set(u->err, "The archive cannot be read%s%.300s: %s",
 		  member ? " inside " : " to its end", member ? member : "",
