@@ -39,6 +39,14 @@ two_periods() {
 	EOF
 }
 
+check 'shares and order heed the periods, and counts stay those of samples' '
+	two_periods && for jobs in "" "-j 2"; do
+		answer top sym,samples,latency $jobs a b | is zap,2,10 add,5,20 &&
+		answer mem sym,loads,latency,percent $jobs a b | is zap,1,10,80.0 add,2,20,20.0 &&
+		answer branches sym,mispredicted,samples,percent $jobs a b | is zap,1,1,100.0 add,2,3,20.0 || exit
+	done
+'
+
 check 'a profile counts in the periods that its samples share' '
 	two_periods && profile() { armtrace profile -f autofdo --symfs root "$@" 2>err; } &&
 	profile b >out && says out 100c:1 &&
@@ -46,6 +54,10 @@ check 'a profile counts in the periods that its samples share' '
 	profile -j 2 b a | same out &&
 	for name in a b; do spe-decode --symfs root $name | trace-prof --partial; done |
 		trace-prof --merge --partial | trace-prof --merge -f autofdo | same out
+'
+
+check 'a table keeps the threads of two captures apart' '
+	two_periods && answer top tid,samples,capture --by tid a b | is 100,3,b 100,4,a
 '
 
 check 'sharing keeps captures apart, whatever the keys' '
