@@ -51,6 +51,19 @@ check 'an address that fits confirms the ranges before it, in a hot loop too' '
 	EOF
 '
 
+check 'atoms in place of a target contradict the ranges up to that branch' '
+	for atoms in "E E E" "E E; ts 3; atoms E"; do
+		patched "start main; atoms $atoms; addr main+4; atoms E" &&
+		both_give target,suspect <<-EOF || exit 1
+			trace-on,,
+			range,0x400008,true
+			range,,true
+			gap,,
+			range,0x400000,
+		EOF
+	done
+'
+
 check 'a target from the return stack confirms nothing' '
 	patched "start main; atoms E E E; addr leaf" options=retstack &&
 	flow suspect >got && [ "$(grep -c range,true got)" = 3 ]

@@ -34,6 +34,9 @@ struct child {
 		enum { NOTHING, EXCEPTION, Q } closing; /* what the next address belongs to */
 		bool address_is_target, has_source;
 		bool context_is_new; /* no address has come since */
+		bool target_due;     /* of an indirect branch, and only an address can give it */
+		bool awaits_sync_address;
+		unsigned atoms_left; /* of the current packet */
 		uint64_t address, ticks;
 	} watch;
 

@@ -65,10 +65,19 @@ static bool may_crash_opencsd(const struct cs_unit *u, const ocsd_etmv4_i_pkt *k
 	return k->type == ETM4_PKT_I_Q && !bits(u->trcconfigr, 14, 13);
 }
 
+/* OpenCSD silently drops the atoms that come in place of a target. */
+static void note_if_target_due(struct child *c)
+{
+	if (c->watch.target_due)
+		child_note(c, NOTE_NO_TARGET);
+	c->watch.target_due = false;
+}
+
 static void watch_address(struct child *c, const ocsd_etmv4_i_pkt *k)
 {
 	struct watch *w = &c->watch;
 
+	w->target_due = w->awaits_sync_address = false;
 	w->address = w->a64 ? k->v_addr.val : k->v_addr.val & UINT32_MAX;
 	if (w->closing == NOTHING || (w->closing == EXCEPTION && w->address_is_target)) {
 		w->has_address = true;
@@ -97,12 +106,17 @@ static void watch_packet(struct child *c, const ocsd_etmv4_i_pkt *k)
 		watch_address(c, k);
 	c->watch.has_source =
 		k->type >= ETE_PKT_I_SRC_ADDR_MATCH && k->type <= ETE_PKT_I_SRC_ADDR_L_64IS1;
+	/* The types of atom packets come last among those that are header bytes. */
+	c->watch.atoms_left =
+		k->type >= ETM4_PKT_I_ATOM_F6 && k->type <= UINT8_MAX ? k->atom.num : 0;
+	if (c->watch.atoms_left || c->watch.has_source)
+		note_if_target_due(c);
 	switch (k->type) {
 	case ETM4_PKT_I_TIMESTAMP:
 		note_timestamp(c, k->ts.timestamp);
 		break;
 	case ETM4_PKT_I_TRACE_ON:
-		c->watch.has_address = false;
+		c->watch.has_address = c->watch.target_due = false;
 		child_note(c, NOTE_TRACE_ON);
 		break;
 	case ETM4_PKT_I_EXCEPT:
@@ -137,6 +151,7 @@ static void monitor_etm4(struct child *c, const ocsd_etmv4_i_pkt *k, uint32_t si
 {
 	bool counts_cycles = k->type >= ETM4_PKT_I_CCNT_F2 && k->type <= ETM4_PKT_I_CCNT_F3;
 
+	c->watch.awaits_sync_address |= k->type == ETM4_PKT_I_TRACE_INFO;
 	/*
 	 * At a periodic Trace Info OpenCSD forgets a return that is due. It needs nothing from that
 	 * packet, and old entries in its return stack do no harm, so it gets to see only an A-sync.
@@ -214,6 +229,11 @@ static void note_range(struct child *c, const ocsd_generic_trace_elem *e)
 		note->closer = w->closing == Q ? CLOSED_BY_Q : CLOSED_BY_EXCEPTION;
 	w->has_address = w->closing == Q || c->unit->return_stack ||
 			 !(e->last_instr_exec && e->last_i_type == OCSD_INSTR_BR_INDIRECT);
+	/* Where a Q element will follow, the unit may leave the target out. */
+	w->target_due = c->watches && !w->has_address && !w->awaits_sync_address &&
+			!bits(c->unit->trcconfigr, 14, 13);
+	if (w->atoms_left && --w->atoms_left)
+		note_if_target_due(c);
 	if (w->closing == Q || w->has_source)
 		child_note(c, NOTE_CONFIRM);
 	if (w->closing == Q)

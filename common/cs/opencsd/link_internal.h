@@ -18,6 +18,7 @@ enum opencsd_note_kind {
 	NOTE_ADDRESS, /* as a packet states it */
 	NOTE_TARGET,  /* as an exception implies it */
 	NOTE_CONFIRM, /* a packet stated where the last range ended or led */
+	NOTE_NO_TARGET,
 	NOTE_CONTEXT,
 	NOTE_FIRST_TIMESTAMP,
 	NOTE_TIMESTAMP,

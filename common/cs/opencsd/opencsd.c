@@ -78,6 +78,9 @@ static void take_note(struct session *s, const struct opencsd_note *n)
 	case NOTE_CONFIRM:
 		flow_confirm(f);
 		break;
+	case NOTE_NO_TARGET:
+		flow_missing_target(f);
+		break;
 	case NOTE_CONTEXT:
 		flow_context(f, n->context);
 		break;
