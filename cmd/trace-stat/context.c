@@ -24,7 +24,7 @@ bool context_awaits_names(const struct query *q)
 
 bool context_gives_names(const struct table *t)
 {
-	return streq(t->type, "map") || streq(t->type, "memory");
+	return streq(t->type, "map") || streq(t->type, "memory") || streq(t->type, "evidence");
 }
 
 int context_hold(struct held_context *h, struct table *t, struct error *err)

@@ -5,7 +5,7 @@
  */
 #ifndef IMAGE_EVIDENCE_H
 #define IMAGE_EVIDENCE_H
-#include "base/mem.h"
+#include "base/finding.h"
 
 enum sampled_op { SAMPLED_LOAD, SAMPLED_STORE, SAMPLED_BRANCH, SAMPLED_OPS };
 
@@ -22,4 +22,10 @@ struct evidence {
 	const char *image; /* the file that the decoder took, or NULL */
 	VEC(struct sampled_place) places;
 };
+
+/* Whether a finding tells of a file that failed this test. It shares its code with others. */
+static inline bool finding_is_refutation(const struct finding *f)
+{
+	return f->advice && streq(f->advice, FINDING_IMAGE_REFUTED.advice);
+}
 #endif

@@ -107,7 +107,7 @@ int spe_fit_clock(struct spe_decoder *d, struct error *err)
 	point_list points = { 0 };
 	int status = 0;
 
-	VEC_EACH(f, &d->unclocked)
+	VEC_EACH(f, &d->waiting)
 		status = status ? status : add_point(d, f, &points, err);
 	d->clock.known = points.len;
 	if (!points.len)

@@ -1,31 +1,11 @@
 #include "spe/internal.h"
 
+#include "spe/evidence_internal.h"
 #include "stream/account.h"
 #include "stream/context.h"
 #include "stream/shards.h"
 
 enum { BUFFERS_MAX = 65536 };
-
-static int take_sideband(struct capture_sink *sink, const struct sideband *s, struct error *err)
-{
-	struct spe_decoder *d = (struct spe_decoder *)sink;
-
-	spe_rows_flush(d->rows);
-	if (!d->options->summary)
-		context_write(d->out, s);
-	if (d->options->packets)
-		return 0;
-	/* A record without a time came after the samples before it, though those may still wait. */
-	struct sideband timed = *s;
-
-	if (s->time == UNKNOWN && s->kind != SIDEBAND_MEMORY) {
-		d->untimed_context = true;
-		timed.time = MAX(d->horizon, 1);
-	}
-	if (s->kind != SIDEBAND_MEMORY)
-		d->horizon = MAX(d->horizon, timed.time);
-	return machine_learn(d->machine, &timed, err);
-}
 
 /* Where records have no times, places a fragment between those before it and those after. */
 static int place_among_context(struct spe_decoder *d, struct fragment *f, struct error *err)
@@ -41,8 +21,7 @@ static int place_among_context(struct spe_decoder *d, struct fragment *f, struct
 	return 0;
 }
 
-static struct spe_reader *reader_of(struct spe_decoder *d, const struct fragment *f,
-				    struct error *err)
+struct spe_reader *spe_reader_of(struct spe_decoder *d, const struct fragment *f, struct error *err)
 {
 	/* A CPU's buffer names the first thread, but its children share it. */
 	int32_t tid = f->cpu < 0 ? f->tid : -1;
@@ -77,15 +56,20 @@ static int drain(struct spe_decoder *d, struct spe_reader *reader, struct error 
 	return (int)count;
 }
 
-static int decode_fragment(struct spe_decoder *d, struct fragment *f, struct error *err)
+static int survey_fragment(struct spe_decoder *d, struct fragment *f, struct error *err)
 {
-	struct spe_reader *reader = reader_of(d, f, err);
+	const struct spe_reader *reader = spe_reader_of(d, f, err);
+
+	if (!reader || (f->size && d->untimed_context && place_among_context(d, f, err)))
+		return -1;
+	return f->size ? spe_owners_survey(d, reader, f, err) : 0;
+}
+
+static int decode_fragment(struct spe_decoder *d, const struct fragment *f, struct error *err)
+{
+	struct spe_reader *reader = spe_reader_of(d, f, err);
 
 	if (!reader)
-		return -1;
-	if (f->size && !d->options->packets &&
-	    ((d->untimed_context && place_among_context(d, f, err)) ||
-	     spe_owners_survey(d, reader, f, err)))
 		return -1;
 	shard_next_fragment(&d->shard);
 	if (!shard_takes(&d->shard, f->size))
@@ -113,24 +97,60 @@ static int decode_fragment(struct spe_decoder *d, struct fragment *f, struct err
 	return d->merging ? 0 : drain(d, reader, err);
 }
 
+static int decode_waiting(struct spe_decoder *d, struct error *err)
+{
+	int status = 0;
+
+	VEC_EACH(f, &d->waiting)
+		status = status ? status : survey_fragment(d, f, err);
+	status = status ? status : spe_probe(d, err);
+	VEC_EACH(f, &d->waiting)
+		status = status ? status : decode_fragment(d, f, err);
+	d->waiting.len = 0;
+	return status;
+}
+
+static int take_sideband(struct capture_sink *sink, const struct sideband *s, struct error *err)
+{
+	struct spe_decoder *d = (struct spe_decoder *)sink;
+
+	if (d->waiting.len && !d->info->other_clock && decode_waiting(d, err))
+		return -1;
+	spe_rows_flush(d->rows);
+	if (!d->options->summary)
+		context_write(d->out, s);
+	if (d->options->packets)
+		return 0;
+	/* A record without a time came after the samples before it, though those may still wait. */
+	struct sideband timed = *s;
+
+	if (s->time == UNKNOWN && s->kind != SIDEBAND_MEMORY) {
+		d->untimed_context = true;
+		timed.time = MAX(d->horizon, 1);
+	}
+	if (s->kind != SIDEBAND_MEMORY)
+		d->horizon = MAX(d->horizon, timed.time);
+	spe_probe_learn(d, s);
+	return machine_learn(d->machine, &timed, err);
+}
+
 static int take_fragment(struct capture_sink *sink, const struct fragment *f, struct error *err)
 {
 	struct spe_decoder *d = (struct spe_decoder *)sink;
-	struct fragment copy = *f;
+	bool can_wait = !d->info->live && !d->options->raw;
 
-	if (!d->info->other_clock || d->options->packets)
-		return decode_fragment(d, &copy, err);
-	VEC_PUSH(&d->unclocked, copy);
-	return 0;
+	if (d->options->packets)
+		return decode_fragment(d, f, err);
+	VEC_PUSH(&d->waiting, *f);
+	return d->info->other_clock || (d->lacks_build_ids && can_wait) ? 0
+									: decode_waiting(d, err);
 }
 
 static int decode_rest(struct spe_decoder *d, struct error *err)
 {
-	if (d->unclocked.len && spe_fit_clock(d, err))
+	if ((d->waiting.len && d->info->other_clock && spe_fit_clock(d, err)) ||
+	    decode_waiting(d, err))
 		return -1;
-	VEC_EACH(f, &d->unclocked)
-		if (decode_fragment(d, f, err))
-			return -1;
 	return d->merging ? spe_merge(d, err) : 0;
 }
 
@@ -204,12 +224,13 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 	VEC_EACH(reader, &d->readers)
 		spe_reader_free(*reader);
 	VEC_FREE(&d->readers);
-	VEC_FREE(&d->unclocked);
+	VEC_FREE(&d->waiting);
 	spe_owners_free(&d->owners);
 	shard_free(&d->shard);
 	keyset_free(&d->reader_keys);
 	spe_scratch_free(&d->scratch);
 	spe_rows_free(d->rows);
+	spe_evidence_free(d->evidence);
 	free(d->layouts);
 	machine_free(d->machine);
 	free(d);
@@ -237,9 +258,13 @@ struct capture_sink *spe_decoder_new(struct writer *out, const struct spe_option
 		.owners = { machine },
 		.layouts = spe_layouts_new(),
 		.rows = spe_rows_new(options->summary ? NULL : out, machine, info->name),
+		.evidence = spe_evidence_new(options->summary ? NULL : out, machine),
+		.lacks_build_ids = options->raw && options->images->images.len,
 		.scratch = spe_scratch_new(SCRATCH_BYTES, SCRATCH_RECORDS),
 		.shard = options->shards ? shard_new(options->shard, options->shards)
 					 : shard_new(1, 1),
 	};
+	if (d->lacks_build_ids)
+		spe_rows_give_evidence(d->rows, d->evidence, false);
 	return &d->sink;
 }

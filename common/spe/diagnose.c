@@ -178,10 +178,13 @@ static void diagnose_images(const struct spe_decoder *d, struct findings *set)
 
 	machine_report(d->machine, &about_code);
 	VEC_EACH(f, &about_code.list) {
-		bool refused = streq(f->code, FINDING_IMAGE_MISMATCH.code);
-		const struct finding_kind kind = { f->code, refused ? SEVERITY_SKEW : SEVERITY_NOTE,
-						   f->advice };
+		bool refused = streq(f->code, FINDING_IMAGE_MISMATCH.code) ||
+			       streq(f->code, FINDING_UNREADABLE.code);
+		struct finding_kind kind = { f->code, refused ? SEVERITY_SKEW : SEVERITY_NOTE,
+					     f->advice };
 
+		if (finding_is_refutation(f))
+			kind.severity = f->severity;
 		if (refused || streq(f->code, FINDING_IMAGE_HOST.code) ||
 		    (d->options->summary && streq(f->code, FINDING_IMAGE_MISSING.code)))
 			findings_raise(set, &kind, f->source, f->count, f->offset, "%s", f->text);

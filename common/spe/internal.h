@@ -90,7 +90,11 @@ struct spe_decoder {
 	struct spe_scratch scratch;
 	bool merging; /* fragments wait in their readers until the capture ends */
 	struct shard shard;
-	VEC(struct fragment) unclocked; /* with another clock, all wait here until it is known */
+	/* These wait for the capture's end if it has another clock, and else for spe_probe. */
+	VEC(struct fragment) waiting;
+	struct spe_evidence *evidence;
+	bool lacks_build_ids;
+	uint64_t probed; /* bytes */
 	bool untimed_context;
 	uint64_t horizon; /* no record or sample so far is later */
 
@@ -104,11 +108,20 @@ const struct spe_core *spe_core_of_cpu(const struct spe_decoder *d, int32_t cpu)
 /* A unit's MIDR, or UNKNOWN. */
 uint64_t spe_unit_midr(const struct capture_unit *unit);
 
+/* The reader of a fragment's buffer. */
+struct spe_reader *spe_reader_of(struct spe_decoder *d, const struct fragment *f,
+				 struct error *err);
+
+/* Notes a binary that has no build ID. */
+void spe_probe_learn(struct spe_decoder *d, const struct sideband *s);
+/* Tests the files of such binaries against the samples in `waiting`. */
+int spe_probe(struct spe_decoder *d, struct error *err);
+
 /* The last timestamp in a fragment, or UNKNOWN. It uses the decoder's scratch. */
 int spe_last_ticks(struct spe_decoder *d, const struct fragment *f, uint64_t *ticks,
 		   struct error *err);
 
-/* Moves `clock` onto that of the records, by the fragments in `unclocked`, or makes it unknown. */
+/* Moves `clock` onto that of the records, by the fragments in `waiting`, or makes it unknown. */
 int spe_fit_clock(struct spe_decoder *d, struct error *err);
 
 /* Learns from a fragment before it is decoded. Every shard does so for all, and so they agree. */

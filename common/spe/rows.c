@@ -1,6 +1,7 @@
 #include "spe/rows.h"
 
 #include "spe/columns_internal.h"
+#include "spe/evidence_internal.h"
 #include "stream/writer.h"
 
 /* A table ends early where few samples are alike, so that its entries stay in the CPU's cache. */
@@ -19,6 +20,8 @@ struct spe_rows {
 	const char *capture;
 	struct table *table;
 	struct spe_row_stats stats;
+	struct spe_evidence *evidence; /* or NULL */
+	bool only_evidence;
 
 	struct spe_samples samples;
 	uint32_t entry_count;
@@ -48,6 +51,12 @@ void spe_rows_free(struct spe_rows *rows)
 	VEC_FREE(&rows->samples.extras);
 	VEC_FREE(&rows->stats.of_binary);
 	free(rows);
+}
+
+void spe_rows_give_evidence(struct spe_rows *rows, struct spe_evidence *evidence, bool only)
+{
+	rows->evidence = evidence;
+	rows->only_evidence = only;
 }
 
 const struct spe_row_stats *spe_rows_stats(const struct spe_rows *rows)
@@ -304,14 +313,35 @@ static void count_entry(struct spe_rows *rows, const struct spe_entry *e,
 			       (int)bits(key->pc, 62, 61), n, place->offset);
 }
 
+static void give_evidence(struct spe_rows *rows)
+{
+	for (uint32_t i = 0; i < rows->entry_count; i++)
+		if (rows->places[i].code.binary)
+			spe_evidence_add(rows->evidence, rows->places[i].code.binary,
+					 rows->places[i].off, rows->entries[i].key.operation);
+	if (rows->only_evidence || !spe_evidence_tell(rows->evidence))
+		return;
+	/* The machine may have taken back a file that it had found for these entries. */
+	rows->stamp++;
+	for (uint32_t i = 0; i < rows->entry_count; i++) {
+		struct location *code = &rows->places[i].code;
+
+		if (code->binary && !code->problem)
+			code->problem = spe_evidence_problem(rows->evidence, code->binary);
+	}
+}
+
 static void write_table(struct spe_rows *rows)
 {
 	struct table *t = rows->table;
 
 	if (!rows->samples.count)
 		return;
+	if (rows->evidence)
+		give_evidence(rows);
 	for (uint32_t i = 0; i < rows->entry_count; i++) {
-		count_entry(rows, &rows->entries[i], &rows->places[i]);
+		if (!rows->only_evidence)
+			count_entry(rows, &rows->entries[i], &rows->places[i]);
 		*slot_of(rows, &rows->entries[i].key) = 0;
 	}
 	if (rows->out) {

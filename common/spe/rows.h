@@ -5,6 +5,7 @@
 #include "spe/core.h"
 #include "spe/scan.h"
 
+struct spe_evidence;
 struct writer;
 
 /* The buffer that records came from. */
@@ -39,6 +40,8 @@ struct spe_rows;
 /* With no writer it only counts. `capture` is the name that the rows carry, or NULL. */
 struct spe_rows *spe_rows_new(struct writer *out, struct machine *machine, const char *capture);
 void spe_rows_free(struct spe_rows *rows);
+/* Each table then adds to the evidence, and is written after it. With `only`, it is dropped. */
+void spe_rows_give_evidence(struct spe_rows *rows, struct spe_evidence *evidence, bool only);
 
 /*
  * A record with no time is looked up in the maps of the time `untimed`, which may be UNKNOWN.

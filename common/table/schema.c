@@ -31,6 +31,7 @@ const struct schema_type schema_types[] = {
 	     F(exec), F(dump)),
 	TYPE(switch, CONTEXT, F(time), F(cpu), F(pid), F(tid)),
 	TYPE(memory, CONTEXT, F(name), F(size), F(off), F(data)),
+	TYPE(evidence, CONTEXT, F(dso), F(image), F(load_offs), F(store_offs), F(branch_offs)),
 	TYPE(shard, CONTEXT, F(path), F(number), F(shards), F(bytes)),
 	TYPE(finding, CONTEXT, F(code), F(severity), F(source), F(count), F(offset), F(text),
 	     F(advice)),

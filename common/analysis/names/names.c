@@ -62,9 +62,9 @@ void names_report(struct names *n, struct findings *findings)
 
 	programs_report(n->programs, &missing);
 	VEC_EACH(f, &missing.list) {
-		bool is_refuted = f->advice && streq(f->advice, FINDING_IMAGE_REFUTED.advice);
 		const struct finding_kind kind = { f->code,
-						   is_refuted ? f->severity : SEVERITY_NOTE,
+						   finding_is_refutation(f) ? f->severity
+									    : SEVERITY_NOTE,
 						   advice_for(n, f) };
 
 		if (findings && !was_told(n, f))

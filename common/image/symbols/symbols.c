@@ -291,7 +291,12 @@ enum program_content program_content(struct program *p, uint64_t off)
 
 bool program_is_stripped(struct program *p)
 {
+	const struct blobs *blobs = &p->set->finder.blobs;
+
 	program_find_debug_files(p);
+	/* Its debug file may be one that could not be read. */
+	if (blobs->failed || blobs->has_unreadable)
+		return false;
 	return p->layout->segments.len && !p->symbol_file && !p->image.from_kcore &&
 	       p->image.kind != DSO_VDSO;
 }
