@@ -17,8 +17,7 @@ struct run {
 	struct suspect_rows suspect;
 	struct error wrong_input; /* the advice on the first table that it `refuses_alone` */
 
-	/* The first failure. One that is noted early does not keep later sections from the output.
-	 */
+	/* The first failure. Later sections may still come out after it. */
 	bool has_failed;
 	struct error failure;
 };
