@@ -64,7 +64,8 @@ check 'in a container, a context ID is tied to its thread, also beside a switch'
 '
 
 check 'in a container, a thread has its own buffer' '
-	echo "capture per-thread; cpu 0 spe; $TWO; spe; sample ask tid=40008" | gives tid,comm,sym 8,client,ask
+	echo "capture per-thread; cpu 0 spe; $TWO; spe; sample ask tid=40008" | gives tid,comm,sym 8,client,ask &&
+	rows finding code <stream >got && says got spe-namespace
 '
 
 check 'outside a container, a thread that no record names stays as it is' '
@@ -162,7 +163,7 @@ check 'simpleperf: plain or compressed, and whatever follows the head of its met
 check 'info tells how many ordinary samples there are' '
 	for format in perf simpleperf; do for trace in "cpu 0 spe; spe; sample 4 ts=1" "trace; start 4"; do
 		echo "$trace; record 9 0000000000000000; record 9 0000000000000000; record 9 0000000000000000" |
-			mkcapture format=$format && { trace-info perf.data >got; says got "3 ordinary samples"; } || exit
+			mkcapture format=$format && { trace-info perf.data >got; says got other-samples "3 ordinary samples"; } || exit
 	done; done
 '
 finish

@@ -14,6 +14,11 @@ struct recent_place {
 	struct location where;
 };
 
+struct recent_thread {
+	uint64_t stamp;
+	struct machine_thread thread;
+};
+
 struct spe_rows {
 	struct writer *out;
 	struct machine *machine;
@@ -31,6 +36,7 @@ struct spe_rows {
 
 	uint64_t stamp; /* answers with another are stale */
 	struct recent_place recent_code[RECENT_PLACES], recent_data[RECENT_PLACES];
+	struct recent_thread recent_threads[RECENT_PLACES];
 };
 
 struct spe_rows *spe_rows_new(struct writer *out, struct machine *machine, const char *capture)
@@ -87,6 +93,17 @@ static struct location locate(struct spe_rows *rows, bool data, int32_t pid, uin
 	return *where;
 }
 
+static struct machine_thread find_thread(struct spe_rows *rows, int32_t tid, uint64_t time)
+{
+	struct recent_thread *recent = &rows->recent_threads[(uint32_t)tid % RECENT_PLACES];
+
+	if (recent->stamp != rows->stamp || recent->thread.tid != tid ||
+	    !within(time, recent->thread.from, recent->thread.until))
+		*recent = (struct recent_thread){ rows->stamp,
+						  machine_thread(rows->machine, tid, time) };
+	return recent->thread;
+}
+
 static uint64_t offset_at(const struct location *where, uint64_t address)
 {
 	return where->binary && where->off != UNKNOWN ? where->off + (address - where->first)
@@ -124,8 +141,7 @@ static uint32_t add_entry(struct spe_rows *rows, const struct spe_entry_key *key
 		origin, offset, -1, MACHINE_GUEST, .target_off = UNKNOWN, .previous_off = UNKNOWN
 	};
 	if (key->tid <= INT32_MAX && !(key->has & SPE_OUTSIDER)) {
-		struct machine_thread thread =
-			machine_thread(rows->machine, (int32_t)key->tid, time);
+		struct machine_thread thread = find_thread(rows, (int32_t)key->tid, time);
 
 		place->pid = thread.pid;
 		place->comm = thread.comm;
