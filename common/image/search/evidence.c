@@ -7,7 +7,6 @@ enum {
 	/* A sample can be given to the wrong process, and the kernel rewrites some of its code. */
 	USER_TOLERANCE = 16,
 	KERNEL_TOLERANCE = 4,
-	LONE_TOLERANCE = 5,
 };
 
 const char *const evidence_fields[SAMPLED_OPS] = { "load_offs", "store_offs", "branch_offs" };
@@ -105,11 +104,9 @@ struct verdict evidence_test(struct finder *f, const struct image *image,
 		v.tested += result >= 0;
 		v.contradicted += result == 0;
 	}
-	size_t tolerance = dso_in_kernel(image->kind) ? KERNEL_TOLERANCE
-			   : v.contradicted == 1      ? LONE_TOLERANCE
-						      : USER_TOLERANCE;
+	size_t tolerance = dso_in_kernel(image->kind) ? KERNEL_TOLERANCE : USER_TOLERANCE;
 
-	v.is_refuted = v.contradicted * tolerance > v.tested;
+	v.is_refuted = v.contradicted > 1 && v.contradicted * tolerance > v.tested;
 	return v;
 }
 
