@@ -42,7 +42,7 @@ check '--kcore takes an archive, with or without leading folders' '
 
 check 'a kcore of another boot is placed by its own kallsyms, with a warning' '
 	CAPTURE=$KCORE && decode --symfs "$ROOT" && mkcapture kernel <<-EOF &&
-		map [kernel.kallsyms]_text 0xffff800000000000 0x2000 pgoff=0xffff800000000000 kernel
+		map [kernel.kallsyms]_text 0xffff800000000000 0x1d70 pgoff=0xffff800000000000 kernel
 		trace
 		start 0xffff800000001960 el=1; atoms E
 	EOF
@@ -77,7 +77,7 @@ check 'a kernel at address 0 is hidden, but kcore still decodes it' '
 check 'samples are named from a kallsyms alone, of any boot and from any place' '
 	id=0102030405060708090a0b0c0d0e0f1011121314 && mkcapture kernel <<-EOF &&
 		cpu 0 spe
-		map [kernel.kallsyms]_stext 0xffff800000010000 0x2000 kernel
+		map [kernel.kallsyms]_stext 0xffff800000010000 0x1010 kernel
 		map /lib/modules/6.1/my-mod.ko.xz 0xffff700000000000 0x1000 kernel
 		build-id [kernel.kallsyms] $id
 		spe
@@ -90,14 +90,14 @@ check 'samples are named from a kallsyms alone, of any boot and from any place' 
 		ffffa00000010040 t do_idle
 		ffffa00000010100 T _etext
 		ffffa00000011000 D jiffies
-		ffffa00000011010 B _end
+		ffffa00000011010 D _edata
 		ffff900000000010 t probe	[my_mod]
 	EOF
 	spe-decode perf.data >samples 2>/dev/null &&
 	for place in cache/.build-id/01/${id#01}/kallsyms dir/kallsyms dir/proc/kallsyms "dir/[kernel.kallsyms]/$id/kallsyms"; do
 		mkdir -p dir && install -D list "$place" &&
 		PERF_BUILDID_DIR=cache trace-sym --symdir dir samples 2>err | trace-fmt -f csv -F sym,sym_off,data_sym | sed 1d >out &&
-		printf "%s\n" do_idle,0x4,jiffies probe,0x4, ,, | same out && same err </dev/null && rm "$place" || exit 1
+		printf "%s\n" do_idle,0x4,jiffies probe,0x4, ,, | same out && says err image-unverified && rm "$place" || exit 1
 	done
 '
 

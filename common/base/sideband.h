@@ -29,6 +29,8 @@ struct sideband_map {
 	uint64_t off; /* of `start` in the file; for the kernel's map, its symbol's address */
 	const char *dso;
 	const char *build_id; /* lower-case hex */
+	const char *file;     /* of the kernel's map: where the recorder was told that vmlinux is */
+	bool erratum_843419;  /* of a module's map: it was laid out for a Cortex-A53 */
 	bool exec;
 	bool dump; /* `dso` names a file that came with the capture, to be read as plain bytes */
 };

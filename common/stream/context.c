@@ -37,6 +37,10 @@ static void write_map(struct writer *w, const struct sideband_map *map)
 	writer_set(w, "build_id", value_string(map->build_id));
 	writer_set(w, "exec", value_bool(map->exec));
 	writer_set(w, "dump", map->dump ? value_bool(true) : value_absent());
+	if (map->file)
+		writer_set(w, "file", value_string(map->file));
+	if (map->erratum_843419)
+		writer_set(w, "erratum_843419", value_bool(true));
 }
 
 void context_write(struct writer *w, const struct sideband *s)
@@ -116,6 +120,8 @@ static int read_map(struct table *t, uint32_t row, struct sideband_map *map, str
 		.off = get_uint(t, "off", row),
 		.dso = table_get_string(t, "dso", row),
 		.build_id = table_get_string(t, "build_id", row),
+		.file = table_get_string(t, "file", row),
+		.erratum_843419 = value_is_set(table_get(t, "erratum_843419", row)),
 		.exec = exec.kind == VALUE_ABSENT || value_is_set(exec),
 		.dump = value_is_set(table_get(t, "dump", row)),
 	};

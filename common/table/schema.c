@@ -28,7 +28,7 @@ const struct schema_type schema_types[] = {
 	TYPE(hwid, CONTEXT, F(cpu), HEX(value), F(offset)),
 	TYPE(task, CONTEXT, F(time), F(event), F(pid), F(tid), F(ppid), F(ptid), F(comm)),
 	TYPE(map, CONTEXT, F(time), F(pid), F(cpu), F(start), F(end), F(off), F(dso), F(build_id),
-	     F(exec), F(dump)),
+	     F(exec), F(dump), F(file), F(erratum_843419)),
 	TYPE(switch, CONTEXT, F(time), F(cpu), F(pid), F(tid)),
 	TYPE(memory, CONTEXT, F(name), F(size), F(off), F(data)),
 	TYPE(evidence, CONTEXT, F(dso), F(image), F(load_offs), F(store_offs), F(branch_offs)),

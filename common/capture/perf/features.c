@@ -1,4 +1,5 @@
 /* The features of a perf.data: build IDs, the command line, and facts about the machine. */
+#include "base/path.h"
 #include "base/text.h"
 #include "capture/perf/internal.h"
 
@@ -41,14 +42,19 @@ void perf_build_id_learn(struct perf_meta *m, uint16_t misc, struct cursor body)
 	    keyset_add(&m->built_paths, path, strlen(path), NULL) == m->build_ids.len)
 		VEC_PUSH(&m->build_ids, capture_reader_string(m->reader, buf_string(&hex)));
 	buf_free(&hex);
+	/* `perf record --vmlinux` lists the kernel under that path. */
+	if (!m->vmlinux && (misc & MISC_MODE) == MODE_KERNEL && *path != '[' &&
+	    !path_ends_with(path, ".ko") && !strstr(path_base(path), ".ko."))
+		m->vmlinux = capture_reader_string(m->reader, path);
 }
 
 const char *perf_build_id_of(const struct perf_meta *m, const char *path)
 {
-	static const char kernel[] = "[kernel.kallsyms]";
-	size_t len = starts_with(path, kernel) ? strlen(kernel) : strlen(path);
+	size_t len = starts_with(path, PERF_KERNEL_NAME) ? strlen(PERF_KERNEL_NAME) : strlen(path);
 	uint32_t n = keyset_find(&m->built_paths, path, len);
 
+	if (n == KEYSET_NONE && m->vmlinux && starts_with(path, PERF_KERNEL_NAME))
+		n = keyset_find(&m->built_paths, m->vmlinux, strlen(m->vmlinux));
 	return n == KEYSET_NONE ? NULL : m->build_ids.at[n];
 }
 

@@ -43,6 +43,12 @@ enum perf_type {
 	SIMPLEPERF_SPLIT_END = 32773,
 };
 
+/* The low bits of a record's `misc` tell whose code it is about. */
+enum { MISC_MODE = 7, MODE_KERNEL = 1, MODE_GUEST_KERNEL = 4 };
+
+/* The name of the kernel's map, which goes on with the symbol that it starts at. */
+#define PERF_KERNEL_NAME "[kernel.kallsyms]"
+
 struct perf_record {
 	uint32_t type;
 	uint16_t misc;
@@ -121,6 +127,9 @@ struct perf_meta {
 	struct keyset id_keys;
 	VEC(struct perf_id) ids;
 	struct keyset built_paths;
+	const char *vmlinux;		 /* the kernel's name in that table, if it is a path */
+	struct keyset kernel_ids;	 /* that maps in the kernel have carried */
+	VEC(const char *) first_with_id; /* the name of the first map that had each */
 	VEC(const char *) build_ids;
 
 	bool has_info; /* an AUXTRACE_INFO record was read */
@@ -177,8 +186,7 @@ void perf_units_add_spe(const struct perf_aux *a);
 
 /* sideband.c. Sending returns 1 if the record is too short for its type. */
 bool perf_is_sideband(uint32_t type);
-int perf_sideband_send(const struct perf_meta *m, const struct perf_record *record,
-		       struct error *err);
+int perf_sideband_send(struct perf_meta *m, const struct perf_record *record, struct error *err);
 
 /*
  * aux.c: matches AUX records, which name stretches of a buffer's endless stream, with the AUXTRACE
@@ -220,7 +228,7 @@ struct aux_buffer {
 
 struct perf_aux {
 	struct capture_reader *reader;
-	const struct perf_meta *meta;
+	struct perf_meta *meta;
 	VEC(struct aux_buffer) buffers;
 	struct keyset names; /* a buffer goes by its number, and by its CPU or thread */
 	VEC(uint32_t) named;
@@ -232,8 +240,7 @@ struct perf_aux {
 	bool overwrite;
 };
 
-static inline struct perf_aux perf_aux_new(struct capture_reader *reader,
-					   const struct perf_meta *meta)
+static inline struct perf_aux perf_aux_new(struct capture_reader *reader, struct perf_meta *meta)
 {
 	return (struct perf_aux){ .reader = reader, .meta = meta };
 }
@@ -300,7 +307,7 @@ struct perf_order_slot {
 
 struct perf_order {
 	struct capture_reader *reader;
-	const struct perf_meta *meta;
+	struct perf_meta *meta;
 	struct perf_aux *aux;
 	/* Called before anything is sent, since the metadata must go first. */
 	int (*begin)(void *arg, struct error *err);

@@ -295,5 +295,7 @@ void perf_meta_free(struct perf_meta *m)
 	keyset_free(&m->spe_pmus);
 	keyset_free(&m->id_keys);
 	keyset_free(&m->built_paths);
+	keyset_free(&m->kernel_ids);
+	VEC_FREE(&m->first_with_id);
 	buf_free(&m->event_names);
 }

@@ -7,8 +7,6 @@ enum {
 	MISC_MMAP_DATA = 1 << 13,
 	MISC_SWITCH_OUT = 1 << 13,
 	MISC_MMAP_BUILD_ID = 1 << 14,
-	MISC_MODE = 7,
-	MODE_GUEST_KERNEL = 4,
 	PROT_EXECUTE = 4,
 	PROT_MAX = 0xf,
 	KSYMBOL_REMOVED = 1,
@@ -44,7 +42,26 @@ static void parse_task(const struct perf_record *record, struct cursor *c,
 	task->ptid = take_id(c);
 }
 
-static void parse_map(const struct perf_meta *m, const struct perf_record *record, struct cursor *c,
+/* Some versions of perf repeat the first module's ID in the maps of all the others. */
+static bool is_id_of_another(struct perf_meta *m, const char *dso, const struct buf *id)
+{
+	uint32_t n = keyset_add(&m->kernel_ids, id->at, id->len, NULL);
+
+	if (n == m->first_with_id.len)
+		VEC_PUSH(&m->first_with_id, capture_reader_string(m->reader, dso));
+	return !streq(m->first_with_id.at[n], dso);
+}
+
+/* The MIDR is the first CPU's only, but a PMU is often named after its cores. */
+static bool has_cortex_a53(const struct perf_meta *m)
+{
+	static const char pmu[] = "armv8_cortex_a53";
+
+	return (bits(m->midr, 31, 24) == 'A' && bits(m->midr, 15, 4) == 0xd03) ||
+	       keyset_find(&m->core_pmus, pmu, strlen(pmu)) != KEYSET_NONE;
+}
+
+static void parse_map(struct perf_meta *m, const struct perf_record *record, struct cursor *c,
 		      struct sideband_map *map, struct buf *build_id)
 {
 	*map = (struct sideband_map){ .pid = take_id(c), .cpu = -1 };
@@ -67,6 +84,13 @@ static void parse_map(const struct perf_meta *m, const struct perf_record *recor
 		cursor_u32(c);
 	}
 	map->dso = cursor_string(c);
+	if (starts_with(map->dso, PERF_KERNEL_NAME)) {
+		map->file = m->vmlinux;
+	} else if (map->pid < 0 && (record->misc & MISC_MODE) == MODE_KERNEL) {
+		map->erratum_843419 = has_cortex_a53(m);
+		if (build_id->len && is_id_of_another(m, map->dso, build_id))
+			build_id->len = 0;
+	}
 	map->build_id = build_id->len ? buf_string(build_id) : perf_build_id_of(m, map->dso);
 }
 
@@ -103,8 +127,7 @@ static bool parse_switch(const struct perf_meta *m, const struct perf_record *re
 	return t->cpu >= 0 && t->time != UNKNOWN;
 }
 
-int perf_sideband_send(const struct perf_meta *m, const struct perf_record *record,
-		       struct error *err)
+int perf_sideband_send(struct perf_meta *m, const struct perf_record *record, struct error *err)
 {
 	struct perf_trailer trailer = perf_meta_trailer(m, record);
 	struct sideband s = { .time = trailer.time };

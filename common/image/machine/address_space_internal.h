@@ -62,7 +62,7 @@ struct map {
 	uint64_t reach; /* the highest `last` of this and all earlier maps; it ends a search */
 	uint64_t time;
 	uint32_t order;
-	uint32_t binary : 31, exec : 1;
+	uint32_t binary : 30, exec : 1, anonymous : 1;
 };
 
 /* All zeros is empty. */

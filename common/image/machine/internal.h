@@ -111,6 +111,8 @@ static inline void machine_unlock(pthread_mutex_t **lock)
 
 /* The binary's index in `binaries`, to which it is added if it is new. */
 uint32_t machine_binary_for(struct machine *m, const char *dso, const char *build_id);
+/* The same for a process's generated code, of which the user has placed a dump. */
+uint32_t machine_binary_for_dump(struct machine *m, const struct given_image *dump, int32_t pid);
 /* The binary at that index. The first call searches for its file. */
 struct known_binary *machine_searched(struct machine *m, uint32_t place);
 

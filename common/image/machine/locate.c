@@ -12,6 +12,7 @@ struct query {
 	int32_t pid, cpu;
 	uint64_t address, time;
 	struct extent extent;
+	struct map dumped; /* see as_generated */
 };
 
 static const struct map *look_in(struct query *q, struct address_space *space)
@@ -62,6 +63,16 @@ static bool builds_differ(const struct known_binary *a, const struct known_binar
 	       !build_id_equal(a->binary.build_id, b->image.build_id);
 }
 
+/* Generated code is named by its address and process, and stays so when a dump gives its bytes. */
+static const struct map *as_generated(struct query *q, const struct map *dump)
+{
+	q->dumped = *dump;
+	q->dumped.off = dump->first;
+	q->dumped.binary =
+		machine_binary_for_dump(q->m, q->m->binaries.at[dump->binary]->given, q->pid);
+	return &q->dumped;
+}
+
 static const struct map *find_map(struct query *q, enum lookup lookup)
 {
 	struct machine *m = q->m;
@@ -80,6 +91,9 @@ static const struct map *find_map(struct query *q, enum lookup lookup)
 		return given ? given : recorded;
 	struct known_binary *placed = m->binaries.at[given->binary];
 
+	if (q->pid >= 0 && recorded->anonymous && recorded->exec &&
+	    !image_file(&placed->image)->segments.len)
+		return as_generated(q, given);
 	if (m->finder.any_build_id || !builds_differ(placed, m->binaries.at[recorded->binary]))
 		return given;
 	placed->overruled_by = m->binaries.at[recorded->binary];
@@ -196,7 +210,7 @@ static struct location locate_in_guest(struct query *q)
 struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
 			       uint64_t time)
 {
-	struct query q = { m, pid, cpu, address, time, EXTENT_ALL };
+	struct query q = { m, pid, cpu, address, time, .extent = EXTENT_ALL };
 
 	MACHINE_LOCK(m);
 	if (pid == MACHINE_GUEST)
@@ -246,7 +260,7 @@ static uint64_t off_by_segments(struct query *q, const struct map *code)
 /* The code map, at the address or next to it, whose binary holds this data. Sets `*off`. */
 static const struct map *owner_of_data(struct query *q, uint64_t *off)
 {
-	struct query around = { q->m, q->pid, -1, q->address, q->time, EXTENT_ALL };
+	struct query around = { q->m, q->pid, -1, q->address, q->time, .extent = EXTENT_ALL };
 	const struct map *code = find_map(&around, LOOKUP_LIVE_CODE);
 	uint64_t sides[] = { around.extent.first - 1, around.extent.last + 1 };
 
@@ -266,7 +280,7 @@ static const struct map *owner_of_data(struct query *q, uint64_t *off)
 
 struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t address, uint64_t time)
 {
-	struct query q = { m, pid, -1, address, time, EXTENT_ALL };
+	struct query q = { m, pid, -1, address, time, .extent = EXTENT_ALL };
 	uint64_t off;
 
 	MACHINE_LOCK(m);

@@ -14,15 +14,34 @@ static struct known_binary *add_binary(struct machine *m, struct image image)
 	return b;
 }
 
-uint32_t machine_binary_for(struct machine *m, const char *dso, const char *build_id)
+static uint32_t binary_for(struct machine *m, const char *dso, const char *build_id,
+			   const char *hint)
 {
-	const char *key[] = { finder_keep(&m->finder, dso), finder_keep(&m->finder, build_id) };
+	const char *key[] = { finder_keep(&m->finder, dso), finder_keep(&m->finder, build_id),
+			      finder_keep(&m->finder, hint) };
 	bool added;
 	uint32_t number = keyset_add(&m->binary_keys, (const void *)key, sizeof(key), &added);
 
 	if (added)
-		add_binary(m, image_of(key[0], key[1], NULL));
+		add_binary(m, image_of(key[0], key[1], key[2]));
 	return (uint32_t)m->finder.given.len + number;
+}
+
+uint32_t machine_binary_for(struct machine *m, const char *dso, const char *build_id)
+{
+	return binary_for(m, dso, build_id, NULL);
+}
+
+uint32_t machine_binary_for_dump(struct machine *m, const struct given_image *dump, int32_t pid)
+{
+	char *dso = xasprintf(DSO_PERF_MAP, pid);
+	char *hint = xasprintf("%s@0x%" PRIx64, dump->blob->image, dump->address);
+	uint32_t place = binary_for(m, dso, NULL, hint);
+
+	m->binaries.at[place]->given = dump;
+	free(dso);
+	free(hint);
+	return place;
 }
 
 struct known_binary *machine_searched(struct machine *m, uint32_t place)
@@ -37,7 +56,9 @@ struct known_binary *machine_searched(struct machine *m, uint32_t place)
 	image_find(f, image);
 	m->has_missing |= image->problem != NULL;
 	if (image->code.blob)
-		b->binary.image = finder_keep(f, image->code.blob->image);
+		b->binary.image = image->kind == DSO_ANONYMOUS
+					  ? image->hint
+					  : finder_keep(f, image->code.blob->image);
 	/* Rows carry the ID of the file that was used, so that later stages accept that file. */
 	if (!image->build_id || image->wrong_build_id)
 		b->binary.build_id =
@@ -160,7 +181,8 @@ static void learn_kernel_map(struct machine *m, const char *dso, enum dso_kind k
 	uint64_t base = finder_kernel_base(&m->finder, dso);
 
 	if (base == 0) {
-		m->is_kernel_hidden = true;
+		/* simpleperf lays this one under all the others, whatever their addresses. */
+		m->is_kernel_hidden |= !streq(dso, "[bpf]");
 	} else if (base <= map.last) {
 		map.first = MAX(map.first, base);
 		map.off = map.first - base;
@@ -174,7 +196,7 @@ static void learn_map(struct machine *m, const struct sideband_map *recorded, st
 	const char *id = recorded->build_id && build_id_length(recorded->build_id)
 				 ? recorded->build_id
 				 : NULL;
-	enum dso_kind kind = dso_kind(dso);
+	enum dso_kind kind = dso_kind_with_id(dso, id);
 	bool in_kernel = recorded->pid < 0 && !recorded->dump && dso_in_kernel(kind);
 	struct map map = {
 		.first = recorded->start,
@@ -186,6 +208,7 @@ static void learn_map(struct machine *m, const struct sideband_map *recorded, st
 		.time = when.time,
 		.order = when.order,
 		.exec = recorded->exec,
+		.anonymous = kind == DSO_ANONYMOUS,
 	};
 
 	if (!in_kernel && (recorded->start == recorded->end || map.last < map.first))
@@ -260,8 +283,21 @@ size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off
 {
 	MACHINE_LOCK(m);
 	struct known_binary *b = m->listed.at[binary->number];
-	size_t got = image_read(&m->finder, &b->image, off, to, len);
+	size_t got = 0;
+	uint64_t first, last;
 
+	for (size_t at = 0, more; at < len; at += more) {
+		more = image_read(&m->finder, &b->image, off + at, (char *)to + at, len - at);
+		if (more) {
+			got = at + more;
+			continue;
+		}
+		if (image_has_code(&b->image, off + at, &first, &last) ||
+		    last - (off + at) >= len - at)
+			break;
+		more = (size_t)(last - (off + at)) + 1;
+		memset((char *)to + at, 0, more);
+	}
 	b->was_read |= got > 0;
 	return got;
 }

@@ -73,7 +73,10 @@ struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint
 struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t address,
 				    uint64_t time);
 
-/* Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. */
+/*
+ * Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. A hole
+ * between two sections reads as zeros; machine_locate tells where those are.
+ */
 size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off, void *to,
 		    size_t len);
 

@@ -1,5 +1,6 @@
 /* Counts the code that could not be read, and says why. */
 #include "image/machine/internal.h"
+#include "image/search/kernel.h"
 
 enum {
 	FILES_NAMED_MAX = 20,	    /* for each cause; the rest are summed */
@@ -281,7 +282,8 @@ void machine_report(struct machine *m, struct findings *findings)
 	report_unmapped(&r);
 	if (m->in_guest.hits.count)
 		RAISE_MISSES(&r, &FINDING_GUEST, NULL, &m->in_guest,
-			     " in a guest, of which the host's files tell nothing, and %s.", r.effect);
+			     " in a guest, of which the host's files tell nothing, and %s.",
+			     r.effect);
 	if (m->in_kernel.hits.count)
 		RAISE_MISSES(
 			&r, m->is_kernel_hidden ? &FINDING_KERNEL_HIDDEN : &FINDING_KERNEL_MISSING,
@@ -292,5 +294,6 @@ void machine_report(struct machine *m, struct findings *findings)
 	VEC_EACH(b, &m->listed)
 		if ((*b)->image.code.blob)
 			report_doubts(&r, *b);
+	kernel_report(&m->finder, findings);
 	buf_free(&r.text);
 }

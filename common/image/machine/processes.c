@@ -3,6 +3,8 @@
 
 #include "base/bisect.h"
 
+enum { HUGE_PAGE = 2 << 20, COPY_MAPS_MAX = 3 };
+
 /* The address space starts afresh: as a copy of the parent's at a fork, or empty at an exec. */
 struct restart {
 	struct map_time when;
@@ -87,12 +89,35 @@ struct query {
 	struct extent *extent;
 };
 
+/*
+ * A program moves its code to huge pages by copying it into anonymous memory at the same addresses.
+ * That takes the place of a whole map, or of whole huge pages in it.
+ */
+static bool is_copy_of(const struct map *copy, const struct map *file)
+{
+	if (copy->first == file->first && copy->last == file->last)
+		return true;
+	return copy->first % HUGE_PAGE == 0 && (copy->last + 1) % HUGE_PAGE == 0 &&
+	       copy->first >= file->first - file->first % HUGE_PAGE &&
+	       copy->last <= (file->last | (HUGE_PAGE - 1));
+}
+
 static const struct map *newest(const struct query *q, struct process *p, struct map_time after,
 				struct map_time before)
 {
-	return address_space_pick(&p->space, q->address,
-				  &(struct map_window){ after, before, false, q->code_only },
-				  q->extent);
+	struct map_window window = { after, before, false, q->code_only };
+	const struct map *map = address_space_pick(&p->space, q->address, &window, q->extent);
+	const struct map *under = map;
+
+	if (!map || !map->anonymous || !map->exec)
+		return map;
+	/* Each change of the copy's protection is recorded as one more map. */
+	window.code_only = true;
+	for (int i = 0; i < COPY_MAPS_MAX && under && under->anonymous; i++) {
+		window.before = (struct map_time){ under->time, under->order - 1 };
+		under = address_space_pick(&p->space, q->address, &window, q->extent);
+	}
+	return under && !under->anonymous && is_copy_of(map, under) ? under : map;
 }
 
 static const struct map *oldest(const struct query *q, struct process *p, struct map_time after,

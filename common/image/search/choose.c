@@ -2,6 +2,7 @@
 #include "files/file_log.h"
 #include "image/search/internal.h"
 #include "image/search/kernel.h"
+#include "image/search/package.h"
 #include "image/search/paths.h"
 
 #include <errno.h>
@@ -97,13 +98,22 @@ static bool make_view(struct finder *f, const struct image *image, struct blob *
 		return false;
 	*view = (struct file_view){ .blob = b, .by_segments = image->kind == DSO_MODULE };
 	if (image->kind == DSO_MODULE)
-		module_segments(&f->blobs, b, &view->segments);
+		kernel_place_module(f, image, view);
 	else
 		elf_segments(&f->blobs, b, &view->segments);
 	if (image->kind == DSO_KERNEL)
 		kernel_rebase(view, base);
 	else if (facts->debug_only)
 		restore_offsets(&view->segments);
+	return true;
+}
+
+static bool is_new_offer(struct choice *c, const struct blob *b)
+{
+	VEC_EACH(seen, &c->seen)
+		if (*seen == b)
+			return false;
+	VEC_PUSH(&c->seen, b);
 	return true;
 }
 
@@ -114,10 +124,8 @@ static bool offer_code(void *arg, struct blob *b, enum search_clue clue)
 	struct blobs *blobs = &c->finder->blobs;
 	struct file_view view;
 
-	VEC_EACH(seen, &c->seen)
-		if (*seen == b)
-			return false;
-	VEC_PUSH(&c->seen, b);
+	if (!is_new_offer(c, b))
+		return false;
 	if (image->kind == DSO_MODULE && !elf_facts(blobs, b)->is_elf) {
 		struct blob *unpacked = blob_decompress(blobs, b, 0, b->size);
 
@@ -226,6 +234,36 @@ static bool search_kernel(struct choice *c, const struct search *s)
 	       offer_installed_kernels(c, "");
 }
 
+static bool offer_package(void *arg, struct blob *b, enum search_clue clue)
+{
+	struct choice *c = arg;
+	const char *entry = dso_package_entry(c->image->dso);
+	struct blobs *blobs = &c->finder->blobs;
+
+	if (elf_facts(blobs, b)->is_elf)
+		return offer_code(c, b, clue);
+	if (!is_new_offer(c, b))
+		return false;
+	struct blob *library = package_extract(blobs, b, entry);
+
+	return library ? offer_code(c, library, clue)
+		       : refuse(c, b, NULL, "holds no uncompressed %.200s", entry);
+}
+
+/* A library that ran from a package is looked for in that, and then as a file of its own. */
+static bool search_file(struct choice *c, const struct search *s)
+{
+	const char *dso = c->image->dso, *entry = dso_package_entry(dso);
+	const char *package[] = {
+		entry ? finder_format(c->finder, "%.*s", (int)(entry - 2 - dso), dso) : NULL, NULL
+	};
+	struct search in_package = *s;
+
+	in_package.paths = package;
+	in_package.offer = offer_package;
+	return (entry && search_run(c->finder, &in_package)) || search_run(c->finder, s);
+}
+
 void choose_elf(struct finder *f, struct image *image)
 {
 	struct choice c = { .finder = f, .image = image };
@@ -242,7 +280,7 @@ void choose_elf(struct finder *f, struct image *image)
 		c.accepts_any_id = pass;
 		c.seen.len = c.refusals.len = tried.len = 0;
 		image->problem = missing(image->kind);
-		found = image->kind == DSO_KERNEL ? search_kernel(&c, &s) : search_run(f, &s);
+		found = image->kind == DSO_KERNEL ? search_kernel(&c, &s) : search_file(&c, &s);
 	}
 	/* A debug file cannot be tested, and is most likely that of the file that failed. */
 	if (c.has_refuted) {

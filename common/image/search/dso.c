@@ -19,6 +19,20 @@ static bool is_module_file(const char *dso)
 	       path_ends_with(dso, ".ko.zst") || path_ends_with(dso, ".ko.gz");
 }
 
+int32_t dso_perf_map_pid(const char *dso)
+{
+	static const char prefix[] = "/tmp/perf-";
+
+	if (!starts_with(dso, prefix))
+		return -1;
+	const char *number = dso + strlen(prefix);
+	size_t digits = strspn(number, "0123456789");
+
+	return digits && digits < 10 && streq(number + digits, ".map")
+		       ? (int32_t)strtol(number, NULL, 10)
+		       : -1;
+}
+
 enum dso_kind dso_kind(const char *dso)
 {
 	static const char *const vdso[] = { "[vdso", "[sigpage]", "[vectors]", NULL };
@@ -36,7 +50,7 @@ enum dso_kind dso_kind(const char *dso)
 		return DSO_KCORE;
 	if (starts_with_any(dso, vdso))
 		return DSO_VDSO;
-	if (!*dso || starts_with_any(dso, anonymous))
+	if (!*dso || starts_with_any(dso, anonymous) || dso_perf_map_pid(dso) >= 0)
 		return DSO_ANONYMOUS;
 	/* A module whose file the recorder did not find is named [module]. */
 	if (is_module_file(dso) || (*dso == '[' && path_ends_with(dso, "]")))
@@ -48,6 +62,13 @@ bool dso_is_package(const char *dso)
 {
 	return path_ends_with(dso, ".apk") || path_ends_with(dso, ".jar") ||
 	       path_ends_with(dso, ".zip");
+}
+
+const char *dso_package_entry(const char *dso)
+{
+	const char *mark = strstr(dso, "!/");
+
+	return mark && *dso == '/' ? mark + 2 : NULL;
 }
 
 const char *dso_kernel_symbol(const char *dso)

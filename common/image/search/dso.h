@@ -6,6 +6,9 @@
 /* Our name for kernel code that only kcore describes. Its `off` is the address. */
 #define DSO_KCORE_NAME "[kcore]"
 
+/* The file in which a JIT names its code. It is also our name, and perf's, for that code. */
+#define DSO_PERF_MAP "/tmp/perf-%d.map"
+
 enum dso_kind {
 	DSO_FILE,
 	DSO_DUMP, /* a relative name: a file that came with the capture, or that the user gave */
@@ -19,13 +22,25 @@ enum dso_kind {
 
 enum dso_kind dso_kind(const char *dso);
 
+/* Memory that has a build ID holds an ELF file, as a memfd does from which a program is run. */
+static inline enum dso_kind dso_kind_with_id(const char *dso, const char *build_id)
+{
+	enum dso_kind kind = dso_kind(dso);
+
+	return kind == DSO_ANONYMOUS && build_id ? DSO_FILE : kind;
+}
+
 static inline bool dso_in_kernel(enum dso_kind kind)
 {
 	return kind >= DSO_KERNEL;
 }
 
+/* The process in a DSO_PERF_MAP, or -1 for any other name. */
+int32_t dso_perf_map_pid(const char *dso);
 /* An .apk, .jar or .zip: Android runs libraries straight from their package. */
 bool dso_is_package(const char *dso);
+/* What follows the "!/" in the name of a library in a package; else NULL. */
+const char *dso_package_entry(const char *dso);
 /* The symbol that ends the name of a DSO_KERNEL. */
 const char *dso_kernel_symbol(const char *dso);
 /* As the kernel spells it, with underscores. To be freed. */

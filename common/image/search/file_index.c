@@ -60,7 +60,8 @@ static bool is_binary(const char *path, const void *head, size_t len)
 	const char *base = path_base(path);
 
 	return input_has_magic(head, len, ELFMAG) || streq(base, "kallsyms") ||
-	       strstr(base, ".ko.") || (starts_with(base, "perf-") && path_ends_with(base, ".map"));
+	       path_ends_with(base, ".apk") || strstr(base, ".ko.") ||
+	       (starts_with(base, "perf-") && path_ends_with(base, ".map"));
 }
 
 /* An archive may also be a symfs, with packages in it, and links to a kallsyms of another name. */

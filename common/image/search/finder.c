@@ -206,7 +206,10 @@ void finder_forget_capture(struct finder *f)
 	evidence_set_free(&f->places->evidence);
 	f->places->arriving = NULL;
 	keyset_free(&f->places->kernel.names);
-	VEC_FREE(&f->places->kernel.bases);
+	VEC_FREE(&f->places->kernel.maps);
+	VEC_EACH(known, &f->places->kernel.lists)
+		kallsyms_summary_free(&known->summary);
+	VEC_FREE(&f->places->kernel.lists);
 	f->places->kernel = (struct kernel_maps){ 0 };
 }
 
@@ -219,6 +222,7 @@ void finder_free(struct finder *f)
 		file_index_free(index);
 	VEC_FREE(&f->places->indexes);
 	VEC_FREE(&f->places->sources);
+	VEC_FREE(&f->places->kernel_doubts);
 	file_index_free(&f->places->given);
 	free(f->places);
 	VEC_FREE(&f->given);
@@ -258,15 +262,17 @@ static void learn_kernel_map(struct finder *f, const struct sideband_map *map)
 	if (kind == DSO_KERNEL) {
 		kernel->dso = finder_keep(f, map->dso);
 		kernel->build_id = finder_keep(f, map->build_id);
+		kernel->file = finder_keep(f, map->file);
 		/* simpleperf leaves the symbol's address out: there the map starts at it. */
 		if (map->off && map->off != UNKNOWN)
 			base = map->off;
 	}
 	uint32_t number = keyset_add(&kernel->names, map->dso, strlen(map->dso), NULL);
 
-	if (number == kernel->bases.len)
-		VEC_PUSH(&kernel->bases, 0);
-	kernel->bases.at[number] = base;
+	if (number == kernel->maps.len)
+		VEC_PUSH(&kernel->maps, (struct kernel_map){ 0 });
+	kernel->maps.at[number] = (struct kernel_map){ base, map->end };
+	kernel->erratum_843419 |= map->erratum_843419;
 }
 
 int finder_learn(struct finder *f, const struct sideband *s, struct error *err)
@@ -282,7 +288,7 @@ uint64_t finder_kernel_base(const struct finder *f, const char *dso)
 {
 	uint32_t number = keyset_find(&f->places->kernel.names, dso, strlen(dso));
 
-	return number == KEYSET_NONE ? UNKNOWN : f->places->kernel.bases.at[number];
+	return number == KEYSET_NONE ? UNKNOWN : f->places->kernel.maps.at[number].base;
 }
 
 struct file_index *finder_archive(struct finder *f, const char *path)

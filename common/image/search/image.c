@@ -1,9 +1,34 @@
 #include "image/search/image.h"
 
 #include "base/bisect.h"
+#include "base/text.h"
 #include "image/search/internal.h"
 #include "image/search/kallsyms.h"
 #include "image/search/kernel.h"
+
+/* Generated code counts its `off` from address 0, so its hint says where the dump lay. */
+static bool from_dump(struct finder *f, struct image *image)
+{
+	const char *at = image->hint ? strrchr(image->hint, '@') : NULL;
+	uint64_t address;
+
+	if (!at || !text_to_u64(at + 1, &address))
+		return false;
+	struct blob *b = blob_on_host(
+		&f->blobs, finder_format(f, "%.*s", (int)(at - image->hint), image->hint));
+
+	if (!b)
+		return false;
+	uint64_t size = MIN(b->size, UINT64_MAX - address);
+
+	image->code = (struct file_view){ .blob = b, .by_segments = true };
+	VEC_PUSH(&image->code.segments, (struct segment){ .off = address,
+							  .address = address,
+							  .file_size = size,
+							  .memory_size = size,
+							  .zeros_off = address + size });
+	return true;
+}
 
 void image_find(struct finder *f, struct image *image)
 {
@@ -14,6 +39,8 @@ void image_find(struct finder *f, struct image *image)
 		image->explanation = xstrdup("The kernel generated it, so no file holds it.");
 		return;
 	}
+	if (image->kind == DSO_ANONYMOUS && from_dump(f, image))
+		return;
 	if (image->kind == DSO_ANONYMOUS || image->kind == DSO_KCORE) {
 		image->problem =
 			image->kind == DSO_KCORE ? &FINDING_KERNEL_MISSING : &FINDING_JIT_CODE;
@@ -141,14 +168,12 @@ static void load_exports(struct finder *f, uint64_t module_base, struct exports 
 /* Links a module that was read from its file, against the kernel's symbols if they can be had. */
 static void link_module(struct finder *f, struct image *module)
 {
-	uint64_t base = finder_kernel_base(f, module->dso), end = 0;
+	uint64_t base = finder_kernel_base(f, module->dso);
 	struct exports e = { 0 };
 
 	if (f->places->kernel.dso && base != UNKNOWN)
 		load_exports(f, base, &e);
-	VEC_EACH(s, &module->code.segments)
-		end = MAX(end, s->off + s->file_size);
-	module_link(&f->blobs, module->code.blob, (end + 3) & ~UINT64_C(3), find_export, &e,
+	module_link(&f->blobs, module->code.blob, &module->code.segments, find_export, &e,
 		    &module->patches);
 	keyset_free(&e.names);
 	VEC_FREE(&e.distances);

@@ -15,7 +15,7 @@ struct file_view {
 
 struct image {
 	const char *dso, *build_id;
-	const char *hint; /* a row's `image`, or NULL */
+	const char *hint; /* a row's `image`, or NULL; for generated code, FILE@ADDRESS */
 
 	enum dso_kind kind;
 	struct file_view code;
@@ -33,7 +33,7 @@ struct image {
 /* The strings must outlive the image. */
 static inline struct image image_of(const char *dso, const char *build_id, const char *hint)
 {
-	return (struct image){ dso, build_id, hint, .kind = dso_kind(dso) };
+	return (struct image){ dso, build_id, hint, .kind = dso_kind_with_id(dso, build_id) };
 }
 
 void image_find(struct finder *f, struct image *image);

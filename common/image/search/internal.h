@@ -3,6 +3,7 @@
 #define IMAGE_SEARCH_INTERNAL_H
 #include "files/unpack.h"
 #include "image/search/image.h"
+#include "image/search/kallsyms.h"
 
 /* file_index.c: files to be found by name or by build ID: those of a folder, an archive or a
  * capture. */
@@ -56,11 +57,47 @@ static inline const struct file_index_item *file_index_item(const struct file_in
 	return number == KEYSET_NONE ? NULL : &index->items.at[number];
 }
 
+struct kernel_map {
+	uint64_t base, end; /* `off` is 0 at the first, which is 0 if it is hidden */
+};
+
+struct known_kallsyms {
+	const struct blob *blob;
+	uint64_t size;	    /* of the blob, when it was read */
+	const char *symbol; /* that the summary took for the kernel's start */
+	struct kallsyms_summary summary;
+};
+
 /* What the maps of one capture say about its kernel. */
 struct kernel_maps {
-	const char *dso, *build_id; /* of the kernel's own map, or NULL */
-	struct keyset names;	    /* the kernel and modules, by `dso` */
-	VEC(uint64_t) bases;	    /* the address at which `off` is 0 */
+	const char *dso, *build_id, *file; /* of the kernel's own map, or NULL */
+	bool erratum_843419;
+	struct keyset names; /* the kernel and modules, by `dso` */
+	VEC(struct kernel_map) maps;
+	VEC(struct known_kallsyms) lists;
+};
+
+/* kallsyms_fit.c: whether a kallsyms can serve for the kernel or a module, and how. */
+struct kallsyms_fit {
+	uint64_t base;	   /* the address in it at which `off` is 0; UNKNOWN if it cannot serve */
+	uint64_t from, to; /* the bytes that hold a module's lines */
+	const char *objection; /* ends a sentence that starts with the list's name; or NULL */
+	bool is_traced_boot;   /* nothing says otherwise */
+	bool is_proven;
+	bool is_inferred; /* the base is just the page of the module's first function */
+};
+
+/* `modules` may be NULL. `is_traced_kernel` if the list's place shows that already. */
+struct kallsyms_fit kallsyms_fit(struct finder *f, const struct image *image,
+				 const struct blob *kallsyms, const struct blob *modules,
+				 bool is_traced_kernel);
+/* kernel.c: a module's address in a copy of /proc/modules, which may be NULL. Or UNKNOWN. */
+uint64_t kernel_module_base(struct finder *f, const struct blob *modules, const char *dso);
+
+struct kernel_doubt {
+	const struct blob *list;
+	const char *objection; /* NULL if it was used */
+	bool is_reported;
 };
 
 /* evidence.c: the samples of one capture, by binary. All zeros is empty. */
@@ -96,6 +133,7 @@ struct finder_places {
 	VEC(struct file_index) indexes; /* each --symdir, and any archives */
 	VEC(struct file_index)
 	sources; /* the other files of those archives, if any were asked for */
+	VEC(struct kernel_doubt) kernel_doubts;
 
 	/* Of the current capture. */
 	struct file_index carried;

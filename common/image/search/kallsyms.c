@@ -96,22 +96,45 @@ bool text_symbol_in(const struct text_symbol *sym, const char *module)
 	return is_word(sym->module, sym->module_len, module);
 }
 
-uint64_t kallsyms_address(const char *kallsyms, const char *name)
+/* `from` and `to` are the place of the symbol's line in the text. */
+static void note_module(struct kallsyms_summary *s, const struct text_symbol *sym, uint64_t from,
+			uint64_t to)
 {
-	for (struct text_symbol sym; kallsyms_next(&kallsyms, &sym);)
-		if (!sym.module_len && is_word(sym.name, sym.name_len, name))
-			return sym.address;
-	return UNKNOWN;
+	uint32_t number = keyset_add(&s->names, sym->module, sym->module_len, NULL);
+
+	if (number == s->modules.len)
+		VEC_PUSH(&s->modules, (struct kallsyms_module){ .lowest = UNKNOWN, .from = from });
+	struct kallsyms_module *m = &s->modules.at[number];
+
+	m->to = to;
+	if (text_symbol_is_code(sym)) {
+		m->lowest = MIN(m->lowest, sym->address);
+		m->highest = MAX(m->highest, sym->address);
+	}
 }
 
-uint64_t kallsyms_module_base(const char *kallsyms, const char *module)
+struct kallsyms_summary kallsyms_summarize(const char *kallsyms, const char *symbol)
 {
-	uint64_t lowest = UNKNOWN;
+	struct kallsyms_summary s = { .start = UNKNOWN, .text_end = UNKNOWN, .data_end = UNKNOWN };
+	struct text_symbol sym;
 
-	for (struct text_symbol sym; kallsyms_next(&kallsyms, &sym);)
-		if (text_symbol_in(&sym, module) && text_symbol_is_code(&sym))
-			lowest = MIN(lowest, sym.address & ~UINT64_C(0xfff));
-	return lowest;
+	for (const char *line = kallsyms, *at = line; kallsyms_next(&at, &sym); line = at)
+		if (sym.module_len)
+			note_module(&s, &sym, (uint64_t)(line - kallsyms),
+				    (uint64_t)(at - kallsyms));
+		else if (is_word(sym.name, sym.name_len, symbol))
+			s.start = sym.address;
+		else if (is_word(sym.name, sym.name_len, "_etext"))
+			s.text_end = sym.address;
+		else if (is_word(sym.name, sym.name_len, "_edata"))
+			s.data_end = sym.address;
+	return s;
+}
+
+void kallsyms_summary_free(struct kallsyms_summary *s)
+{
+	keyset_free(&s->names);
+	VEC_FREE(&s->modules);
 }
 
 /* Each line is: name, size, users, dependents, state, address. */
@@ -127,7 +150,7 @@ uint64_t modules_base(const char *modules, const char *module)
 			continue;
 		for (int skipped = 0; skipped < 4; skipped++)
 			next_word(&line, &word);
-		if (next_hex(&line, &base))
+		if (next_hex(&line, &base) && base)
 			return base;
 	}
 	return UNKNOWN;

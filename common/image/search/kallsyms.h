@@ -1,7 +1,7 @@
 /* Symbols as text: kallsyms, the kernel's list of modules, and the perf map files of JITs. */
 #ifndef IMAGE_SEARCH_KALLSYMS_H
 #define IMAGE_SEARCH_KALLSYMS_H
-#include "base/util.h"
+#include "base/hash.h"
 
 #define SYMBOL_TEXT_MAX (UINT64_C(1) << 30)
 
@@ -25,9 +25,22 @@ static inline bool text_symbol_is_code(const struct text_symbol *sym)
 	return strchr("tTwW", sym->type);
 }
 
-/* These give UNKNOWN if the text lacks the name, and 0 if it hides addresses. */
-uint64_t kallsyms_address(const char *kallsyms, const char *name);
-/* The page of the module's first function. */
-uint64_t kallsyms_module_base(const char *kallsyms, const char *module);
+struct kallsyms_module {
+	uint64_t lowest, highest; /* of its functions */
+	uint64_t from, to;	  /* the bytes of the text that hold its lines */
+};
+
+/* An address is UNKNOWN if the text lacks the name, and 0 if it hides addresses. */
+struct kallsyms_summary {
+	uint64_t start, text_end, data_end; /* of the kernel proper */
+	struct keyset names;
+	VEC(struct kallsyms_module) modules;
+};
+
+/* `symbol` marks the kernel's start. */
+struct kallsyms_summary kallsyms_summarize(const char *kallsyms, const char *symbol);
+void kallsyms_summary_free(struct kallsyms_summary *s);
+
+/* A module's address in a copy of /proc/modules, or UNKNOWN. */
 uint64_t modules_base(const char *modules, const char *module);
 #endif

@@ -1,71 +1,5 @@
+/* Applies a module's relocations: to its branches, and to its DWARF. */
 #include "image/search/module.h"
-
-#define OTHER_SECTIONS (UINT64_C(1) << 30)
-
-static bool is_code(const struct elf_section *s)
-{
-	return (s->header.sh_flags & SHF_ALLOC) && (s->header.sh_flags & SHF_EXECINSTR) &&
-	       !starts_with(s->name, ".init");
-}
-
-/* The loader decides how large these are, so the file cannot tell what lies after them. */
-static bool is_sized_at_load(const struct elf_section *s)
-{
-	return streq(s->name, ".plt") || streq(s->name, ".text.ftrace_trampoline");
-}
-
-uint64_t *module_layout(Elf *elf, size_t *count)
-{
-	uint64_t next_code = 0, next_other = OTHER_SECTIONS;
-	bool is_certain = true;
-
-	if (elf_getshdrnum(elf, count))
-		*count = 0;
-	uint64_t *addresses = xreallocarray(NULL, *count + 1, sizeof(*addresses));
-
-	for (size_t i = 0; i <= *count; i++)
-		addresses[i] = UNKNOWN;
-	for (struct elf_section s = { 0 }; elf_section_next(elf, &s);) {
-		uint64_t align = MAX(s.header.sh_addralign, 1);
-		size_t index = elf_ndxscn(s.scn);
-
-		if (!(s.header.sh_flags & SHF_ALLOC) || index >= *count ||
-		    align >= OTHER_SECTIONS || s.header.sh_size >= OTHER_SECTIONS)
-			continue;
-		is_certain &= !is_sized_at_load(&s);
-		uint64_t *next = is_code(&s) && is_certain ? &next_code : &next_other;
-
-		addresses[index] = (*next + align - 1) / align * align;
-		*next = addresses[index] + s.header.sh_size;
-	}
-	return addresses;
-}
-
-void module_segments(struct blobs *blobs, const struct blob *ko, segment_list *to)
-{
-	struct elf_file f = elf_file_open(blobs, ko);
-	size_t count;
-
-	if (!f.elf)
-		return;
-	uint64_t *addresses = module_layout(f.elf, &count);
-
-	for (struct elf_section s = { 0 }; elf_section_next(f.elf, &s);) {
-		uint64_t at = addresses[MIN(elf_ndxscn(s.scn), count)], size = s.header.sh_size;
-
-		if (at < OTHER_SECTIONS && size)
-			VEC_PUSH(to, (struct segment){ .off = at,
-						       .address = at,
-						       .file_off = s.header.sh_offset,
-						       .file_size = size,
-						       .memory_size = size,
-						       .zeros_off = at + size,
-						       .align = s.header.sh_addralign,
-						       .exec = true });
-	}
-	free(addresses);
-	elf_file_close(&f);
-}
 
 /* The relocations of one section, and what they refer to. */
 struct relocations {
@@ -111,26 +45,29 @@ static int by_off(const void *a, const void *b)
 		       ((const struct module_patch *)b)->off);
 }
 
-void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
+void module_link(struct blobs *blobs, const struct blob *ko, const segment_list *code,
 		 uint64_t (*resolve)(void *arg, const char *name), void *arg, module_patch_list *to)
 {
 	struct elf_file f = elf_file_open(blobs, ko);
 	struct relocations r = { .elf = f.elf };
+	uint64_t nowhere = 0;
 	unsigned low, width;
 	GElf_Rela rela;
 	GElf_Sym sym;
 
 	if (!f.elf)
 		return;
-	r.addresses = module_layout(f.elf, &r.count);
+	VEC_EACH(s, code)
+		nowhere = MAX(nowhere, (s->off + s->file_size + 3) & ~UINT64_C(3));
+	r.addresses = module_addresses(f.elf, code, &r.count);
 	while (next_relocations(&r)) {
 		uint64_t base = r.addresses[r.own.header.sh_info];
-		Elf_Data *code = base < OTHER_SECTIONS ? elf_section_data(&r.target) : NULL;
+		Elf_Data *words = base < MODULE_CODE_MAX ? elf_section_data(&r.target) : NULL;
 
-		for (int i = 0; code && code->d_size >= 4 && relocation_at(&r, i, &rela, &sym);
+		for (int i = 0; words && words->d_size >= 4 && relocation_at(&r, i, &rela, &sym);
 		     i++) {
 			if (!branch_field(GELF_R_TYPE(rela.r_info), &low, &width) ||
-			    rela.r_offset > code->d_size - 4)
+			    rela.r_offset > words->d_size - 4)
 				continue;
 			const char *name = elf_strptr(f.elf, r.symtab.header.sh_link, sym.st_name);
 			uint64_t from = base + rela.r_offset, target = UNKNOWN,
@@ -139,7 +76,7 @@ void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
 			if (sym.st_shndx == SHN_UNDEF && name)
 				target = resolve(arg, name);
 			else if (sym.st_shndx < r.count &&
-				 r.addresses[sym.st_shndx] < OTHER_SECTIONS)
+				 r.addresses[sym.st_shndx] < MODULE_CODE_MAX)
 				target = r.addresses[sym.st_shndx] + sym.st_value;
 			uint64_t distance = target + (uint64_t)rela.r_addend - from;
 
@@ -147,7 +84,7 @@ void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
 			if (target == UNKNOWN || distance + reach >= 2 * reach)
 				distance = nowhere - from;
 			uint32_t mask = ((UINT32_C(1) << width) - 1) << low;
-			uint32_t word = load32((const char *)code->d_buf + rela.r_offset);
+			uint32_t word = load32((const char *)words->d_buf + rela.r_offset);
 
 			VEC_PUSH(to,
 				 (struct module_patch){
@@ -160,13 +97,13 @@ void module_link(struct blobs *blobs, const struct blob *ko, uint64_t nowhere,
 	elf_file_close(&f);
 }
 
-void module_relocate_dwarf(Elf *elf)
+void module_relocate_dwarf(Elf *elf, const segment_list *code)
 {
 	struct relocations r = { .elf = elf };
 	GElf_Rela rela;
 	GElf_Sym sym;
 
-	r.addresses = module_layout(elf, &r.count);
+	r.addresses = module_addresses(elf, code, &r.count);
 	while (next_relocations(&r)) {
 		if (!starts_with(r.target.name, ".debug_") ||
 		    ((r.target.header.sh_flags & SHF_COMPRESSED) &&

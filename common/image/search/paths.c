@@ -2,6 +2,7 @@
 
 #include "image/search/internal.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -26,26 +27,44 @@ static void PRINTF_LIKE(2) add_path(struct paths *p, const char *format, ...)
 		p->at[p->len++] = arena_copy(p->arena, path, (size_t)len);
 }
 
-/* A module's path holds the release of the kernel, which distributions put in vmlinux's name. */
-static void add_kernel_paths(struct finder *f, struct paths *p)
+/* The folder under /lib/modules in some module's path, or NULL. Android has files there too. */
+static const char *kernel_release(struct finder *f)
 {
-	add_path(p, "/boot/vmlinux");
-	add_path(p, "/vmlinux");
-	for (uint32_t i = 0; i < keyset_count(&f->places->kernel.names); i++) {
-		const char *release =
-			strstr(keyset_key(&f->places->kernel.names, i), "/lib/modules/");
+	static const char modules[] = "/lib/modules/";
 
-		if (!release)
-			continue;
-		release += strlen("/lib/modules/");
+	for (uint32_t i = 0; i < keyset_count(&f->places->kernel.names); i++) {
+		const char *at = strstr(keyset_key(&f->places->kernel.names, i), modules);
+		const char *release = at ? at + strlen(modules) : "";
 		int len = (int)strcspn(release, "/");
 
-		add_path(p, "/boot/vmlinux-%.*s", len, release);
-		add_path(p, "/usr/lib/debug/boot/vmlinux-%.*s", len, release);
-		add_path(p, "/usr/lib/debug/lib/modules/%.*s/vmlinux", len, release);
-		add_path(p, "/lib/modules/%.*s/build/vmlinux", len, release);
-		break;
+		if (isdigit((unsigned char)*release) && release[len])
+			return finder_format(f, "%.*s", len, release);
 	}
+	return NULL;
+}
+
+static void add_kernel_paths(struct finder *f, struct paths *p)
+{
+	const char *release = kernel_release(f);
+
+	add_path(p, "/boot/vmlinux");
+	if (f->places->kernel.file)
+		add_path(p, "%s", f->places->kernel.file);
+	add_path(p, "/vmlinux");
+	if (!release)
+		return;
+	add_path(p, "/boot/vmlinux-%s", release);
+	add_path(p, "/usr/lib/debug/boot/vmlinux-%s", release);
+	add_path(p, "/usr/lib/debug/lib/modules/%s/vmlinux", release);
+	add_path(p, "/lib/modules/%s/build/vmlinux", release);
+}
+
+/* A copy of [vdso] is called vdso in perf's cache, and vdso.so by simpleperf and by the kernel. */
+static void add_vdso_paths(const char *dso, int len, struct paths *p)
+{
+	add_path(p, "%.*s", len, dso);
+	add_path(p, "%.*s", len - 2, dso + 1);
+	add_path(p, "%.*s.so", len - 2, dso + 1);
 }
 
 static void add_debug_paths(struct finder *f, const struct image *image, int len, struct paths *p)
@@ -78,6 +97,8 @@ struct search paths_to_search(struct finder *f, const struct image *image, bool 
 
 	if (image->kind == DSO_KERNEL) {
 		add_kernel_paths(f, &p);
+	} else if (image->kind == DSO_VDSO) {
+		add_vdso_paths(dso, len, &p);
 	} else if (image->kind == DSO_MODULE && *dso == '[') {
 		add_path(&p, "%.*s.ko", len - 2, dso + 1);
 	} else {

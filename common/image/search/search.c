@@ -138,7 +138,8 @@ static bool try_base_name(struct finder *f, const struct search *s, const struct
 	const struct file_index_item *first = file_index_by_base(files, path), *i;
 	struct blob *chosen = NULL;
 
-	for (i = first; i && !s->build_id; i = file_index_item(files, i->same_base)) {
+	for (i = first; i && !s->build_id && !s->tests_offers;
+	     i = file_index_item(files, i->same_base)) {
 		if (!is_candidate(i, any_depth))
 			continue;
 		if (chosen && !same_contents(&f->blobs, chosen, i->blob)) {
@@ -155,6 +156,12 @@ static bool try_base_name(struct finder *f, const struct search *s, const struct
 		    offer(s, i->blob, files == &f->places->given ? CLUE_PATH : CLUE_NAME))
 			return true;
 	return false;
+}
+
+/* A name with no folder, such as vdso, ends the path of every file that is so called. */
+static bool is_bare_name(const struct search *s, const char *path)
+{
+	return !s->only_if_exact && !strchr(path, '/');
 }
 
 static bool try_index(struct finder *f, const struct search *s, struct file_index *files,
@@ -175,10 +182,11 @@ static bool try_index(struct finder *f, const struct search *s, struct file_inde
 	if (try_filed_kallsyms(f, s, files))
 		return true;
 	for (path = s->paths; *path; path++)
-		if (offer(s, file_index_ending_in(files, *path), CLUE_PATH))
+		if (!is_bare_name(s, *path) &&
+		    offer(s, file_index_ending_in(files, *path), CLUE_PATH))
 			return true;
 	for (path = s->paths; *path; path++)
-		if (try_base_name(f, s, files, files->any_depth, *path))
+		if (try_base_name(f, s, files, files->any_depth || is_bare_name(s, *path), *path))
 			return true;
 	return false;
 }

@@ -17,6 +17,7 @@ struct search {
 	const char *hint;	   /* a row's `image`, or NULL */
 	const char *root;	   /* the symfs that an earlier stage had, or NULL */
 	bool only_if_exact;	   /* the one path is relative, and no guess or host file will do */
+	bool tests_offers;	   /* so it can choose among different files of one name */
 
 	/* Returns true to end the search. */
 	bool (*offer)(void *arg, struct blob *b, enum search_clue clue);

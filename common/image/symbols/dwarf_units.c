@@ -87,9 +87,10 @@ static void load_sections(Elf *elf)
 }
 
 /* The file is not needed afterwards. */
-static Dwarf *open_dwarf(struct blobs *blobs, struct blob *b, struct elf_file *file, char **link,
+static Dwarf *open_dwarf(struct program *p, struct blob *b, struct elf_file *file, char **link,
 			 struct buf *link_id)
 {
+	struct blobs *blobs = &p->set->finder.blobs;
 	bool is_module = elf_facts(blobs, b)->type == ET_REL;
 
 	*file = elf_file_open(blobs, b);
@@ -97,7 +98,7 @@ static Dwarf *open_dwarf(struct blobs *blobs, struct blob *b, struct elf_file *f
 		return NULL;
 	load_sections(file->elf);
 	if (is_module)
-		module_relocate_dwarf(file->elf);
+		module_relocate_dwarf(file->elf, &p->layout->segments);
 	*link = take_shared_link(file->elf, link_id);
 	elf_file_detach(file);
 	blob_descriptor(blobs, b);
@@ -140,7 +141,6 @@ static bool starts_with_function(struct program *p)
 
 static void open_units(struct program *p)
 {
-	struct blobs *blobs = &p->set->finder.blobs;
 	struct dwarf_units *units = p->units = xcalloc(1, sizeof(*units));
 	char *link = NULL, *link_of_shared = NULL;
 	struct buf id = { 0 };
@@ -150,11 +150,10 @@ static void open_units(struct program *p)
 	Dwarf_Die die;
 
 	units->zero_is_code = starts_with_function(p);
-	units->dwarf = open_dwarf(blobs, p->dwarf_file, &units->file, &link, &id);
+	units->dwarf = open_dwarf(p, p->dwarf_file, &units->file, &link, &id);
 	if (units->dwarf && link && id.len &&
 	    (shared = program_find_shared_dwarf(p, link, buf_string(&id))))
-		units->shared =
-			open_dwarf(blobs, shared, &units->shared_file, &link_of_shared, &id);
+		units->shared = open_dwarf(p, shared, &units->shared_file, &link_of_shared, &id);
 	if (units->shared)
 		dwarf_setalt(units->dwarf, units->shared);
 	free(link);

@@ -72,6 +72,7 @@ struct programs {
 	VEC(struct program *) by_key;
 	VEC(struct program *) all;
 	bool has_missing; /* files that arrive later could change a result */
+	const char *root; /* the symfs of an earlier stage, as some row's `image` showed it */
 	struct keyset mapped_names;
 	VEC(const char *) mapped_ids; /* the build ID of each; NULL if its maps disagree */
 
@@ -91,6 +92,8 @@ void program_find_debug_files(struct program *p);
 struct blob *program_find_shared_dwarf(struct program *p, const char *path, const char *build_id);
 /* The MD5 of the source file of the code at `off`, or NULL. */
 const uint8_t *program_source_checksum(struct program *p, uint64_t off);
+/* The file that names a program's generated code, or NULL. */
+struct blob *program_find_perf_map(struct program *p);
 /* Fills the symbol tables, once. */
 void program_load_symbols(struct program *p);
 #endif

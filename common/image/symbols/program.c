@@ -1,4 +1,5 @@
 /* Opens programs, keeps them from capture to capture, and reports those that have no file. */
+#include "image/search/kernel.h"
 #include "image/symbols/internal.h"
 
 struct programs *programs_new(const struct image_options *options, struct error *err)
@@ -99,10 +100,12 @@ void programs_next_capture(struct programs *set)
 		if (dso_in_kernel(image->kind) || image->kind == DSO_ANONYMOUS)
 			program_load_symbols(p);
 		p->is_stale = image->problem || dso_in_kernel(image->kind) ||
+			      image->kind == DSO_ANONYMOUS ||
 			      (!image->code.blob->image && !image->build_id);
 	}
 	keyset_clear(&set->mapped_names);
 	set->mapped_ids.len = 0;
+	set->root = NULL;
 	finder_forget_capture(&set->finder);
 }
 
@@ -151,6 +154,8 @@ static struct program *open_new(struct programs *set, const struct program_key *
 			p->layout = image_file(&p->beside_kcore);
 	}
 	set->has_missing |= p->image.problem != NULL;
+	if (!set->root && p->image.kind == DSO_FILE)
+		set->root = search_root_of(&set->finder, key->image, key->dso);
 	describe(p);
 	VEC_PUSH(&set->all, p);
 	return p;
@@ -161,7 +166,9 @@ struct program *programs_open(struct programs *set, const char *dso, const char 
 {
 	struct finder *f = &set->finder;
 
-	if (dso && !build_id && !image)
+	if (dso && dso_perf_map_pid(dso) >= 0)
+		pid = dso_perf_map_pid(dso);
+	if (dso && !build_id && !image && !program_is_generated(dso))
 		build_id = mapped_build_id(set, dso);
 	const struct program_key key = {
 		finder_keep(f, dso ? dso : ""),
@@ -190,6 +197,7 @@ static bool is_missed(const struct program *p)
 
 void programs_report(struct programs *set, struct findings *findings)
 {
+	kernel_report(&set->finder, findings);
 	blobs_report(&set->finder.blobs, findings);
 	VEC_EACH(source, &set->refused_sources)
 		findings_raise(

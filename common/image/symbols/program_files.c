@@ -73,7 +73,7 @@ static void visit_elf_files(struct walk *w, const struct image *image)
 	const struct blob *own = image_file(image)->blob;
 	struct arena arena = { 0 };
 
-	if (!own)
+	if (!own || image->kind == DSO_ANONYMOUS)
 		return;
 	const char *path = *paths_to_search(f, image, false, &arena).paths;
 
@@ -112,22 +112,12 @@ static void visit_kcore(struct walk *w, const struct blob *kcore)
 	free(folder);
 }
 
-static bool offer_perf_map(void *arg, struct blob *b, enum search_clue clue)
-{
-	(void)clue;
-	visit_blob(arg, "symbols", path_of(arg, "tmp/", path_base(b->name), ""), b);
-	return true;
-}
-
 static void visit_perf_map(struct walk *w)
 {
-	char *path = xasprintf("/tmp/perf-%d.map", w->program->pid);
+	const struct blob *b = program_find_perf_map(w->program);
 
-	search_run(&w->program->set->finder,
-		   &(struct search){ .paths = (const char *const[]){ path, NULL },
-				     .offer = offer_perf_map,
-				     .arg = w });
-	free(path);
+	if (b)
+		visit_blob(w, "symbols", path_of(w, "tmp/", path_base(b->name), ""), b);
 }
 
 /* Files under /proc and /sys do not tell their size. */
@@ -182,13 +172,15 @@ static void visit_kallsyms(struct walk *w, bool is_traced_kernel)
 	char *found = kernel_kallsyms(&p->set->finder, &p->image, &base);
 	struct buf own =
 		found || !is_traced_kernel ? (struct buf){ 0 } : read_kernel_file("/proc/kallsyms");
+	struct kallsyms_summary listed = kallsyms_summarize(buf_string(&own), "_stext");
 
 	if (found)
 		visit_bytes(w, "symbols", "proc/kallsyms", "the kallsyms that was found", found,
 			    strlen(found));
 	/* Without privilege every address in it is 0. */
-	else if (own.len && kallsyms_address(buf_string(&own), "_stext") + 1 > 1)
+	else if (listed.start && listed.start != UNKNOWN)
 		visit_bytes(w, "symbols", "proc/kallsyms", "/proc/kallsyms", own.at, own.len);
+	kallsyms_summary_free(&listed);
 	free(found);
 	buf_free(&own);
 }

@@ -2,6 +2,7 @@
 #include "base/bisect.h"
 #include "image/search/kallsyms.h"
 #include "image/search/kernel.h"
+#include "image/search/package.h"
 #include "image/symbols/internal.h"
 
 enum { RANK_LOCAL = 0, RANK_WEAK = 1, RANK_GLOBAL = 2, RANK_TYPED = 4, KERNEL_PAGE = 4096 };
@@ -102,7 +103,8 @@ static void add_elf_file(struct program *p, struct blob *b)
 	if (!file.elf)
 		return;
 	if (facts->type == ET_REL)
-		from.module_addresses = module_layout(file.elf, &from.section_count);
+		from.module_addresses =
+			module_addresses(file.elf, &p->layout->segments, &from.section_count);
 	for (struct elf_section s = { 0 }; elf_section_next(file.elf, &s);)
 		if (s.header.sh_type == SHT_SYMTAB || s.header.sh_type == SHT_DYNSYM)
 			add_elf_table(&from, &s);
@@ -196,17 +198,25 @@ static bool offer_perf_map(void *arg, struct blob *b, enum search_clue clue)
 	return true;
 }
 
+struct blob *program_find_perf_map(struct program *p)
+{
+	char *path = xasprintf(DSO_PERF_MAP, p->pid);
+	struct blob *b = NULL;
+
+	search_run(&p->set->finder, &(struct search){ .paths = (const char *const[]){ path, NULL },
+						      .root = p->set->root,
+						      .offer = offer_perf_map,
+						      .arg = (void *)&b });
+	free(path);
+	return b;
+}
+
 /* A JIT uses an address again for new code, and then the later line is the one to keep. */
 static void add_perf_map(struct program *p)
 {
 	struct finder *f = &p->set->finder;
-	char *path = xasprintf("/tmp/perf-%d.map", p->pid);
-	struct blob *b = NULL;
+	struct blob *b = program_find_perf_map(p);
 	struct keyset starts = { 0 };
-
-	search_run(f, &(struct search){ .paths = (const char *const[]){ path, NULL },
-					.offer = offer_perf_map,
-					.arg = (void *)&b });
 	char *text = b ? blob_text(&f->blobs, b, SYMBOL_TEXT_MAX) : NULL;
 	const char *at = text ? text : "";
 
@@ -224,7 +234,6 @@ static void add_perf_map(struct program *p)
 	}
 	keyset_free(&starts);
 	free(text);
-	free(path);
 }
 
 static void add_ksymbol(struct program *p)
@@ -232,6 +241,36 @@ static void add_ksymbol(struct program *p)
 	const char *name = p->image.dso + strlen(SIDEBAND_KSYMBOL);
 
 	symtab_add(&p->functions, (struct symtab_entry){ .limit = UINT32_MAX }, name, strlen(name));
+}
+
+static void add_shifted(struct symtab *to, const struct symtab *from, uint64_t shift)
+{
+	VEC_EACH(e, &from->entries) {
+		struct symtab_entry entry = *e;
+
+		entry.symbol.off += shift;
+		entry.symbol.name = NULL;
+		symtab_add(to, entry, e->symbol.raw, strlen(e->symbol.raw));
+	}
+}
+
+/* Offsets count in the package, so the functions of each library move by its place there. */
+static void add_package(struct program *p)
+{
+	const struct blob *package = p->image.code.blob;
+	package_library_list libraries = { 0 };
+
+	package_list(&p->set->finder.blobs, package, &libraries);
+	VEC_EACH(library, &libraries) {
+		char *dso = xasprintf("%s!/%s", p->image.dso, library->entry);
+		struct program *inner = programs_open(p->set, dso, NULL, package->image, -1);
+
+		program_load_symbols(inner);
+		add_shifted(&p->functions, &inner->functions, library->off);
+		add_shifted(&p->markers, &inner->markers, library->off);
+		free(dso);
+	}
+	VEC_FREE(&libraries);
 }
 
 void program_load_symbols(struct program *p)
@@ -245,6 +284,9 @@ void program_load_symbols(struct program *p)
 		add_perf_map(p);
 	if (kind == DSO_KSYMBOL)
 		add_ksymbol(p);
+	if (kind == DSO_FILE && p->image.code.blob && dso_is_package(p->image.dso) &&
+	    !dso_package_entry(p->image.dso))
+		add_package(p);
 	/* The running kernel knows best where it put a module's functions. */
 	if (kind == DSO_MODULE && p->image.from_kcore)
 		add_kallsyms(p);
@@ -298,5 +340,5 @@ bool program_is_stripped(struct program *p)
 	if (blobs->failed || blobs->has_unreadable)
 		return false;
 	return p->layout->segments.len && !p->symbol_file && !p->image.from_kcore &&
-	       p->image.kind != DSO_VDSO;
+	       p->image.kind != DSO_VDSO && p->image.kind != DSO_ANONYMOUS;
 }
