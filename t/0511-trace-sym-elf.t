@@ -70,6 +70,15 @@ for flags in '-gdwarf-4 -fno-pie -no-pie' '-gdwarf-5'; do
 	'
 done
 
+for compiler in "$GCC -gdwarf-5" "$CLANG -gdwarf-4"; do
+	check_with "$GCC clang ld.lld" "${compiler%% *}: a long function that the linker dropped gives no lines" '
+		mkdir root && { echo "volatile int n; void _start(void) { n++; n++; n++; } void unused(void) {" &&
+			yes "n++;" | head -n 400 && echo "}"; } >app.c &&
+		$compiler -nostdlib -pie -ffunction-sections -Wl,--gc-sections,-z,noseparate-code app.c -o root/app &&
+		everywhere root/app | trace-sym --symfs root | values "has(line)" line >out && echo app.c:1 | same out
+	'
+done
+
 check_with "$GCC aarch64-linux-gnu-objdump" 'stubs start where objdump says' '
 	build $GCC -no-pie -mbranch-protection=standard -Wl,-z,force-bti &&
 	everywhere root/app | trace-sym --symfs root | values "sym ~ \"@plt\" && sym_off == 0" pc,sym >out &&

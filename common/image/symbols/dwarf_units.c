@@ -7,7 +7,7 @@
 
 #include <dwarf.h>
 
-enum { NESTING_MAX = 256 };
+enum { NESTING_MAX = 256, DROPPED_BYTES_MAX = 1 << 20 };
 
 /* A linker that drops a function leaves its DWARF behind, at address 0 or 1. */
 static bool add_ranges(const struct dwarf_units *units, Dwarf_Die *die, size_t number,
@@ -167,6 +167,15 @@ static void open_units(struct program *p)
 		if (dwarf_offdie(units->dwarf, at + header, &die) &&
 		    add_ranges(units, &die, units->list.len, &units->ranges))
 			VEC_PUSH(&units->list, (struct compile_unit){ .die = die });
+	/* A unit's ranges are still together. Only low ones can meet the lines of dropped code. */
+	size_t moved = SIZE_MAX;
+
+	VEC_EACH(range, &units->ranges)
+		if (range->low < DROPPED_BYTES_MAX && range->number != moved &&
+		    !units->zero_is_code) {
+			moved = range->number;
+			dwarf_units_move_dropped_lines(units, &units->list.at[moved]);
+		}
 	sort_ranges(&units->ranges);
 	p->lacks_units = !units->list.len;
 	if (p->lacks_units)

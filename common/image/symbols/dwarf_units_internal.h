@@ -50,7 +50,12 @@ struct compile_unit *dwarf_units_find(struct dwarf_units *units, uint64_t addres
 Dwarf_Die *dwarf_units_function(const struct dwarf_units *units, struct compile_unit *unit,
 				uint64_t address);
 
-/* checksums.c: the MD5 of a file in the unit's line table, or NULL if it has none. */
+/*
+ * line_program.c: a linker leaves the lines of code that it drops at address 0, from where they may
+ * reach into other code. This moves them to the top. Call it before libdw reads the unit's lines.
+ */
+void dwarf_units_move_dropped_lines(struct dwarf_units *units, struct compile_unit *unit);
+/* The MD5 of a file in the unit's line table, or NULL if it has none. */
 const uint8_t *dwarf_units_checksum(struct dwarf_units *units, struct compile_unit *unit,
 				    size_t file);
 #endif

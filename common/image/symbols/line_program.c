@@ -1,4 +1,7 @@
-/* Reads the MD5 sums of source files, which libdw passes over. See DWARF 5, section 6.2.4. */
+/*
+ * What libdw does not do with a line number program: it passes over the MD5 sums of source files,
+ * and mixes the rows of dropped code with the rest. See DWARF 5, section 6.2.
+ */
 #include "base/cursor.h"
 #include "image/symbols/dwarf_units_internal.h"
 
@@ -64,7 +67,16 @@ static void read_entries(struct cursor *c, size_t offset_size, struct compile_un
 	}
 }
 
-static void read_header(struct dwarf_units *units, struct compile_unit *unit)
+struct line_program {
+	unsigned version;
+	size_t offset_size;
+	unsigned opcode_base;
+	const uint8_t *operand_counts; /* of the standard opcodes, from 1 */
+	struct cursor entries, opcodes;
+};
+
+static bool find_program(struct dwarf_units *units, struct compile_unit *unit,
+			 struct line_program *p)
 {
 	struct elf_section s;
 	Dwarf_Attribute attribute;
@@ -73,31 +85,67 @@ static void read_header(struct dwarf_units *units, struct compile_unit *unit)
 	if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &start) ||
 	    (!elf_section_named(units->file.elf, ".debug_line", &s) &&
 	     !elf_section_named(units->file.elf, ".zdebug_line", &s)))
-		return;
-	/* libdw has read the section already, and undone any compression. */
+		return false;
+	/* These are the very bytes that libdw reads. */
 	const Elf_Data *data = elf_section_data(&s);
 	struct cursor c = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
 
 	cursor_take(&c, start);
-	size_t offset_size = cursor_u32(&c) == UINT32_MAX ? 8 : 4;
+	uint64_t length = cursor_u32(&c);
 
-	cursor_take(&c, offset_size == 8 ? 8 : 0);
-	if (cursor_u16(&c) != 5)
-		return;
-	cursor_take(&c, 2); /* address_size, segment_selector_size */
-	struct cursor header = cursor_slice(&c, cursor_uint(&c, offset_size));
-
-	cursor_take(&header, 5); /* minimum_instruction_length to line_range */
-	cursor_take(&header, cursor_u8(&header) - UINT64_C(1)); /* standard_opcode_lengths */
-	read_entries(&header, offset_size, unit);
-	read_entries(&header, offset_size, unit);
+	p->offset_size = length == UINT32_MAX ? 8 : 4;
+	c = cursor_slice(&c, p->offset_size == 8 ? cursor_u64(&c) : length);
+	p->version = cursor_u16(&c);
+	cursor_take(&c, p->version >= 5 ? 2 : 0); /* address_size, segment_selector_size */
+	p->entries = cursor_slice(&c, cursor_uint(&c, p->offset_size));
+	p->opcodes = c;
+	cursor_take(&p->entries, p->version >= 4 ? 5 : 4); /* up to line_range */
+	p->opcode_base = cursor_u8(&p->entries);
+	p->operand_counts = cursor_take(&p->entries, p->opcode_base - UINT64_C(1));
+	return !p->entries.overrun;
 }
 
 const uint8_t *dwarf_units_checksum(struct dwarf_units *units, struct compile_unit *unit,
 				    size_t file)
 {
-	if (!unit->has_checksums)
-		read_header(units, unit);
+	struct line_program p;
+
+	if (!unit->has_checksums && find_program(units, unit, &p) && p.version == 5) {
+		read_entries(&p.entries, p.offset_size, unit);
+		read_entries(&p.entries, p.offset_size, unit);
+	}
 	unit->has_checksums = true;
 	return file < unit->checksums.len ? unit->checksums.at[file] : NULL;
+}
+
+static void move_if_dropped(struct cursor operands)
+{
+	enum { TOP_BYTE = 0xf0 };
+
+	if (cursor_u8(&operands) != DW_LNE_set_address ||
+	    (operands.left != 4 && operands.left != 8))
+		return;
+	uint8_t *top = (uint8_t *)operands.at + operands.left - 1;
+
+	if (cursor_uint(&operands, operands.left) <= 1)
+		*top = TOP_BYTE;
+}
+
+void dwarf_units_move_dropped_lines(struct dwarf_units *units, struct compile_unit *unit)
+{
+	struct line_program p;
+
+	if (!find_program(units, unit, &p))
+		return;
+	for (struct cursor *c = &p.opcodes; c->left;) {
+		unsigned opcode = cursor_u8(c);
+
+		if (!opcode)
+			move_if_dropped(cursor_slice(c, take_uleb(c)));
+		else if (opcode < p.opcode_base && opcode == DW_LNS_fixed_advance_pc)
+			cursor_u16(c);
+		else if (opcode < p.opcode_base)
+			for (unsigned n = p.operand_counts[opcode - 1]; n; n--)
+				take_uleb(c);
+	}
 }
