@@ -115,6 +115,8 @@ remapped() {
 
 check 'code that was moved to huge pages is still the file'\''s, but other anonymous code is not' '
 	remapped 0x3ff000 0x402000 && runs main --symfs root && remapped 0x400000 0x200000 && runs main --symfs root &&
-	remapped 0x400000 0x1000 && exits 1 decode --symfs root && raised jit-code:loss
+	for length in 0x1000 0x600000; do
+		remapped 0x400000 $length && exits 1 decode --symfs root && raised jit-code:loss || exit
+	done
 '
 finish

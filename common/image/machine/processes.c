@@ -98,8 +98,7 @@ static bool is_copy_of(const struct map *copy, const struct map *file)
 	if (copy->first == file->first && copy->last == file->last)
 		return true;
 	return copy->first % HUGE_PAGE == 0 && (copy->last + 1) % HUGE_PAGE == 0 &&
-	       copy->first >= file->first - file->first % HUGE_PAGE &&
-	       copy->last <= (file->last | (HUGE_PAGE - 1));
+	       copy->first >= file->first && copy->last <= file->last;
 }
 
 static const struct map *newest(const struct query *q, struct process *p, struct map_time after,
