@@ -232,7 +232,7 @@ static void add_aggregates(struct result *r, struct query *q, struct expr *e)
 /* They come last, and only if they have a value, so that they never move another column. */
 static void move_per_keys(struct result *r, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count && i < r->columns.len; i++) {
 		uint32_t row = 0;
 
 		while (row < r->rows && r->columns.at[i].values[row].kind == VALUE_ABSENT)

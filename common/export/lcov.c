@@ -158,7 +158,7 @@ static void find_parts(struct cover *c)
 		uint32_t number =
 			keyset_find(&names, part->symbol->raw, symbol_parent_length(part->symbol));
 
-		if (!part->parent && number != KEYSET_NONE)
+		if (!part->parent && number < named.len)
 			part->parent = named.at[number];
 	}
 	VEC_FREE(&named);

@@ -302,15 +302,19 @@ static void read_pattern(const struct reading *r, const struct expr_node *n)
 
 static int read_node(const struct reading *r, struct expr_node *n)
 {
+	if (!n->operands)
+		return 0;
 	for (struct expr_node *operand = n->operands; operand; operand = operand->next)
 		if (read_node(r, operand))
 			return -1;
+	if (n->op == EXPR_MATCH || n->op == EXPR_NO_MATCH)
+		read_pattern(r, n);
+	if (!n->operands->next)
+		return 0;
 	if (adds(n)) {
 		read_as_time(r, n->operands, n->operands->next);
 		read_as_time(r, n->operands->next, n->operands);
 	}
-	if (n->op == EXPR_MATCH || n->op == EXPR_NO_MATCH)
-		read_pattern(r, n);
 	if (n->op == EXPR_IN_LIST)
 		return read_list(r, n);
 	return n->op == EXPR_COMPARISON || n->op == EXPR_IN_ARRAY ? read_pair(r, n) : 0;

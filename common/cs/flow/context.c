@@ -86,10 +86,10 @@ void flow_view_times(const struct flow *f, uint64_t *from, uint64_t *until)
  * of the addresses. EL1 is then a guest's, and so is EL0 from there until the next EL2, though it
  * bears the ID of the host's thread. The host may also return straight to a guest's EL0.
  */
-static void track_guest(struct flow *f, int old_el, bool thread_changed)
+static void track_guest(struct flow *f, int8_t old_el, bool thread_changed)
 {
 	struct flow_guest *g = &f->state->guest;
-	int el = f->state->context.el;
+	int8_t el = f->state->context.el;
 
 	if (el == 2 || thread_changed)
 		g->is_running = false;
@@ -124,7 +124,7 @@ void flow_context(struct flow *f, struct cs_context context)
 {
 	struct cs_context *c = &f->state->context;
 	int32_t before = traced_thread(f);
-	int old_el = c->el;
+	int8_t old_el = c->el;
 
 	c->el = context.el;
 	c->has_vmid |= context.has_vmid;

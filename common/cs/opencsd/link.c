@@ -28,7 +28,7 @@ bool opencsd_link_exchange(const struct opencsd_link *link)
 
 void opencsd_link_check_memory(void)
 {
-	if (errno == ENOMEM)
+	if (errno == ENOMEM) /* NOLINT(bugprone-signal-handler): POSIX lets a handler read it */
 		_exit(EXIT_NO_MEMORY);
 }
 
