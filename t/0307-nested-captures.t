@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2119
 # Captures under any compression, in archives within archives, and in folders.
 . "${0%/*}/lib.sh"
 . "${0%/*}/capture.sh"

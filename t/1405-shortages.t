@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016,SC3045
+# shellcheck disable=SC2016,SC2086,SC2154,SC3045 # the cases set $places, a list of words
 # A lack of memory, descriptors or permission never passes for a missing or stripped file.
 . "${0%/*}/lib.sh"
 

@@ -65,8 +65,7 @@ static int choose_rows_before(struct window *w, struct group_state *state, struc
 	return 0;
 }
 
-/* Under --last, one table may have enough matches by itself. Then its earlier rows cannot matter.
- */
+/* Under --last, one table may have enough matches alone. Then its earlier rows cannot matter. */
 static uint32_t first_needed_row(const struct window *w, const struct table *t,
 				 const uint8_t *matches)
 {
@@ -98,8 +97,7 @@ static int hold_rest(struct window *w, struct group_state *state, struct table *
 	return 0;
 }
 
-/* The plain case needs no look at neighbours. A table of nothing but matches goes out as it came.
- */
+/* The plain case needs no look at neighbours. A table of only matches goes out as it came. */
 static void write_matches(struct window *w, struct table *t, const uint8_t *matches,
 			  struct writer *out)
 {

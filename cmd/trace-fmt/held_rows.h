@@ -1,5 +1,4 @@
-/* Holds all tables back, to learn their columns, for a format such as CSV that needs those first.
- */
+/* Holds all tables back, to learn their columns, for a format like CSV that needs them first. */
 #ifndef TRACE_FMT_HELD_ROWS_H
 #define TRACE_FMT_HELD_ROWS_H
 #include "format/render.h"

@@ -16,8 +16,7 @@ struct examine_options {
 	struct spe_options spe;
 };
 
-/* Calls `present` for each capture in the file, and for one that is none. NULL is standard input.
- */
+/* Calls `present` for each capture in the file, and for one that is none. NULL is stdin. */
 void examine(char *path, const struct examine_options *options,
 	     void (*present)(struct capture_summary *summary));
 #endif

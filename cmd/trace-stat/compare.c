@@ -1,5 +1,4 @@
-/* trace-stat --compare: joins two results on their keys, and sets the other columns side by side.
- */
+/* trace-stat --compare: joins two results on their keys, with the other columns side by side. */
 #include "query.h"
 
 #include "tool/filter.h"

@@ -125,7 +125,7 @@ static void add_target(struct buf *text, const struct disasm_range *r)
 		return;
 	uint64_t distance = strtoull(number + 1 + (number[1] == '#'), NULL, 0) - r->start;
 	uint64_t off = r->off + (r->isa == ISA_A64 ? distance : (uint64_t)(int32_t)distance);
-	const struct symbol *symbol = program_function(r->program, off);
+	const struct program_symbol *symbol = program_function(r->program, off);
 
 	if (symbol && off == symbol->off)
 		buf_printf(text, " <%s>", symbol->name);

@@ -41,8 +41,7 @@ struct capture_info {
 	bool per_thread, snapshot_mode;
 	bool live; /* more context may follow a fragment that needed it */
 	struct clock clock;
-	/* The records are not on `clock`, as with perf record -k. Fragments then last until `end`.
-	 */
+	/* Records are not on `clock`, as with perf record -k. Fragments then last until `end`. */
 	bool other_clock;
 
 	/* Of the trace event's attribute. */

@@ -1,5 +1,4 @@
-/* Why a call failed: a code to act on, and a sentence for the user on what, where and what to do.
- */
+/* Why a call failed: a code to act on, and a sentence on what, where and what to do. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 #include "base/util.h"

@@ -8,7 +8,7 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 /* Ends the tool with a message. Its reader then sees a stream that was cut short. */
-_Noreturn void out_of_memory(void);
+__attribute__((noreturn)) void out_of_memory(void);
 /*
  * Call it when `path` could not be opened. If errno tells of a lack of descriptors or memory, it
  * ends the tool likewise, so that no search takes the file for missing.

@@ -5,8 +5,7 @@
 
 #include <time.h>
 
-/* Hears how many bytes of `what` are done. `total` may be UNKNOWN. It is NULL until a tool starts.
- */
+/* Hears how many bytes of `what` are done. `total` may be UNKNOWN. NULL until a tool starts. */
 extern void (*progress_listener)(const char *what, uint64_t done, uint64_t total);
 
 static inline void progress_report(const char *what, uint64_t done, uint64_t total)

@@ -50,7 +50,6 @@ int capture_read(char **files, const struct capture_options *options,
 /* Which kind of trace the first capture in a file holds. It reads only the start of a perf.data. */
 int capture_kind(const char *path, enum capture_trace *kind, struct error *err);
 
-/* For a capture that is a folder, or its main file: the folder's real path, to be freed. Else NULL.
- */
+/* For a folder capture or its main file: the folder's real path, to be freed. Else NULL. */
 char *capture_folder_of(const char *path);
 #endif

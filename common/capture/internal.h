@@ -87,8 +87,7 @@ enum capture_content {
 	CAPTURE_CONTENT_OTHER,
 };
 
-/* What a file in a folder or an archive is. If it may hold a capture but cannot be read, says why.
- */
+/* What a file in a folder or archive is. If it may hold a capture but cannot be read, says why. */
 enum capture_content capture_content_of(const char *base, struct input *in, struct error *why);
 
 /* capture.c: reads an operand, or a file that was found in a folder. */

@@ -32,7 +32,7 @@ void decode_stats_add(struct decode_stats *to, const struct decode_stats *more)
 				more->losses_by_kind[i].first);
 }
 
-struct code_use *code_stats_use(struct code_stats *c, const struct binary *binary)
+struct code_use *code_stats_use(struct code_stats *c, const struct machine_binary *binary)
 {
 	while (c->uses.len <= binary->number)
 		VEC_PUSH(&c->uses, (struct code_use){ 0 });
@@ -70,8 +70,8 @@ void code_stats_settle(struct code_stats *c, struct code_stats *total, struct ma
 	}
 	VEC_EACH(miss, &c->misses) {
 		const struct code_region *r = &miss->where;
-		const struct location where = { r->first,  r->last, 0,	       UINT64_MAX,
-						r->binary, r->off,  r->problem };
+		const struct machine_location where = { r->first,  r->last, 0,	       UINT64_MAX,
+							r->binary, r->off,  r->problem };
 		bool spread = miss->highest != miss->lowest;
 
 		machine_missed(machine, &where, miss->lowest, miss->el, miss->hits.count - spread,

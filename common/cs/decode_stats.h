@@ -30,14 +30,13 @@ struct decode_stats {
 };
 
 struct code_use {
-	const struct binary *binary; /* NULL if no code of it was used */
+	const struct machine_binary *binary; /* NULL if no code of it was used */
 	uint64_t ranges;
 	struct occurrences implausible; /* ranges, by address */
 	struct occurrences misfits;	/* gaps where the trace did not fit the code */
 };
 
-/* For `implausible` and `misfits`: keeps the address that came first in the trace, not the lowest.
- */
+/* For `implausible` and `misfits`: keeps the first address in the trace, not the lowest. */
 static inline void code_use_doubt(struct occurrences *to, uint64_t count, uint64_t address)
 {
 	occurrences_add(to, count, to->count ? to->first : address);
@@ -63,7 +62,7 @@ const char *loss_code(enum loss_kind loss);
 
 void decode_stats_add(struct decode_stats *to, const struct decode_stats *more);
 
-struct code_use *code_stats_use(struct code_stats *c, const struct binary *binary);
+struct code_use *code_stats_use(struct code_stats *c, const struct machine_binary *binary);
 void code_stats_miss(struct code_stats *c, const struct code_region *where, int el,
 		     uint64_t address, uint64_t offset);
 /* Adds the uses to `total`, tells the machine of the misses, and empties `c`. */

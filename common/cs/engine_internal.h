@@ -1,5 +1,4 @@
-/* An engine turns the packets of a protocol into rows. protocols.def says which engine has which.
- */
+/* An engine turns a protocol's packets into rows. protocols.def says which engine has which. */
 #ifndef CS_ENGINE_INTERNAL_H
 #define CS_ENGINE_INTERNAL_H
 #include "cs/flow/flow.h"
@@ -22,8 +21,7 @@ struct engine_call {
 
 /* The last three may be NULL. */
 struct engine {
-	/* These read from `p` on. They return where an unfinished packet starts; NULL if they fail.
-	 */
+	/* These read from `p` on, and return where an unfinished packet starts; NULL on failure. */
 	const uint8_t *(*decode)(struct engine_call *call, const uint8_t *p);
 	const uint8_t *(*list)(struct engine_call *call, const uint8_t *p);
 	size_t (*tail)(const struct chunk_part *part); /* see decoder_tail */

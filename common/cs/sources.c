@@ -86,7 +86,7 @@ static int by_ranges_and_name(const void *pa, const void *pb)
 
 void sources_summarise(struct sources *s, const struct decode_config *config, struct writer *out)
 {
-	const struct binary *b;
+	const struct machine_binary *b;
 
 	VEC_SORT(&s->list, by_cpu_and_id);
 	VEC_EACH(source, &s->list)
@@ -244,7 +244,7 @@ static void report_threads_and_time(const struct report *r, const struct sources
 
 static void report_binary(const struct report *r, const struct code_use *use)
 {
-	const struct binary *binary = use->binary;
+	const struct machine_binary *binary = use->binary;
 	const struct occurrences *implausible = &use->implausible, *misfits = &use->misfits;
 	struct buf text = { 0 };
 

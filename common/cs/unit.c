@@ -23,8 +23,7 @@ static uint8_t etm4_version(const struct cs_unit *u)
 		return (uint8_t)bits(u->trcidr1, 11, 4);
 	if (bits(u->trcdevarch, 15, 12))
 		return (uint8_t)(bits(u->trcdevarch, 15, 12) << 4 | bits(u->trcdevarch, 19, 16));
-	/* A TRCIDR1 that defers to TRCDEVARCH is an ETE's. An early simpleperf saved no TRCDEVARCH.
-	 */
+	/* A TRCIDR1 that defers to TRCDEVARCH is an ETE's. Early simpleperf saved no TRCDEVARCH. */
 	return idr1_tells ? CS_VERSION(4, 0) : CS_VERSION_ETE;
 }
 

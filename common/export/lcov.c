@@ -28,7 +28,7 @@ struct mark {
 
 /* Blocks that were moved out of a function, such as NAME.cold. */
 struct part {
-	const struct symbol *symbol, *parent; /* the parent may be NULL */
+	const struct program_symbol *symbol, *parent; /* the parent may be NULL */
 };
 
 struct cover {
@@ -83,7 +83,7 @@ static uint64_t most_runs(const struct cover *c, uint64_t off, uint64_t size)
 	return most;
 }
 
-static void mark_branch(struct cover *c, const struct line_row *row, uint64_t off)
+static void mark_branch(struct cover *c, const struct program_line_row *row, uint64_t off)
 {
 	VEC_PUSH(
 		&c->marks,
@@ -115,7 +115,7 @@ static enum isa isa_at(struct program *program, uint64_t off)
 						: ISA_NONE;
 }
 
-static void mark_branches(struct cover *c, const struct line_row *row)
+static void mark_branches(struct cover *c, const struct program_line_row *row)
 {
 	const profile_counts *met = &c->binary->counts[PROFILE_NOT_TAKEN];
 
@@ -145,9 +145,9 @@ static void mark_branches(struct cover *c, const struct line_row *row)
 /* clang makes a cold part a function of its own in the DWARF, so then only its name tells. */
 static void find_parts(struct cover *c)
 {
-	VEC(const struct symbol *) named = { 0 };
+	VEC(const struct program_symbol *) named = { 0 };
 	struct keyset names = { 0 };
-	const struct symbol *s;
+	const struct program_symbol *s;
 
 	for (size_t i = 0; (s = program_function_number(c->program, i)); i++)
 		if (symbol_parent_length(s))
@@ -166,7 +166,7 @@ static void find_parts(struct cover *c)
 }
 
 /* The function that a symbol's code counts for. */
-static const struct symbol *owner_of(const struct cover *c, const struct symbol *s)
+static const struct program_symbol *owner_of(const struct cover *c, const struct program_symbol *s)
 {
 	size_t i = VEC_BISECT(part, &c->parts, part->symbol->off < s->off);
 	const struct part *part = i < c->parts.len ? &c->parts.at[i] : NULL;
@@ -174,7 +174,7 @@ static const struct symbol *owner_of(const struct cover *c, const struct symbol 
 	return part && part->symbol == s && part->parent ? part->parent : s;
 }
 
-static void note_linked_file(struct cover *c, const struct line_row *row)
+static void note_linked_file(struct cover *c, const struct program_line_row *row)
 {
 	if (!row->link_folder || row->file == c->last_file ||
 	    !starts_with(row->file, row->link_folder))
@@ -200,13 +200,13 @@ static void join_linked_files(struct cover *c)
 	}
 }
 
-static void mark_line(void *arg, const struct line_row *row)
+static void mark_line(void *arg, const struct program_line_row *row)
 {
 	struct cover *c = arg;
 
 	if (!row->file || (!row->size && !row->is_statement))
 		return;
-	const struct symbol *function = program_function(c->program, row->off);
+	const struct program_symbol *function = program_function(c->program, row->off);
 
 	note_linked_file(c, row);
 	VEC_PUSH(&c->marks, (struct mark){ row->file, MARK_LINE, row->line,
@@ -229,7 +229,8 @@ static bool is_jump(struct program *program, uint64_t off)
 }
 
 /* A loop that goes back to the first instruction does not enter the function again. */
-static void discount_loops(const struct cover *c, const struct symbol *from, struct mark *function)
+static void discount_loops(const struct cover *c, const struct program_symbol *from,
+			   struct mark *function)
 {
 	bool is_part = from->off != function->off;
 	const profile_counts *edges = &c->binary->counts[is_part ? PROFILE_EDGE : PROFILE_LOOP];
@@ -248,10 +249,10 @@ static void discount_loops(const struct cover *c, const struct symbol *from, str
 /* These must be the first marks, so that they are in the order of `off`. */
 static void mark_functions(struct cover *c)
 {
-	const struct symbol *function;
+	const struct program_symbol *function;
 
 	for (size_t i = 0; (function = program_function_number(c->program, i)); i++) {
-		struct source_frame place = program_declaration(c->program, function->off);
+		struct program_frame place = program_declaration(c->program, function->off);
 
 		if (!place.file || !place.line)
 			place = program_line(c->program, function->off);

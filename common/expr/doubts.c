@@ -76,8 +76,7 @@ void expr_doubts_see_table(struct expr *e, struct table *t)
 		const char *name = e->inputs.at[d->input].name;
 		struct field *f = table_field(t, name);
 
-		/* A misspelt `reason` is one without any gap too. A finding's `source` is any text.
-		 */
+		/* A misspelt `reason` is one without any gap too. A finding's `source` is free. */
 		if (d->vocabulary && schema_field(t->schema, name))
 			d->verdict = streq(t->type, "finding") && streq(name, "source")
 					     ? DOUBT_FELL

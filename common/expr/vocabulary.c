@@ -1,5 +1,4 @@
-/* The decoders lie in a higher layer, so their names are listed again here. A test compares them.
- */
+/* The decoders lie in a higher layer, so their names are repeated here. A test compares them. */
 #include "expr/vocabulary.h"
 
 #include "table/schema.h"

@@ -15,7 +15,6 @@ size_t decompress_plain_len(const char *name);
  */
 int decompress_input(struct input *in, struct error *err);
 
-/* Replaces a compressed file by what it holds, and leaves any other alone. Fails if it is damaged.
- */
+/* Replaces a compressed file by what it holds, and leaves any other alone. Fails on damage. */
 int decompress_store(struct store *file, const char *name, struct error *err);
 #endif

@@ -11,7 +11,6 @@ struct tar_writer *tar_writer_new(int fd, const char *name);
 void tar_writer_start(struct tar_writer *w, const char *path, uint64_t size);
 void tar_writer_add(struct tar_writer *w, const void *bytes, size_t len);
 int tar_writer_finish(struct tar_writer *w, struct error *err);
-/* An archive that was not finished is left without its end, so that no reader takes it for whole.
- */
+/* An unfinished archive is left without its end, so that no reader takes it for whole. */
 void tar_writer_free(struct tar_writer *w);
 #endif

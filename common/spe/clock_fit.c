@@ -74,12 +74,15 @@ static double drift_of(const point_list *points)
 	}
 	while (edge + 1 < hull.len && hull.at[edge].x < middle)
 		edge++;
+	if (hull.len < 2) {
+		VEC_FREE(&hull);
+		return 0;
+	}
 	struct point a = hull.at[edge - 1];
-	double slope = hull.len > 1 ? slope_of(a, hull.at[edge]) : 0;
+	double slope = slope_of(a, hull.at[edge]);
 	double steepness = MAX(slope, -slope), first = 0, last = 0;
 
-	/* Any two points make a line. A drift is shown by more, that lie close for how far it goes.
-	 */
+	/* Any two points make a line. A drift takes more, close to it for how far it goes. */
 	VEC_EACH(p, points)
 		if (p->y - a.y - slope * (p->x - a.x) <=
 		    steepness * (middle - points->at[0].x) / 8) {

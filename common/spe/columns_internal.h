@@ -33,9 +33,9 @@ struct spe_entry_place {
 	int32_t pid;
 	int32_t space; /* the pid whose maps hold its addresses, or MACHINE_GUEST */
 	const char *comm;
-	struct location code;
+	struct machine_location code;
 	uint64_t off, target_off, previous_off;
-	const struct binary *data;
+	const struct machine_binary *data;
 };
 
 /* Adds the entries' fields to a table that has its index. */

@@ -187,7 +187,7 @@ static void write_summary(struct spe_decoder *d)
 	if (!d->options->shards)
 		account_write_framing(d->out, d->info, in_buffers, 0);
 	for (uint32_t i = 0; i < stats->of_binary.len; i++) {
-		const struct binary *b = machine_binary(d->machine, i);
+		const struct machine_binary *b = machine_binary(d->machine, i);
 
 		if (stats->of_binary.at[i])
 			account_write_binary(
@@ -255,7 +255,7 @@ struct capture_sink *spe_decoder_new(struct writer *out, const struct spe_option
 		.info = info,
 		.clock = info->clock,
 		.machine = machine,
-		.owners = { machine },
+		.owners = { .machine = machine },
 		.layouts = spe_layouts_new(),
 		.rows = spe_rows_new(options->summary ? NULL : out, machine, info->name),
 		.evidence = spe_evidence_new(options->summary ? NULL : out, machine),

@@ -220,9 +220,9 @@ static void add_addresses(struct builder *b)
 	ADD_NUMBER(b, "prev_target_off", place->previous_off != UNKNOWN, place->previous_off);
 }
 
-static const struct binary *or_nothing(const struct binary *binary)
+static const struct machine_binary *or_nothing(const struct machine_binary *binary)
 {
-	static const struct binary nothing;
+	static const struct machine_binary nothing;
 
 	return binary ? binary : &nothing;
 }

@@ -9,7 +9,7 @@ enum {
 };
 
 struct tested_binary {
-	const struct binary *binary; /* NULL until it is met */
+	const struct machine_binary *binary; /* NULL until it is met */
 	bool is_wanted;
 	size_t told;
 	const char *problem;
@@ -53,7 +53,7 @@ static enum sampled_op op_of(uint16_t operation)
 	return operation >> 8 == SPE_CLASS_BRANCH ? SAMPLED_BRANCH : SAMPLED_OPS;
 }
 
-void spe_evidence_add(struct spe_evidence *e, const struct binary *binary, uint64_t off,
+void spe_evidence_add(struct spe_evidence *e, const struct machine_binary *binary, uint64_t off,
 		      uint16_t operation)
 {
 	while (e->binaries.len <= binary->number)
@@ -125,7 +125,7 @@ bool spe_evidence_tell(struct spe_evidence *e)
 	return has_news;
 }
 
-const char *spe_evidence_problem(const struct spe_evidence *e, const struct binary *binary)
+const char *spe_evidence_problem(const struct spe_evidence *e, const struct machine_binary *binary)
 {
 	return e->binaries.at[binary->number].problem;
 }

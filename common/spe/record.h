@@ -26,8 +26,7 @@ enum spe_part {
 enum {
 	SPE_CONTEXT_EL1 = 1 << SPE_PARTS,
 	SPE_CONTEXT_EL2 = SPE_CONTEXT_EL1 << 1,
-	/* Under a kernel at EL2, only a guest's samples have CONTEXTIDR_EL1. Others are marked so.
-	 */
+	/* Under a kernel at EL2, only a guest's samples have CONTEXTIDR_EL1. Others are marked. */
 	SPE_GUEST = SPE_CONTEXT_EL1 | SPE_CONTEXT_EL2,
 	SPE_OUTSIDER = SPE_CONTEXT_EL2 << 1, /* its context is of no thread that the recorder saw */
 };

@@ -11,7 +11,7 @@ enum { ENTRIES_MAX = 3072, SLOT_BITS = 14, RECENT_PLACES = 64, LIMIT_12_BITS = 0
 struct recent_place {
 	uint64_t stamp;
 	int32_t pid;
-	struct location where;
+	struct machine_location where;
 };
 
 struct recent_thread {
@@ -75,12 +75,12 @@ static bool within(uint64_t x, uint64_t first, uint64_t last)
 	return first <= x && x <= last;
 }
 
-static struct location locate(struct spe_rows *rows, bool data, int32_t pid, uint64_t address,
-			      uint64_t time)
+static struct machine_location locate(struct spe_rows *rows, bool data, int32_t pid,
+				      uint64_t address, uint64_t time)
 {
 	size_t slot = hash_u64(address >> 21 ^ (uint64_t)pid << 43) % RECENT_PLACES;
 	struct recent_place *recent = data ? &rows->recent_data[slot] : &rows->recent_code[slot];
-	struct location *where = &recent->where;
+	struct machine_location *where = &recent->where;
 
 	if (recent->stamp != rows->stamp || recent->pid != pid ||
 	    !within(address, where->first, where->last) ||
@@ -104,7 +104,7 @@ static struct machine_thread find_thread(struct spe_rows *rows, int32_t tid, uin
 	return recent->thread;
 }
 
-static uint64_t offset_at(const struct location *where, uint64_t address)
+static uint64_t offset_at(const struct machine_location *where, uint64_t address)
 {
 	return where->binary && where->off != UNKNOWN ? where->off + (address - where->first)
 						      : UNKNOWN;
@@ -123,7 +123,7 @@ static uint64_t offset_in_same_binary(struct spe_rows *rows, struct spe_entry *e
 				      uint64_t time)
 {
 	uint64_t address = spe_virtual_address(payload);
-	struct location where = locate(rows, false, place->space, address, time);
+	struct machine_location where = locate(rows, false, place->space, address, time);
 
 	narrow(e, where.from, where.until);
 	return where.binary == place->code.binary ? offset_at(&where, address) : UNKNOWN;
@@ -197,7 +197,7 @@ static inline struct spe_entry_key key_of(const struct spe_record *r, uint32_t o
 	};
 }
 
-static void set_data(struct spe_entry *e, const struct location *where)
+static void set_data(struct spe_entry *e, const struct machine_location *where)
 {
 	e->va_first = where->first;
 	e->va_span = where->last - where->first;
@@ -219,7 +219,7 @@ static __attribute__((noinline)) uint32_t find_entry(struct spe_rows *rows,
 	const struct spe_entry_key key = key_of(r, origin->number, tid);
 	uint64_t va = spe_virtual_address(r->wide[SPE_VA]);
 	uint16_t *slot = slot_of(rows, &key);
-	struct location data = { .last = UINT64_MAX, .until = UINT64_MAX };
+	struct machine_location data = { .last = UINT64_MAX, .until = UINT64_MAX };
 	bool has_va = spe_has(key.has, SPE_VA);
 
 	for (uint32_t link = *slot, steps = 0; link && steps < STEPS_MAX; steps++) {
@@ -301,7 +301,7 @@ static void count_entry(struct spe_rows *rows, const struct spe_entry *e,
 {
 	struct spe_row_stats *stats = &rows->stats;
 	const struct spe_entry_key *key = &e->key;
-	const struct binary *binary = place->code.binary;
+	const struct machine_binary *binary = place->code.binary;
 	uint64_t n = e->rows;
 
 	stats->rows += n;
@@ -340,7 +340,7 @@ static void give_evidence(struct spe_rows *rows)
 	/* The machine may have taken back a file that it had found for these entries. */
 	rows->stamp++;
 	for (uint32_t i = 0; i < rows->entry_count; i++) {
-		struct location *code = &rows->places[i].code;
+		struct machine_location *code = &rows->places[i].code;
 
 		if (code->binary && !code->problem)
 			code->problem = spe_evidence_problem(rows->evidence, code->binary);

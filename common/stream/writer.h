@@ -43,8 +43,7 @@ void writer_copy_row(struct writer *w, struct table *t, uint32_t row);
 void writer_flush(struct writer *w);
 int writer_status(const struct writer *w, struct error *err);
 
-/* Ends the stream: any open section, with `failure` if that is not NULL. A stream has one at least.
- */
+/* Ends the stream: any open section, with `failure` unless NULL. A stream has one at least. */
 void writer_finish(struct writer *w, const struct error *failure);
 
 /* The `error` of an $end that tells of this failure. The caller frees it. */

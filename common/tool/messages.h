@@ -20,8 +20,7 @@ void tool_note(const char *format, ...) PRINTF_LIKE(1);
  * front door sets it, one that comes from an earlier stage is not printed again.
  */
 int tool_fail(const struct error *err);
-/* The same, but only the start of an earlier stage's error, which the last stage will tell whole.
- */
+/* The same, but only the start of an earlier stage's error, which the last tells whole. */
 int tool_fail_briefly(const struct error *err);
 /* Whether tool_fail would print it. */
 bool tool_tells_of(const struct error *err);

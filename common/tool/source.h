@@ -16,8 +16,7 @@ struct source_tool {
 	/* Gives the sink for a capture, or NULL on failure. */
 	struct capture_sink *(*open)(struct stage *stage, const struct capture_info *info,
 				     struct error *err);
-	/* In place of stage_conclude at the end of each capture, or NULL. Then the loop is silent.
-	 */
+	/* In place of stage_conclude after each capture, or NULL. Then the loop is silent. */
 	void (*conclude)(struct stage *stage);
 };
 

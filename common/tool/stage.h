@@ -25,8 +25,7 @@ enum findings_role {
 	FINDINGS_SUMMARY, /* they are the result, and so never a failure */
 };
 
-/* The finding that fails a run: a stop, or a loss under --strict or if nothing came out. Or NULL.
- */
+/* What fails a run: a stop, or a loss under --strict or if nothing came out. Or NULL. */
 const struct finding *stage_fatal_finding(const struct findings *findings);
 
 /*

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { QUESTIONS_MAX = 64 };
 
-static void check_row(void *arg, const struct line_row *row)
+static void check_row(void *arg, const struct program_line_row *row)
 {
 	(void)arg;
 	assert(row->file && row->line);
@@ -15,8 +15,8 @@ static void check_row(void *arg, const struct line_row *row)
 
 static void question(struct program *p)
 {
-	struct source_frame frames[PROGRAM_FRAMES_MAX];
-	const struct symbol *function;
+	struct program_frame frames[PROGRAM_FRAMES_MAX];
+	const struct program_symbol *function;
 	uint8_t code[64];
 
 	for (size_t i = 0; i < QUESTIONS_MAX && (function = program_function_number(p, i)); i++) {

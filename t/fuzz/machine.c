@@ -54,8 +54,8 @@ static void ask(struct machine *m, struct cursor *c)
 {
 	int32_t who = id(c);
 	uint64_t address = number(c), time = number(c);
-	struct location places[] = { machine_locate(m, who, who, address, time),
-				     machine_locate_data(m, who, address, time) };
+	struct machine_location places[] = { machine_locate(m, who, who, address, time),
+					     machine_locate_data(m, who, address, time) };
 	struct machine_thread threads[] = { machine_thread(m, who, time),
 					    machine_running(m, who, time) };
 

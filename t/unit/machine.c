@@ -52,7 +52,7 @@ static void execs(uint64_t time, int32_t pid, const char *comm)
 	learn(task_of(time, TASK_EXEC, pid, pid, -1, comm));
 }
 
-static const char *dso_of(struct location where)
+static const char *dso_of(struct machine_location where)
 {
 	return where.binary ? where.binary->dso : "";
 }
@@ -74,8 +74,8 @@ static void test_overlays(void)
 	fresh();
 	map(20, 1, 0x3000, 0x4000, "/no/new");
 	map(10, 1, 0x1000, 0x8000, "/no/old");
-	struct location above = machine_locate(m, 1, -1, 0x5000, 30),
-			before = machine_locate(m, 1, -1, 0x3000, 15);
+	struct machine_location above = machine_locate(m, 1, -1, 0x5000, 30),
+				before = machine_locate(m, 1, -1, 0x3000, 15);
 
 	tap_ok(finds(1, 0x3000, 20, "/no/new") && finds(1, 0x3000, UNKNOWN, "/no/new"),
 	       "a later map overlays an earlier one");
@@ -85,7 +85,7 @@ static void test_overlays(void)
 	tap_ok(before.first == 0x1000 && before.last == 0x7fff && before.until == 19,
 	       "until then it is whole");
 	tap_ok(finds(1, 0x1000, 3, "/no/old"), "a map serves a little before its record");
-	struct location hole = machine_locate(m, 1, -1, 0x10, 30);
+	struct machine_location hole = machine_locate(m, 1, -1, 0x10, 30);
 
 	tap_ok(!hole.binary && hole.first == 0 && hole.last == 0xfff &&
 		       streq(hole.problem, "unmapped"),
@@ -211,7 +211,7 @@ static void make_history(struct sideband *records)
 		learn(records[order[i]]);
 }
 
-static struct location ask(bool data, int32_t pid, uint64_t address, uint64_t time)
+static struct machine_location ask(bool data, int32_t pid, uint64_t address, uint64_t time)
 {
 	return data ? machine_locate_data(m, pid, address, time)
 		    : machine_locate(m, pid, -1, address, time);
@@ -219,12 +219,12 @@ static struct location ask(bool data, int32_t pid, uint64_t address, uint64_t ti
 
 static bool holds_throughout(bool data, int32_t pid, uint64_t address, uint64_t time)
 {
-	struct location a = ask(data, pid, address, time);
+	struct machine_location a = ask(data, pid, address, time);
 	bool holds = a.first <= address && address <= a.last && a.from <= time && time <= a.until;
 
 	for (uint64_t t = a.from; t <= MIN(a.until, TIMES); t++)
 		for (uint64_t x = a.first; x <= MIN(a.last, PLACES + 6); x++) {
-			struct location b = ask(data, pid, x, t);
+			struct machine_location b = ask(data, pid, x, t);
 
 			holds &= a.binary == b.binary &&
 				 (!a.binary || a.off - a.first == b.off - b.first);
@@ -243,7 +243,7 @@ static void test_random_histories(void)
 		for (int question = 0; question < 40; question++) {
 			uint64_t time = tap_below(TIMES), place = tap_below(PLACES);
 			int32_t pid = 1 + (int32_t)tap_below(PIDS);
-			struct location where = machine_locate(m, pid, -1, place, time);
+			struct machine_location where = machine_locate(m, pid, -1, place, time);
 
 			replay(records, time, at);
 			const struct sideband *live = at[pid][place];

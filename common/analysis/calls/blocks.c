@@ -54,7 +54,8 @@ static const char *name_of_binary(struct call_blocks *b, const char *dso)
 }
 
 static const struct call_scope *function_scope(struct call_blocks *b, struct program *program,
-					       const char *image, const struct symbol *symbol)
+					       const char *image,
+					       const struct program_symbol *symbol)
 {
 	bool added;
 	struct call_scope *scope = intern_scope(b, program, symbol, &added);
@@ -78,7 +79,7 @@ static const struct call_scope *function_scope(struct call_blocks *b, struct pro
 static const struct call_scope *inlined_scope(struct call_blocks *b, struct program *program,
 					      const struct call_scope *scope, uint64_t off)
 {
-	struct source_frame frames[PROGRAM_FRAMES_MAX];
+	struct program_frame frames[PROGRAM_FRAMES_MAX];
 
 	for (size_t i = program_frames(program, off, frames); i > 1; i--) {
 		const char *name = frames[i - 2].function;
@@ -112,7 +113,7 @@ static struct call_block block_at(struct call_blocks *b, struct program *program
 {
 	struct call_block block = { .end = row->end, (uint8_t)row->kind, .insns = row->insns };
 	struct call_place *at = &block.start;
-	const struct symbol *symbol = NULL;
+	const struct program_symbol *symbol = NULL;
 
 	at->address = row->start + skip;
 	at->off = row->off == UNKNOWN ? UNKNOWN : row->off + skip;

@@ -310,7 +310,7 @@ static void name_data(struct job *job)
 	/* A copy, which the loop's stores cannot alias. */
 	const struct column offs = job->key[OFF]->column;
 	bool is_by_row = job->key[OFF]->place == PLACE_ROW;
-	const struct symbol *named = NULL;
+	const struct program_symbol *named = NULL;
 	uint32_t name = 0;
 
 	*c = table_row_groups(t, job->key, OFF);
@@ -330,7 +330,7 @@ static void name_data(struct job *job)
 		if (off.u - last->off >= last->size) {
 			struct program *p =
 				last->program ? last->program : program_of(job, group_of[row]);
-			const struct symbol *variable = p ? program_data(p, off.u) : NULL;
+			const struct program_symbol *variable = p ? program_data(p, off.u) : NULL;
 
 			last->program = p;
 			if (!variable)

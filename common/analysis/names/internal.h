@@ -52,7 +52,7 @@ const struct site *sites_find(struct names *n, struct program *p, uint64_t off);
  */
 uint32_t sites_same_for(struct names *n, struct program *p, uint64_t off, uint32_t wanted);
 /* The number of a symbol's name. */
-uint32_t sites_name(struct names *n, const struct symbol *symbol);
+uint32_t sites_name(struct names *n, const struct program_symbol *symbol);
 
 static inline uint64_t site_hash(const struct program *p, uint64_t off)
 {
@@ -67,8 +67,7 @@ struct code_place {
 	uint64_t off;
 };
 
-/* split.c: row groups that agree on the fields of their `place`, and on all that their pieces have.
- */
+/* split.c: row groups that agree on the fields of their `place` and on all their pieces have. */
 struct row_groups split_row_groups(struct table *t, struct field *const *place, size_t count);
 /* Emits one or more tables of the rows' pieces, in order. `places` has one for each of those
  * groups. */

@@ -50,7 +50,7 @@ static uint32_t number_of(struct names *n, struct value v)
 	return number + 1;
 }
 
-uint32_t sites_name(struct names *n, const struct symbol *symbol)
+uint32_t sites_name(struct names *n, const struct program_symbol *symbol)
 {
 	arena_reset(&n->scratch);
 	return number_of(n, value_string(!symbol	      ? NULL
@@ -59,7 +59,7 @@ uint32_t sites_name(struct names *n, const struct symbol *symbol)
 }
 
 /* FILE:N, without the folder. */
-static struct value line_of(struct names *n, const struct source_frame *frame)
+static struct value line_of(struct names *n, const struct program_frame *frame)
 {
 	if (!frame->file || !frame->line)
 		return value_absent();
@@ -86,7 +86,7 @@ static struct value source_text_of(const struct names *n, const struct site *sit
 
 static void add_lines(struct names *n, struct site *site)
 {
-	struct source_frame frames[PROGRAM_FRAMES_MAX];
+	struct program_frame frames[PROGRAM_FRAMES_MAX];
 	struct value names[PROGRAM_FRAMES_MAX], calls[PROGRAM_FRAMES_MAX];
 	size_t count = program_frames(site->program, site->off, frames);
 
@@ -110,7 +110,7 @@ static void add_lines(struct names *n, struct site *site)
 
 static struct site describe(struct names *n, struct program *p, uint64_t off)
 {
-	const struct symbol *function = program_function(p, off);
+	const struct program_symbol *function = program_function(p, off);
 	struct site site = { .program = p,
 			     .off = off,
 			     .sym_off = function ? off - function->off : UNKNOWN };

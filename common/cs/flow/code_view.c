@@ -3,7 +3,7 @@
 enum { PAGE_BYTES = 4096, PAGE_COUNT = 512 };
 
 struct code_view_page {
-	const struct binary *binary;
+	const struct machine_binary *binary;
 	uint64_t number;
 	size_t len;
 	uint8_t bytes[PAGE_BYTES];
@@ -58,7 +58,7 @@ uint16_t code_view_number(struct code_view *v, const struct code_region *region)
 
 static struct code_view_span locate(struct code_view *v, uint64_t address)
 {
-	struct location l = machine_locate(v->machine, v->pid, v->cpu, address, v->time);
+	struct machine_location l = machine_locate(v->machine, v->pid, v->cpu, address, v->time);
 	const struct code_region region = { l.first, l.last, l.off, l.binary, l.problem };
 
 	v->from = MAX(v->from, l.from);
@@ -83,8 +83,8 @@ uint16_t code_view_search(struct code_view *v, uint64_t address)
 	return found.region;
 }
 
-static const struct code_view_page *load_page(struct code_view *v, const struct binary *binary,
-					      uint64_t number)
+static const struct code_view_page *load_page(struct code_view *v,
+					      const struct machine_binary *binary, uint64_t number)
 {
 	struct code_view_page *page = &v->pages[(number + hash_mix(binary->number)) % PAGE_COUNT];
 

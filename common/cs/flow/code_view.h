@@ -6,7 +6,7 @@
 /* Addresses, inclusive, in one mapping or one hole. It means the same in any view. */
 struct code_region {
 	uint64_t first, last, off;
-	const struct binary *binary;
+	const struct machine_binary *binary;
 	const char *problem;
 };
 

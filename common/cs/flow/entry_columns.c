@@ -50,7 +50,7 @@ struct filling {
 	const struct block_cache *blocks;
 	struct packing address, off;
 	struct site *sites; /* by region */
-	VEC(const struct binary *) binaries;
+	VEC(const struct machine_binary *) binaries;
 };
 
 struct entry_columns *entry_columns_new(void)
@@ -168,9 +168,9 @@ WIDE_LOOPS static uint16_t spread_flags(struct entry_columns *e, size_t count)
 }
 
 /* The one binary that the table names, or NULL. */
-static const struct binary *only_binary(const struct filling *f)
+static const struct machine_binary *only_binary(const struct filling *f)
 {
-	const struct binary *only = NULL;
+	const struct machine_binary *only = NULL;
 
 	VEC_EACH(binary, &f->binaries) {
 		if (only && *binary)
@@ -242,7 +242,7 @@ static void add_binaries(struct table *t, const struct filling *f)
 	const char **names = arena_zero(&t->arena, COUNT_OF(fields) * count * sizeof(*names));
 
 	for (size_t i = 0; i < count; i++) {
-		const struct binary *binary = f->binaries.at[i];
+		const struct machine_binary *binary = f->binaries.at[i];
 
 		if (!binary)
 			continue;
@@ -256,8 +256,9 @@ static void add_binaries(struct table *t, const struct filling *f)
 					  dictionary(t, names + field * count, count), count));
 }
 
-const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t,
-					const struct row_buffer *r, const struct block_cache *b)
+const struct machine_binary *entry_columns_fill(struct entry_columns *e, struct table *t,
+						const struct row_buffer *r,
+						const struct block_cache *b)
 {
 	struct filling f = {
 		.e = e,
@@ -278,7 +279,7 @@ const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t
 		gather(&f, r, 4, 4);
 	}
 	bool implausible = spread_flags(e, t->entries) & ENTRY_IMPLAUSIBLE;
-	const struct binary *only = implausible ? NULL : only_binary(&f);
+	const struct machine_binary *only = implausible ? NULL : only_binary(&f);
 
 	add_words(t, e);
 	add_numbers(t, "start", e->start, f.address);

@@ -68,7 +68,7 @@ static void hold(struct flow *f, const struct flow_entry *entry, const struct va
 		memcpy(row->details, details, sizeof(row->details));
 }
 
-static void expect(struct flow *f, const struct binary *by, uint64_t address)
+static void expect(struct flow *f, const struct machine_binary *by, uint64_t address)
 {
 	f->state->expected_by = by;
 	f->state->expected = address;
@@ -174,7 +174,8 @@ static const char *gap_for_missing_code(struct flow *f, uint64_t address)
 	return r.problem;
 }
 
-static const char *gap_for_wrong_code(struct flow *f, const struct binary *binary, uint64_t address)
+static const char *gap_for_wrong_code(struct flow *f, const struct machine_binary *binary,
+				      uint64_t address)
 {
 	if (binary)
 		code_use_doubt(&code_stats_use(f->code, binary)->misfits, 1, address);
@@ -359,8 +360,7 @@ static bool carry_unconfirmed(struct flow *f)
 	if (r->thread_from.at[r->thread_from.len - 1] > first ||
 	    r->time_from.at[r->time_from.len - 1] > first)
 		return false;
-	/* None has a block in the high half: an indirect branch's target would have confirmed it.
-	 */
+	/* None has a block in the high half: an indirect target would have confirmed it. */
 	for (uint32_t row = first; row < r->count; row++)
 		if (f->blocks.entries[r->entry_edges[r->index[row]]].kind != CS_ROW_RANGE)
 			return false;

@@ -23,15 +23,16 @@ struct entry_columns *entry_columns_new(void);
 /* Adds the entries' fields. Returns the binary of all ranges, if there is one and none is
  * implausible.
  */
-const struct binary *entry_columns_fill(struct entry_columns *e, struct table *t,
-					const struct row_buffer *r, const struct block_cache *b);
+const struct machine_binary *entry_columns_fill(struct entry_columns *e, struct table *t,
+						const struct row_buffer *r,
+						const struct block_cache *b);
 
 static inline uint64_t flow_offset(struct flow *f)
 {
 	return chunk_part_offset(f->part, &f->locator, f->at);
 }
 
-static inline const struct binary *flow_binary(const struct flow *f, uint16_t region)
+static inline const struct machine_binary *flow_binary(const struct flow *f, uint16_t region)
 {
 	return code_view_region(&f->blocks.view, region)->binary;
 }

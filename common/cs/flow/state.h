@@ -28,8 +28,7 @@ struct flow_guest {
 	uint64_t resumes_at; /* and where; or 0 and 0 */
 };
 
-/* All that one part of a chunk hands to the next. It is compared as bytes: unused ones are zeros.
- */
+/* All that one part of a chunk hands to the next. Compared as bytes: unused ones are zeros. */
 struct flow_state {
 	struct cs_context context;
 	struct flow_guest guest;
@@ -38,9 +37,8 @@ struct flow_state {
 	bool ever_synced, saw_bytes; /* the second: bytes before the first sync, not yet reported */
 	bool in_gap; /* a gap row already stands for whatever is skipped until the next sync */
 
-	/* The last range's binary, and where its code says that execution goes on; or NULL and 0.
-	 */
-	const struct binary *expected_by;
+	/* The last range's binary, and where its code says execution goes on; or NULL and 0. */
+	const struct machine_binary *expected_by;
 	uint64_t expected;
 
 	/* held[0] waits for its target or its cycle count. The others are events that came after

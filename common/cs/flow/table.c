@@ -52,7 +52,7 @@ static void count_uses(struct flow *f, struct table *t)
 
 void flow_flush(struct flow *f)
 {
-	const struct binary *only = NULL;
+	const struct machine_binary *only = NULL;
 	struct table *t = f->table;
 
 	if (!f->rows->count)

@@ -3,8 +3,7 @@
 #define CS_FRAMES_INTERNAL_H
 #include "cs/frames/deformat.h"
 
-/* The frames lie side by side from `offset` on. Only a single frame may have had syncs inside it.
- */
+/* The frames lie side by side from `offset` on. Only a lone frame may have had syncs inside. */
 typedef void port_take(void *arg, const uint8_t *frames, size_t count, uint64_t offset);
 
 /* Finds the whole frames in a buffer's bytes. */

@@ -87,8 +87,7 @@ struct opencsd_link {
 	pid_t child;
 };
 
-/* Starts a child, which calls `serve` at its first turn. Returns NULL with errno set if it fails.
- */
+/* Starts a child, which calls `serve` at its first turn. On failure: NULL, with errno set. */
 struct opencsd_link *opencsd_link_new(void (*serve)(const struct opencsd_link *link));
 void opencsd_link_free(struct opencsd_link *link);
 

@@ -1,7 +1,7 @@
 /* Takes back a file that the samples contradict. */
 #include "image/machine/internal.h"
 
-bool machine_wants_evidence(struct machine *m, const struct binary *binary)
+bool machine_wants_evidence(struct machine *m, const struct machine_binary *binary)
 {
 	MACHINE_LOCK(m);
 	const struct image *image = &m->listed.at[binary->number]->image;
@@ -10,7 +10,7 @@ bool machine_wants_evidence(struct machine *m, const struct binary *binary)
 	       image->problem != &FINDING_IMAGE_REFUTED;
 }
 
-const char *machine_learn_evidence(struct machine *m, const struct binary *binary,
+const char *machine_learn_evidence(struct machine *m, const struct machine_binary *binary,
 				   const struct evidence *e)
 {
 	MACHINE_LOCK(m);

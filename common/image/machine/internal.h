@@ -59,7 +59,7 @@ struct misses {
 };
 
 struct known_binary {
-	struct binary binary;
+	struct machine_binary binary;
 	struct image image;
 	const struct given_image *given;	 /* if it is an --image */
 	const struct known_binary *overruled_by; /* a map that shows the user's file to be wrong */

@@ -171,8 +171,8 @@ static const struct finding_kind *problem_of_unmapped(const struct query *q)
 }
 
 /* `off` is that of the query's address. */
-static struct location answer(struct query *q, struct known_binary *b, uint64_t off,
-			      const struct finding_kind *problem)
+static struct machine_location answer(struct query *q, struct known_binary *b, uint64_t off,
+				      const struct finding_kind *problem)
 {
 	const struct extent *e = &q->extent;
 
@@ -181,7 +181,7 @@ static struct location answer(struct query *q, struct known_binary *b, uint64_t 
 		b->binary.number = (uint32_t)q->m->listed.len;
 		VEC_PUSH(&q->m->listed, b);
 	}
-	return (struct location){
+	return (struct machine_location){
 		.first = e->first,
 		.last = e->last,
 		.from = e->from,
@@ -193,7 +193,7 @@ static struct location answer(struct query *q, struct known_binary *b, uint64_t 
 }
 
 /* An image that lies where the host's kernel does is the host's, unless its build ID differs. */
-static struct location locate_in_guest(struct query *q)
+static struct machine_location locate_in_guest(struct query *q)
 {
 	struct machine *m = q->m;
 	const struct map *given = look_in(q, &m->placed);
@@ -207,8 +207,8 @@ static struct location locate_in_guest(struct query *q)
 	return answer(q, m->binaries.at[given->binary], off_in(given, q->address), problem);
 }
 
-struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
-			       uint64_t time)
+struct machine_location machine_locate(struct machine *m, int32_t pid, int32_t cpu,
+				       uint64_t address, uint64_t time)
 {
 	struct query q = { m, pid, cpu, address, time, .extent = EXTENT_ALL };
 
@@ -278,7 +278,8 @@ static const struct map *owner_of_data(struct query *q, uint64_t *off)
 	return *off == UNKNOWN ? NULL : code;
 }
 
-struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t address, uint64_t time)
+struct machine_location machine_locate_data(struct machine *m, int32_t pid, uint64_t address,
+					    uint64_t time)
 {
 	struct query q = { m, pid, -1, address, time, .extent = EXTENT_ALL };
 	uint64_t off;

@@ -278,7 +278,7 @@ struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t t
 	return threads_running(&m->threads, cpu, time);
 }
 
-size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off, void *to,
+size_t machine_read(struct machine *m, const struct machine_binary *binary, uint64_t off, void *to,
 		    size_t len)
 {
 	MACHINE_LOCK(m);
@@ -308,13 +308,13 @@ int machine_status(struct machine *m, struct error *err)
 	return blobs_status(&m->finder.blobs, err);
 }
 
-const struct binary *machine_binary(struct machine *m, uint32_t number)
+const struct machine_binary *machine_binary(struct machine *m, uint32_t number)
 {
 	MACHINE_LOCK(m);
 	return number < m->listed.len ? &m->listed.at[number]->binary : NULL;
 }
 
-const char *machine_binary_state(struct machine *m, const struct binary *binary)
+const char *machine_binary_state(struct machine *m, const struct machine_binary *binary)
 {
 	MACHINE_LOCK(m);
 	const struct image *image = &m->listed.at[binary->number]->image;

@@ -21,19 +21,19 @@ struct machine_thread {
 };
 
 /* A file that was mapped, found or not. One for each (dso, build ID). */
-struct binary {
+struct machine_binary {
 	uint32_t number;      /* from 0, with no holes */
 	const char *dso;      /* as recorded */
 	const char *build_id; /* the capture's, else that of the file found, else NULL */
 	const char *image;    /* on this host; NULL if nowhere, or if it came with the capture */
 };
 
-struct location {
+struct machine_location {
 	uint64_t first, last; /* the addresses, inclusive, for which the rest holds */
 	uint64_t from, until;
-	const struct binary *binary; /* NULL if nothing is mapped there */
-	uint64_t off;		     /* of `first` in the binary; UNKNOWN if that cannot be told */
-	const char *problem;	     /* NULL if the code can be read, else a finding's code */
+	const struct machine_binary *binary; /* NULL if nothing is mapped there */
+	uint64_t off;	     /* of `first` in the binary; UNKNOWN if that cannot be told */
+	const char *problem; /* NULL if the code can be read, else a finding's code */
 };
 
 /* Fails if an option names something that cannot be used. */
@@ -47,12 +47,12 @@ void machine_set_sampled(struct machine *m);
 int machine_learn(struct machine *m, const struct sideband *s, struct error *err);
 
 /* Whether samples are all that there is to test a binary's file by. */
-bool machine_wants_evidence(struct machine *m, const struct binary *binary);
+bool machine_wants_evidence(struct machine *m, const struct machine_binary *binary);
 /*
  * If the evidence contradicts the binary's file, it searches again, and changes `binary`. Returns
  * the code of the problem if no file is left then, else NULL.
  */
-const char *machine_learn_evidence(struct machine *m, const struct binary *binary,
+const char *machine_learn_evidence(struct machine *m, const struct machine_binary *binary,
 				   const struct evidence *e);
 
 /* The process and name of a thread. */
@@ -67,17 +67,17 @@ struct machine_thread machine_running(struct machine *m, int32_t cpu, uint64_t t
 enum { MACHINE_GUEST = -2 };
 
 /* What lay at a code address. `pid` and `cpu` may be -1. It may have to search for the file. */
-struct location machine_locate(struct machine *m, int32_t pid, int32_t cpu, uint64_t address,
-			       uint64_t time);
+struct machine_location machine_locate(struct machine *m, int32_t pid, int32_t cpu,
+				       uint64_t address, uint64_t time);
 /* The same for a data address: any mapping counts, and the bss after a binary is that binary's. */
-struct location machine_locate_data(struct machine *m, int32_t pid, uint64_t address,
-				    uint64_t time);
+struct machine_location machine_locate_data(struct machine *m, int32_t pid, uint64_t address,
+					    uint64_t time);
 
 /*
  * Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. A hole
  * between two sections reads as zeros; machine_locate tells where those are.
  */
-size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off, void *to,
+size_t machine_read(struct machine *m, const struct machine_binary *binary, uint64_t off, void *to,
 		    size_t len);
 
 /*
@@ -85,8 +85,8 @@ size_t machine_read(struct machine *m, const struct binary *binary, uint64_t off
  * `where` is what machine_locate said; `el` is the exception level or -1; `offset` is in the
  * capture.
  */
-void machine_missed(struct machine *m, const struct location *where, uint64_t address, int el,
-		    uint64_t hits, uint64_t offset);
+void machine_missed(struct machine *m, const struct machine_location *where, uint64_t address,
+		    int el, uint64_t hits, uint64_t offset);
 
 /* Counts ranges that were decoded, so that the misses can be given as a share. Optional. */
 void machine_decoded(struct machine *m, uint64_t ranges);
@@ -98,7 +98,7 @@ void machine_report(struct machine *m, struct findings *findings);
 int machine_status(struct machine *m, struct error *err);
 
 /* Lists the binaries that have been in a location. Returns NULL past the last. */
-const struct binary *machine_binary(struct machine *m, uint32_t number);
+const struct machine_binary *machine_binary(struct machine *m, uint32_t number);
 /* "found", "carried" if it came with the capture, or the code of its problem. */
-const char *machine_binary_state(struct machine *m, const struct binary *binary);
+const char *machine_binary_state(struct machine *m, const struct machine_binary *binary);
 #endif

@@ -16,8 +16,8 @@ static void count_misses(struct misses *to, const struct misses *more)
 	occurrences_add(&to->hits, more->hits.count, more->hits.first);
 }
 
-void machine_missed(struct machine *m, const struct location *where, uint64_t address, int el,
-		    uint64_t hits, uint64_t offset)
+void machine_missed(struct machine *m, const struct machine_location *where, uint64_t address,
+		    int el, uint64_t hits, uint64_t offset)
 {
 	MACHINE_LOCK(m);
 	struct misses *misses = &m->unmapped[el >= 0 && el < LEVEL_UNKNOWN ? el : LEVEL_UNKNOWN];

@@ -96,8 +96,7 @@ struct verdict evidence_test(struct finder *f, const struct image *image,
 	    elf_facts(&f->blobs, view->blob)->machine != EM_AARCH64)
 		return v;
 	VEC_EACH(w, &set->of_dso.at[number]) {
-		/* A stage that joins captures mixes their evidence, which may be of other builds.
-		 */
+		/* Joining captures mixes their evidence, which may be of other builds. */
 		bool is_foreign = w->image && image->hint && !streq(w->image, image->hint);
 		int result = is_foreign ? -1 : fits(f, image, view, w->place);
 

@@ -7,10 +7,10 @@
 enum { DWARF_OPEN_MAX = 32, SOURCES_OPEN_MAX = 32, MD5_BYTES = 16 };
 
 struct symtab_entry {
-	struct symbol symbol; /* `name` is NULL until it is first asked for */
-	uint64_t limit;	      /* the `off` at which a symbol without a size ends at the latest */
-	uint32_t around;      /* the entry that encloses this one, + 1 */
-	uint8_t rank;	      /* among equal names for one place, the highest wins */
+	struct program_symbol symbol; /* `name` is NULL until it is first asked for */
+	uint64_t limit;	 /* the `off` at which a symbol without a size ends at the latest */
+	uint32_t around; /* the entry that encloses this one, + 1 */
+	uint8_t rank;	 /* among equal names for one place, the highest wins */
 };
 
 /* Symbols from any source, sorted by `off`, with one name for each place. All zeros is empty. */
@@ -27,9 +27,9 @@ int symtab_best_first(const void *a, const void *b);
 /* Call it after the last add. It drops the lesser names, and gives sizes to symbols without. */
 void symtab_sort(struct symtab *t);
 
-const struct symbol *symtab_find(struct symtab *t, uint64_t off);
+const struct program_symbol *symtab_find(struct symtab *t, uint64_t off);
 /* NULL past the last. */
-const struct symbol *symtab_number(struct symtab *t, size_t number);
+const struct program_symbol *symtab_number(struct symtab *t, size_t number);
 
 /* Adds NAME@plt for each stub, and a symbol for the code before them. Call it before the sort. */
 void plt_add_symbols(Elf *elf, const segment_list *segments, struct symtab *functions);

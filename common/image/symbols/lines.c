@@ -83,25 +83,25 @@ static const char *whole_path(struct program *p, Dwarf_Die *unit, const char *fi
 	return kept;
 }
 
-static struct source_frame line_at(const struct dwarf_place *at)
+static struct program_frame line_at(const struct dwarf_place *at)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&at->unit->die, at->address);
 	int line;
 
 	if (!row || dwarf_lineno(row, &line))
-		return (struct source_frame){ 0 };
-	return (struct source_frame){
+		return (struct program_frame){ 0 };
+	return (struct program_frame){
 		.file = whole_path(at->program, &at->unit->die, dwarf_linesrc(row, NULL, NULL)),
 		.line = (uint32_t)MAX(line, 0),
 	};
 }
 
-struct source_frame program_line(struct program *p, uint64_t off)
+struct program_frame program_line(struct program *p, uint64_t off)
 {
 	LIBDW_CALLS;
 	struct dwarf_place at;
 
-	return find_place(p, off, &at) ? line_at(&at) : (struct source_frame){ 0 };
+	return find_place(p, off, &at) ? line_at(&at) : (struct program_frame){ 0 };
 }
 
 const uint8_t *program_source_checksum(struct program *p, uint64_t off)
@@ -130,10 +130,10 @@ static const char *function_name(struct program *p, Dwarf_Die *die)
 }
 
 /* The file and line that two attributes give. The file is an index into its own unit's list. */
-static struct source_frame source_of(struct program *p, Dwarf_Die *die, unsigned file_name,
-				     unsigned line_name)
+static struct program_frame source_of(struct program *p, Dwarf_Die *die, unsigned file_name,
+				      unsigned line_name)
 {
-	struct source_frame frame = { 0 };
+	struct program_frame frame = { 0 };
 	Dwarf_Attribute attribute;
 	Dwarf_Files *files;
 	Dwarf_Half version;
@@ -168,7 +168,7 @@ static bool step_in(Dwarf_Die *scope, uint64_t address)
 	return false;
 }
 
-size_t program_frames(struct program *p, uint64_t off, struct source_frame *frames)
+size_t program_frames(struct program *p, uint64_t off, struct program_frame *frames)
 {
 	LIBDW_CALLS;
 	Dwarf_Die calls[PROGRAM_FRAMES_MAX], *function;
@@ -236,7 +236,7 @@ static const char *as_linked(const struct dwarf_place *at, const char *declared)
 	return best;
 }
 
-struct source_frame program_declaration(struct program *p, uint64_t off)
+struct program_frame program_declaration(struct program *p, uint64_t off)
 {
 	LIBDW_CALLS;
 	struct dwarf_place at;
@@ -245,8 +245,8 @@ struct source_frame program_declaration(struct program *p, uint64_t off)
 				      : NULL;
 
 	if (!function)
-		return (struct source_frame){ 0 };
-	struct source_frame frame = source_of(p, function, DW_AT_decl_file, DW_AT_decl_line);
+		return (struct program_frame){ 0 };
+	struct program_frame frame = source_of(p, function, DW_AT_decl_file, DW_AT_decl_line);
 
 	frame.function = function_name(p, function);
 	if (frame.file && is_link_time(&at.unit->die))
@@ -254,7 +254,7 @@ struct source_frame program_declaration(struct program *p, uint64_t off)
 	return frame;
 }
 
-const struct symbol *program_main_part(struct program *p, const struct symbol *part)
+const struct program_symbol *program_main_part(struct program *p, const struct program_symbol *part)
 {
 	LIBDW_CALLS;
 	struct dwarf_place at;
@@ -265,7 +265,7 @@ const struct symbol *program_main_part(struct program *p, const struct symbol *p
 
 	for (ptrdiff_t i = 0;
 	     function && (i = dwarf_ranges(function, i, &base, &low, &high)) > 0;) {
-		const struct symbol *other = program_function(p, program_offset(p, low));
+		const struct program_symbol *other = program_function(p, program_offset(p, low));
 
 		if (other && !symbol_parent_length(other))
 			return other;
@@ -285,7 +285,7 @@ static bool load_lines(struct compile_unit *unit, Dwarf_Lines **lines, size_t *c
 }
 
 static void visit_unit(struct program *p, struct dwarf_units *units, struct compile_unit *unit,
-		       void (*visit)(void *arg, const struct line_row *row), void *arg)
+		       void (*visit)(void *arg, const struct program_line_row *row), void *arg)
 {
 	const char *spelled = NULL, *file = NULL;
 	const char *link_folder = is_link_time(&unit->die) ? whole_path(p, &unit->die, "./") : NULL;
@@ -296,7 +296,7 @@ static void visit_unit(struct program *p, struct dwarf_units *units, struct comp
 		return;
 	for (size_t i = 0; i + 1 < count; i++) {
 		Dwarf_Line *line = dwarf_onesrcline(lines, i);
-		struct line_row row;
+		struct program_line_row row;
 		Dwarf_Addr address, next;
 		bool is_end;
 		int number;
@@ -322,8 +322,8 @@ static void visit_unit(struct program *p, struct dwarf_units *units, struct comp
 	}
 }
 
-void program_each_line(struct program *p, void (*visit)(void *arg, const struct line_row *row),
-		       void *arg)
+void program_each_line(struct program *p,
+		       void (*visit)(void *arg, const struct program_line_row *row), void *arg)
 {
 	struct dwarf_units *units = dwarf_units_of(p);
 

@@ -68,7 +68,7 @@ size_t program_read(struct program *p, uint64_t off, void *to, size_t len);
 uint64_t program_address(const struct program *p, uint64_t off);
 uint64_t program_offset(const struct program *p, uint64_t address);
 
-struct symbol {
+struct program_symbol {
 	const char *name; /* demangled; a stub is "puts@plt" */
 	const char *raw;
 	uint64_t off, address; /* without the Thumb bit */
@@ -79,18 +79,19 @@ struct symbol {
 };
 
 /* The symbol that covers `off`, or NULL. One symbol always has one pointer. */
-const struct symbol *program_function(struct program *p, uint64_t off);
-const struct symbol *program_data(struct program *p, uint64_t off);
+const struct program_symbol *program_function(struct program *p, uint64_t off);
+const struct program_symbol *program_data(struct program *p, uint64_t off);
 /* All functions by rising `off`, one name for each place. Returns NULL past the last. */
-const struct symbol *program_function_number(struct program *p, size_t number);
+const struct program_symbol *program_function_number(struct program *p, size_t number);
 
 /*
  * Compilers and BOLT move some blocks of a function to a symbol such as NAME.cold. Returns the
  * length of NAME in `raw`, or 0 if the symbol has no such ending.
  */
-size_t symbol_parent_length(const struct symbol *s);
+size_t symbol_parent_length(const struct program_symbol *s);
 /* The function that the DWARF says such a part belongs to, or NULL. */
-const struct symbol *program_main_part(struct program *p, const struct symbol *part);
+const struct program_symbol *program_main_part(struct program *p,
+					       const struct program_symbol *part);
 
 /* What the mapping symbols of a 32-bit file say lies at `off`. Such files mix data with code. */
 enum program_content { PROGRAM_CONTENT_OTHER, PROGRAM_CONTENT_A32, PROGRAM_CONTENT_T32 };
@@ -100,7 +101,7 @@ enum program_content program_content(struct program *p, uint64_t off);
 bool program_is_stripped(struct program *p);
 
 /* Within a set, equal strings have equal pointers. */
-struct source_frame {
+struct program_frame {
 	const char *function; /* demangled, or NULL */
 	const char *file;     /* with the compiler's folder before it, or NULL */
 	uint32_t line;	      /* 0 if unknown */
@@ -113,14 +114,14 @@ enum { PROGRAM_FRAMES_MAX = 64 };
  * each frame after the first has the place of that call. Returns how many, 0 if nothing is known.
  * `frames` has room for PROGRAM_FRAMES_MAX. This takes microseconds, so cache the result.
  */
-size_t program_frames(struct program *p, uint64_t off, struct source_frame *frames);
+size_t program_frames(struct program *p, uint64_t off, struct program_frame *frames);
 /* The first of those frames without its function, which is quicker. */
-struct source_frame program_line(struct program *p, uint64_t off);
+struct program_frame program_line(struct program *p, uint64_t off);
 /* The place where the function at `off` is declared. */
-struct source_frame program_declaration(struct program *p, uint64_t off);
+struct program_frame program_declaration(struct program *p, uint64_t off);
 
 /* A row of the line table. `size` is 0 if the next row has the same address. */
-struct line_row {
+struct program_line_row {
 	uint64_t off, size;
 	const char *file;
 	const char *link_folder; /* for code made at link time: where that ran, with a slash */
@@ -130,8 +131,8 @@ struct line_row {
 
 bool program_has_lines(struct program *p);
 /* Visits every row that lies in the code, unit by unit. `visit` may ask about this program only. */
-void program_each_line(struct program *p, void (*visit)(void *arg, const struct line_row *row),
-		       void *arg);
+void program_each_line(struct program *p,
+		       void (*visit)(void *arg, const struct program_line_row *row), void *arg);
 
 /*
  * The text of the source line of the code at `off`, or NULL. Valid until the next call. `folder` is

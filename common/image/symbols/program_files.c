@@ -154,8 +154,7 @@ static bool host_runs(const struct traced_kernel *kernel)
 	return same;
 }
 
-/* The kernel maps its vDSO, a whole ELF file that ends in its section headers, into each process.
- */
+/* The kernel maps its vDSO, an ELF file that ends in its section headers, into each process. */
 static void visit_own_vdso(struct walk *w)
 {
 	const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); /* NOLINT */

@@ -123,7 +123,7 @@ static void load(struct blobs *blobs, const struct blob *b, struct source_file *
 const char *program_source_text(struct program *p, const char *folder, uint64_t off)
 {
 	struct programs *set = p->set;
-	struct source_frame at = program_line(p, off);
+	struct program_frame at = program_line(p, off);
 	const uint8_t *checksum = program_source_checksum(p, off);
 	struct source_key key = { p, at.file, { 0 } };
 

@@ -299,21 +299,21 @@ void program_load_symbols(struct program *p)
 	symtab_sort(&p->markers);
 }
 
-const struct symbol *program_function(struct program *p, uint64_t off)
+const struct program_symbol *program_function(struct program *p, uint64_t off)
 {
 	p->asked_function = true;
 	program_load_symbols(p);
 	return symtab_find(&p->functions, off);
 }
 
-const struct symbol *program_function_number(struct program *p, size_t number)
+const struct program_symbol *program_function_number(struct program *p, size_t number)
 {
 	p->asked_function = true;
 	program_load_symbols(p);
 	return symtab_number(&p->functions, number);
 }
 
-const struct symbol *program_data(struct program *p, uint64_t off)
+const struct program_symbol *program_data(struct program *p, uint64_t off)
 {
 	p->asked_data = true;
 	program_load_symbols(p);
@@ -323,7 +323,7 @@ const struct symbol *program_data(struct program *p, uint64_t off)
 enum program_content program_content(struct program *p, uint64_t off)
 {
 	program_load_symbols(p);
-	const struct symbol *marker = symtab_find(&p->markers, off);
+	const struct program_symbol *marker = symtab_find(&p->markers, off);
 
 	if (marker && starts_with(marker->raw, "$a"))
 		return PROGRAM_CONTENT_A32;

@@ -19,7 +19,7 @@ void symtab_add(struct symtab *t, struct symtab_entry entry, const char *name, s
 int symtab_best_first(const void *pa, const void *pb)
 {
 	const struct symtab_entry *ea = pa, *eb = pb;
-	const struct symbol *a = &ea->symbol, *b = &eb->symbol;
+	const struct program_symbol *a = &ea->symbol, *b = &eb->symbol;
 
 	if (a->off != b->off)
 		return COMPARE(a->off, b->off);
@@ -77,11 +77,11 @@ void symtab_sort(struct symtab *t)
 	t->entries.len = kept;
 }
 
-const struct symbol *symtab_number(struct symtab *t, size_t number)
+const struct program_symbol *symtab_number(struct symtab *t, size_t number)
 {
 	if (number >= t->entries.len)
 		return NULL;
-	struct symbol *s = &t->entries.at[number].symbol;
+	struct program_symbol *s = &t->entries.at[number].symbol;
 
 	if (!s->name) {
 		char name[DEMANGLED_MAX];
@@ -92,7 +92,7 @@ const struct symbol *symtab_number(struct symtab *t, size_t number)
 	return s;
 }
 
-const struct symbol *symtab_find(struct symtab *t, uint64_t off)
+const struct program_symbol *symtab_find(struct symtab *t, uint64_t off)
 {
 	size_t low = VEC_BISECT(entry, &t->entries, entry->symbol.off <= off);
 
@@ -100,7 +100,7 @@ const struct symbol *symtab_find(struct symtab *t, uint64_t off)
 	return low ? symtab_number(t, low - 1) : NULL;
 }
 
-size_t symbol_parent_length(const struct symbol *s)
+size_t symbol_parent_length(const struct program_symbol *s)
 {
 	/* BOLT has .warm and .org too, and clang's basic block sections .__part and .eh. */
 	static const char *const endings[] = { ".cold", ".warm", ".org", ".__part", ".eh" };
