@@ -70,8 +70,8 @@ static const struct vocabulary vocabularies[] = {
 	{ "format", "perf.data perf-pipe simpleperf snapshot raw", .is_open = false },
 	{ "trace", "coresight spe", .is_open = false },
 	{ "type row_type",
-	  "capture unit hwid task map switch memory shard finding chunk packet flow spe insn call "
-	  "stack stat partial profile source binary", .is_open = true },
+	  "capture unit hwid task map switch memory evidence shard finding chunk packet flow spe "
+	  "insn call stack stat partial profile source binary", .is_open = true },
 	{ "name",
 	  "reset debug-halt call trap system-error instruction-debug data-debug alignment "
 	  "instruction-fault data-fault irq fiq smc hyp undefined NMI HardFault MemManage BusFault "
