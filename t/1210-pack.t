@@ -76,6 +76,11 @@ check 'a kallsyms and a perf map file go along when rows need them' '
 	printf "c.data\nroot/proc/kallsyms\nroot/tmp/perf-7.map\n" | same got
 '
 
+check 'samples in a BPF program need no file' '
+	: >c.data && echo "{\"type\":\"spe\",\"dso\":\"[ksymbol]bpf_prog_a\",\"off\":0}" | trace-cat >rows &&
+	trace-pack -o p.tar.zst c.data <rows 2>list && says list c.data && ! grep ^missing list
+'
+
 check 'what could not decode without options, and an -o that would destroy a capture, are bad usage' '
 	echo "trace; start main; atoms E" | record && cp perf.data before && set -- --symfs root &&
 	exits 2 armtrace pack "$@" perf.data && exits 2 armtrace pack -o p "$@" <perf.data &&

@@ -190,6 +190,9 @@ bool program_each_file(struct program *p, const struct traced_kernel *kernel,
 	struct walk w = { p, visit, arg, false };
 	const struct image *image = &p->image;
 
+	/* The capture itself names it. */
+	if (image->kind == DSO_KSYMBOL && !image->from_kcore)
+		return true;
 	visit_elf_files(&w, image->from_kcore ? &p->beside_kcore : image);
 	if (image->from_kcore)
 		visit_kcore(&w, image->code.blob);
