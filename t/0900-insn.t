@@ -20,6 +20,16 @@ sample() {
 	EOF
 }
 
+check 'a word that holds an address reads differently in each place' '
+	mkcapture <<-EOF &&
+		image /bin/app 0x400000
+		main: word 0x10000040 0x10000040 0x58000040 0x58000040 0x91000400 0x91000400; b main
+		trace; start main; atoms E
+	EOF
+	flow | cs-insn | trace-fmt -f csv -t insn -F text | sed "1d; \$d" >out &&
+	test "$(sort -u out | wc -l)" = 5 && test "$(grep -c add out)" = 2
+'
+
 check 'each instruction gets a row, and only the last has the branch' '
 	sample && flow | cs-insn | trace-fmt -f csv -t insn -F pc,off,size,opcode,text,branch,target,tid >out &&
 	same out <<-EOF

@@ -6,13 +6,16 @@
 #define CS_ARCH_ARM64 CS_ARCH_AARCH64
 #endif
 
-enum { CACHE_BYTES = 48 << 20, ISA_COUNT = ISA_T32 + 1 };
+/* WORD_BYTES is about what one of `words` takes, besides its texts. */
+enum { CACHE_BYTES = 48 << 20, WORD_BYTES = 96, ISA_COUNT = ISA_T32 + 1 };
 
 struct disasm {
 	csh engines[ISA_COUNT];
 	cs_insn *decoded[ISA_COUNT];
 	struct keyset ranges;
 	VEC(const struct disasm_insn *) lists;
+	struct keyset words; /* of A64, which read the same wherever they lie */
+	VEC(struct disasm_insn) word_texts;
 	struct arena arena;
 	struct buf text;
 };
@@ -58,6 +61,8 @@ void disasm_free(struct disasm *d)
 	}
 	keyset_free(&d->ranges);
 	VEC_FREE(&d->lists);
+	keyset_free(&d->words);
+	VEC_FREE(&d->word_texts);
 	arena_free(&d->arena);
 	buf_free(&d->text);
 	free(d);
@@ -65,10 +70,11 @@ void disasm_free(struct disasm *d)
 
 void disasm_trim(struct disasm *d)
 {
-	if (d->arena.total + d->ranges.copies.total < CACHE_BYTES)
+	if (d->arena.total + d->ranges.copies.total + d->word_texts.len * WORD_BYTES < CACHE_BYTES)
 		return;
 	keyset_clear(&d->ranges);
-	d->lists.len = 0;
+	keyset_clear(&d->words);
+	d->lists.len = d->word_texts.len = 0;
 	arena_reset(&d->arena);
 }
 
@@ -141,6 +147,15 @@ static const char *keep_text(struct disasm *d)
 	return text;
 }
 
+/* The A64 encodings whose text may hold an address. */
+static bool is_relative(uint32_t word)
+{
+	return (word & 0x1c000000) == 0x14000000 || /* branches, and system instructions */
+	       (word & 0x1f000000) == 0x10000000 || /* ADR, ADRP */
+	       (word & 0x3b000000) == 0x18000000 || /* loads of a literal */
+	       (word & 0xffc00000) == 0xf3800000;   /* AUTIASPPC, AUTIBSPPC */
+}
+
 static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *r, uint64_t skip,
 				   bool is_last)
 {
@@ -158,12 +173,25 @@ static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *
 
 	if (r->isa == ISA_T32 && insn.size == 4)
 		word = word << 16 | word >> 16;
+	bool names_target = is_last && r->ends_in_direct_branch, is_new = false;
+
+	/* Capstone is slow, and programs use the same few words over and over. */
+	if (r->isa == ISA_A64 && !names_target && !is_relative(word)) {
+		uint32_t number = keyset_add(&d->words, &word, sizeof(word), &is_new);
+
+		if (!is_new)
+			return (struct disasm_insn){ skip, insn.size,
+						     d->word_texts.at[number].opcode,
+						     d->word_texts.at[number].text };
+	}
 	buf_printf(&d->text, "%0*" PRIx32, 2 * (int)insn.size, word);
 	insn.opcode = keep_text(d);
 	add_mnemonic(d, r->isa, code, insn.size, word, r->start + skip);
-	if (is_last && r->ends_in_direct_branch)
+	if (names_target)
 		add_target(&d->text, r);
 	insn.text = keep_text(d);
+	if (is_new)
+		VEC_PUSH(&d->word_texts, insn);
 	return insn;
 }
 

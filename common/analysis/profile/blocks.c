@@ -80,6 +80,16 @@ static bool is_block(const struct flow_reader *in, uint32_t k)
 	       end - start < UINT64_MAX - FLOW_AT(in, OFF, k);
 }
 
+WIDE_LOOPS static void first_known(uint64_t *restrict to, const uint64_t *a, const uint64_t *b,
+				   size_t count)
+{
+	for (size_t k = 0; k < count; k++) {
+		uint64_t fallback = b[k];
+
+		to[k] = a[k] == UNKNOWN ? fallback : a[k];
+	}
+}
+
 /* For each row group of the batch its build ID, or else its image. It may use `room`. */
 static const uint64_t *builds_of(struct flow_reader *in, uint32_t first, uint32_t count,
 				 uint64_t *room)
@@ -89,9 +99,7 @@ static const uint64_t *builds_of(struct flow_reader *in, uint32_t first, uint32_
 	if (!image || image->place == PLACE_RECORD)
 		return &FLOW_AT(in, BUILD_ID, 0);
 	flow_reader_read(in, FLOW_WANT(IMAGE), first, count);
-	for (uint32_t k = 0; k < count; k++)
-		room[k] = FLOW_AT(in, BUILD_ID, k) == UNKNOWN ? FLOW_AT(in, IMAGE, k)
-							      : FLOW_AT(in, BUILD_ID, k);
+	first_known(room, &FLOW_AT(in, BUILD_ID, 0), &FLOW_AT(in, IMAGE, 0), count);
 	return room;
 }
 
