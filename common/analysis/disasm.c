@@ -150,7 +150,9 @@ static const char *keep_text(struct disasm *d)
 /* The A64 encodings whose text may hold an address. */
 static bool is_relative(uint32_t word)
 {
-	return (word & 0x1c000000) == 0x14000000 || /* branches, and system instructions */
+	if ((word & 0xfc000000) == 0xd4000000) /* system instructions, and branches to a register */
+		return false;
+	return (word & 0x1c000000) == 0x14000000 || /* all other branches */
 	       (word & 0x1f000000) == 0x10000000 || /* ADR, ADRP */
 	       (word & 0x3b000000) == 0x18000000 || /* loads of a literal */
 	       (word & 0xffc00000) == 0xf3800000;   /* AUTIASPPC, AUTIBSPPC */
