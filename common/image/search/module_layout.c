@@ -146,15 +146,15 @@ static bool place_by_kallsyms(struct loader *l)
 	VEC(uint64_t) offs = { 0 };
 	struct keyset names = { 0 };
 	struct elf_section s;
-	bool agree = true, is_new;
+	bool agree = true;
 	GElf_Sym sym;
 
 	for (struct text_symbol line; kallsyms_next(&text, &line);) {
 		if (!text_symbol_in(&line, l->loading->name))
 			continue;
-		uint32_t number = keyset_add(&names, line.name, line.name_len, &is_new);
+		uint32_t number = keyset_add(&names, line.name, line.name_len, NULL);
 
-		if (is_new)
+		if (number >= offs.len)
 			VEC_PUSH(&offs, line.address - l->loading->base);
 		else
 			offs.at[number] = UNKNOWN;
@@ -165,7 +165,7 @@ static bool place_by_kallsyms(struct loader *l)
 		const char *name = elf_strptr(l->elf, s.header.sh_link, sym.st_name);
 		uint32_t number = name ? keyset_find(&names, name, strlen(name)) : KEYSET_NONE;
 
-		if (number == KEYSET_NONE || offs.at[number] >= MODULE_CODE_MAX ||
+		if (number >= offs.len || offs.at[number] >= MODULE_CODE_MAX ||
 		    GELF_ST_TYPE(sym.st_info) != STT_FUNC || !sym.st_shndx ||
 		    sym.st_shndx >= l->count)
 			continue;
