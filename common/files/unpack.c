@@ -105,8 +105,8 @@ static enum unpack_result start(struct unpacker *u)
 		archive_read_set_seek_callback(u->archive, seek);
 	if (archive_read_open(u->archive, u, NULL, feed, NULL) == ARCHIVE_OK)
 		return UNPACK_WHOLE;
-	/* EILSEQ is libarchive's code for a format that it does not recognise. */
-	return archive_errno(u->archive) == EILSEQ && !u->read_failed && !input_damage(u->in)
+	/* Opening only chooses a format. The code for finding none differs between versions. */
+	return archive_errno(u->archive) != ENOMEM && !u->read_failed && !input_damage(u->in)
 		       ? UNPACK_UNKNOWN
 		       : damaged(u, NULL);
 }
