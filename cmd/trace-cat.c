@@ -1,29 +1,10 @@
 /* trace-cat: join streams and JSON Lines into one stream. */
-#include "stream/jsonl.h"
 #include "tool/filter.h"
 
 struct cat {
 	bool records;
-	bool in_jsonl; /* the current file */
-	struct jsonl *jsonl;
 	struct table *row;
 };
-
-static enum read_event read_either(struct stage *stage, struct reader *r, struct table *t,
-				   struct error *err)
-{
-	struct cat *cat = stage->arg;
-
-	if (!input_offset(r->in)) {
-		const uint8_t *bytes;
-		ssize_t have = input_peek(r->in, 1, &bytes, err);
-
-		if (have < 0)
-			return READ_FAILED;
-		cat->in_jsonl = have && jsonl_may_start(bytes[0]);
-	}
-	return cat->in_jsonl ? jsonl_next(cat->jsonl, r, t, err) : reader_next(r, t, err);
-}
 
 static void write_record(struct cat *cat, struct table *t, uint32_t row, struct writer *out)
 {
@@ -44,7 +25,7 @@ static enum filter_verdict copy(struct stage *stage, struct table *t, struct err
 		return FILTER_DROP;
 	}
 	/* Gathering rows into tables speeds up the later stages, but can reorder the fields. */
-	if (!cat->in_jsonl || schema_keeps_order(t->type))
+	if (!stage->reads_jsonl || schema_keeps_order(t->type))
 		return FILTER_PASS;
 	writer_copy_row(stage->out, t, 0);
 	return FILTER_DROP;
@@ -62,11 +43,9 @@ int main(int argc, char **argv)
 			  "[file ...]\n"
 			  "Join streams, compressed or not, and JSON Lines into one stream.");
 
-	cat.jsonl = jsonl_new();
 	cat.row = table_new();
 	const struct filter filter = { .table = copy,
-				       .no_rows = cat.records ? filter_drop_header : NULL,
-				       .read = read_either };
+				       .no_rows = cat.records ? filter_drop_header : NULL };
 
 	return filter_loop(files, &filter, &cat);
 }

@@ -106,4 +106,23 @@ table = {\"type\": \"x\", \"\$rows\": 1000, \"\$index\": index, \"\$table\": {\"
 sys.stdout.buffer.write(msgpack.packb(msgpack.packb(table)))" >in &&
 	test "$({ test -n "$HEAVY_RUNTIME" || ulimit -v 131072; } && trace-fmt -f csv -F name in | head -n 9 | wc -c)" = 8000013
 '
+
+check 'TSV has the cells of CSV, unquoted, and no name can add a cell or be a formula' '
+	trace-fmt -f tsv -F pc,n,text <<-"EOF" | tr "\t" "|" >out &&
+	{"type":"x","pc":16,"n":-3,"text":"f(a, \"b\")"}
+	{"type":"x","text":"tab\there\nand there"}
+	{"type":"x","n":0,"text":"\"=1+1\""}
+	EOF
+	same out <<-EOF
+	pc|n|text
+	0x10|-3|f(a, "b")
+	||tab\x09here\x0aand there
+	|0|$(printf "\047")"=1+1"
+	EOF
+'
+
+check 'every line of TSV has as many cells as the header' '
+	mktables 5 1 | trace-fmt -f tsv >out && test "$(wc -l <out)" = 2401 &&
+	test "$(awk -F "\t" "{ print NF }" out | sort -u | wc -l)" = 1
+'
 finish

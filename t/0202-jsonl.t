@@ -117,4 +117,27 @@ check 'a documented field that came without its hint does not gain one' '
 check 'the error of a file whose name is not UTF-8 is still a string' '
 	exits 1 trace-fmt -f jsonl "$(printf "a\377")" >out 2>err && says out "\"error\":\"trace-fmt: " xff
 '
+
+check 'every tool that reads a stream gives the same for its JSON Lines' '
+	cs-split "$DATA/coresight/etm4-basic/perf.data" >split && cs-idmap split >mapped &&
+	root="--symfs $DATA/coresight/root" && cs-decode $root mapped | trace-filter --first 300 true >flow &&
+	while read -r input tool; do
+		$tool $input | trace-fmt -f csv >want &&
+		trace-fmt -f jsonl $input | $tool | trace-fmt -f csv | cmp - want && test -s want || exit 1
+	done <<-EOF
+	split cs-idmap
+	mapped cs-decode $root
+	flow cs-insn $root
+	flow cs-calls $root
+	flow trace-sym $root
+	flow trace-filter insns>2
+	flow trace-sort --by insns
+	flow trace-stat --by kind
+	EOF
+'
+
+check 'streams and JSON Lines may be mixed among the files of one run' '
+	echo "{\"type\":\"x\",\"n\":1}" >lines && trace-cat lines >stream && zstd -q lines &&
+	trace-stat --agg "sum(n)" lines stream lines.zst | trace-fmt -f csv | sed 1d >out && echo 3 | same out
+'
 finish

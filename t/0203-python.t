@@ -53,4 +53,11 @@ check 'a newer version, an unknown key and a bad table are refused' '
 	    raise SystemExit(f"accepted {record}")
 	EOF
 '
+
+check 'what a filter prints goes to standard error, and leaves the stream whole' '
+	echo "{\"type\":\"x\",\"n\":1}" | trace-cat >in &&
+	stage "(print(\"saw\", r[\"n\"], flush=True) or __import__(\"os\").system(\"echo child\") or r for r in rows)" \
+		<in 2>err | trace-fmt -f csv >out &&
+	printf "%s\n" n 1 | same out && printf "%s\n" "saw 1" child | same err
+'
 finish

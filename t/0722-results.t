@@ -71,4 +71,10 @@ check 'a group that --top has cut off did not fall to 0' '
 	trace-stat --compare old new | trace-fmt -f csv -F "sym,delta(count)" | sed 1d >out &&
 	printf "%s\n" c,3 a, d,2 b, | same out
 '
+
+check 'a table with no rows has its heading as text too' '
+	trace-stat --by cpu --agg n=count --having "n < 0" "$SCRATCH/samples" | trace-fmt | xargs >out &&
+	echo cpu n | same out &&
+	trace-filter false "$SCRATCH/samples" | trace-fmt -F pc,op | xargs >out && echo pc op | same out
+'
 finish

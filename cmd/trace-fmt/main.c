@@ -1,4 +1,4 @@
-/* trace-fmt: show a stream as text, CSV or JSON Lines. */
+/* trace-fmt: show a stream as text, CSV, TSV or JSON Lines. */
 #include "held_rows.h"
 
 #include "base/file.h"
@@ -79,8 +79,12 @@ static void note_header(struct stage *stage, struct table *t)
 {
 	struct fmt *fmt = stage->arg;
 
-	if (fmt->held && is_chosen(fmt, t))
+	if (!is_chosen(fmt, t))
+		return;
+	if (fmt->held)
 		held_rows_expect(fmt->held, t);
+	else
+		render_table(fmt->render, t, &fmt->out);
 }
 
 /* Only a lossless format shows these records. */
@@ -171,7 +175,7 @@ static int finish(struct stage *stage, struct error *err)
 	}
 	if (fmt->end_owed)
 		show_marker(fmt, "$end", "error", value_absent());
-	render_flush(fmt->render, &fmt->out);
+	(stage->failure ? render_flush : render_finish)(fmt->render, &fmt->out);
 	send(fmt, &fmt->out);
 	if (stage->failure)
 		return 0;
@@ -249,15 +253,15 @@ static char **read_options(struct fmt *fmt, int argc, char **argv)
 		OPT_FLAG('a', "all", &options->context, "show context rows too, as jsonl does"),
 		OPT_FLAG(0, "only", &fmt->only, "show no context but findings, even in jsonl"),
 		OPT_FLAG(0, "signed", &options->signed_addresses,
-			 "in CSV, write hex fields as signed decimal, for SQL"),
+			 "in CSV and TSV, write hex fields as signed decimal, for SQL"),
 		OPT_END,
 	};
 	char **files = opt_parse(argc, argv, opts,
 				 "[file ...]\n"
-				 "Show a stream as readable text, CSV or JSON Lines.");
+				 "Show a stream as readable text, CSV, TSV or JSON Lines.");
 
 	if (options->signed_addresses && !render_formats[format].needs_fields)
-		tool_usage_error("--signed needs -f csv");
+		tool_usage_error("--signed needs -f csv or -f tsv");
 	fmt->types = split_names(fmt->types, "-t");
 	fmt->fields = split_names(fmt->fields, "-F");
 	options->format = format;

@@ -24,6 +24,7 @@ struct grid {
 	struct buf held; /* cells, each with a NUL. The first is empty, and stands for absent */
 	size_t rows;
 	bool has_heading;
+	struct keyset expected; /* the names of the latest table of no rows */
 };
 
 static void add_column(struct grid *g, size_t place, const char *name)
@@ -58,6 +59,7 @@ void grid_free(struct grid *g)
 	drop_columns(g);
 	VEC_FREE(&g->columns);
 	buf_free(&g->held);
+	keyset_free(&g->expected);
 	free(g);
 }
 
@@ -163,13 +165,36 @@ static void hold_cell(struct grid *g, struct grid_column *c, struct value v)
 	VEC_PUSH(&c->cells, start);
 }
 
+static void add_chosen_columns(struct grid *g)
+{
+	while (g->columns.len < g->options->field_count)
+		add_column(g, g->columns.len, g->options->fields[g->columns.len]);
+}
+
+void grid_expect(struct grid *g, const struct table *t)
+{
+	keyset_clear(&g->expected);
+	for (unsigned i = 1; i < t->field_count; i++)
+		keyset_intern(&g->expected, t->fields[i].name);
+}
+
+void grid_put_empty(struct grid *g, struct buf *out)
+{
+	add_chosen_columns(g);
+	for (uint32_t i = 0; !g->options->fields && i < keyset_count(&g->expected); i++)
+		add_column(g, i, keyset_key(&g->expected, i));
+	if (g->columns.len)
+		put_heading(g, out);
+	drop_columns(g);
+	keyset_clear(&g->expected);
+}
+
 void grid_add(struct grid *g, struct table *t, struct buf *out)
 {
-	if (!g->options->fields)
-		adopt_fields(g, t, out);
+	if (g->options->fields)
+		add_chosen_columns(g);
 	else
-		while (g->columns.len < g->options->field_count)
-			add_column(g, g->columns.len, g->options->fields[g->columns.len]);
+		adopt_fields(g, t, out);
 	VEC_EACH(c, &g->columns) {
 		c->field = table_field(t, c->name);
 		c->style = cell_style_of(c->field);

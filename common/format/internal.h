@@ -7,13 +7,14 @@
 struct render {
 	struct render_options options;
 	struct line line;
-	bool has_header; /* of CSV */
+	bool has_rows;
+	bool has_header; /* of CSV or TSV */
 	struct grid *grid;
 	/* What the latest headings among `insn` lines say, as msgpack. Empty if there are none. */
 	struct buf function_heading, source_heading;
 };
 
-/* The functions of render_formats, each in the file of its name. */
+/* The functions of render_formats, each in the file of its name. csv.c writes TSV too. */
 void text_write_rows(struct render *r, struct table *t, struct buf *out);
 void text_flush_rows(struct render *r, struct buf *out);
 void csv_write_rows(struct render *r, struct table *t, struct buf *out);
@@ -31,6 +32,10 @@ void insn_headings_write(struct render *r, struct buf *out);
 struct grid *grid_new(const struct render_options *options);
 void grid_free(struct grid *g);
 void grid_add(struct grid *g, struct table *t, struct buf *out);
+/* Notes the columns of a table of no rows. Only grid_put_empty uses them. */
+void grid_expect(struct grid *g, const struct table *t);
+/* Writes the heading alone, if the columns are known. */
+void grid_put_empty(struct grid *g, struct buf *out);
 /* Writes the rows that are held back. Later ones go on under the same heading. */
 void grid_flush(struct grid *g, struct buf *out);
 /* The same, but later ones start a new table. */

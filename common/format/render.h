@@ -1,4 +1,4 @@
-/* Rows as readable text, CSV or JSON Lines. The text does not depend on how tables are laid out. */
+/* Rows as readable text, CSV, TSV or JSON Lines. How tables are laid out makes no difference. */
 #ifndef FORMAT_RENDER_H
 #define FORMAT_RENDER_H
 #include "table/table.h"
@@ -6,7 +6,7 @@
 struct render;
 
 /* The rows of render_formats. */
-enum render_format { RENDER_TEXT, RENDER_CSV, RENDER_JSONL, RENDER_FORMATS };
+enum render_format { RENDER_TEXT, RENDER_CSV, RENDER_TSV, RENDER_JSONL, RENDER_FORMATS };
 
 struct row_format {
 	const char *name;
@@ -25,7 +25,7 @@ struct render_options {
 	const char *const *fields; /* NULL shows all, unless the format `needs_fields` */
 	size_t field_count;
 	bool context;	       /* show context rows in any format */
-	bool signed_addresses; /* CSV has hex fields in signed decimal */
+	bool signed_addresses; /* CSV and TSV have hex fields in signed decimal */
 	bool row_by_row;       /* takes no short cuts, for tests to compare with */
 
 	/* If set, called to empty `out` whenever much has gathered there. */
@@ -36,8 +36,13 @@ struct render_options {
 struct render *render_new(const struct render_options *options);
 void render_free(struct render *r);
 
-/* Appends the rows. Those of an aligned table may be held back, to measure its columns. */
+/*
+ * Appends the rows. Those of an aligned table may be held back, to measure its columns. A table of
+ * no rows only tells what the heading would be.
+ */
 void render_table(struct render *r, struct table *t, struct buf *out);
 /* Appends what is held back, and the CSV header if no row has brought it. */
 void render_flush(struct render *r, struct buf *out);
+/* The same, for when the input has ended well: an aligned table of no rows gets its heading. */
+void render_finish(struct render *r, struct buf *out);
 #endif

@@ -7,11 +7,14 @@ A filter that keeps the long ranges:
 
 A row is a dict without its absent fields. A stream that is cut short, or that tells of an earlier stage's failure,
 raises StreamError once its rows are out. Other rules are left to the next stage to check.
+
+Once `run` or `write` has taken standard output for the stream, print() goes to standard error.
 """
 # msgpack has no type hints.
 # mypy: disable-error-code="import"
 from __future__ import annotations
 
+import functools
 import itertools
 import os
 import signal
@@ -136,9 +139,17 @@ def rows(file: BinaryIO | None = None) -> Iterator[Row]:
             yield from rows_of(record)
 
 
+@functools.cache
+def _take_stdout() -> BinaryIO:
+    """Keeps standard output for the stream. All else that is printed, also what waits in a buffer, goes to stderr."""
+    stream = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return stream
+
+
 def write(section: Iterable[Row], file: BinaryIO | None = None) -> None:
     """Writes the rows as one section. If they raise an exception, the section tells of it. Default: standard output."""
-    _write_sections([section], file or sys.stdout.buffer)
+    _write_sections([section], file or _take_stdout())
 
 
 def _write_sections(sections: Iterable[Iterable[Row]], out: BinaryIO) -> None:
@@ -191,7 +202,7 @@ def run(transform: Callable[[Iterator[Row]], Iterable[Row]]) -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     stream = records()
     try:
-        _write_sections((_drained(_section(first, stream), transform) for first in stream), sys.stdout.buffer)
+        _write_sections((_drained(_section(first, stream), transform) for first in stream), _take_stdout())
     except StreamError as error:
         message = _describe(error)
         sys.exit(message if message.isprintable() else ascii(message))

@@ -40,8 +40,6 @@ static enum read_event not_a_stream(struct reader *r, struct error *err)
 	if (begins(bytes, (size_t)len, "PERFILE2"))
 		advice =
 			"this is a perf.data, so put cs-split (CoreSight) or spe-decode (SPE) first";
-	else if (bytes[0] == '{')
-		advice = "if this is JSON Lines, put trace-cat first";
 	else if ((bytes[0] & 0xf0) == 0x80 || bytes[0] == 0xde)
 		advice = "if these are msgpack records, pack each once more, as a bin";
 	error_set(err, "%s is not an armtrace stream: %s", input_name(r->in), advice);

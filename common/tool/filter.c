@@ -1,6 +1,7 @@
 #include "tool/filter.h"
 
 #include "stream/account.h"
+#include "stream/jsonl.h"
 #include "stream/shards.h"
 #include "table/row_groups.h"
 #include "tool/suspect_rows.h"
@@ -190,13 +191,13 @@ static void on_stall(void *arg)
 		writer_flush(run->stage.out);
 }
 
-static int read_input(struct run *run, struct reader *reader, struct error *err)
+/* `jsonl` is NULL for a stream. */
+static int read_records(struct run *run, struct reader *reader, struct jsonl *jsonl,
+			struct error *err)
 {
-	const struct filter *filter = run->filter;
-
 	while (!run->stopped) {
-		switch (filter->read ? filter->read(&run->stage, reader, run->table, err)
-				     : reader_next(reader, run->table, err)) {
+		switch (jsonl ? jsonl_next(jsonl, reader, run->table, err)
+			      : reader_next(reader, run->table, err)) {
 		case READ_FAILED:
 			return -1;
 		case READ_DONE:
@@ -213,6 +214,23 @@ static int read_input(struct run *run, struct reader *reader, struct error *err)
 		}
 	}
 	return 0;
+}
+
+static int read_input(struct run *run, struct reader *reader, struct error *err)
+{
+	const uint8_t *bytes;
+	ssize_t have = input_peek(reader->in, 1, &bytes, err);
+
+	if (have < 0)
+		return -1;
+	run->stage.reads_jsonl = have && jsonl_may_start(bytes[0]);
+	if (!run->stage.reads_jsonl)
+		return read_records(run, reader, NULL, err);
+	struct jsonl *jsonl = jsonl_new();
+	int status = read_records(run, reader, jsonl, err);
+
+	jsonl_free(jsonl);
+	return status;
 }
 
 /* After a failure, `stage.failure` points at `err`. */

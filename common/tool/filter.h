@@ -1,6 +1,7 @@
 /*
- * The loop of every tool that reads a stream. It owns the files, the sections, the rows that are
- * passed on, the findings, --strict, the advice on wrong input, and the exit status.
+ * The loop of every tool that reads a stream, or JSON Lines in its place. It owns the files, the
+ * sections, the rows that are passed on, the findings, --strict, the advice on wrong input, and the
+ * exit status.
  */
 #ifndef TOOL_FILTER_H
 #define TOOL_FILTER_H
@@ -66,9 +67,6 @@ struct filter {
 	int (*commit)(struct stage *stage, struct error *err);
 	/* The input is idle: write what is held back. The loop then flushes the output. */
 	void (*stall)(struct stage *stage);
-	/* Reads in place of reader_next, for a tool that takes other formats too. */
-	enum read_event (*read)(struct stage *stage, struct reader *r, struct table *t,
-				struct error *err);
 };
 
 /* The loop in full. Under --strict, a loss that the input tells of fails the run at its end. */

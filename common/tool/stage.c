@@ -91,10 +91,12 @@ int stage_conclude(struct stage *stage, enum findings_role role, struct error *e
 static int show_table(void *arg, struct table *t, struct error *err)
 {
 	(void)arg;
-	if (streq(t->type, "$end"))
+	if (!streq(t->type, "$end"))
+		render_table(terminal.render, t, &terminal.text);
+	else if (table_field(t, "error") || table_field(t, "more"))
 		render_flush(terminal.render, &terminal.text);
 	else
-		render_table(terminal.render, t, &terminal.text);
+		render_finish(terminal.render, &terminal.text);
 	return tool_print(&terminal.text, err);
 }
 

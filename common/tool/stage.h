@@ -13,6 +13,7 @@ struct stage {
 	struct writer *out;	   /* NULL if the tool writes no stream */
 	struct findings findings;  /* raised here; the loop writes, prints and judges them */
 	struct programs *programs; /* see filter.code */
+	bool reads_jsonl;	   /* the current file is JSON Lines */
 	const struct error
 		*failure; /* once the input has failed: write what there is, and no more */
 };
