@@ -1,9 +1,15 @@
 # Bash completion for the armtrace tools. It reads each tool's --help, so it cannot fall behind.
 
 _armtrace() {
-	local tool=$1 word=$2 option=$3 help argument words
+	local tool=$1 word=$2 option=$3 help argument words typed recipe
 	COMPREPLY=()
 	help=$("$tool" --help 2>/dev/null) || return
+	if [[ ${tool##*/} == armtrace ]]; then
+		for typed in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+			[[ -z $recipe && $typed =~ ^[a-z]+$ && $help == *$'\n  '"$typed "* ]] && recipe=$typed
+		done
+		[[ $recipe ]] && help=$("$tool" "$recipe" --help)
+	fi
 
 	# Bash splits --name=value into three words.
 	if [[ ${COMP_WORDS[COMP_CWORD]} == = ]]; then
@@ -23,7 +29,7 @@ _armtrace() {
 		return
 	elif [[ $word == -* ]]; then
 		words=$(sed -En 's/^ +(-., )?(--[a-z][a-z0-9-]*).*/\2/p' <<<"$help")
-	elif [[ ${tool##*/} == armtrace && $COMP_CWORD == 1 ]]; then
+	elif [[ ${tool##*/} == armtrace && -z $recipe && -z $argument ]]; then
 		words=$(sed -En 's/^  ([a-z]+) .*/\1/p' <<<"$help")
 	fi
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")

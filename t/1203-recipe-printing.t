@@ -16,14 +16,16 @@ armtrace --help | grep -E '^  [a-z]+ ' >"$SCRATCH/recipes"
 while read -r recipe help; do
 	[ "$recipe" != profile ] || recipe='profile -f autofdo'
 	[ "$recipe" != pack ] || continue # its own tests run what it prints
+	traced='' sampled=''
+	case $help in FUNC*) traced=quicksort sampled=classify ;; esac
 	case $help in
 	*'(SPE)') ;;
-	*) check "-n $recipe, on CoreSight" 'printed_agrees $recipe --symfs "$ROOT" "$ETM"' ;;
+	*) check "-n $recipe, on CoreSight" 'printed_agrees $recipe $traced --symfs "$ROOT" "$ETM"' ;;
 	esac
 	case $help in
 	*'(CoreSight)') ;;
 	*BOLT*) check "-n $recipe, on SPE" 'printed_agrees $recipe -b story --symfs "$SPE_ROOT" "$SPE"' ;;
-	*) check "-n $recipe, on SPE" 'printed_agrees $recipe --symfs "$SPE_ROOT" "$SPE"' ;;
+	*) check "-n $recipe, on SPE" 'printed_agrees $recipe $sampled --symfs "$SPE_ROOT" "$SPE"' ;;
 	esac
 done <"$SCRATCH/recipes"
 

@@ -7,8 +7,13 @@ particular() {
 	grep -vxE -e '-h|-V|--help|--version|--strict' | sort -u
 }
 
+all_help() {
+	"$1" --help
+	[ "$1" != armtrace ] || armtrace --help | sed -En 's/^  ([a-z]+) .*/\1/p' | xargs -n 1 armtrace --help
+}
+
 help_options() {
-	"$1" --help | sed -En 's/^ +(-[[:alnum:]])?(, )?(--[a-z][a-z0-9-]*)?([[ ].*)?$/\1\n\3/p' | grep . | particular
+	all_help "$1" | sed -En 's/^ +(-[[:alnum:]])?(, )?(--[a-z][a-z0-9-]*)?([[ ].*)?$/\1\n\3/p' | grep . | particular
 }
 
 # page_options FILE MACRO: the options on lines that start with the macro.
@@ -62,9 +67,17 @@ check_with bash 'bash completes options, their values, folders and recipes' '
 		offered trace-fmt -f j &&
 		offered cs-decode --symfs tr &&
 		offered armtrace sta &&
-		offered armtrace top --symf
+		offered armtrace top --symf &&
+		offered armtrace -n last --bef &&
+		offered armtrace profile -f b
 	} >out &&
-	printf "%s\n" --engine "native opencsd" opencsd jsonl tree stacks --symfs | same out
+	printf "%s\n" --engine "native opencsd" opencsd jsonl tree stacks --symfs --before bolt | same out
+'
+
+check 'the help of a recipe has its options, and none that it refuses' '
+	armtrace last --help >out && says out --before && says out --symfs && ! grep -e --inlines out &&
+	exits 2 armtrace --before top list 2>err && says err "--before is not for list, only for: last" &&
+	exits 2 armtrace list -nc3 2>err && says err "-c is not for list"
 '
 
 check_with bash 'completion is set up for every tool' '

@@ -97,7 +97,8 @@ const char *job_remote_command(const struct request *r, const struct share *shar
 
 	WORDS_ADD(&command, "armtrace", word_printf("--%s", capture_trace_name(r->kind)));
 	words_add(&command, r->typed.at);
-	WORDS_ADD(&command, r->recipe->name, share->file);
+	WORDS_ADD(&command, r->recipe->name, r->function);
+	WORDS_ADD(&command, share->file);
 	return word_printf("%s" JOB_VARIABLE "=%u/%u%s exec %s", shell_remote_prefix(r),
 			   share->shard, share->shards, share->one_of_many ? "+" : "",
 			   shell_command(&command));

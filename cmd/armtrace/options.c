@@ -5,11 +5,12 @@
 #include "tool/messages.h"
 #include "tool/opt.h"
 
+#include <ctype.h>
 #include <unistd.h>
 
 enum { GROUP_OPTIONS_MAX = 6, NUMBER_MAX = 999999999 };
 
-/* Rows in the order of --help. Several may be of one group. */
+/* Rows in the order of --help. Several may be of one group. One with no options ends them. */
 struct option_row {
 	enum option_group group;
 	struct opt opts[GROUP_OPTIONS_MAX + 1];
@@ -56,13 +57,27 @@ static unsigned number(const char *option, const char *text, unsigned max)
 	return (unsigned)n;
 }
 
-static const char *usage(void)
+static bool takes_function(const struct recipe *recipe)
+{
+	return streq(recipe->operands, "FUNC");
+}
+
+static const char *usage(const struct recipe *recipe)
 {
 	const char *text = "RECIPE [file ...]\n"
-			   "Answer a common question about CoreSight or SPE captures.\n";
+			   "Answer a common question about CoreSight or SPE captures.\n"
+			   "armtrace RECIPE --help shows all the options of one recipe.\n";
 
-	for (const struct recipe *recipe = recipes; recipe->name; recipe++)
-		text = word_printf("%s\n  %-12s%s%s", text, recipe->name, recipe->help,
+	if (recipe)
+		return word_printf("%s %s%s\n%c%s.", recipe->name, recipe->operands,
+				   takes_function(recipe) ? " [file ...]"
+				   : *recipe->operands	  ? ""
+							  : "[file ...]",
+				   toupper(*recipe->help), recipe->help + 1);
+	for (recipe = recipes; recipe->name; recipe++)
+		text = word_printf("%s\n  %-15s%s%s", text,
+				   word_printf("%s %s", recipe->name, recipe->operands),
+				   recipe->help,
 				   recipe->needs == CAPTURE_ANY	  ? ""
 				   : recipe->needs == CAPTURE_SPE ? " (SPE)"
 								  : " (CoreSight)");
@@ -71,11 +86,10 @@ static const char *usage(void)
 
 static void take_operands(struct request *r, char **operands)
 {
-	if (!*operands)
+	if (!r->recipe || !*operands)
 		tool_usage_error("name a recipe, such as info or top");
-	for (r->recipe = recipes; !streq(r->recipe->name, *operands);)
-		if (!(++r->recipe)->name)
-			tool_usage_error("unknown recipe '%s'", *operands);
+	if (takes_function(r->recipe) && (!(r->function = *++operands) || !*r->function))
+		tool_usage_error("%s needs a function, and then the captures", r->recipe->name);
 	while (*++operands) {
 		const char *file = *operands;
 
@@ -84,21 +98,115 @@ static void take_operands(struct request *r, char **operands)
 	}
 }
 
-static void check_groups(const struct request *r)
+static void describe_formats(struct opt *o, const struct recipe *recipe)
 {
-	for (unsigned group = 0; group < OPTIONS_GENERAL; group++) {
-		const char *others = "";
+	char *choices = xasprintf("%s", recipe->formats);
 
-		if (!r->given[group].len || r->recipe->takes & 1u << group)
+	for (char *c = choices; (c = strchr(c, ' '));)
+		*c = '|';
+	o->argument = *choices ? word_printf("%s", choices) : o->argument;
+	o->help =
+		*choices ? "the format of the output" : "not for this recipe, which has one format";
+	free(choices);
+}
+
+/* The options of one recipe; or for NULL, those that are no recipe's own. The caller frees them. */
+static struct opt *options_of(const struct recipe *recipe, const struct option_row *rows)
+{
+	VEC(struct opt) opts = { 0 };
+
+	for (const struct opt *o = recipe ? recipe->options : NULL; o && o->kind; o++)
+		VEC_PUSH(&opts, *o);
+	for (; rows->opts->kind; rows++)
+		if (!recipe || rows->group >= OPTIONS_GENERAL || recipe->takes & 1u << rows->group)
+			for (const struct opt *o = rows->opts; o->kind; o++)
+				VEC_PUSH(&opts, *o);
+	VEC_EACH(o, &opts)
+		if (recipe && o->letter == 'f')
+			describe_formats(o, recipe);
+	VEC_PUSH(&opts, (struct opt)OPT_END);
+	return opts.at;
+}
+
+/* Whether the recipe has the option, which is -x or --name. If so, `*found` is a copy. */
+static bool recipe_has(const struct recipe *recipe, const struct option_row *rows,
+		       const char *option, struct opt *found)
+{
+	struct opt *opts = options_of(recipe, rows), *o = opts;
+
+	while (o->kind && !(option[1] == '-' ? streq(option + 2, o->name) : option[1] == o->letter))
+		o++;
+	*found = *o;
+	free(opts);
+	return found->kind;
+}
+
+/*
+ * Whether the option takes a value: for this recipe, or while that is unknown, for the first that
+ * has it. Exits if it is only for other recipes.
+ */
+static bool needs_value(const struct recipe *recipe, const struct option_row *rows,
+			const char *option)
+{
+	const char *others = "";
+	struct opt o;
+
+	if (recipe && recipe_has(recipe, rows, option, &o))
+		return o.argument && o.kind != OPT_IS_OPTIONAL;
+	for (const struct recipe *other = recipes; other->name; other++) {
+		if (!recipe_has(other, rows, option, &o))
 			continue;
-		for (const struct recipe *other = recipes; other->name; other++)
-			if (other->takes & 1u << group)
-				others = word_printf("%s %s", others, other->name);
-		const char *option = r->given[group].at[0];
-
-		tool_usage_error("%.*s is not for %s, only for:%s", (int)strcspn(option, "="),
-				 option, r->recipe->name, others);
+		if (!recipe)
+			return needs_value(other, rows, option);
+		others = word_printf("%s %s", others, other->name);
 	}
+	if (*others)
+		tool_usage_error("%s is not for %s, only for:%s", option, recipe->name, others);
+	return false;
+}
+
+/* Goes through the options as the parser will, and returns the first operand or NULL. */
+static const char *skim(const struct recipe *recipe, const struct option_row *rows, char **argv)
+{
+	const char *first = NULL;
+
+	for (const char *word; (word = *++argv);) {
+		bool value_follows = false;
+
+		if (streq(word, "--"))
+			return first ? first : argv[1];
+		if (word[0] != '-' || !word[1]) {
+			if (!recipe)
+				return word;
+			first = first ? first : word;
+		} else if (word[1] == '-') {
+			const char *option = word_printf("%.*s", (int)strcspn(word, "="), word);
+
+			value_follows = needs_value(recipe, rows, option) && !strchr(word, '=');
+		} else {
+			while (*++word && !needs_value(recipe, rows, word_printf("-%c", *word)))
+				;
+			value_follows = *word && !word[1];
+		}
+		argv += value_follows && argv[1];
+	}
+	return first;
+}
+
+/* The recipe says which options there are, but options may come before it. */
+static const struct recipe *find_recipe(const struct option_row *rows, char **argv)
+{
+	const char *name = skim(NULL, rows, argv);
+
+	for (const struct recipe *recipe = recipes; name && recipe->name; recipe++) {
+		if (streq(recipe->name, name)) {
+			skim(recipe, rows, argv);
+			return recipe;
+		}
+	}
+	if (name)
+		tool_usage_error("unknown recipe '%s'", name);
+	return NULL;
 }
 
 static void check_format(const struct request *r)
@@ -128,22 +236,18 @@ static void take_kind(struct request *r, bool coresight, bool spe)
 							: CAPTURE_CORESIGHT;
 }
 
-static char **parse_rows(struct request *r, const struct option_row *rows, size_t count, int argc,
-			 char **argv)
+static char **parse_rows(struct request *r, const struct option_row *rows, int argc, char **argv)
 {
-	VEC(struct opt) opts = { 0 };
+	r->recipe = find_recipe(rows, argv);
+	struct opt *opts = options_of(r->recipe, rows);
 
-	for (size_t i = 0; i < count; i++)
-		for (const struct opt *o = rows[i].opts; o->kind; o++)
-			VEC_PUSH(&opts, *o);
-	VEC_PUSH(&opts, (struct opt)OPT_END);
 	unsetenv("POSIXLY_CORRECT"); /* it would end the options at the recipe's name */
-	char **operands = opt_parse(argc, argv, opts.at, usage());
+	char **operands = opt_parse(argc, argv, opts, usage(r->recipe));
 
-	VEC_FREE(&opts);
-	for (size_t i = 0; i < count; i++)
-		for (const struct opt *o = rows[i].opts; o->kind; o++)
-			spell(&r->given[rows[i].group], o);
+	free(opts);
+	for (; rows->opts->kind; rows++)
+		for (const struct opt *o = rows->opts; o->kind; o++)
+			spell(&r->given[rows->group], o);
 	/* The parser has moved the options to the front. */
 	for (char **word = argv + 1; word < operands; word++)
 		WORDS_ADD(&r->typed, *word);
@@ -159,22 +263,20 @@ void options_parse(struct request *r, int argc, char **argv)
 	const struct option_row rows[] = {
 		{ OPTIONS_GENERAL, {
 			OPT_FLAG('n', "dry-run", &r->dry_run, "print the pipeline instead of running it"),
-			OPT_STRING('f', "format", &r->format, "FORMAT", "text, csv or jsonl; for info, json; for profile, see above"),
+			OPT_STRING('f', "format", &r->format, "FORMAT", "text, csv, tsv or jsonl for rows; see RECIPE --help"),
 			OPT_STRING('o', "output", &r->output, "FILE", "write here; for profile and cover it may be a folder") } },
 		{ OPTIONS_COUNT, {
 			OPT_STRING('c', "count", &count, "N", "rows of a table (default 20), or for each thread in last (50)") } },
 		{ OPTIONS_BY, {
 			OPT_STRING(0, "by", &r->by, "EXPR,...", "group a table by these keys instead") } },
-		{ OPTIONS_BEFORE, {
-			OPT_STRING(0, "before", &r->before, "FUNCTION", "for last: end at its latest call") } },
 		{ OPTIONS_SOURCE, {
-			OPT_OPTIONAL("source", A_STRING, "DIR", "for list and last: show the source text") } },
+			OPT_OPTIONAL("source", A_STRING, "DIR", "show the source text") } },
 		{ OPTIONS_INLINES, {
-			OPT_FLAG(0, "inlines", A_FLAG, "for stacks and timeline: show inlined functions too") } },
+			OPT_FLAG(0, "inlines", A_FLAG, "show inlined functions too") } },
 		{ OPTIONS_PROFILE, {
-			OPT_LIST('b', "binary", &binaries, "NAME", "for profile and cover: only this binary"),
-			OPT_STRING(0, "base", A_STRING, "BASE", "for profile: what addresses count from"),
-			OPT_LIST(0, "source-prefix", &prefixes, "OLD=NEW", "for cover: rewrite the paths of source files") } },
+			OPT_LIST('b', "binary", &binaries, "NAME", "only this binary"),
+			OPT_STRING(0, "base", A_STRING, "BASE", "what the addresses of a profile count from"),
+			OPT_LIST(0, "source-prefix", &prefixes, "OLD=NEW", "rewrite the paths of source files in coverage") } },
 		{ OPTIONS_IMAGES, { OPT_IMAGES } },
 		{ OPTIONS_RAW, {
 			OPT_OPTIONAL("raw", &r->raw, "FRAMING", "the input is a bare buffer"),
@@ -197,17 +299,17 @@ void options_parse(struct request *r, int argc, char **argv)
 			OPT_STRING(0, "resume", &r->resume, "DIR", "keep each job's result in DIR, and use those that still hold") } },
 		{ OPTIONS_SHARDS, {
 			OPT_STRING(0, "shards", &shards, "N", "cut each capture into N jobs") } },
+		{ 0 },
 	};
 	/* clang-format on */
 
 	*r = (struct request){ 0 };
-	char **operands = parse_rows(r, rows, COUNT_OF(rows), argc, argv);
+	char **operands = parse_rows(r, rows, argc, argv);
 
 	r->count = number("-c", count, NUMBER_MAX);
 	r->jobs = number("-j", jobs, NUMBER_MAX);
 	r->shards = number("--shards", shards, SHARDS_MAX);
 	take_operands(r, operands);
-	check_groups(r);
 	check_format(r);
 	take_kind(r, coresight, spe);
 	if (!r->files.len && !r->dry_run && isatty(STDIN_FILENO))

@@ -10,7 +10,6 @@ enum option_group {
 	/* Only for the recipes whose rows name them. */
 	OPTIONS_COUNT,
 	OPTIONS_BY,
-	OPTIONS_BEFORE,
 	OPTIONS_SOURCE,
 	OPTIONS_INLINES,
 	OPTIONS_PROFILE,
@@ -33,9 +32,10 @@ enum { SHARDS_MAX = 1 << 16 };
 struct request {
 	const struct recipe *recipe;
 	enum capture_trace kind;
+	const char *function; /* the FUNC operand */
 	struct words files;
 	bool dry_run;
-	const char *format, *output, *by, *before, *raw, *engine, *hosts, *resume;
+	const char *format, *output, *by, *raw, *engine, *hosts, *resume;
 	unsigned count, jobs, shards;
 
 	struct words given[OPTION_GROUPS]; /* each group's options, as words for a stage */

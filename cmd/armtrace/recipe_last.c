@@ -6,19 +6,19 @@
 
 enum { LAST_ROWS = 50 };
 
+static const char *before;
+
+const struct opt last_options[] = {
+	OPT_STRING(0, "before", &before, "FUNC", "end at the latest call of this function"),
+	OPT_END,
+};
+
 /* An expression for the rows that enter the function, or are samples in it. */
 static const char *entry_of(const char *function, enum capture_trace kind)
 {
-	struct buf name = { 0 };
-
-	for (const char *c = function; *c; c++)
-		buf_printf(&name, "%s%c", strchr("\\\"", *c) ? "\\" : "", *c);
-	const char *match = word_printf(
-		"sym == \"%s\"%s", buf_string(&name),
+	return word_printf(
+		"%s%s", in_function(function),
 		kind == CAPTURE_SPE ? "" : " && sym_off == 0 && (has(pc) || kind == \"range\")");
-
-	buf_free(&name);
-	return match;
 }
 
 /* Until names and instructions are added, each capture must keep the files that it came with. */
@@ -32,8 +32,8 @@ static void keep_before(struct plan *plan, unsigned count)
 {
 	const struct request *r = plan->request;
 
-	WORDS_ADD(keep_last(plan, THREAD, 1), "--require", word_printf("sym=%s", r->before), "-B",
-		  word_printf("%u", count - 1), entry_of(r->before, r->kind));
+	WORDS_ADD(keep_last(plan, THREAD, 1), "--require", word_printf("sym=%s", before), "-B",
+		  word_printf("%u", count - 1), entry_of(before, r->kind));
 }
 
 /*
@@ -43,8 +43,6 @@ static void keep_before(struct plan *plan, unsigned count)
  */
 static void add_instructions(struct plan *plan, unsigned count)
 {
-	const char *before = plan->request->before;
-
 	if (!before) {
 		keep_last(plan, "cpu,id,tid", count);
 		PIPELINE_ADD(&plan->work, "trace-sort", "--each-section", "--by", "fragment");
@@ -69,7 +67,7 @@ void recipe_last(struct plan *plan, const struct request *r)
 
 	if (r->kind == CAPTURE_CORESIGHT)
 		add_instructions(plan, count);
-	if (r->before) {
+	if (before) {
 		add_symbols(plan);
 		keep_before(plan, count);
 	} else {

@@ -2,15 +2,15 @@
 
 #include "expr/expr.h"
 
-#define ROW_FORMATS "text csv jsonl"
+#define ROW_FORMATS "text csv tsv jsonl"
 #define TABLE_OPTIONS (TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
 #define PROFILE_OPTIONS (TAKES(PROFILE) | TAKES(JOBS) | TAKES(SHARDS))
 
 enum { TABLE_ROWS = 20 };
 
 const struct recipe recipes[] = {
-#define RECIPE(name, needs, formats, takes, help) \
-	{ #name, CAPTURE_##needs, formats, takes, help, recipe_##name },
+#define RECIPE(name, operands, needs, formats, takes, options, help) \
+	{ #name, operands, CAPTURE_##needs, formats, takes, options, help, recipe_##name },
 #include "recipes.def"
 	{ 0 },
 };
@@ -19,6 +19,23 @@ struct words *add_with_images(struct plan *plan, const char *const *command)
 {
 	return words_add(pipeline_add(&plan->work, command),
 			 plan->request->given[OPTIONS_IMAGES].at);
+}
+
+const char *quoted(const char *text)
+{
+	struct buf escaped = { 0 };
+
+	for (const char *c = text; *c; c++)
+		buf_printf(&escaped, "%s%c", strchr("\\\"", *c) ? "\\" : "", *c);
+	const char *constant = word_printf("\"%s\"", buf_string(&escaped));
+
+	buf_free(&escaped);
+	return constant;
+}
+
+const char *in_function(const char *function)
+{
+	return word_printf("is_function(sym, %s)", quoted(function));
 }
 
 void add_symbols(struct plan *plan)

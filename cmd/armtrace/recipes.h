@@ -3,15 +3,18 @@
 #define ARMTRACE_RECIPES_H
 #include "plan.h"
 
+#include "tool/opt.h"
+
 #define TAKES(group) (1u << OPTIONS_##group)
 #define NEEDS_FORMAT (1u << OPTION_GROUPS)   /* -f has no default */
 #define READS_ANY_KIND (2u << OPTION_GROUPS) /* it has no decoder to choose */
 
 struct recipe {
-	const char *name;
+	const char *name, *operands;
 	enum capture_trace needs;
 	const char *formats; /* with spaces between them */
 	unsigned takes;	     /* a recipe that takes OPTIONS_JOBS must set its plan's `merge` */
+	const struct opt *options; /* its own, or NULL */
 	const char *help;
 	void (*build)(struct plan *plan, const struct request *r);
 };
@@ -19,13 +22,20 @@ struct recipe {
 /* A row with no name ends it. */
 extern const struct recipe recipes[];
 
-#define RECIPE(name, ...) void recipe_##name(struct plan *plan, const struct request *r);
+#define RECIPE(name, ...) \
+	extern const struct opt name##_options[]; \
+	void recipe_##name(struct plan *plan, const struct request *r);
 #include "recipes.def"
 #undef RECIPE
 
 /* Adds a stage that needs the traced code, with the options that say where that is. */
 #define ADD_WITH_IMAGES(plan, ...) add_with_images(plan, WORD_LIST(__VA_ARGS__))
 struct words *add_with_images(struct plan *plan, const char *const *command);
+
+/* The text as a constant of an expression. */
+const char *quoted(const char *text);
+/* An expression for the rows whose `sym` is this function. */
+const char *in_function(const char *function);
 
 /* trace-sym, for rows that are shown one by one. */
 void add_symbols(struct plan *plan);

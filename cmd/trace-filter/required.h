@@ -1,13 +1,13 @@
 /* --require: a text that some row must have in a field. If none has, the nearest are named. */
 #ifndef TRACE_FILTER_REQUIRED_H
 #define TRACE_FILTER_REQUIRED_H
-#include "base/hash.h"
+#include "expr/function_name.h"
 #include "table/table.h"
 
 /* All zeros requires nothing. */
 struct required {
-	const char *field, *text; /* `text` is NULL once it has been seen */
-	struct keyset others;
+	const char *field;
+	struct name_search search;
 };
 
 /* Takes FIELD=TEXT, which must last. False if it has another form. */

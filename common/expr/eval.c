@@ -1,5 +1,6 @@
 /* The value of an expression, and how it prints. */
 #include "base/path.h"
+#include "expr/function_name.h"
 #include "expr/internal.h"
 #include "expr/math.h"
 
@@ -53,6 +54,17 @@ static bool is_item(struct expr *e, struct value wanted, struct value array)
 		if (compares(EXPR_EQUAL, wanted, items.at[i]))
 			return true;
 	return false;
+}
+
+static struct value is_function(struct value sym, struct value name)
+{
+	if (!value_is_text(sym) || !value_is_text(name))
+		return value_bool(false);
+	char *function = xmemdup(name.s, name.len);
+	bool matches = function_name_matches(sym.s, sym.len, function);
+
+	free(function);
+	return value_bool(matches);
 }
 
 static struct value base_name(struct value path)
@@ -115,6 +127,8 @@ static struct value eval_node(struct expr *e, const struct expr_node *n, const s
 		return expr_bucket(a, eval(e, second, inputs));
 	case EXPR_COALESCE:
 		return a.kind == VALUE_ABSENT ? eval(e, second, inputs) : a;
+	case EXPR_IS_FUNCTION:
+		return is_function(a, eval(e, second, inputs));
 	case EXPR_FLOAT:
 		return expr_is_number(a) ? value_float(expr_to_float(a)) : value_absent();
 	case EXPR_HAS:

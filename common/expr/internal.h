@@ -19,6 +19,7 @@ enum expr_op {
 	EXPR_FLOAT,
 	EXPR_HAS,
 	EXPR_HEX,
+	EXPR_IS_FUNCTION,
 
 	/* From here on, the result prints as the operands do. */
 	EXPR_NEGATE,

@@ -61,6 +61,7 @@ static const struct function {
 	{ "has", "x", EXPR_HAS, 1 },
 	{ "hex", "x", EXPR_HEX, 1 },
 	{ "int", "x", EXPR_INT, 1 },
+	{ "is_function", "sym, name", EXPR_IS_FUNCTION, 2 },
 	{ "pow2", "x", EXPR_POW2, 1 },
 };
 
