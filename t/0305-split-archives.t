@@ -49,4 +49,31 @@ check 'an archive that passes a limit fails, although a capture came before' '
 	/usr/bin/python3 -c "import sys; sys.stdout.buffer.write(open(\"member\", \"rb\").read() * 100001)" | cat start - >a.tar &&
 	exits 1 cs-split a.tar >stream 2>err && says err "100000 members"
 '
+
+# runs SETTING...: folders a, b and c, each with a capture of a build of its own, and a file that it never maps.
+runs() {
+	for run in a b c; do
+		mkdir $run && (cd $run && echo "trace; start main; atoms E; image /bin/$run 0x500000; nop" | record "$@") &&
+			cp "$DATA/coresight/root/usr/bin/demo" $run/root/unused || return
+	done
+}
+
+check 'each capture of an archive takes along its own files, and only those that it maps' '
+	runs && tar -c a b c | cs-split >stream && rows memory name <stream | sort | uniq -c | xargs >got &&
+	echo 1 root/bin/a 3 root/bin/app 1 root/bin/b 1 root/bin/c | same got &&
+	ranges <stream | uniq -c | xargs >got && echo 3 0,0x400000,0x40000c | same got
+'
+
+check 'a capture takes from the folder of another what its own lacks' '
+	runs && rm b/root/bin/app c/root/bin/app && tar -c a b c | cs-split >stream &&
+	rows memory name <stream | grep app | xargs >got && echo root/bin/app a/root/bin/app a/root/bin/app | same got &&
+	ranges <stream | uniq -c | xargs >got && echo 3 0,0x400000,0x40000c | same got
+'
+
+check 'a binary is taken along by its build ID under any name, and just one copy of it' '
+	cp "$DATA/coresight/etm4-basic/perf.data" . && mkdir store &&
+	for name in x y z; do cp "$DATA/coresight/root/usr/bin/demo" store/$name; done &&
+	tar -c perf.data store/x store/y store/z | cs-split >stream && rows memory name <stream >got && echo store/x | same got &&
+	cs-split perf.data | ranges --symfs "$DATA/coresight/root" >want && ranges <stream | same want
+'
 finish

@@ -8,6 +8,7 @@ struct contents {
 	struct tree tree;
 	struct string_list captures; /* the paths of their main files */
 	struct string_list code;
+	struct code_index *index; /* of `code`; NULL if nobody will hear of files */
 	VEC(char *) unread; /* for each member that may hold a capture but was not read, why */
 };
 
@@ -119,23 +120,32 @@ static void report_unread(struct capture_reader *r, const struct contents *c)
 			       c->unread.at[0]);
 }
 
-/* Names each file as seen from the capture's folder, or else from the folder around that. */
-static void add_companions(struct capture_reader *r, const struct contents *c, bool is_folder)
+static bool is_main_of_folder(const char *member)
 {
-	const char *place = r->main_file;
-	size_t own = (size_t)path_folder_len(place);
-	size_t around = is_folder ? (size_t)(path_base_of(place, own - 1) - place) : own;
+	char *plain = xmemdup(member, decompress_plain_len(member));
+	bool is_main = path_folder_len(member) && capture_format_of_main(path_base(plain));
 
-	VEC_EACH(path, &c->code) {
-		size_t skip = !strncmp(*path, place, own)      ? own
-			      : !strncmp(*path, place, around) ? around
-							       : 0;
-		const char *kcore = strstr(*path, "kcore_dir/");
+	free(plain);
+	return is_main;
+}
 
-		/* Another capture's kernel would decode without complaint, and wrongly. */
-		if (!kcore || (kcore == *path + own && skip == own))
-			VEC_PUSH(&r->companions, (struct capture_companion){ *path, *path + skip });
+/* The length of the folder that a capture lies in, where the capture may be a folder itself. */
+static size_t around_len(const char *member)
+{
+	size_t own = (size_t)path_folder_len(member);
+
+	return is_main_of_folder(member) ? (size_t)(path_base_of(member, own - 1) - member) : own;
+}
+
+static void index_code(struct contents *c)
+{
+	c->index = code_index_new(&c->tree);
+	VEC_EACH(member, &c->captures) {
+		code_index_add_home(c->index, *member, (size_t)path_folder_len(*member));
+		code_index_add_home(c->index, *member, around_len(*member));
 	}
+	VEC_EACH(path, &c->code)
+		code_index_add_file(c->index, *path);
 }
 
 static void read_member(struct capture_run *run, const char *archive, const struct contents *c,
@@ -143,8 +153,8 @@ static void read_member(struct capture_run *run, const char *archive, const stru
 {
 	const struct tree_member *file = tree_find(&c->tree, member);
 	char *plain = xmemdup(member, decompress_plain_len(member));
-	bool is_folder = path_folder_len(member) && capture_format_of_main(path_base(plain));
-	char *name = is_folder ? xmemdup(member, path_folder_len(member) - 1) : xstrdup(member);
+	char *name = is_main_of_folder(member) ? xmemdup(member, path_folder_len(member) - 1)
+					       : xstrdup(member);
 	char *path = c->captures.len == 1 ? xstrdup(archive) : xasprintf("%s/%s", archive, name);
 	struct input *in = file ? input_from_store(file->bytes, path) : NULL;
 	struct capture_reader r = capture_reader_new(run, path);
@@ -154,7 +164,9 @@ static void read_member(struct capture_run *run, const char *archive, const stru
 		r.info.name = name;
 	r.tree = &c->tree;
 	r.main_file = plain;
-	add_companions(&r, c, is_folder);
+	r.code = c->index;
+	r.own_len = (size_t)path_folder_len(member);
+	r.around_len = around_len(member);
 	/* Any capture may need what is missing, but only the last reports it. */
 	if (is_last)
 		report_unread(&r, c);
@@ -181,6 +193,8 @@ void capture_archive_read(struct capture_run *run, struct input *in, const char 
 	if (result == UNPACK_FAILED || list_contents(&c, &err)) {
 		capture_reader_end(&r, -1, result == UNPACK_FAILED ? &why : &err);
 	} else if (c.captures.len) {
+		if (!run->options->kind_only && run->handler->sideband)
+			index_code(&c);
 		for (size_t i = 0; i < (run->options->kind_only ? 1 : c.captures.len); i++)
 			read_member(run, input_name(in), &c, c.captures.at[i],
 				    i + 1 == c.captures.len, damage);
@@ -205,5 +219,6 @@ void capture_archive_read(struct capture_run *run, struct input *in, const char 
 	VEC_FREE(&c.unread);
 	VEC_FREE(&c.captures);
 	VEC_FREE(&c.code);
+	code_index_free(c.index);
 	tree_free(&c.tree);
 }

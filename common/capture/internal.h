@@ -3,6 +3,7 @@
 #define CAPTURE_INTERNAL_H
 #include "base/path.h"
 #include "capture/capture.h"
+#include "capture/code_index.h"
 #include "files/decompress.h"
 #include "files/unpack.h"
 
@@ -34,10 +35,14 @@ struct capture_reader {
 	const struct capture_options *options;
 	const struct tree *tree; /* the folder or archive that it lies in, or NULL */
 	const char *main_file;	 /* its path in the tree */
+	struct code_index *code; /* of an archive, or NULL */
+	size_t own_len,
+		around_len; /* the two folders of `main_file` from which its files are named */
 
 	struct capture_info info;
 	VEC(struct capture_unit) units;
-	VEC(struct capture_companion) companions;
+	VEC(struct capture_companion) companions; /* those that its format names */
+	struct keyset sent;			  /* the names of all that have gone out */
 	struct findings findings;
 	struct arena arena;
 	struct store file;  /* set by capture_reader_load */

@@ -28,7 +28,7 @@ void capture_reader_cut(struct capture_reader *r, uint64_t offset, const char *w
 	r->cut = true;
 }
 
-int capture_reader_sideband(struct capture_reader *r, const struct sideband *s, struct error *err)
+static int send_sideband(struct capture_reader *r, const struct sideband *s, struct error *err)
 {
 	return r->run->handler->sideband ? r->run->handler->sideband(r->run->arg, s, err) : 0;
 }
@@ -37,7 +37,11 @@ static int send_companion(struct capture_reader *r, const struct capture_compani
 			  struct error *err)
 {
 	struct store file = { 0 };
+	bool is_new;
 
+	keyset_add(&r->sent, c->name, strlen(c->name), &is_new);
+	if (!is_new)
+		return 0;
 	if (tree_open(r->tree, c->path, &file, err) < 0)
 		return -1;
 	char *piece = xmalloc(MEMORY_PIECE_BYTES);
@@ -50,11 +54,40 @@ static int send_companion(struct capture_reader *r, const struct capture_compani
 		if (store_read(&file, s.memory.off, piece, s.memory.len, err))
 			failed = error_prefix(err, "%s", c->path);
 		else
-			failed = capture_reader_sideband(r, &s, err);
+			failed = send_sideband(r, &s, err);
 	}
 	free(piece);
 	store_close(&file);
 	return failed ? -1 : 0;
+}
+
+/* Names each file as seen from the capture's folder, or else from the folder around that. */
+static int send_code(struct capture_reader *r, struct string_list *paths, struct error *err)
+{
+	int status = 0;
+
+	for (size_t i = 0; i < paths->len && !status; i++) {
+		const char *path = paths->at[i], *kcore = strstr(path, "kcore_dir/");
+		size_t skip = !strncmp(path, r->main_file, r->own_len)	    ? r->own_len
+			      : !strncmp(path, r->main_file, r->around_len) ? r->around_len
+									    : 0;
+
+		/* Another capture's kernel would decode without complaint, and wrongly. */
+		if (!kcore || (kcore == path + skip && skip == r->own_len))
+			status = send_companion(r, &(struct capture_companion){ path, path + skip },
+						err);
+	}
+	VEC_FREE(paths);
+	return status;
+}
+
+int capture_reader_sideband(struct capture_reader *r, const struct sideband *s, struct error *err)
+{
+	struct string_list needed = { 0 };
+
+	if (r->code)
+		code_index_follow(r->code, s, &needed);
+	return send_code(r, &needed, err) ? -1 : send_sideband(r, s, err);
 }
 
 int capture_reader_begin(struct capture_reader *r, struct error *err)
@@ -78,7 +111,11 @@ int capture_reader_begin(struct capture_reader *r, struct error *err)
 	VEC_EACH(c, &r->companions)
 		if (send_companion(r, c, err))
 			return -1;
-	return 0;
+	struct string_list needed = { 0 };
+
+	if (r->code)
+		code_index_begin(r->code, r->main_file, &needed);
+	return send_code(r, &needed, err);
 }
 
 int capture_reader_fragment(struct capture_reader *r, struct fragment *f, struct error *err)
@@ -116,5 +153,6 @@ void capture_reader_end(struct capture_reader *r, int status, struct error *err)
 	findings_free(&r->findings);
 	VEC_FREE(&r->units);
 	VEC_FREE(&r->companions);
+	keyset_free(&r->sent);
 	arena_free(&r->arena);
 }

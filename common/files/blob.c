@@ -29,6 +29,8 @@ void blobs_free(struct blobs *set)
 	free(set->pages);
 	VEC_FREE(&set->of_path);
 	keyset_free(&set->paths);
+	keyset_free(&set->contents);
+	VEC_FREE(&set->of_contents);
 	arena_free(&set->arena);
 }
 
@@ -164,6 +166,32 @@ int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *
 	set->growing->facts = NULL;
 	set->growing->digest = 0;
 	return 0;
+}
+
+/* The first finished file of this size and digest. A digest of 0 stands for any. */
+static struct blob *first_like(struct blobs *set, struct blob *b, uint64_t digest)
+{
+	const uint64_t key[] = { b->size, digest };
+	uint32_t number = keyset_add(&set->contents, key, sizeof(key), NULL);
+
+	if (number == set->of_contents.len)
+		VEC_PUSH(&set->of_contents, b);
+	return set->of_contents.at[number];
+}
+
+void blob_finish(struct blobs *set)
+{
+	struct blob *b = set->growing, *twin = first_like(set, b, 0);
+
+	set->growing = NULL;
+	/* Most files have a size of their own, and need not be read. */
+	if (twin == b)
+		return;
+	first_like(set, twin, blob_digest(set, twin));
+	twin = first_like(set, b, blob_digest(set, b));
+	if (twin != b)
+		spill_forget(&set->spill, b->spill_offset, b->size);
+	b->spill_offset = twin->spill_offset;
 }
 
 struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_t off, uint64_t len)

@@ -39,8 +39,10 @@ struct blobs {
 	struct blob_page *pages;
 
 	struct spill spill;
-	size_t spilled;		    /* files */
-	struct blob *growing;	    /* the last of them */
+	size_t spilled;		/* files */
+	struct blob *growing;	/* the last of them, until it is finished */
+	struct keyset contents; /* of the finished ones */
+	VEC(struct blob *) of_contents;
 	struct expansion expansion; /* of all that blob_decompress unpacked */
 
 	struct findings unreadable; /* since the last blobs_report */
@@ -79,6 +81,8 @@ struct blob *blob_decompress(struct blobs *set, const struct blob *from, uint64_
 /* Starts an empty file. It can grow until the next one starts. */
 struct blob *blob_start(struct blobs *set, const char *name, const char *image, struct error *err);
 int blob_append(struct blobs *set, const void *bytes, size_t len, struct error *err);
+/* It is whole. If an earlier file has the same bytes, the two now share their disk space. */
+void blob_finish(struct blobs *set);
 
 /* Returns fewer bytes at the end, and none once the file has changed, which is a failure. */
 size_t blob_read(struct blobs *set, const struct blob *b, uint64_t off, void *to, size_t len);

@@ -140,7 +140,7 @@ static int read_memory(struct table *t, uint32_t row, struct sideband_memory *me
 		return error_set(err, "a memory record lacks its name or data");
 	*memory = (struct sideband_memory){
 		.name = table_get_string(t, "name", row),
-		.size = value_uint_or(table_get(t, "size", row), data.len),
+		.size = value_uint_or(table_get(t, "size", row), UNKNOWN),
 		.off = get_uint(t, "off", row),
 		.data = data.s,
 		.len = data.len,

@@ -39,16 +39,6 @@ static int add_dumps(struct snapshot *s, struct error *err)
 		VEC_EACH(dump, &d->dumps)
 			if (add_dump(s, d->cpu, dump, err))
 				return -1;
-	/* In an archive, a dump may be among the companions already. Send each file once. */
-	struct capture_reader *r = s->reader;
-	struct keyset seen = { 0 };
-	size_t kept = 0;
-
-	VEC_EACH(c, &r->companions)
-		if (keyset_add(&seen, c->name, strlen(c->name), NULL) == kept)
-			r->companions.at[kept++] = *c;
-	r->companions.len = kept;
-	keyset_free(&seen);
 	return 0;
 }
 

@@ -248,7 +248,12 @@ static int learn_memory(struct finder *f, const struct sideband_memory *piece, s
 			"; do not filter or sort them",
 			piece->name, piece->off);
 	}
-	return blob_append(&f->blobs, piece->data, piece->len, err);
+	if (blob_append(&f->blobs, piece->data, piece->len, err))
+		return -1;
+	/* The captures of an archive each bring the same libraries. */
+	if ((*arriving)->size == piece->size)
+		blob_finish(&f->blobs);
+	return 0;
 }
 
 static void learn_kernel_map(struct finder *f, const struct sideband_map *map)
