@@ -26,12 +26,16 @@ PYTHON_SITES = $(shell $(PYTHON) -c 'import site; print(*site.getsitepackages(),
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wpointer-arith -Wundef -Wwrite-strings
-ALL_CPPFLAGS = -Icommon -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DARMTRACE_VERSION='"$(VERSION)"' $(CPPFLAGS)
+# LLVM 19 or later. Debian 12's plain llvm-config is older than that.
+LLVM_CONFIG ?= $(shell command -v llvm-config-19 || echo llvm-config)
+LLVM_LIBS = $(shell $(LLVM_CONFIG) --link-shared --ldflags --libs)
+ALL_CPPFLAGS = -Icommon -isystem $(shell $(LLVM_CONFIG) --includedir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DARMTRACE_VERSION='"$(VERSION)"' $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread -ftree-vectorize $(WARNINGS) $(CFLAGS)
 # The library was renamed after Debian 12. Only recipes expand this, so it sees what deps installed.
 MSGPACK = $(shell $(PKG_CONFIG) --libs msgpack-c 2>/dev/null || $(PKG_CONFIG) --libs msgpack)
-LIBS = -Wl,--as-needed -lopencsd_c_api -lopencsd -ldw -lelf -larchive -lcapstone -ljson-c -liberty \
-	-lzstd $(MSGPACK) -lm $(LDLIBS)
+LIBS = -Wl,--as-needed -lopencsd_c_api -lopencsd -ldw -lelf -larchive -ljson-c -liberty \
+	-lzstd $(MSGPACK) $(LLVM_LIBS) -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 COMMON = $(sort $(wildcard common/*/*.c common/*/*/*.c))
@@ -128,13 +132,15 @@ check-tsan: | $(AFTER_DEPS)
 
 SYSROOT = $(abspath $(B))/aarch64/sysroot
 
+# LLVM's C headers suit any architecture, so the cross build takes the host's, and only the library from here.
 $(SYSROOT): | $(AFTER_DEPS)
-	.ci/packages sysroot arm64 $@
+	.ci/packages sysroot arm64 $@ libllvm$$($(LLVM_CONFIG) --version | cut -d . -f 1)
 
 check-aarch64: | $(SYSROOT)
 	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/aarch64-linux-gnu/pkgconfig $(MAKE) B=$(B)/aarch64 \
 		CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
 		CPPFLAGS='--sysroot=$(SYSROOT)' LDFLAGS='--sysroot=$(SYSROOT)' \
+		LLVM_LIBS="$$($(LLVM_CONFIG) --link-shared --libs)" \
 		EMULATOR="$$(command -v qemu-aarch64) -L $(SYSROOT)" check
 
 fuzz: | $(AFTER_DEPS)

@@ -32,7 +32,7 @@ check 'info, packets and list work on both kinds' '
 	armtrace info -f json --symfs "$SPE_ROOT" "$SPE" | python3 -m json.tool >/dev/null &&
 	armtrace packets perf.data >out && says out I_ASYNC &&
 	armtrace packets "$SPE" >out && says out "LAT " &&
-	armtrace list --symfs root perf.data >out && says out work "bl #0x400014 <work>" svc &&
+	armtrace list --symfs root perf.data >out && says out work "bl 0x400014 <work>" svc &&
 	armtrace list --symfs "$SPE_ROOT" -f jsonl "$SPE" | grep -c "\"type\":\"spe\"" >out && echo 4500 | same out
 '
 

@@ -17,7 +17,7 @@ wrong_includes() {
 			home["msgpack"] = home["msgpack.h"] = "table"
 			home["elfutils"] = home["libelf.h"] = home["gelf.h"] = "image"
 			home["archive.h"] = home["archive_entry.h"] = home["zstd.h"] = "files"
-			home["capstone"] = "analysis"
+			home["llvm-c"] = "analysis"
 			home["dlfcn.h"] = "nowhere"
 		}
 		{
@@ -89,7 +89,7 @@ check_built 'the filter in C that the tour shows is all that a tool needs' '
 '
 
 libraries() {
-	readelf -d "$BUILD/bin/$1" | grep NEEDED | grep -oE 'archive|capstone|dw|elf|json-c|opencsd' | sort -u | xargs
+	readelf -d "$BUILD/bin/$1" | grep NEEDED | grep -oE 'LLVM|archive|dw|elf|json-c|opencsd' | LC_ALL=C sort -u | xargs
 }
 
 # Any tool may use zstd and msgpack.
@@ -103,7 +103,7 @@ done <<-EOF
 	cs-calls archive dw elf
 	cs-decode archive elf opencsd
 	cs-idmap
-	cs-insn archive capstone elf
+	cs-insn LLVM archive elf
 	cs-split archive
 	spe-decode archive elf
 	trace-cat json-c

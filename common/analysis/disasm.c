@@ -1,68 +1,42 @@
 #include "analysis/disasm.h"
 
-#include <capstone/capstone.h>
+#include "analysis/mnemonics.h"
+#include "base/number.h"
 
-#if CS_API_MAJOR >= 6
-#define CS_ARCH_ARM64 CS_ARCH_AARCH64
-#endif
-
-/* WORD_BYTES is about what one of `words` takes, besides its texts. */
-enum { CACHE_BYTES = 48 << 20, WORD_BYTES = 96, ISA_COUNT = ISA_T32 + 1 };
+/* LOOK_BACK is in halfwords: a whole block, and many more to find where instructions start. */
+enum { CACHE_BYTES = 48 << 20, LOOK_BACK = 64 };
 
 struct disasm {
-	csh engines[ISA_COUNT];
-	cs_insn *decoded[ISA_COUNT];
+	struct mnemonics *mnemonics;
 	struct keyset ranges;
 	VEC(const struct disasm_insn *) lists;
-	struct keyset words; /* of A64, which read the same wherever they lie */
-	VEC(struct disasm_insn) word_texts;
 	struct arena arena;
 	struct buf text;
 };
 
-/* Capstone 4 predates these, which are in most prologues today, or in the kernel's barriers. */
-static const struct {
-	uint32_t word;
-	const char *text;
-} newer_a64[] = {
-	{ 0xd50320ff, "xpaclri" }, { 0xd503233f, "paciasp" }, { 0xd503237f, "pacibsp" },
-	{ 0xd50323bf, "autiasp" }, { 0xd50323ff, "autibsp" }, { 0xd503241f, "bti" },
-	{ 0xd503245f, "bti c" },   { 0xd503249f, "bti j" },   { 0xd50324df, "bti jc" },
-	{ 0xd65f0bff, "retaa" },   { 0xd65f0fff, "retab" },   { 0xd69f0bff, "eretaa" },
-	{ 0xd69f0fff, "eretab" },  { 0xd503229f, "csdb" },    { 0xd50330ff, "sb" },
+/* Where T32 code is in the block of an IT, VPT or VPST. All zeros is outside any. */
+struct block {
+	uint32_t opener;
+	uint16_t place, length;
 };
 
 struct disasm *disasm_new(struct error *err)
 {
+	struct mnemonics *mnemonics = mnemonics_new(err);
+
+	if (!mnemonics)
+		return NULL;
 	struct disasm *d = xcalloc(1, sizeof(*d));
 
-	for (int isa = ISA_A64; isa < ISA_COUNT; isa++) {
-		cs_err failure =
-			cs_open(isa == ISA_A64 ? CS_ARCH_ARM64 : CS_ARCH_ARM,
-				isa == ISA_T32 ? CS_MODE_THUMB : CS_MODE_ARM, &d->engines[isa]);
-
-		if (failure) {
-			error_set(err, "capstone cannot disassemble Arm code: %s",
-				  cs_strerror(failure));
-			disasm_free(d);
-			return NULL;
-		}
-		if (!(d->decoded[isa] = cs_malloc(d->engines[isa])))
-			out_of_memory();
-	}
+	d->mnemonics = mnemonics;
 	return d;
 }
 
 void disasm_free(struct disasm *d)
 {
-	for (int isa = ISA_A64; isa < ISA_COUNT && d->decoded[isa]; isa++) {
-		cs_free(d->decoded[isa], 1);
-		cs_close(&d->engines[isa]);
-	}
+	mnemonics_free(d->mnemonics);
 	keyset_free(&d->ranges);
 	VEC_FREE(&d->lists);
-	keyset_free(&d->words);
-	VEC_FREE(&d->word_texts);
 	arena_free(&d->arena);
 	buf_free(&d->text);
 	free(d);
@@ -70,96 +44,137 @@ void disasm_free(struct disasm *d)
 
 void disasm_trim(struct disasm *d)
 {
-	if (d->arena.total + d->ranges.copies.total + d->word_texts.len * WORD_BYTES < CACHE_BYTES)
+	if (d->arena.total + d->ranges.copies.total + mnemonics_bytes(d->mnemonics) < CACHE_BYTES)
 		return;
+	mnemonics_clear(d->mnemonics);
 	keyset_clear(&d->ranges);
-	keyset_clear(&d->words);
-	d->lists.len = d->word_texts.len = 0;
+	d->lists.len = 0;
 	arena_reset(&d->arena);
 }
 
-/* Only cs_disasm forgets an IT block that the last range left unfinished. */
-static void forget_it_block(csh engine)
+static bool starts_wide_t32(const uint8_t *code)
 {
-	static const uint8_t nop[] = { 0x00, 0xbf };
-	cs_insn *decoded = NULL;
-	size_t count = cs_disasm(engine, nop, sizeof(nop), 0, 1, &decoded);
-
-	if (count)
-		cs_free(decoded, count);
+	return code[1] >= 0xe8;
 }
 
-/* No one mode of capstone has all of the older, the Armv8 and the M-profile encodings. */
-static bool decode(struct disasm *d, enum isa isa, const uint8_t *code, size_t size, uint64_t pc)
+static uint32_t word_at(enum isa isa, const uint8_t *code)
 {
-	static const cs_mode extras[] = { CS_MODE_V8, CS_MODE_MCLASS };
-	size_t base = isa == ISA_T32 ? CS_MODE_THUMB : CS_MODE_ARM;
-	csh engine = d->engines[isa];
-	bool known = cs_disasm_iter(engine, &code, &size, &pc, d->decoded[isa]);
+	if (isa != ISA_T32)
+		return load32(code);
+	return starts_wide_t32(code) ? (uint32_t)load16(code) << 16 | load16(code + 2)
+				     : load16(code);
+}
 
-	for (size_t i = 0; !known && isa != ISA_A64 && i < COUNT_OF(extras); i++) {
-		cs_option(engine, CS_OPT_MODE, base | extras[i]);
-		known = cs_disasm_iter(engine, &code, &size, &pc, d->decoded[isa]);
-		cs_option(engine, CS_OPT_MODE, base);
+/* Reads the next instruction, and moves on in the block. */
+static struct mnemonic step(struct disasm *d, enum isa isa, const uint8_t *code, struct block *b)
+{
+	struct encoding e = { word_at(isa, code), b->opener, b->place, (uint16_t)isa };
+	struct mnemonic m = mnemonics_get(d->mnemonics, e);
+
+	if (m.block_length)
+		*b = (struct block){ e.word, 0, m.block_length };
+	else if (b->opener && ++b->place == b->length)
+		*b = (struct block){ 0 };
+	return m;
+}
+
+/* How many of the bytes before `off` may be code that runs on into it. */
+static size_t bytes_before(struct program *p, uint64_t off)
+{
+	const struct program_symbol *function = program_function(p, off);
+	size_t most = MIN(function ? off - function->off : off, 2 * LOOK_BACK) & ~(size_t)1;
+	size_t count = 0;
+
+	if (program_content(p, off) != PROGRAM_CONTENT_T32)
+		return most;
+	while (count < most && program_content(p, off - count - 2) == PROGRAM_CONTENT_T32)
+		count += 2;
+	return count;
+}
+
+/*
+ * The block that T32 code at `off` is in. The second half of a wide instruction can look like an
+ * IT, so this steps back by whole instructions. A halfword that cannot start a wide instruction
+ * ends one of either size. After it, those that can are first and second halves in turn.
+ */
+static struct block block_at(struct disasm *d, struct program *p, uint64_t off)
+{
+	uint8_t code[2 * LOOK_BACK];
+	size_t len = bytes_before(p, off), at = len;
+	struct block block = { 0 };
+
+	if (program_read(p, off - len, code, len) < len)
+		return block;
+	for (int i = 0; i < MNEMONIC_BLOCK_MAX && at; i++) {
+		size_t wide = 0;
+
+		while (2 * wide + 4 <= at && starts_wide_t32(code + at - 4 - 2 * wide))
+			wide++;
+		if (wide % 2 == 0 && starts_wide_t32(code + at - 2))
+			break; /* half an instruction, so this is data */
+		at -= wide % 2 ? 4 : 2;
 	}
-	return known;
+	for (; at < len; at += starts_wide_t32(code + at) ? 4 : 2)
+		step(d, ISA_T32, code + at, &block);
+	return block;
 }
 
-static void add_mnemonic(struct disasm *d, enum isa isa, const uint8_t *code, unsigned size,
-			 uint32_t word, uint64_t pc)
+/* The address that an A64 instruction's last operand counts from, or UNKNOWN. */
+static uint64_t a64_base(uint32_t word, uint64_t pc)
 {
-	const cs_insn *decoded = d->decoded[isa];
-
-	for (size_t i = 0; isa == ISA_A64 && i < COUNT_OF(newer_a64); i++)
-		if (newer_a64[i].word == word) {
-			buf_puts(&d->text, newer_a64[i].text);
-			return;
-		}
-	if (decode(d, isa, code, size, pc))
-		buf_printf(&d->text, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
-			   decoded->op_str);
-	else
-		buf_printf(&d->text, ".inst 0x%0*" PRIx32, 2 * (int)size, word);
+	if ((word & 0x9f000000) == 0x90000000) /* ADRP */
+		return pc & ~UINT64_C(0xfff);
+	if ((word & 0x9f000000) == 0x10000000 || /* ADR */
+	    (word & 0x3b000000) == 0x18000000 || /* loads of a literal */
+	    (word & 0xffc0001f) == 0x5500001f || /* RETAASPPC, RETABSPPC */
+	    (word & 0xffc0001f) == 0xf380001f)	 /* AUTIASPPC, AUTIBSPPC */
+		return pc;
+	return UNKNOWN;
 }
 
-/* Names the address that ends the text, as objdump does. Before Capstone 6 it starts with #. */
-static void add_target(struct buf *text, const struct disasm_range *r)
+static void add_name(struct buf *text, struct program *p, uint64_t off)
 {
-	const char *number = strrchr(buf_string(text), ' ');
+	const struct program_symbol *symbol = program_function(p, off);
 
-	if (!number || starts_with(buf_string(text), ".inst"))
+	if (!symbol)
 		return;
-	uint64_t distance = strtoull(number + 1 + (number[1] == '#'), NULL, 0) - r->start;
-	uint64_t off = r->off + (r->isa == ISA_A64 ? distance : (uint64_t)(int32_t)distance);
-	const struct program_symbol *symbol = program_function(r->program, off);
-
-	if (symbol && off == symbol->off)
-		buf_printf(text, " <%s>", symbol->name);
-	else if (symbol)
-		buf_printf(text, " <%s+0x%" PRIx64 ">", symbol->name, off - symbol->off);
+	buf_puts(text, " <");
+	buf_puts(text, symbol->name);
+	if (off != symbol->off) {
+		buf_putc(text, '+');
+		number_add_address(text, off - symbol->off);
+	}
+	buf_putc(text, '>');
 }
 
-static const char *keep_text(struct disasm *d)
+/* The text with an address in place of its distance, if it has one, and a branch's target named. */
+static const char *place_text(struct disasm *d, const struct disasm_range *r, uint64_t skip,
+			      const uint8_t *code, const char *text)
 {
-	const char *text = arena_copy(&d->arena, d->text.at, d->text.len);
+	uint64_t pc = r->start + skip;
+	uint64_t base = r->isa == ISA_A64 ? a64_base(load32(code), pc) : UNKNOWN;
+	struct insn insn = insn_decode(r->isa, pc, load32(code));
+	bool is_direct = insn.branch && !insn.indirect;
+	const char *operand = is_direct || base != UNKNOWN ? strrchr(text, '#') : NULL;
 
+	if (!operand)
+		return text;
 	d->text.len = 0;
-	return text;
-}
+	buf_add(&d->text, text, (size_t)(operand - text));
+	if (is_direct) {
+		uint64_t distance = insn.target - r->start;
 
-/* The A64 encodings whose text may hold an address. */
-static bool is_relative(uint32_t word)
-{
-	if ((word & 0xfc000000) == 0xd4000000) /* system instructions, and branches to a register */
-		return false;
-	return (word & 0x1c000000) == 0x14000000 || /* all other branches */
-	       (word & 0x1f000000) == 0x10000000 || /* ADR, ADRP */
-	       (word & 0x3b000000) == 0x18000000 || /* loads of a literal */
-	       (word & 0xffc00000) == 0xf3800000;   /* AUTIASPPC, AUTIBSPPC */
+		number_add_address(&d->text, insn.target);
+		add_name(&d->text, r->program,
+			 r->off + (r->isa == ISA_A64 ? distance : (uint64_t)(int32_t)distance));
+	} else {
+		number_add_address(&d->text, base + (uint64_t)strtoll(operand + 1, NULL, 0));
+	}
+	return arena_copy(&d->arena, d->text.at, d->text.len);
 }
 
 static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *r, uint64_t skip,
-				   bool is_last)
+				   struct block *block)
 {
 	struct disasm_insn insn = { skip, r->isa == ISA_T32 ? 0 : 4, NULL, NULL };
 	uint8_t code[4] = { 0 };
@@ -168,32 +183,13 @@ static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *
 	if (r->program && r->off != UNKNOWN && skip != UNKNOWN)
 		got = program_read(r->program, r->off + skip, code, sizeof(code));
 	if (r->isa == ISA_T32 && got >= 2)
-		insn.size = code[1] >= 0xe8 ? 4 : 2;
+		insn.size = starts_wide_t32(code) ? 4 : 2;
 	if (!got || !insn.size || got < insn.size)
 		return insn;
-	uint32_t word = insn.size == 2 ? load16(code) : load32(code);
+	struct mnemonic m = step(d, r->isa, code, block);
 
-	if (r->isa == ISA_T32 && insn.size == 4)
-		word = word << 16 | word >> 16;
-	bool names_target = is_last && r->ends_in_direct_branch, is_new = false;
-
-	/* Capstone is slow, and programs use the same few words over and over. */
-	if (r->isa == ISA_A64 && !names_target && !is_relative(word)) {
-		uint32_t number = keyset_add(&d->words, &word, sizeof(word), &is_new);
-
-		if (!is_new)
-			return (struct disasm_insn){ skip, insn.size,
-						     d->word_texts.at[number].opcode,
-						     d->word_texts.at[number].text };
-	}
-	buf_printf(&d->text, "%0*" PRIx32, 2 * (int)insn.size, word);
-	insn.opcode = keep_text(d);
-	add_mnemonic(d, r->isa, code, insn.size, word, r->start + skip);
-	if (names_target)
-		add_target(&d->text, r);
-	insn.text = keep_text(d);
-	if (is_new)
-		VEC_PUSH(&d->word_texts, insn);
+	insn.opcode = m.opcode;
+	insn.text = place_text(d, r, skip, code, m.text);
 	return insn;
 }
 
@@ -205,12 +201,13 @@ const struct disasm_insn *disasm_list(struct disasm *d, const struct disasm_rang
 	if (!added)
 		return d->lists.at[number];
 	struct disasm_insn *list = ARENA_ARRAY(&d->arena, struct disasm_insn, r->insns);
+	struct block block = { 0 };
 	uint64_t skip = 0;
 
-	if (r->isa == ISA_T32)
-		forget_it_block(d->engines[ISA_T32]);
+	if (r->isa == ISA_T32 && r->program && r->off != UNKNOWN)
+		block = block_at(d, r->program, r->off);
 	for (uint32_t i = 0; i < r->insns; i++) {
-		list[i] = read_one(d, r, skip, i + 1 == r->insns);
+		list[i] = read_one(d, r, skip, &block);
 		skip = list[i].size ? skip + list[i].size : UNKNOWN;
 	}
 	VEC_PUSH(&d->lists, list);

@@ -1,4 +1,7 @@
-/* The instructions of a range, as text. Each distinct range is disassembled once. */
+/*
+ * The instructions of a range, as llvm-objdump writes them. Each distinct range is disassembled
+ * once.
+ */
 #ifndef ANALYSIS_DISASM_H
 #define ANALYSIS_DISASM_H
 #include "base/insn.h"
@@ -7,10 +10,10 @@
 /* It is hashed as bytes, so it has no padding. */
 struct disasm_range {
 	struct program *program; /* NULL if the row names none */
-	uint64_t start, end, off;
+	uint64_t start;		 /* the address that the text counts from */
+	uint64_t off;
 	uint32_t insns;
-	uint16_t isa;			/* enum isa, but not ISA_NONE */
-	uint16_t ends_in_direct_branch; /* then the text names its target */
+	uint32_t isa; /* enum isa, but not ISA_NONE */
 };
 
 struct disasm_insn {

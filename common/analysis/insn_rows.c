@@ -6,8 +6,8 @@
 enum { RANGE_INSNS_MAX = 1 << 20 };
 
 #define RANGE_FIELDS \
-	(FLOW_WANT(KIND) | FLOW_WANT(START) | FLOW_WANT(END) | FLOW_WANT(INSNS) | FLOW_WANT(OFF) | \
-	 FLOW_WANT(ISA) | FLOW_WANT(BRANCH) | FLOW_WANT(INDIRECT) | FLOW_WANT_BINARY)
+	(FLOW_WANT(KIND) | FLOW_WANT(START) | FLOW_WANT(INSNS) | FLOW_WANT(OFF) | FLOW_WANT(ISA) | \
+	 FLOW_WANT_BINARY)
 
 /* Which of a range's instructions get one of its fields. */
 enum keep { KEEP_NONE, KEEP_ALL, KEEP_LAST };
@@ -214,18 +214,13 @@ static int add_range(struct insn_rows *x, struct group *group, uint32_t row, str
 
 static struct group read_group(struct insn_rows *x, const struct flow_reader *r, uint32_t k)
 {
-	uint64_t insns = FLOW_AT(r, INSNS, k), isa = FLOW_AT(r, ISA, k),
-		 branch = FLOW_AT(r, BRANCH, k), indirect = FLOW_AT(r, INDIRECT, k);
+	uint64_t insns = FLOW_AT(r, INSNS, k), isa = FLOW_AT(r, ISA, k);
 	bool is_range = FLOW_AT(r, KIND, k) == FLOW_KIND_RANGE && insns;
 	struct disasm_range range = {
 		.start = FLOW_AT(r, START, k),
-		.end = FLOW_AT(r, END, k),
 		.off = FLOW_AT(r, OFF, k),
 		.insns = (uint32_t)insns,
-		.isa = isa == ISA_A32 || isa == ISA_T32 ? (uint16_t)isa : ISA_A64,
-		.ends_in_direct_branch = (!indirect || indirect == UNKNOWN) &&
-					 (branch == BRANCH_JUMP || branch == BRANCH_CONDITIONAL ||
-					  branch == BRANCH_CALL),
+		.isa = isa == ISA_A32 || isa == ISA_T32 ? (uint32_t)isa : ISA_A64,
 	};
 
 	if (is_range && FLOW_AT(r, DSO, k) != UNKNOWN)
