@@ -7,6 +7,12 @@ rows() {
 	seq "$1" "$2" | awk '{ printf "{\"type\":\"flow\",\"insns\":%d,\"cpu\":%d}\n", $1, $1 % 2 }' | trace-cat
 }
 
+# wide_rows COUNT CPUS: rows of 64 kB each.
+wide_rows() {
+	seq 0 $(($1 - 1)) | awk -v cpus="$2" 'BEGIN { for (text = "x"; length(text) < 60000;) text = text text }
+		{ printf "{\"type\":\"flow\",\"insns\":%d,\"cpu\":%d,\"name\":\"%s\"}\n", $1, $1 % cpus, $1 text }'
+}
+
 # gives NUMBER...: standard input has just these rows.
 gives() {
 	trace-fmt -f csv -t flow -F insns >got && printf '%s\n' insns "$@" | same got
@@ -25,6 +31,25 @@ check '--first and --last count matches, and need no expression' '
 	rows 1 20 | trace-filter --first 1 -A 1 "insns > 5" | gives 6 7 &&
 	rows 1 20 | trace-filter --last 1 -B 2 "insns % 7 == 0" | gives 12 13 14 &&
 	rows 1 20 | trace-filter --last 2 --per cpu | gives 18 20 17 19
+'
+
+check '--each-run starts afresh when the key changes, and --keep-end adds the rows before the end' '
+	rows 1 20 | trace-filter --last 1 --per "insns > 7 && insns < 15" --each-run | gives 7 14 20 &&
+	rows 1 20 | trace-filter --last 1 -B 2 --keep-end "insns == 9" | gives 7 8 9 19 20 &&
+	exits 2 trace-filter --each-run true
+'
+
+check '--uniq keeps the first of each run of matches, within a section' '
+	rows 1 20 | trace-filter --uniq "insns > 7 && insns < 15" | gives 1 8 15 &&
+	rows 1 20 | trace-filter --uniq cpu "insns % 4 == 0 || insns == 9" | gives 4 9 12 &&
+	{ rows 1 3 && rows 4 6; } | trace-filter --uniq type | gives 1 4 &&
+	rows 1 200000 | trace-filter --uniq "insns - insns % 2" --last 2 | gives 199998 200000
+'
+
+check 'the last rows of many keys go to a temporary file, and come back in order' '
+	wide_rows 1400 700 >in &&
+	trace-filter --last 1 --per cpu true in | gives $(seq 700 1399) &&
+	TMPDIR=none exits 1 trace-filter --last 1 --per cpu true in >out 2>err && says err "temporary file"
 '
 
 check 'neighbours end with their section, but the count of matches goes on' '

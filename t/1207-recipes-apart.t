@@ -110,6 +110,15 @@ check 'last follows a thread across CPUs by ticks, or by fragments' '
 	answer last sym -c 3 --before fourth perf.data | is second third fourth
 '
 
+check 'last --before finds what ran on another CPU, though the thread went back there' '
+	migrates <<-EOF &&
+		trace 0; start first ts=100; atoms E; on; addr second; ts 300; atoms E
+		on; addr first; atoms E; on; addr first; atoms E; on; addr first; atoms E
+		trace 1; start third ts=200; atoms E
+	EOF
+	answer last sym -c 4 --before third perf.data | is first first third
+'
+
 check 'a fragment without a timestamp keeps its place in last' '
 	migrates <<-EOF &&
 		trace 1; start first ts=100; atoms E
@@ -147,7 +156,7 @@ check 'last keeps the pauses in trace that names no thread' '
 check 'a function that never ran fails last --before, with the nearest names' '
 	echo "trace 0; start first; atoms EE" | migrates &&
 	exits 1 armtrace last --before secnod --symfs root perf.data 2>err &&
-	says err "'\''secnod'\''; the nearest: '\''second'\''," && [ "$(wc -l <err)" = 1 ]
+	says err "'\''secnod'\'' is in the trace; the nearest: '\''second'\''," && [ "$(wc -l <err)" = 1 ]
 '
 
 check 'a carried key goes through temporary files, and leaves no field' '

@@ -4,6 +4,9 @@
 /* Rows whose thread is unknown come first, and go by their CPU, or else by their trace ID. */
 #define THREAD "coalesce(tid,-1),tid > 0 ? 0 : coalesce(cpu,id)"
 
+/* While these do not change, a thread has stayed on its CPU. */
+#define STAY "cpu,id,tid,fragment,kind in (\"trace-on\", \"gap\")"
+
 enum { LAST_ROWS = 50 };
 
 static const char *before;
@@ -30,10 +33,19 @@ static struct words *keep_last(struct plan *plan, const char *per, unsigned coun
 
 static void keep_before(struct plan *plan, unsigned count)
 {
-	const struct request *r = plan->request;
+	WORDS_ADD(keep_last(plan, THREAD, 1), "-B", word_printf("%u", count - 1),
+		  entry_of(before, plan->request->kind));
+}
 
-	WORDS_ADD(keep_last(plan, THREAD, 1), "--require", word_printf("sym=%s", before), "-B",
-		  word_printf("%u", count - 1), entry_of(before, r->kind));
+/*
+ * Spares the sort all rows that cannot be among those before a thread's last entry. They are either
+ * in the same stay on a CPU as that entry, or at the end of an earlier stay.
+ */
+static void keep_candidates(struct plan *plan, unsigned count)
+{
+	WORDS_ADD(keep_last(plan, STAY, 1), "--each-run", "--keep-end", "--require",
+		  word_printf("sym=%s", before), "-B", word_printf("%u", count),
+		  entry_of(before, CAPTURE_CORESIGHT));
 }
 
 /*
@@ -43,14 +55,16 @@ static void keep_before(struct plan *plan, unsigned count)
  */
 static void add_instructions(struct plan *plan, unsigned count)
 {
-	if (!before) {
+	if (before) {
+		/* A function may be entered without a branch. */
+		ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines", "--split", "sym");
+		keep_candidates(plan, count);
+	} else {
 		keep_last(plan, "cpu,id,tid", count);
 		PIPELINE_ADD(&plan->work, "trace-sort", "--each-section", "--by", "fragment");
 	}
 	PIPELINE_ADD(&plan->work, "trace-sort", "--each-section", "--carry", "--by", "time,ts");
 	if (before) {
-		/* A function may be entered without a branch. */
-		ADD_WITH_IMAGES(plan, "trace-sym", "--split", "sym");
 		keep_before(plan, count);
 	} else {
 		/* A trace-on comes before its thread is named. It belongs only ahead of rows that
@@ -70,6 +84,9 @@ void recipe_last(struct plan *plan, const struct request *r)
 	if (before) {
 		add_symbols(plan);
 		keep_before(plan, count);
+		if (r->kind == CAPTURE_SPE)
+			WORDS_ADD(pipeline_last(&plan->work), "--require",
+				  word_printf("sym=%s", before));
 	} else {
 		keep_last(plan, THREAD, count);
 		add_symbols(plan);

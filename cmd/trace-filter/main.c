@@ -1,4 +1,5 @@
 /* trace-filter: keep the rows for which an expression is true, and those around them. */
+#include "repeats.h"
 #include "required.h"
 #include "window.h"
 
@@ -10,8 +11,9 @@
 
 struct selection {
 	struct expr_list test;
-	bool read_all, wrote_header;
+	bool read_all, wrote_header, breaks_window;
 	struct required required;
+	struct repeats repeats;
 	struct window *window;
 	struct expr_watch *watch;
 };
@@ -38,8 +40,10 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 	required_see(&s->required, t);
 	if (window_is_done(s->window))
 		return FILTER_DROP;
-	const uint8_t *matches = expr_test_rows(s->test.at[0], t);
+	uint8_t *matches = expr_test_rows(s->test.at[0], t);
 
+	if (s->repeats.keys.len)
+		repeats_drop(&s->repeats, t, matches);
 	if (!s->wrote_header && !memchr(matches, 1, t->rows)) {
 		write_header(t, stage->out);
 		s->wrote_header = true;
@@ -52,7 +56,11 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 
 static void begin_section(struct stage *stage)
 {
-	window_break(((struct selection *)stage->arg)->window);
+	struct selection *s = stage->arg;
+
+	repeats_break(&s->repeats);
+	if (s->breaks_window)
+		window_break(s->window);
 }
 
 static int finish(struct stage *stage, struct error *err)
@@ -79,12 +87,14 @@ static void refuse_file_as_expression(char **operands)
 
 int main(int argc, char **argv)
 {
-	struct filter filter = { .table = take_table, .commit = settle };
+	struct filter filter = { .section_begin = begin_section,
+				 .table = take_table,
+				 .commit = settle };
 	static struct selection s; /* lasts until the exit */
 	struct window_options w = { .first = WINDOW_ALL, .last = WINDOW_ALL };
 	const char *type = NULL, *required = NULL;
 	bool each_section = false;
-	static struct string_list per;
+	static struct string_list per, uniq;
 	static struct expr_list all;
 	uint64_t before = WINDOW_ALL, after = WINDOW_ALL, around = WINDOW_ALL;
 	const struct opt opts[] = {
@@ -98,6 +108,12 @@ int main(int argc, char **argv)
 		OPT_LIST(0, "per", &per, "EXPR,...",
 			 "count all these apart for each value, such as cpu"),
 		OPT_FLAG(0, "each-section", &each_section, "and for each section, or capture"),
+		OPT_FLAG(0, "each-run", &w.each_run,
+			 "with --last: and for each run of rows that agree on --per"),
+		OPT_FLAG(0, "keep-end", &w.keep_end,
+			 "with --last: keep the -B rows before the end too"),
+		OPT_LIST(0, "uniq", &uniq, "EXPR,...",
+			 "leave out a match that agrees on these with the one before"),
 		OPT_STRING(0, "require", &required, "FIELD=TEXT", "fail unless some row has this"),
 		OPT_FLAG(0, "read-all", &s.read_all, "read on to the end after --first"),
 		OPT_END,
@@ -107,8 +123,10 @@ int main(int argc, char **argv)
 			  "[expression [file ...]]\n"
 			  "Keeps the rows for which the expression is true. See armtrace-expr(7).");
 
-	if (!operands[0] && w.first == WINDOW_ALL && w.last == WINDOW_ALL)
+	if (!operands[0] && w.first == WINDOW_ALL && w.last == WINDOW_ALL && !uniq.len)
 		tool_usage_error("give an expression, --first or --last");
+	if ((w.each_run || w.keep_end) && (w.last == WINDOW_ALL || !w.last))
+		tool_usage_error("--each-run and --keep-end need --last, with 1 or more");
 	refuse_file_as_expression(operands);
 	if (required && !required_init(&s.required, required))
 		tool_usage_error("--require takes FIELD=TEXT, not '%s'", required);
@@ -119,7 +137,7 @@ int main(int argc, char **argv)
 		filter.output = FILTER_ONE_SECTION;
 		filter.finish = finish;
 	} else {
-		filter.section_begin = begin_section;
+		s.breaks_window = true;
 	}
 	around = around == WINDOW_ALL ? 0 : around;
 	w.before = before == WINDOW_ALL ? around : before;
@@ -127,7 +145,11 @@ int main(int argc, char **argv)
 	expr_parse_or_exit(&s.test, NULL, operands[0] ? operands[0] : "true", EXPR_ONE);
 	for (size_t i = 0; i < per.len; i++)
 		expr_parse_or_exit(&w.per, "per", per.at[i], EXPR_COLUMNS);
+	VEC_EACH(key, &uniq)
+		expr_parse_or_exit(&s.repeats.keys, "uniq", *key, EXPR_COLUMNS);
 	VEC_PUSH(&all, s.test.at[0]);
+	VEC_EACH(key, &s.repeats.keys)
+		VEC_PUSH(&all, *key);
 	VEC_EACH(key, &w.per)
 		VEC_PUSH(&all, *key);
 	s.watch = expr_watch_new(type, &all, filter.output == FILTER_ONE_SECTION);

@@ -5,7 +5,10 @@
 #include "expr/key_groups.h"
 #include "expr/math.h"
 
-/* The state of one key group of --per. Without that option, all rows are one. */
+/*
+ * The state of one key group of --per. Without that option, all rows are one. With --each-run
+ * there is only one state, which is that of the current run.
+ */
 struct group_state {
 	uint64_t matches, after_left;
 	/* The rows since the last one chosen: those of earlier tables, and of the current one. */
@@ -20,7 +23,9 @@ struct window {
 	struct window_options options;
 	struct key_groups groups;
 	VEC(struct group_state) states;
+	uint32_t run_group;	/* the key group of the current run */
 	struct row_list chosen; /* of the current table, to be written now */
+	struct backlog_store store;
 	struct table *scratch;
 };
 
@@ -40,6 +45,11 @@ static bool holds_back(const struct window *w)
 static struct backlog_need need_of_chosen(const struct window *w)
 {
 	return (struct backlog_need){ w->options.last, w->options.last ? w->options.before : 0 };
+}
+
+static struct backlog_need need_of_passed(const struct window *w)
+{
+	return (struct backlog_need){ .rows = w->options.before };
 }
 
 static int choose_rows_before(struct window *w, struct group_state *state, struct table *t,
@@ -65,35 +75,71 @@ static int choose_rows_before(struct window *w, struct group_state *state, struc
 	return 0;
 }
 
-/* Under --last, one table may have enough matches alone. Then its earlier rows cannot matter. */
-static uint32_t first_needed_row(const struct window *w, const struct table *t,
-				 const uint8_t *matches)
+/*
+ * Under --last, the earlier of these rows cannot matter if the later ones have enough matches
+ * alone, or if there is no match among them or just before.
+ */
+static uint32_t first_needed_row(const struct window *w, const struct group_state *state,
+				 const uint8_t *matches, uint32_t first, uint32_t end)
 {
-	uint32_t row = t->rows;
+	uint32_t row = end;
 
-	if (!holds_back(w) || w->options.per.len || w->options.first != WINDOW_ALL)
-		return 0;
-	for (uint64_t left = w->options.last; row && left;)
-		left -= matches[--row];
-	return row - (uint32_t)MIN(row, w->options.before);
+	if (!holds_back(w) || w->options.first != WINDOW_ALL)
+		return first;
+	if (state->after_left || memchr(matches + first, 1, end - first))
+		for (uint64_t left = w->options.last; row > first && left;)
+			left -= matches[--row];
+	return row - (uint32_t)MIN(row - first, w->options.before);
 }
 
 /* At the end of a table, keeps the rows of it that may still be wanted. */
 static int hold_rest(struct window *w, struct group_state *state, struct table *t,
 		     struct error *err)
 {
-	if (state->passed_here.len &&
-	    backlog_add(&state->passed, (struct backlog_need){ .rows = w->options.before },
-			&state->passed_here, t, w->scratch, err))
+	if (state->passed_here.len && backlog_add(&state->passed, &w->store, need_of_passed(w),
+						  &state->passed_here, t, w->scratch, err))
 		return -1;
-	if (state->chosen_here.len &&
-	    backlog_add(&state->chosen, need_of_chosen(w), &state->chosen_here, t, w->scratch, err))
+	if (state->chosen_here.len && backlog_add(&state->chosen, &w->store, need_of_chosen(w),
+						  &state->chosen_here, t, w->scratch, err))
 		return -1;
 	/* With many key groups, lists that each kept their largest size would add up. */
-	if (w->options.per.len) {
+	if (w->states.len > 1) {
 		VEC_FREE(&state->passed_here);
 		VEC_FREE(&state->chosen_here);
 	}
+	return 0;
+}
+
+/* Writes what is held for --last, once no more rows can come for this state. */
+static int write_held(struct window *w, struct group_state *state, struct writer *out,
+		      struct error *err)
+{
+	backlog_trim(&state->chosen, need_of_chosen(w));
+	backlog_trim(&state->passed,
+		     w->options.keep_end ? need_of_passed(w) : (struct backlog_need){ 0 });
+	backlog_move(&state->chosen, &state->passed);
+	return backlog_write(&state->chosen, out, err);
+}
+
+static void choose_end_of(struct window *w, struct row_list *rows, struct backlog_need need)
+{
+	row_list_trim(rows, need);
+	VEC_EACH(row, rows)
+		VEC_PUSH(&w->chosen, *row);
+	rows->len = 0;
+}
+
+static int end_run(struct window *w, struct table *t, struct writer *out, struct error *err)
+{
+	struct group_state *state = w->states.at;
+
+	state->matches = state->after_left = 0;
+	if (state->chosen.tables.len || state->passed.tables.len)
+		return hold_rest(w, state, t, err) || write_held(w, state, out, err) ? -1 : 0;
+	/* All of the run is in this table, so it can go out together with its neighbours. */
+	choose_end_of(w, &state->chosen_here, need_of_chosen(w));
+	choose_end_of(w, &state->passed_here,
+		      w->options.keep_end ? need_of_passed(w) : (struct backlog_need){ 0 });
 	return 0;
 }
 
@@ -116,6 +162,45 @@ static void write_matches(struct window *w, struct table *t, const uint8_t *matc
 	}
 }
 
+/* The key group of this row. `end` is set past the rows of that group that follow it. */
+static uint32_t run_from(const struct table *t, const struct key_parts *parts,
+			 const uint16_t *row_group_of, uint32_t row, uint32_t *end)
+{
+	uint32_t part = parts->of_row_group[row_group_of ? row_group_of[row] : 0];
+
+	if (!row_group_of)
+		row = t->rows;
+	while (row < t->rows && parts->of_row_group[row_group_of[row]] == part)
+		row++;
+	*end = row;
+	return parts->key_group[part];
+}
+
+/* Takes consecutive rows of one key group. */
+static int take_rows(struct window *w, struct group_state *state, struct table *t,
+		     const uint8_t *matches, uint32_t row, uint32_t end, struct writer *out,
+		     struct error *err)
+{
+	struct row_list *chosen = holds_back(w) ? &state->chosen_here : &w->chosen;
+
+	for (row = first_needed_row(w, state, matches, row, end); row < end; row++) {
+		if (matches[row] && state->matches < w->options.first) {
+			if (w->options.before && choose_rows_before(w, state, t, out, err))
+				return -1;
+			VEC_PUSH(chosen, row | ROW_IS_MATCH);
+			state->matches++;
+			state->after_left = w->options.after;
+		} else if (state->after_left) {
+			VEC_PUSH(chosen, row);
+			state->after_left--;
+		} else if (w->options.before &&
+			   (state->matches < w->options.first || w->options.keep_end)) {
+			VEC_PUSH(&state->passed_here, row);
+		}
+	}
+	return 0;
+}
+
 int window_table(struct window *w, struct table *t, const uint8_t *matches, struct writer *out,
 		 struct error *err)
 {
@@ -130,30 +215,21 @@ int window_table(struct window *w, struct table *t, const uint8_t *matches, stru
 	const uint16_t *row_group_of =
 		row_groups.count > 1 ? row_groups_of_rows(t, &row_groups) : NULL;
 
-	while (w->states.len < key_groups_count(&w->groups))
+	while (w->states.len < (w->options.each_run ? 1 : key_groups_count(&w->groups)))
 		VEC_PUSH(&w->states, (struct group_state){ 0 });
-	struct group_state *state = &w->states.at[parts.key_group[parts.of_row_group[0]]];
+	for (uint32_t row = 0, end; row < t->rows; row = end) {
+		uint32_t group = run_from(t, &parts, row_group_of, row, &end);
+		struct group_state *state = &w->states.at[w->options.each_run ? 0 : group];
 
-	for (uint32_t row = first_needed_row(w, t, matches); row < t->rows; row++) {
-		if (row_group_of)
-			state = &w->states.at
-					 [parts.key_group[parts.of_row_group[row_group_of[row]]]];
-		struct row_list *chosen = holds_back(w) ? &state->chosen_here : &w->chosen;
-
-		if (matches[row] && state->matches < w->options.first) {
-			if (w->options.before && choose_rows_before(w, state, t, out, err))
-				return -1;
-			VEC_PUSH(chosen, row | ROW_IS_MATCH);
-			state->matches++;
-			state->after_left = w->options.after;
-		} else if (state->after_left) {
-			VEC_PUSH(chosen, row);
-			state->after_left--;
-		} else if (w->options.before && state->matches < w->options.first) {
-			VEC_PUSH(&state->passed_here, row);
-		}
+		if (w->options.each_run && group != w->run_group && end_run(w, t, out, err))
+			return -1;
+		w->run_group = group;
+		if (take_rows(w, state, t, matches, row, end, out, err))
+			return -1;
 	}
 	row_list_write(&w->chosen, t, w->scratch, out);
+	if (w->options.each_run)
+		return hold_rest(w, w->states.at, t, err);
 	for (uint32_t part = 0; part < parts.count; part++)
 		if (parts.rows[part] && hold_rest(w, &w->states.at[parts.key_group[part]], t, err))
 			return -1;
@@ -162,7 +238,7 @@ int window_table(struct window *w, struct table *t, const uint8_t *matches, stru
 
 bool window_is_done(const struct window *w)
 {
-	return !w->options.per.len && w->states.len &&
+	return !w->options.per.len && !w->options.keep_end && w->states.len &&
 	       w->states.at[0].matches == w->options.first && !w->states.at[0].after_left;
 }
 
@@ -202,12 +278,8 @@ int window_finish(struct window *w, struct writer *out, struct error *err)
 		order[i] = i;
 	qsort_r(order, w->states.len, sizeof(*order), compare_groups,
 		&(struct group_order){ w, keys, keys + w->options.per.len });
-	for (size_t i = 0; i < w->states.len && !status; i++) {
-		struct backlog *chosen = &w->states.at[order[i]].chosen;
-
-		backlog_trim(chosen, need_of_chosen(w));
-		status = backlog_write(chosen, out, err);
-	}
+	for (size_t i = 0; i < w->states.len && !status; i++)
+		status = write_held(w, &w->states.at[order[i]], out, err);
 	VEC_EACH(state, &w->states) {
 		backlog_trim(&state->passed, (struct backlog_need){ 0 });
 		backlog_trim(&state->chosen, (struct backlog_need){ 0 });

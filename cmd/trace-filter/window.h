@@ -10,6 +10,9 @@ struct window_options {
 	uint64_t before, after; /* rows around each match */
 	uint64_t first, last;	/* matches, or WINDOW_ALL */
 	struct expr_list per;	/* each key group of these is counted apart */
+	/* These two need `last`. */
+	bool each_run; /* so is each run of consecutive rows of one key group */
+	bool keep_end; /* the rows before the end are kept, like those before a match */
 };
 
 struct window;
