@@ -116,7 +116,7 @@ check 'last --before finds what ran on another CPU, though the thread went back 
 		on; addr first; atoms E; on; addr first; atoms E; on; addr first; atoms E
 		trace 1; start third ts=200; atoms E
 	EOF
-	answer last sym -c 4 --before third perf.data | is first first third
+	answer last sym -c 4 --before third perf.data | is first first "" third
 '
 
 check 'a fragment without a timestamp keeps its place in last' '
