@@ -169,7 +169,8 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct call_rows *c = xcalloc(1, sizeof(*c));
 
-	c->sink = (struct call_sink){ begin_capture, enter, leave, .end = end_capture, close_sink };
+	c->sink = (struct call_sink){ begin_capture, enter, leave, .end = end_capture,
+				      .close = close_sink };
 	c->out = to->rows;
 	c->table = table_new();
 	return &c->sink;

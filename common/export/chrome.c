@@ -194,8 +194,9 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct timeline *tl = xcalloc(1, sizeof(*tl));
 
-	tl->sink = (struct call_sink){ begin_capture, enter,	   leave,     rename_thread,
-				       restart,	      end_capture, close_sink };
+	tl->sink = (struct call_sink){ begin_capture,	   enter,   leave,
+				       rename_thread,	   restart, end_capture,
+				       .close = close_sink };
 	tl->out = to->text;
 	tl->absolute = to->absolute;
 	buf_puts(&tl->out->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");

@@ -14,7 +14,7 @@ struct node {
 /* Where a thread is in the tree. */
 struct position {
 	uint32_t root, node;
-	uint64_t counted; /* how many of its instructions are in the tree */
+	uint64_t counted; /* how much of its weight is in the tree */
 };
 
 struct folded {
@@ -118,8 +118,8 @@ static struct position *count_insns(struct folded *f, const struct call_thread *
 {
 	struct position *position = &f->positions[t->number];
 
-	f->nodes.at[position->node].count += t->insns - position->counted;
-	position->counted = t->insns;
+	f->nodes.at[position->node].count += t->weight - position->counted;
+	position->counted = t->weight;
 	return position;
 }
 

@@ -5,6 +5,7 @@ const char *const call_via_names[] = { "call",	    "tail-call", "inline",
 				       "exception", "signal",	 "unseen" };
 const char *const call_until_names[] = { "return", "tail-call", "unwind", "gap", "end" };
 const char *const call_clock_names[] = { "insns", "ticks", "ns" };
+const char *const call_weight_names[] = { "insns", "cycles", "time" };
 
 struct calls {
 	struct programs *programs;
@@ -29,6 +30,7 @@ static void forget_section(struct call_section *section)
 	keyset_free(&section->names);
 	page_store_free(&section->store);
 	call_blocks_free(&section->blocks);
+	section->insns = 0;
 }
 
 struct calls *calls_new(struct programs *programs, const struct calls_options *options)

@@ -48,8 +48,11 @@ enum call_until {
 /* Units of time, from the worst to the best. */
 enum call_clock { CALL_CLOCK_INSNS, CALL_CLOCK_TICKS, CALL_CLOCK_NS };
 
+enum call_weight { CALL_WEIGHT_INSNS, CALL_WEIGHT_CYCLES, CALL_WEIGHT_TIME };
+
 /* The words for those in cs-calls(1). */
 extern const char *const call_via_names[], *const call_until_names[], *const call_clock_names[];
+extern const char *const call_weight_names[];
 
 struct call_moment {
 	uint64_t time;
@@ -61,7 +64,15 @@ struct call_thread {
 	int32_t cpu, pid, tid, el; /* -1 if unknown */
 	const char *comm;	   /* may be NULL */
 	uint64_t insns;		   /* that it has run so far */
+	uint64_t weight;	   /* of those, in the capture's `weight` */
 	struct call_moment now;
+};
+
+/* Instructions that followed each other in the input, and in one frame. */
+struct call_run {
+	uint64_t position; /* how many the section's rows hold before them */
+	uint64_t insns;
+	struct call_moment ended; /* they began at their thread's `now` */
 };
 
 struct call_capture {
@@ -70,6 +81,7 @@ struct call_capture {
 	enum call_clock clock;
 	uint64_t first_time;
 	struct arena *memory; /* for the sink to use; it lasts as long as the scopes */
+	enum call_weight weight;
 };
 
 /*
@@ -90,6 +102,8 @@ struct call_sink {
 	void (*end)(struct call_sink *s); /* May be NULL. */
 	/* For the sink's owner to call: it writes what is left, and frees the sink. */
 	void (*close)(struct call_sink *s);
+	/* Hears of every run, once the frame that it is in has been entered. May be NULL. */
+	void (*ran)(struct call_sink *s, const struct call_thread *t, const struct call_run *run);
 };
 
 enum { CALLS_DEPTH_MAX = 65536 };

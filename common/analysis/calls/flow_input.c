@@ -62,8 +62,11 @@ static void add_run(struct flow_input *in, uint32_t block, uint64_t insns)
 		in->next = in->blocks->all.at[block].start.address;
 		end_slice(in);
 	}
+	if (!in->slice->count)
+		in->slice->position = in->section->insns;
 	in->slice->runs[in->slice->count++] = (struct func_run){ block, block, insns };
 	in->queue->clock.position += insns;
+	in->section->insns += insns;
 }
 
 /* An event that names no thread belongs to the one that ran last on its CPU. */
@@ -157,6 +160,7 @@ static uint32_t add_following_rows(struct flow_input *in, uint32_t row, uint32_t
 	*run = (struct func_run){ first, last, insns };
 	in->slice->count = (uint64_t)(run + 1 - runs);
 	in->queue->clock.position += added;
+	in->section->insns += added;
 	in->next = next;
 	in->scope = scope;
 	return row;

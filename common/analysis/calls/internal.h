@@ -159,7 +159,8 @@ struct thread_slice {
 	uint64_t time, arrival; /* slices are replayed in the order of these */
 	const char *comm;
 	int32_t cpu, pid, tid, el;
-	uint64_t thread; /* its number */
+	uint64_t position; /* instructions before it in the input of the section */
+	uint64_t thread;   /* its number */
 	uint64_t next; /* where the last run led, or UNKNOWN; each other led to the one after it */
 	uint64_t count;
 	struct func_run runs[]; /* any events come first */
@@ -192,6 +193,7 @@ struct call_section {
 	struct page_store store;
 	struct keyset names;
 	VEC(struct cpu_queues *) captures;
+	uint64_t insns; /* in all rows so far */
 };
 
 /* The queues of the capture with this name. They are added if it is new. */

@@ -61,6 +61,8 @@ static void play_slice(void *player, struct cpu_clock *clock, const struct threa
 	struct stack *s = &p->stacks[slice->thread];
 	const struct func_run *end = slice->runs + slice->count;
 	bool timed = p->all.sink && p->capture.clock != CALL_CLOCK_INSNS;
+	bool tells_runs = p->all.sink && p->all.sink->ran;
+	uint64_t position = slice->position;
 
 	update_thread(p->all.sink, &s->thread, slice, !s->known);
 	s->known = true;
@@ -81,6 +83,12 @@ static void play_slice(void *player, struct cpu_clock *clock, const struct threa
 			s->thread.now.time = s->thread.insns;
 			call_stack_arrive(&p->all, s, first);
 			s->ended.time = s->thread.insns += run->insns;
+		}
+		s->thread.weight = s->thread.insns;
+		if (UNLIKELY(tells_runs)) {
+			p->all.sink->ran(p->all.sink, &s->thread,
+					 &(struct call_run){ position, run->insns, s->ended });
+			position += run->insns;
 		}
 		s->last = &blocks[run->last];
 		s->last_el = slice->el;
