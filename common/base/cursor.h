@@ -73,6 +73,20 @@ static inline uint64_t cursor_u64(struct cursor *c)
 	return cursor_uint(c, 8);
 }
 
+/* LEB128. Bits past the 64th are dropped. */
+static inline uint64_t cursor_uleb(struct cursor *c)
+{
+	uint64_t value = 0;
+
+	for (uint64_t shift = 0;; shift += 7) {
+		uint8_t byte = cursor_u8(c);
+
+		value |= shift < 64 ? (uint64_t)(byte & 0x7f) << shift : 0;
+		if (byte < 0x80)
+			return value;
+	}
+}
+
 /* A string and its NUL. Without the NUL it is an overrun, and gives "". */
 static inline const char *cursor_string(struct cursor *c)
 {

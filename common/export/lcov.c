@@ -26,17 +26,11 @@ struct mark {
 	uint64_t count, not_taken;
 };
 
-/* Blocks that were moved out of a function, such as NAME.cold. */
-struct part {
-	const struct program_symbol *symbol, *parent; /* the parent may be NULL */
-};
-
 struct cover {
 	const struct profile_binary *binary;
 	struct program *program;
 	VEC(struct level) levels;
 	VEC(struct mark) marks;
-	VEC(struct part) parts; /* by `off` */
 	/* Files of link-time code, by their path from the link's folder. */
 	struct keyset linked_names;
 	VEC(const char *) linked_files; /* NULL if several have the name */
@@ -142,38 +136,6 @@ static void mark_branches(struct cover *c, const struct program_line_row *row)
 	}
 }
 
-/* clang makes a cold part a function of its own in the DWARF, so then only its name tells. */
-static void find_parts(struct cover *c)
-{
-	VEC(const struct program_symbol *) named = { 0 };
-	struct keyset names = { 0 };
-	const struct program_symbol *s;
-
-	for (size_t i = 0; (s = program_function_number(c->program, i)); i++)
-		if (symbol_parent_length(s))
-			VEC_PUSH(&c->parts, (struct part){ s, program_main_part(c->program, s) });
-		else if (keyset_add(&names, s->raw, strlen(s->raw), NULL) == named.len)
-			VEC_PUSH(&named, s);
-	VEC_EACH(part, &c->parts) {
-		uint32_t number =
-			keyset_find(&names, part->symbol->raw, symbol_parent_length(part->symbol));
-
-		if (!part->parent && number < named.len)
-			part->parent = named.at[number];
-	}
-	VEC_FREE(&named);
-	keyset_free(&names);
-}
-
-/* The function that a symbol's code counts for. */
-static const struct program_symbol *owner_of(const struct cover *c, const struct program_symbol *s)
-{
-	size_t i = VEC_BISECT(part, &c->parts, part->symbol->off < s->off);
-	const struct part *part = i < c->parts.len ? &c->parts.at[i] : NULL;
-
-	return part && part->symbol == s && part->parent ? part->parent : s;
-}
-
 static void note_linked_file(struct cover *c, const struct program_line_row *row)
 {
 	if (!row->link_folder || row->file == c->last_file ||
@@ -210,7 +172,7 @@ static void mark_line(void *arg, const struct program_line_row *row)
 
 	note_linked_file(c, row);
 	VEC_PUSH(&c->marks, (struct mark){ row->file, MARK_LINE, row->line,
-					   function ? owner_of(c, function)->off : 0,
+					   function ? symbol_owner(function)->off : 0,
 					   .count = most_runs(c, row->off, row->size) });
 	mark_branches(c, row);
 }
@@ -246,7 +208,6 @@ static void discount_loops(const struct cover *c, const struct program_symbol *f
 	}
 }
 
-/* These must be the first marks, so that they are in the order of `off`. */
 static void mark_functions(struct cover *c)
 {
 	const struct program_symbol *function;
@@ -256,20 +217,13 @@ static void mark_functions(struct cover *c)
 
 		if (!place.file || !place.line)
 			place = program_line(c->program, function->off);
-		if (!place.file || !place.line || function->is_plt ||
-		    owner_of(c, function) != function)
+		if (!place.file || !place.line || function->is_plt || function->parent)
 			continue;
 		VEC_PUSH(&c->marks,
 			 (struct mark){ place.file, MARK_FUNCTION, place.line, function->off,
 					function->raw, .count = most_runs(c, function->off, 0) });
-		discount_loops(c, function, &c->marks.at[c->marks.len - 1]);
-	}
-	VEC_EACH(part, &c->parts) {
-		size_t i = part->parent ? VEC_BISECT(mark, &c->marks, mark->off < part->parent->off)
-					: c->marks.len;
-
-		if (i < c->marks.len && c->marks.at[i].off == part->parent->off)
-			discount_loops(c, part->symbol, &c->marks.at[i]);
+		for (const struct program_symbol *part = function; part; part = part->next_part)
+			discount_loops(c, part, &c->marks.at[c->marks.len - 1]);
 	}
 }
 
@@ -410,7 +364,6 @@ static size_t write_lcov(const struct profile_export *e, struct buf *out)
 	size_t lines = 0;
 
 	find_levels(&c);
-	find_parts(&c);
 	mark_functions(&c);
 	program_each_line(c.program, mark_line, &c);
 	if (c.linked_files.len)
@@ -428,7 +381,6 @@ static size_t write_lcov(const struct profile_export *e, struct buf *out)
 	}
 	VEC_FREE(&c.levels);
 	VEC_FREE(&c.marks);
-	VEC_FREE(&c.parts);
 	VEC_FREE(&c.linked_files);
 	keyset_free(&c.linked_names);
 	return lines;

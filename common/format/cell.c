@@ -64,9 +64,9 @@ void cell_add_text(struct buf *out, struct value v, enum cell_style style)
 		add_unsigned(out, v.u, style);
 		break;
 	case VALUE_INT:
-		if (style == CELL_SECONDS) {
+		if (style == CELL_SECONDS || style == CELL_HEX) {
 			buf_putc(out, '-');
-			number_add_seconds(out, -v.u);
+			add_unsigned(out, -v.u, style);
 		} else {
 			number_add_signed(out, v.i);
 		}

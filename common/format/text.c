@@ -85,7 +85,7 @@ static void format_place(struct buf *out, const struct line_part *p, const struc
 	}
 	cell_add_text(out, v[SYM], CELL_DECIMAL);
 	if (value_is_set(v[SYM_OFF]))
-		put(out, "+", v[SYM_OFF], CELL_HEX);
+		put(out, v[SYM_OFF].kind == VALUE_INT ? "" : "+", v[SYM_OFF], CELL_HEX);
 	if (has(v[DSO])) {
 		buf_puts(out, " (");
 		text_put_basename(out, v[DSO]);

@@ -149,12 +149,23 @@ static void add_field(struct job *job, const char *name, struct column column, e
 static void add_offsets(struct job *job, const char *name, const uint64_t *offsets)
 {
 	uint32_t slots = job->slots;
-	uint8_t *present = arena_alloc(&job->table->arena, slots);
+	struct arena *arena = &job->table->arena;
+	uint8_t *present = arena_alloc(arena, slots);
+	bool any_negative = false;
+
+	for (uint32_t slot = 0; slot < slots; slot++) {
+		present[slot] = offsets[slot] != UNKNOWN;
+		any_negative |= (int64_t)offsets[slot] < -1;
+	}
+	if (!any_negative) {
+		add_field(job, name, column_of_uints(arena, offsets, present, slots), HINT_HEX);
+		return;
+	}
+	struct value *values = ARENA_ARRAY(arena, struct value, slots);
 
 	for (uint32_t slot = 0; slot < slots; slot++)
-		present[slot] = offsets[slot] != UNKNOWN;
-	add_field(job, name, column_of_uints(&job->table->arena, offsets, present, slots),
-		  HINT_HEX);
+		values[slot] = present[slot] ? value_int((int64_t)offsets[slot]) : value_absent();
+	add_field(job, name, column_of_values(arena, values, slots), HINT_HEX);
 }
 
 static const struct code_place *places_by_group(struct job *job)

@@ -21,7 +21,7 @@ enum site_text {
 struct site {
 	struct program *program; /* NULL in a free slot */
 	uint64_t off;
-	uint64_t sym_off;	    /* or UNKNOWN */
+	uint64_t sym_off; /* or UNKNOWN; negative in a part that lies before its function */
 	uint32_t texts[SITE_TEXTS]; /* numbers in `values` */
 	uint32_t same_for;	    /* so many bytes are known to need no cut; see sites_same_for */
 	bool changes_there;

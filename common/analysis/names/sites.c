@@ -84,7 +84,7 @@ static struct value source_text_of(const struct names *n, const struct site *sit
 	return text ? value_text(text, len) : value_absent();
 }
 
-static void add_lines(struct names *n, struct site *site)
+static void add_lines(struct names *n, struct site *site, const struct program_symbol *function)
 {
 	struct program_frame frames[PROGRAM_FRAMES_MAX];
 	struct value names[PROGRAM_FRAMES_MAX], calls[PROGRAM_FRAMES_MAX];
@@ -93,7 +93,7 @@ static void add_lines(struct names *n, struct site *site)
 	if (!count)
 		return;
 	/* A file that has lost its symbol table may still have its DWARF. */
-	if (!site->texts[SITE_SYM])
+	if ((!function || function->is_unnamed) && frames[count - 1].function)
 		site->texts[SITE_SYM] = number_of(n, value_string(frames[count - 1].function));
 	site->texts[SITE_FILE] = number_of(n, value_string(frames[0].file));
 	site->texts[SITE_LINE] = number_of(n, line_of(n, &frames[0]));
@@ -110,24 +110,26 @@ static void add_lines(struct names *n, struct site *site)
 
 static struct site describe(struct names *n, struct program *p, uint64_t off)
 {
-	const struct program_symbol *function = program_function(p, off);
+	const struct program_symbol *part = program_function(p, off),
+				    *function = symbol_owner(part);
 	struct site site = { .program = p,
 			     .off = off,
 			     .sym_off = function ? off - function->off : UNKNOWN };
 
 	site.texts[SITE_SYM] = sites_name(n, function);
 	if (!n->options.no_lines)
-		add_lines(n, &site);
-	if (function && !function->encloses && n->options.split == NAMES_SPLIT_SYM)
-		site.same_for = (uint32_t)MIN(function->size - site.sym_off, INT32_MAX);
+		add_lines(n, &site, function);
+	if (part && !part->encloses && n->options.split == NAMES_SPLIT_SYM)
+		site.same_for = (uint32_t)MIN(part->size - (off - part->off), INT32_MAX);
 	return site;
 }
 
 static struct site *add_site(struct names *n, struct program *p, uint64_t off)
 {
 	struct site site = describe(n, p, off);
+	const struct program_symbol *function = symbol_owner(program_function(p, off));
 
-	if (!site.texts[SITE_SYM] && program_is_stripped(p))
+	if ((!function || function->is_unnamed) && program_is_stripped(p))
 		keyset_intern(&n->stripped, program_info(p)->path);
 	reserve(n);
 	n->sites.used++;

@@ -175,6 +175,7 @@ static void read_sections(struct elf_facts *facts, Elf *elf, struct arena *arena
 
 		if ((s.header.sh_flags & SHF_EXECINSTR) && s.header.sh_size)
 			*(type == SHT_NOBITS ? &lacks_code : &has_code) = true;
+		facts->is_go |= streq(s.name, ".gopclntab") || streq(s.name, ".go.buildinfo");
 		if (type == SHT_NOTE)
 			read_build_id(facts, elf_section_data(&s), arena);
 		else if (type == SHT_SYMTAB)
@@ -201,6 +202,11 @@ static bool next_header(Elf *elf, uint32_t type, int *index, GElf_Phdr *header)
 		if (header->p_type == type)
 			return true;
 	return false;
+}
+
+bool elf_program_header(Elf *elf, uint32_t type, GElf_Phdr *header)
+{
+	return next_header(elf, type, &(int){ 0 }, header);
 }
 
 static Elf_Data *notes_of(Elf *elf, const GElf_Phdr *header)

@@ -14,6 +14,7 @@ struct elf_facts {
 	uint16_t machine, type;
 	const char *build_id; /* lower-case hex, or NULL */
 	bool debug_only;      /* its code is NOBITS */
+	bool is_go;
 	bool has_symtab, has_dwarf, has_relocations;
 	const char *debug_link; /* the name in .gnu_debuglink, or NULL */
 	uint32_t debug_crc;
@@ -56,6 +57,9 @@ Elf_Data *elf_section_data(const struct elf_section *s);
 void elf_section_inflate(struct elf_section *s);
 /* An entry of a REL or RELA section. Returns false past the last. */
 bool elf_relocation(const struct elf_section *s, Elf_Data *data, int number, GElf_Rela *rela);
+
+/* The first program header of this type. */
+bool elf_program_header(Elf *elf, uint32_t type, GElf_Phdr *header);
 
 /* Appends the PT_LOAD segments, with file offsets as their `off`. */
 void elf_segments(struct blobs *set, const struct blob *b, segment_list *to);

@@ -4,6 +4,8 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
+#define GO_ABI_MARK ".abi0"
+
 struct output {
 	char *name;
 	size_t len;
@@ -28,7 +30,15 @@ bool symbol_demangle(const char *raw, char name[DEMANGLED_MAX])
 	size_t len = strcspn(raw, "@");
 	char bare[DEMANGLED_MAX];
 
-	if (*raw != '_' || len >= sizeof(bare))
+	if (len >= sizeof(bare))
+		return false;
+	/* Go's linker marks the functions that take their arguments on the stack. */
+	if (len > strlen(GO_ABI_MARK) && streq(raw + len - strlen(GO_ABI_MARK), GO_ABI_MARK)) {
+		memcpy(name, raw, len);
+		name[len - strlen(GO_ABI_MARK)] = '\0';
+		return true;
+	}
+	if (*raw != '_')
 		return false;
 	memcpy(bare, raw, len);
 	bare[len] = '\0';

@@ -10,6 +10,8 @@ struct symtab_entry {
 	struct program_symbol symbol; /* `name` is NULL until it is first asked for */
 	uint64_t limit;	 /* the `off` at which a symbol without a size ends at the latest */
 	uint32_t around; /* the entry that encloses this one, + 1 */
+	uint32_t object; /* for a local symbol, the number of its object file, from 1 */
+	bool is_unsized; /* its size is only the distance to the next */
 	uint8_t rank;	 /* among equal names for one place, the highest wins */
 };
 
@@ -27,12 +29,31 @@ int symtab_best_first(const void *a, const void *b);
 /* Call it after the last add. It drops the lesser names, and gives sizes to symbols without. */
 void symtab_sort(struct symtab *t);
 
+/* The entry that covers `off`, among the first `count`, which must be sorted. Or NULL. */
+struct symtab_entry *symtab_entry_at(struct symtab *t, size_t count, uint64_t off);
 const struct program_symbol *symtab_find(struct symtab *t, uint64_t off);
 /* NULL past the last. */
 const struct program_symbol *symtab_number(struct symtab *t, size_t number);
 
 /* Adds NAME@plt for each stub, and a symbol for the code before them. Call it before the sort. */
 void plt_add_symbols(Elf *elf, const segment_list *segments, struct symtab *functions);
+
+/* unnamed.c: call it after the sort. It sorts again. */
+void unnamed_add_functions(struct program *p);
+
+/* parts.c: a moved part and its function, by `off`. */
+struct part_link {
+	uint64_t part, parent;
+};
+
+typedef VEC(struct part_link) part_links;
+
+/* Call it before the sort, as a part may be named for an alias of its function. */
+void parts_match_names(struct program *p, part_links *links);
+/* For the parts that have no name. Call it after the sort. */
+void parts_match_jumps(struct program *p, part_links *links);
+/* Sets `parent` and `next_part`. No symbol may be added afterwards. */
+void parts_link(struct symtab *t, const part_links *links);
 
 struct program {
 	struct program_info info;
@@ -53,6 +74,9 @@ struct program {
 	struct symtab markers;	   /* $a, $t and $d, in a 32-bit file */
 	struct dwarf_units *units; /* NULL while its DWARF is closed */
 	bool lacks_units;
+
+	bool has_go_table; /* it was looked for */
+	struct go_table *go;
 };
 
 struct source_file {
@@ -86,6 +110,8 @@ struct programs {
 	struct source_file sources[SOURCES_OPEN_MAX];
 };
 
+/* Up to `size` bytes at an address, as far as their segment goes. To be freed. */
+void *program_load_bytes(struct program *p, uint64_t address, uint64_t size, size_t *got);
 /* Sets `symbol_file` and `dwarf_file`, once. */
 void program_find_debug_files(struct program *p);
 /* The file that .gnu_debugaltlink names, or NULL. */

@@ -7,19 +7,6 @@
 
 #include <dwarf.h>
 
-static uint64_t take_uleb(struct cursor *c)
-{
-	uint64_t value = 0;
-
-	for (unsigned shift = 0;; shift += 7) {
-		uint8_t byte = cursor_u8(c);
-
-		value |= shift < 64 ? (uint64_t)(byte & 0x7f) << shift : 0;
-		if (byte < 0x80)
-			return value;
-	}
-}
-
 /* Steps over a value. One of a form that has no place here ends the header. */
 static void skip_value(struct cursor *c, uint64_t form, size_t offset_size)
 {
@@ -35,9 +22,9 @@ static void skip_value(struct cursor *c, uint64_t form, size_t offset_size)
 		 form == DW_FORM_GNU_strp_alt)
 		cursor_take(c, offset_size);
 	else if (form == DW_FORM_udata || form == DW_FORM_strx)
-		take_uleb(c);
+		cursor_uleb(c);
 	else if (form == DW_FORM_block)
-		cursor_take(c, take_uleb(c));
+		cursor_take(c, cursor_uleb(c));
 	else
 		cursor_take(c, form < COUNT_OF(sizes) && sizes[form] ? sizes[form] : UINT64_MAX);
 }
@@ -50,11 +37,11 @@ static void read_entries(struct cursor *c, size_t offset_size, struct compile_un
 	unsigned fields = cursor_u8(c);
 
 	for (unsigned i = 0; i < fields; i++) {
-		contents[i] = take_uleb(c);
-		forms[i] = take_uleb(c);
+		contents[i] = cursor_uleb(c);
+		forms[i] = cursor_uleb(c);
 	}
 	unit->checksums.len = 0;
-	for (uint64_t left = take_uleb(c); left && fields && !c->overrun; left--) {
+	for (uint64_t left = cursor_uleb(c); left && fields && !c->overrun; left--) {
 		const uint8_t *sum = NULL;
 
 		for (unsigned i = 0; i < fields; i++)
@@ -141,11 +128,11 @@ void dwarf_units_move_dropped_lines(struct dwarf_units *units, struct compile_un
 		unsigned opcode = cursor_u8(c);
 
 		if (!opcode)
-			move_if_dropped(cursor_slice(c, take_uleb(c)));
+			move_if_dropped(cursor_slice(c, cursor_uleb(c)));
 		else if (opcode < p.opcode_base && opcode == DW_LNS_fixed_advance_pc)
 			cursor_u16(c);
 		else if (opcode < p.opcode_base)
 			for (unsigned n = p.operand_counts[opcode - 1]; n; n--)
-				take_uleb(c);
+				cursor_uleb(c);
 	}
 }

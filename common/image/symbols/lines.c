@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "image/symbols/demangle_internal.h"
 #include "image/symbols/dwarf_units_internal.h"
+#include "image/symbols/go_internal.h"
 
 #include <dwarf.h>
 
@@ -99,9 +100,13 @@ static struct program_frame line_at(const struct dwarf_place *at)
 struct program_frame program_line(struct program *p, uint64_t off)
 {
 	LIBDW_CALLS;
+	struct program_frame frame = { 0 };
 	struct dwarf_place at;
 
-	return find_place(p, off, &at) ? line_at(&at) : (struct program_frame){ 0 };
+	if (find_place(p, off, &at))
+		return line_at(&at);
+	go_frames(p, off, &frame, 1);
+	return (struct program_frame){ .file = frame.file, .line = frame.line };
 }
 
 const uint8_t *program_source_checksum(struct program *p, uint64_t off)
@@ -176,7 +181,7 @@ size_t program_frames(struct program *p, uint64_t off, struct program_frame *fra
 	struct dwarf_place at;
 
 	if (!find_place(p, off, &at))
-		return 0;
+		return go_frames(p, off, frames, PROGRAM_FRAMES_MAX);
 	frames[0] = line_at(&at);
 	if (!(function = dwarf_units_function(at.units, at.unit, at.address)))
 		return frames[0].file ? 1 : 0;
@@ -245,7 +250,7 @@ struct program_frame program_declaration(struct program *p, uint64_t off)
 				      : NULL;
 
 	if (!function)
-		return (struct program_frame){ 0 };
+		return go_declaration(p, off);
 	struct program_frame frame = source_of(p, function, DW_AT_decl_file, DW_AT_decl_line);
 
 	frame.function = function_name(p, function);
@@ -254,28 +259,9 @@ struct program_frame program_declaration(struct program *p, uint64_t off)
 	return frame;
 }
 
-const struct program_symbol *program_main_part(struct program *p, const struct program_symbol *part)
-{
-	LIBDW_CALLS;
-	struct dwarf_place at;
-	Dwarf_Die *function = find_place(p, part->off, &at)
-				      ? dwarf_units_function(at.units, at.unit, at.address)
-				      : NULL;
-	Dwarf_Addr base, low, high;
-
-	for (ptrdiff_t i = 0;
-	     function && (i = dwarf_ranges(function, i, &base, &low, &high)) > 0;) {
-		const struct program_symbol *other = program_function(p, program_offset(p, low));
-
-		if (other && !symbol_parent_length(other))
-			return other;
-	}
-	return NULL;
-}
-
 bool program_has_lines(struct program *p)
 {
-	return dwarf_units_of(p);
+	return dwarf_units_of(p) || program_go_table(p);
 }
 
 static bool load_lines(struct compile_unit *unit, Dwarf_Lines **lines, size_t *count)
@@ -327,7 +313,10 @@ void program_each_line(struct program *p,
 {
 	struct dwarf_units *units = dwarf_units_of(p);
 
-	if (units)
-		VEC_EACH(unit, &units->list)
-			visit_unit(p, units, unit, visit, arg);
+	if (!units) {
+		go_each_line(p, visit, arg);
+		return;
+	}
+	VEC_EACH(unit, &units->list)
+		visit_unit(p, units, unit, visit, arg);
 }

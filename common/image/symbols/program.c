@@ -1,6 +1,6 @@
 /* Opens programs, keeps them from capture to capture, and reports those that have no file. */
 #include "image/search/kernel.h"
-#include "image/symbols/internal.h"
+#include "image/symbols/go_internal.h"
 
 struct programs *programs_new(const struct image_options *options, struct error *err)
 {
@@ -25,6 +25,9 @@ void programs_free(struct programs *set)
 		symtab_free(&p->functions);
 		symtab_free(&p->data);
 		symtab_free(&p->markers);
+		if (p->go)
+			free(p->go->bytes);
+		free(p->go);
 		image_free(&p->image);
 		image_free(&p->beside_kcore);
 		free(p);
@@ -256,6 +259,18 @@ size_t program_read(struct program *p, uint64_t off, void *to, size_t len)
 {
 	p->asked_code = true;
 	return image_read(&p->set->finder, &p->image, off, to, len);
+}
+
+void *program_load_bytes(struct program *p, uint64_t address, uint64_t size, size_t *got)
+{
+	uint64_t off = program_offset(p, address);
+	const struct segment *s = segments_find(&p->image.code.segments, off);
+
+	size = s ? MIN(MIN(size, s->file_size - (off - s->off)), p->image.code.blob->size) : 0;
+	void *bytes = xmalloc((size_t)size + 1);
+
+	*got = image_read(&p->set->finder, &p->image, off, bytes, (size_t)size);
+	return bytes;
 }
 
 uint64_t program_address(const struct program *p, uint64_t off)

@@ -73,25 +73,31 @@ struct program_symbol {
 	const char *raw;
 	uint64_t off, address; /* without the Thumb bit */
 	uint64_t size;	       /* if the file gives none, up to the next symbol */
+	/*
+	 * Compilers and BOLT move some blocks of a function to a part such as NAME.cold, which is a
+	 * symbol of its own. `next_part` leads from the function through its parts, by rising
+	 * `off`.
+	 */
+	const struct program_symbol *parent; /* NULL unless it is such a part */
+	const struct program_symbol *next_part;
 	bool is_plt;
 	bool is_thumb;
-	bool encloses; /* another symbol starts inside it */
+	bool encloses;	      /* another symbol starts inside it */
+	bool is_unnamed;      /* only an unwinding table knows of it, and its name is FILE+0xOFF */
+	bool starts_in_frame; /* it is unnamed, and its table shows that no call leads to it */
 };
+
+/* The function that a symbol's code counts for. NULL gives NULL. */
+static inline const struct program_symbol *symbol_owner(const struct program_symbol *s)
+{
+	return s && s->parent ? s->parent : s;
+}
 
 /* The symbol that covers `off`, or NULL. One symbol always has one pointer. */
 const struct program_symbol *program_function(struct program *p, uint64_t off);
 const struct program_symbol *program_data(struct program *p, uint64_t off);
-/* All functions by rising `off`, one name for each place. Returns NULL past the last. */
+/* All functions and parts by rising `off`, one name for each place. Returns NULL past the last. */
 const struct program_symbol *program_function_number(struct program *p, size_t number);
-
-/*
- * Compilers and BOLT move some blocks of a function to a symbol such as NAME.cold. Returns the
- * length of NAME in `raw`, or 0 if the symbol has no such ending.
- */
-size_t symbol_parent_length(const struct program_symbol *s);
-/* The function that the DWARF says such a part belongs to, or NULL. */
-const struct program_symbol *program_main_part(struct program *p,
-					       const struct program_symbol *part);
 
 /* What the mapping symbols of a 32-bit file say lies at `off`. Such files mix data with code. */
 enum program_content { PROGRAM_CONTENT_OTHER, PROGRAM_CONTENT_A32, PROGRAM_CONTENT_T32 };

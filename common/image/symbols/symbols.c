@@ -3,7 +3,7 @@
 #include "image/search/kallsyms.h"
 #include "image/search/kernel.h"
 #include "image/search/package.h"
-#include "image/symbols/internal.h"
+#include "image/symbols/go_internal.h"
 
 enum { RANK_LOCAL = 0, RANK_WEAK = 1, RANK_GLOBAL = 2, RANK_TYPED = 4, KERNEL_PAGE = 4096 };
 
@@ -13,6 +13,8 @@ struct elf_symbols {
 	bool is_arm32;
 	uint64_t *module_addresses; /* NULL unless it is a module */
 	size_t section_count;
+	uint32_t
+		object; /* counts the FILE symbols: each comes before the local ones of an object */
 };
 
 /* $x and $d mark code and data for disassemblers, and .L is the assembler's own. */
@@ -52,6 +54,7 @@ static void add_elf_symbol(const struct elf_symbols *from, const GElf_Sym *sym, 
 			    .size = sym->st_size,
 			    .is_thumb = is_thumb },
 		.limit = off + (start + section.header.sh_size - address),
+		.object = binding == STB_LOCAL ? from->object : 0,
 		.rank = (is_label ? 0 : RANK_TYPED) | (binding == STB_LOCAL  ? RANK_LOCAL
 						       : binding == STB_WEAK ? RANK_WEAK
 									     : RANK_GLOBAL),
@@ -72,7 +75,7 @@ static Elf_Data *long_section_numbers(Elf *elf)
 	return NULL;
 }
 
-static void add_elf_table(const struct elf_symbols *from, const struct elf_section *table)
+static void add_elf_table(struct elf_symbols *from, const struct elf_section *table)
 {
 	Elf_Data *data = elf_section_data(table);
 	Elf_Data *numbers =
@@ -83,6 +86,7 @@ static void add_elf_table(const struct elf_symbols *from, const struct elf_secti
 	for (int i = 0; data && gelf_getsymshndx(data, numbers, i, &sym, &long_index); i++) {
 		const char *name = elf_strptr(from->elf, table->header.sh_link, sym.st_name);
 
+		from->object += GELF_ST_TYPE(sym.st_info) == STT_FILE;
 		if (name && (!is_marker(name) || (from->is_arm32 && *name == '$')) &&
 		    (sym.st_shndx < SHN_LORESERVE || sym.st_shndx == SHN_XINDEX))
 			add_elf_symbol(from, &sym,
@@ -123,6 +127,8 @@ static void add_elf_files(struct program *p)
 		add_elf_file(p, p->symbol_file);
 	if (p->layout->blob)
 		add_elf_file(p, p->layout->blob);
+	if (!p->symbol_file)
+		go_add_functions(p);
 }
 
 static bool is_end_marker(const struct text_symbol *sym)
@@ -243,19 +249,24 @@ static void add_ksymbol(struct program *p)
 	symtab_add(&p->functions, (struct symtab_entry){ .limit = UINT32_MAX }, name, strlen(name));
 }
 
-static void add_shifted(struct symtab *to, const struct symtab *from, uint64_t shift)
+static void add_shifted(struct symtab *to, const struct symtab *from, uint64_t shift,
+			part_links *links)
 {
 	VEC_EACH(e, &from->entries) {
 		struct symtab_entry entry = *e;
 
 		entry.symbol.off += shift;
 		entry.symbol.name = NULL;
+		entry.symbol.parent = entry.symbol.next_part = NULL;
+		if (e->symbol.parent)
+			VEC_PUSH(links, (struct part_link){ entry.symbol.off,
+							    e->symbol.parent->off + shift });
 		symtab_add(to, entry, e->symbol.raw, strlen(e->symbol.raw));
 	}
 }
 
 /* Offsets count in the package, so the functions of each library move by its place there. */
-static void add_package(struct program *p)
+static void add_package(struct program *p, part_links *links)
 {
 	const struct blob *package = p->image.code.blob;
 	package_library_list libraries = { 0 };
@@ -266,8 +277,8 @@ static void add_package(struct program *p)
 		struct program *inner = programs_open(p->set, dso, NULL, package->image, -1);
 
 		program_load_symbols(inner);
-		add_shifted(&p->functions, &inner->functions, library->off);
-		add_shifted(&p->markers, &inner->markers, library->off);
+		add_shifted(&p->functions, &inner->functions, library->off, links);
+		add_shifted(&p->markers, &inner->markers, library->off, links);
 		free(dso);
 	}
 	VEC_FREE(&libraries);
@@ -276,6 +287,7 @@ static void add_package(struct program *p)
 void program_load_symbols(struct program *p)
 {
 	enum dso_kind kind = p->image.kind;
+	part_links links = { 0 };
 
 	if (p->has_symbols)
 		return;
@@ -284,9 +296,11 @@ void program_load_symbols(struct program *p)
 		add_perf_map(p);
 	if (kind == DSO_KSYMBOL)
 		add_ksymbol(p);
-	if (kind == DSO_FILE && p->image.code.blob && dso_is_package(p->image.dso) &&
-	    !dso_package_entry(p->image.dso))
-		add_package(p);
+	bool is_package = kind == DSO_FILE && p->image.code.blob && dso_is_package(p->image.dso) &&
+			  !dso_package_entry(p->image.dso);
+
+	if (is_package)
+		add_package(p, &links);
 	/* The running kernel knows best where it put a module's functions. */
 	if (kind == DSO_MODULE && p->image.from_kcore)
 		add_kallsyms(p);
@@ -294,7 +308,15 @@ void program_load_symbols(struct program *p)
 		add_elf_files(p);
 	if (!p->functions.entries.len && dso_in_kernel(kind))
 		add_kallsyms(p);
+	if (kind != DSO_ANONYMOUS && !is_package)
+		parts_match_names(p, &links);
 	symtab_sort(&p->functions);
+	if (p->layout->segments.len && !dso_in_kernel(kind) && !is_package) {
+		unnamed_add_functions(p);
+		parts_match_jumps(p, &links);
+	}
+	parts_link(&p->functions, &links);
+	VEC_FREE(&links);
 	symtab_sort(&p->data);
 	symtab_sort(&p->markers);
 }

@@ -67,6 +67,7 @@ void symtab_sort(struct symtab *t)
 				next < count ? MIN(e.limit, entries[next].symbol.off) : e.limit;
 
 			e.symbol.size = end > e.symbol.off ? end - e.symbol.off : 0;
+			e.is_unsized = true;
 		}
 		if (!e.symbol.size)
 			continue;
@@ -77,42 +78,39 @@ void symtab_sort(struct symtab *t)
 	t->entries.len = kept;
 }
 
+static void set_name(struct symtab *t, struct program_symbol *s)
+{
+	char name[DEMANGLED_MAX];
+
+	s->name =
+		symbol_demangle(s->raw, name) ? arena_copy(&t->names, name, strlen(name)) : s->raw;
+}
+
 const struct program_symbol *symtab_number(struct symtab *t, size_t number)
 {
 	if (number >= t->entries.len)
 		return NULL;
 	struct program_symbol *s = &t->entries.at[number].symbol;
 
-	if (!s->name) {
-		char name[DEMANGLED_MAX];
-
-		s->name = symbol_demangle(s->raw, name) ? arena_copy(&t->names, name, strlen(name))
-							: s->raw;
-	}
+	/* A caller can reach the function and all its parts from any of them. */
+	if (!s->name)
+		for (const struct program_symbol *part = symbol_owner(s); part;
+		     part = part->next_part)
+			set_name(t, (struct program_symbol *)part);
 	return s;
+}
+
+struct symtab_entry *symtab_entry_at(struct symtab *t, size_t count, uint64_t off)
+{
+	__typeof__(t->entries) sorted = { t->entries.at, count, count };
+	size_t number = enclosing(t, VEC_BISECT(entry, &sorted, entry->symbol.off <= off), off);
+
+	return number ? &t->entries.at[number - 1] : NULL;
 }
 
 const struct program_symbol *symtab_find(struct symtab *t, uint64_t off)
 {
-	size_t low = VEC_BISECT(entry, &t->entries, entry->symbol.off <= off);
+	const struct symtab_entry *e = symtab_entry_at(t, t->entries.len, off);
 
-	low = enclosing(t, low, off);
-	return low ? symtab_number(t, low - 1) : NULL;
-}
-
-size_t symbol_parent_length(const struct program_symbol *s)
-{
-	/* BOLT has .warm and .org too, and clang's basic block sections .__part and .eh. */
-	static const char *const endings[] = { ".cold", ".warm", ".org", ".__part", ".eh" };
-
-	for (const char *dot = s->raw; (dot = strchr(dot, '.')); dot++)
-		for (size_t i = 0; i < COUNT_OF(endings); i++) {
-			const char *rest =
-				starts_with(dot, endings[i]) ? dot + strlen(endings[i]) : NULL;
-
-			if (rest &&
-			    (!*rest || (*rest == '.' && !rest[strspn(rest, ".0123456789")])))
-				return (size_t)(dot - s->raw);
-		}
-	return 0;
+	return e ? symtab_number(t, (size_t)(e - t->entries.at)) : NULL;
 }
