@@ -96,6 +96,10 @@ static void take_operands(struct request *r, char **operands)
 		/* No stage must take it for an option. */
 		WORDS_ADD(&r->files, file[0] == '-' && file[1] ? word_printf("./%s", file) : file);
 	}
+	if (takes_pair(r->recipe) && r->files.len != 2)
+		tool_usage_error("%s needs two captures, %s", r->recipe->name, r->recipe->operands);
+	if (takes_pair(r->recipe) && streq(r->files.at[0], "-") && streq(r->files.at[1], "-"))
+		tool_usage_error("only one of the two can be standard input");
 }
 
 static void describe_formats(struct opt *o, const struct recipe *recipe)

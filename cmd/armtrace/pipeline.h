@@ -3,7 +3,8 @@
 #define ARMTRACE_PIPELINE_H
 #include "base/util.h"
 
-enum { PIPELINE_STAGES_MAX = 16 };
+enum { PIPELINE_STAGES_MAX = 32, PIPELINE_SIDE_FD = 3 };
+#define PIPELINE_SIDE_FILE "/dev/fd/3"
 
 /* A command or a part of one. All zeros is empty; otherwise `at` ends in NULL. */
 struct words {
@@ -11,10 +12,16 @@ struct words {
 	size_t len, cap;
 };
 
-/* All zeros is empty. */
+/*
+ * All zeros is empty. If `join` is not 0, the pipeline has two sources:
+ *
+ *	stage 0 | ...  ------ PIPELINE_SIDE_FD -+
+ *	stage `second` | ...  - standard input -+- stage `join` | ...
+ */
 struct pipeline {
 	struct words stages[PIPELINE_STAGES_MAX];
 	size_t len;
+	size_t second, join;
 };
 
 #define WORD_LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })

@@ -89,10 +89,10 @@ static void add_ending(struct pipeline *p, const struct plan *plan)
 		WORDS_ADD(pipeline_last(p), "-o", r->output);
 }
 
-struct pipeline plan_whole(const struct plan *plan)
+static struct pipeline through_work(const struct plan *plan, const char *const *files)
 {
-	const struct request *r = plan->request;
-	const struct decoder_input in = { r->files.at, .strict = tool_strict, .threads = r->jobs };
+	const struct decoder_input in = { files, .strict = tool_strict,
+					  .threads = plan->request->jobs };
 	struct pipeline p = { 0 };
 
 	if (plan->decoding != DECODE_NOTHING)
@@ -103,6 +103,30 @@ struct pipeline plan_whole(const struct plan *plan)
 			WORDS_ADD(&p.stages[0], "--strict");
 		add_files(&p.stages[0], &in);
 	}
+	return p;
+}
+
+/* In a shell only the first source can read standard input, so that capture goes there. */
+static struct pipeline through_comparison(const struct plan *plan)
+{
+	const char *const *files = plan->request->files.at;
+	bool swapped = streq(files[1], "-") || streq(files[1], "/dev/stdin");
+	struct pipeline p = through_work(plan, WORD_LIST(files[swapped]));
+	struct pipeline second = through_work(plan, WORD_LIST(files[!swapped]));
+
+	p.second = p.len;
+	pipeline_append(&p, &second);
+	p.join = p.len;
+	WORDS_ADD(pipeline_add(&p, plan->compare.at), swapped ? "-" : PIPELINE_SIDE_FILE,
+		  swapped ? PIPELINE_SIDE_FILE : "-");
+	return p;
+}
+
+struct pipeline plan_whole(const struct plan *plan)
+{
+	struct pipeline p = plan->compare.len ? through_comparison(plan)
+					      : through_work(plan, plan->request->files.at);
+
 	add_ending(&p, plan);
 	return p;
 }

@@ -4,6 +4,8 @@
  *	whole:   decoder | work | trace-fmt
  *	as jobs: decoder | work --partial  -+
  *	         decoder | work --partial  -+-  merge | trace-fmt
+ *	a pair:  decoder | work  -+
+ *	         decoder | work  -+-  compare | trace-fmt
  */
 #ifndef ARMTRACE_PLAN_H
 #define ARMTRACE_PLAN_H
@@ -18,7 +20,8 @@ struct plan {
 		DECODE_NOTHING, /* the first stage of the work reads the captures */
 	} decoding;
 	struct pipeline work;
-	struct words merge; /* empty if the last stage of the work has no --partial */
+	struct words merge;   /* empty if the last stage of the work has no --partial */
+	struct words compare; /* empty unless the recipe takes a pair of captures */
 	enum {
 		ENDS_IN_ROWS, /* trace-fmt follows */
 		ENDS_IN_TEXT,

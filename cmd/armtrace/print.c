@@ -35,8 +35,13 @@ const char *shell_pipeline(const struct pipeline *p)
 {
 	struct buf text = { 0 };
 
-	for (size_t i = 0; i < p->len; i++)
-		buf_printf(&text, "%s%s", i ? " | " : "", shell_command(&p->stages[i]));
+	for (size_t i = 0; i < p->len; i++) {
+		if (i)
+			buf_puts(&text, p->join && i == p->second ? " |\n\t{ " : " | ");
+		buf_puts(&text, shell_command(&p->stages[i]));
+		if (p->join && i == p->join)
+			buf_printf(&text, "; } %d<&0", PIPELINE_SIDE_FD);
+	}
 	return keep(&text);
 }
 

@@ -69,6 +69,11 @@ static void add_split(struct words *sym, const char *keys)
 		WORDS_ADD(sym, "--split", "sym");
 }
 
+const char *table_rows(const struct request *r)
+{
+	return word_printf("%u", r->count ? r->count : TABLE_ROWS);
+}
+
 void add_table(struct plan *plan, const struct table_query *query)
 {
 	const struct request *r = plan->request;
@@ -90,12 +95,16 @@ void add_table(struct plan *plan, const struct table_query *query)
 		WORDS_ADD(stat, "--per", "capture");
 	/* A sample stands for a period's worth of operations, and captures may differ in that. */
 	if (r->kind == CAPTURE_SPE)
-		WORDS_ADD(stat, "--weight", "period", "--sort", query->order);
+		WORDS_ADD(stat, "--weight", "period");
+	if (query->order)
+		WORDS_ADD(stat, "--sort", query->order);
 	if (query->having)
 		WORDS_ADD(stat, "--having", query->having);
-	WORDS_ADD(stat, "--top", word_printf("%u", r->count ? r->count : TABLE_ROWS));
-	WORDS_ADD(&plan->merge, "trace-stat", "--merge");
 	plan->decoding = DECODE_UNORDERED;
+	if (query->all_rows)
+		return;
+	WORDS_ADD(stat, "--top", table_rows(r));
+	WORDS_ADD(&plan->merge, "trace-stat", "--merge");
 }
 
 void add_calls(struct plan *plan, const char *format)

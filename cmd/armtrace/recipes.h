@@ -19,6 +19,12 @@ struct recipe {
 	void (*build)(struct plan *plan, const struct request *r);
 };
 
+/* Whether its operands are two captures, as in "OLD NEW". */
+static inline bool takes_pair(const struct recipe *recipe)
+{
+	return strchr(recipe->operands, ' ');
+}
+
 /* A row with no name ends it. */
 extern const struct recipe recipes[];
 
@@ -47,7 +53,11 @@ struct table_query {
 	const char *order; /* for samples: it must heed their weights */
 	bool by_capture;   /* keep captures apart, whatever the keys */
 	bool no_lines;	   /* nothing here needs source lines, which are slow to read */
+	bool all_rows;	   /* for a later stage, and so in no order and not cut by -c */
 };
+
+/* How many rows a table is to show, as a word. */
+const char *table_rows(const struct request *r);
 
 /* All stages of a recipe that sums rows up. */
 void add_table(struct plan *plan, const struct table_query *query);

@@ -6,6 +6,7 @@
 #include "tool/messages.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -13,7 +14,7 @@
 
 struct run_files run_standard_files(void)
 {
-	return (struct run_files){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, 0 };
+	return (struct run_files){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, 0, -1 };
 }
 
 pid_t run_stage(const struct words *command, struct run_files files)
@@ -28,6 +29,11 @@ pid_t run_stage(const struct words *command, struct run_files files)
 		dup2(files.in, STDIN_FILENO);
 		dup2(files.out, STDOUT_FILENO);
 		dup2(files.messages, STDERR_FILENO);
+		if (files.side >= 0) {
+			/* Either may have that number already. */
+			report[1] = fcntl(report[1], F_DUPFD_CLOEXEC, PIPELINE_SIDE_FD + 1);
+			fcntl(dup2(files.side, PIPELINE_SIDE_FD), F_SETFD, 0);
+		}
 		execvp(command->at[0], (char *const *)command->at);
 		cause = errno;
 		file_write(report[1], &cause, sizeof(cause));
@@ -75,12 +81,18 @@ static void end_stages(pid_t *pids, size_t count)
 static int start_stages(const struct pipeline *p, struct run_files files, pid_t *pids)
 {
 	struct run_files stage = files;
+	int side = -1;
 
 	for (size_t i = 0; i < p->len; i++) {
 		int ends[2] = { -1, files.out };
 
+		if (p->join && i == p->second) {
+			side = stage.in;
+			stage.in = files.in;
+		}
 		if (i + 1 < p->len)
 			children_pipe(ends);
+		stage.side = i == p->join ? side : -1;
 		stage.out = ends[1];
 		pids[i] = run_stage(&p->stages[i], stage);
 		if (pids[i] < 0) {
@@ -88,8 +100,10 @@ static int start_stages(const struct pipeline *p, struct run_files files, pid_t 
 			end_stages(pids, i + 1);
 			return EXIT_FAILURE;
 		}
-		if (i > 0)
+		if (stage.in != files.in)
 			close(stage.in);
+		if (stage.side >= 0)
+			close(stage.side);
 		if (i + 1 < p->len)
 			close(stage.out);
 		stage.in = ends[0];

@@ -8,6 +8,7 @@
 struct run_files {
 	int in, out, messages;
 	pid_t feeder; /* a child of ours that writes to `in`, or 0 */
+	int side;     /* becomes PIPELINE_SIDE_FD; or -1 */
 };
 
 /* Standard input, output and error. */

@@ -152,7 +152,7 @@ static int check_needs(struct request *r, const char *file)
 	return -1;
 }
 
-int trace_kind_find(struct request *r, pid_t *feeder)
+static int find_kind(struct request *r, pid_t *feeder)
 {
 	const char *file = NULL;
 	struct error err;
@@ -167,4 +167,19 @@ int trace_kind_find(struct request *r, pid_t *feeder)
 	if (!file)
 		return look_into_stream(r, feeder);
 	return capture_kind(file, &r->kind, &err) ? refuse(&err) : 0;
+}
+
+int trace_kind_find(struct request *r, pid_t *feeder)
+{
+	enum capture_trace second;
+	struct error ignored; /* the decoder will tell of it */
+
+	if (find_kind(r, feeder))
+		return -1;
+	if (!takes_pair(r->recipe) || r->dry_run || !can_reread(r->files.at[1]) ||
+	    capture_kind(r->files.at[1], &second, &ignored) || second == r->kind)
+		return 0;
+	tool_warn("%s holds %s trace, which cannot be compared with %s", r->files.at[1],
+		  capture_trace_name(second), capture_trace_name(r->kind));
+	return -1;
 }

@@ -193,6 +193,15 @@ static int check_names(struct result *r, const struct expr_list *list, struct er
 	return 0;
 }
 
+/* With --agg, its columns stand in place of the comparison's own. */
+static void choose_columns(struct result *r, const struct expr_list *chosen)
+{
+	for (size_t i = r->key_count; i < r->columns.len; i++)
+		r->columns.at[i].shown = false;
+	VEC_EACH(e, chosen)
+		result_show(r, (*e)->name, result_evaluate(r, *e));
+}
+
 static int write_comparison(struct result *r, struct comparison *c, struct writer *out,
 			    struct error *err)
 {
@@ -216,6 +225,10 @@ static int write_comparison(struct result *r, struct comparison *c, struct write
 	}
 	if (!compared)
 		return error_set(err, "no column is left to compare: name the keys with --by");
+	if (q->options[QUERY_AGG] && check_names(r, &q->aggregates, err))
+		return -1;
+	if (q->options[QUERY_AGG])
+		choose_columns(r, &q->aggregates);
 	if (check_names(r, &q->having, err) || check_names(r, &q->order, err))
 		return -1;
 
