@@ -10,7 +10,7 @@ struct open_call {
 	int32_t cpu;
 	const char *comm;
 	struct call_moment began;
-	uint64_t insns_before, insns_of_callees;
+	uint64_t parked_before, insns_before, insns_of_callees;
 };
 
 /*
@@ -26,7 +26,7 @@ struct entry {
 	uint16_t interpolated;
 };
 
-enum { DEPTH, BEGIN, DURATION, SELF, TOTAL, NUMBERS };
+enum { DEPTH, BEGIN, DURATION, SELF, TOTAL, FIBER, PARKED, RUNNING, NUMBERS };
 
 struct call_rows {
 	struct call_sink sink;
@@ -78,8 +78,9 @@ static void add_entries(struct table *t, const struct keyset *entries)
 
 static void write_batch(struct call_rows *c)
 {
-	static const char *const names[NUMBERS] = { "depth", "begin", "duration", "self_insns",
-						    "total_insns" };
+	static const char *const names[NUMBERS] = { "depth",	  "begin",	 "duration",
+						    "self_insns", "total_insns", "fiber",
+						    "parked",	  "running" };
 	struct table *t = c->table;
 
 	if (!c->rows)
@@ -90,7 +91,7 @@ static void write_batch(struct call_rows *c)
 		table_set(t, "capture", value_string(c->capture.name));
 	add_entries(t, &c->entries);
 	table_set(t, "clock", value_string(call_clock_names[c->capture.clock]));
-	for (size_t i = 0; i < NUMBERS; i++) {
+	for (size_t i = 0; i < (c->capture.has_fibers ? NUMBERS : FIBER); i++) {
 		struct column column = column_of_uints(&t->arena, c->numbers[i], NULL, c->rows);
 
 		table_add(t, names[i], PLACE_ROW, column);
@@ -109,7 +110,8 @@ static void enter(struct call_sink *s, const struct call_thread *t, const struct
 		  const struct call_place *at, enum call_via via)
 {
 	VEC_PUSH(&((struct call_rows *)s)->stacks[t->number],
-		 ((struct open_call){ scope, at, via, t->cpu, t->comm, t->now, t->insns, 0 }));
+		 ((struct open_call){ scope, at, via, t->cpu, t->comm, t->now, t->parked, t->insns,
+				      0 }));
 }
 
 static void leave(struct call_sink *s, const struct call_thread *t, enum call_until until)
@@ -135,6 +137,9 @@ static void leave(struct call_sink *s, const struct call_thread *t, enum call_un
 	c->numbers[DURATION][c->rows] = t->now.time - call->began.time;
 	c->numbers[SELF][c->rows] = total - call->insns_of_callees;
 	c->numbers[TOTAL][c->rows] = total;
+	c->numbers[FIBER][c->rows] = t->fiber;
+	c->numbers[PARKED][c->rows] = t->parked - call->parked_before;
+	c->numbers[RUNNING][c->rows] = c->numbers[DURATION][c->rows] - c->numbers[PARKED][c->rows];
 	if (++c->rows == BATCH_ROWS)
 		write_batch(c);
 }

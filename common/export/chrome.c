@@ -8,13 +8,14 @@ enum { FIRST_SPARE_ID = 1 << 22 };
 
 struct track {
 	uint32_t pid, tid; /* as written; 0 until the thread is known */
+	uint32_t fiber;
 	VEC(const struct call_scope *) open;
 };
 
 struct timeline {
 	struct call_sink sink;
 	struct text_output *out;
-	bool absolute, has_events;
+	bool absolute, has_events, has_fibers;
 	unsigned clocks; /* a bit for each clock that was used */
 	uint32_t captures, spares;
 	struct keyset ids, taken; /* see number_for */
@@ -75,19 +76,34 @@ static void open_event(struct timeline *tl, char phase, const char *name, const 
 	tl->has_events = true;
 }
 
-/* `interpolated` is a category, because speedscope makes arguments part of a frame's name. */
-static void close_event(struct timeline *tl, const char *category, struct call_moment moment)
+static inline void add_microseconds(struct buf *text, uint64_t ns)
+{
+	const char decimals[] = { '.', (char)('0' + ns / 100 % 10), (char)('0' + ns / 10 % 10),
+				  (char)('0' + ns % 10) };
+
+	number_add_decimal(text, ns / 1000);
+	buf_add(text, decimals, sizeof(decimals));
+}
+
+/*
+ * `interpolated` is a category, because speedscope makes arguments part of a frame's name. `tts` is
+ * the format's clock for the time that a thread is running: it stands still while a stack is
+ * parked.
+ */
+static void close_event(struct timeline *tl, const char *category, const struct call_thread *t)
 {
 	struct buf *text = &tl->out->text;
-	uint64_t time = moment.time - tl->origin;
-	const char decimals[] = { '.', (char)('0' + time / 100 % 10), (char)('0' + time / 10 % 10),
-				  (char)('0' + time % 10), '}' };
+	uint64_t time = t->now.time - tl->origin;
 
 	buf_puts(text, ",\"cat\":\"");
 	buf_puts(text, category);
-	buf_puts(text, moment.interpolated ? ",interpolated\",\"ts\":" : "\",\"ts\":");
-	number_add_decimal(text, time / 1000);
-	buf_add(text, decimals, sizeof(decimals));
+	buf_puts(text, t->now.interpolated ? ",interpolated\",\"ts\":" : "\",\"ts\":");
+	add_microseconds(text, time);
+	if (tl->has_fibers) {
+		buf_puts(text, ",\"tts\":");
+		add_microseconds(text, time - t->parked);
+	}
+	buf_putc(text, '}');
 }
 
 static void enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
@@ -99,7 +115,7 @@ static void enter(struct call_sink *s, const struct call_thread *t, const struct
 	(void)at;
 	VEC_PUSH(&track->open, scope);
 	open_event(tl, 'B', name_of(tl, scope), track);
-	close_event(tl, call_via_names[via], t->now);
+	close_event(tl, call_via_names[via], t);
 }
 
 static void leave(struct call_sink *s, const struct call_thread *t, enum call_until until)
@@ -108,16 +124,32 @@ static void leave(struct call_sink *s, const struct call_thread *t, enum call_un
 	struct track *track = &tl->tracks[t->number];
 
 	open_event(tl, 'E', name_of(tl, track->open.at[--track->open.len]), track);
-	close_event(tl, call_until_names[until], t->now);
+	close_event(tl, call_until_names[until], t);
+}
+
+static void add_instant(struct call_sink *s, const struct call_thread *t, const char *name,
+			const char *category)
+{
+	struct timeline *tl = (struct timeline *)s;
+
+	open_event(tl, 'i', quoted(tl, name), &tl->tracks[t->number]);
+	buf_puts(&tl->out->text, ",\"s\":\"t\"");
+	close_event(tl, category, t);
 }
 
 static void restart(struct call_sink *s, const struct call_thread *t, const char *reason)
 {
-	struct timeline *tl = (struct timeline *)s;
+	add_instant(s, t, reason, "gap");
+}
 
-	open_event(tl, 'i', quoted(tl, reason), &tl->tracks[t->number]);
-	buf_puts(&tl->out->text, ",\"s\":\"t\"");
-	close_event(tl, "gap", t->now);
+static void park(struct call_sink *s, const struct call_thread *t)
+{
+	add_instant(s, t, "parked", "fiber");
+}
+
+static void resume(struct call_sink *s, const struct call_thread *t)
+{
+	add_instant(s, t, "resumed", "fiber");
 }
 
 static void write_name(struct timeline *tl, const char *what, const struct track *track,
@@ -135,16 +167,22 @@ static void rename_thread(struct call_sink *s, const struct call_thread *t)
 	bool is_new_process = false;
 	struct buf name = { 0 };
 
-	/* A thread stays on its first track, or its open frames would never be closed. */
-	if (!track->tid) {
+	/* A stack stays on its first track, or its open frames would never be closed. */
+	if (t->fiber && t->fiber == track->fiber)
+		return;
+	if (!track->tid || t->fiber != track->fiber) {
+		track->fiber = t->fiber;
 		track->pid = number_for(tl, true, t->pid > 0 ? t->pid : t->tid, 0);
 		is_new_process = tl->numbers.len > known;
-		track->tid = number_for(tl, false, t->tid, t->number);
+		track->tid = t->fiber ? FIRST_SPARE_ID + tl->spares++
+				      : number_for(tl, false, t->tid, t->number);
 	}
 	buf_puts(&name, t->comm ? t->comm : "[unknown]");
-	if (t->tid == t->pid || is_new_process)
+	if ((t->tid == t->pid && !t->fiber) || is_new_process)
 		write_name(tl, "\"process_name\"", track, buf_string(&name));
-	if (t->tid <= 0 && t->cpu >= 0)
+	if (t->fiber)
+		buf_printf(&name, " fiber %" PRIu32, t->fiber);
+	else if (t->tid <= 0 && t->cpu >= 0)
 		buf_printf(&name, " on cpu %d", t->cpu);
 	write_name(tl, "\"thread_name\"", track, buf_string(&name));
 	buf_free(&name);
@@ -158,6 +196,7 @@ static void begin_capture(struct call_sink *s, const struct call_capture *captur
 	tl->track_count = capture->threads;
 	tl->origin = tl->absolute ? 0 : capture->first_time;
 	tl->clocks |= capture->threads ? 1U << capture->clock : 0;
+	tl->has_fibers = capture->has_fibers;
 	tl->captures++;
 	tl->scope_names = arena_zero(capture->memory, capture->scopes * sizeof(*tl->scope_names));
 }
@@ -194,9 +233,9 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct timeline *tl = xcalloc(1, sizeof(*tl));
 
-	tl->sink = (struct call_sink){ begin_capture,	   enter,   leave,
-				       rename_thread,	   restart, end_capture,
-				       .close = close_sink };
+	tl->sink = (struct call_sink){ begin_capture,	    enter,	  leave,
+				       rename_thread,	    restart,	  end_capture,
+				       .close = close_sink, .park = park, .resume = resume };
 	tl->out = to->text;
 	tl->absolute = to->absolute;
 	buf_puts(&tl->out->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");

@@ -146,6 +146,30 @@ static bool may_change_scope(const struct call_blocks *b, struct program *progra
 		       program_function(program, row->off + (row->end - row->start) - 1);
 }
 
+static void add_block(struct call_blocks *b, struct program *program, const struct row *row,
+		      struct call_block block)
+{
+	uint64_t skip = block.start.address - row->start;
+
+	block.last_size = row->is_thumb ? 2 : 4;
+	if (row->is_thumb && program && row->off != UNKNOWN && block.insns <= SPLIT_INSNS_MAX)
+		for (uint64_t i = 0; i < block.insns; i++, skip += block.last_size)
+			block.last_size = (uint8_t)instruction_size(program, row, skip);
+	VEC_PUSH(&b->all, block);
+}
+
+struct call_place call_last_place(const struct call_thread *t)
+{
+	const struct call_block *b = t->last;
+
+	if (!b || b->kind == BLOCK_UNKNOWN_PATH)
+		return (struct call_place){ b ? b->start.scope : NULL, UNKNOWN, UNKNOWN };
+	uint64_t skip = b->end - b->last_size - b->start.address;
+
+	return (struct call_place){ b->start.scope, b->start.address + skip,
+				    b->start.off == UNKNOWN ? UNKNOWN : b->start.off + skip };
+}
+
 /* Adds a block for each scope that the range passes through. */
 static void add_range(struct call_blocks *b, const struct row *row)
 {
@@ -168,12 +192,12 @@ static void add_range(struct call_blocks *b, const struct row *row)
 		block.end = rest.start.address;
 		block.insns = done - before;
 		block.continues = true;
-		VEC_PUSH(&b->all, block);
+		add_block(b, program, row, block);
 		before = done;
 		block = rest;
 		block.insns -= before;
 	}
-	VEC_PUSH(&b->all, block);
+	add_block(b, program, row, block);
 }
 
 static void add_event(struct call_blocks *b, const struct row *row)

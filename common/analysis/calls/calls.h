@@ -1,5 +1,7 @@
 /*
- * Follows the call stack of each thread through flow rows, and tells a sink of each frame.
+ * Follows the call stack of each thread and fiber through flow rows, and tells a sink of each
+ * frame. "Fiber" covers coroutines and goroutines too: any stack that a program parks and resumes
+ * itself.
  *
  * A thread may go on in any CPU's trace, so nothing is known until all rows are in: add every
  * table of a section, and then replay. Rows of different captures never share a stack or a clock.
@@ -9,6 +11,7 @@
 #include "base/finding.h"
 #include "table/table.h"
 
+struct call_block;
 struct programs;
 
 /* What a frame stands for: a function, or a copy of one that was inlined into `outer`. */
@@ -59,14 +62,27 @@ struct call_moment {
 	bool interpolated; /* it lies between two timestamps */
 };
 
+/*
+ * A stack, and the thread that runs it. Each fiber has one of these to itself.
+ *
+ * When a fiber has left all its frames, its `number` may go to a new one, and the sink hears
+ * `rename`. `insns`, `weight` and `parked` count on from where they were, so use their differences.
+ */
 struct call_thread {
-	uint32_t number;	   /* from 0 */
+	uint32_t number; /* from 0 */
+	uint32_t fiber;	 /* from 1 in each capture; 0 for the stack that a thread began on */
 	int32_t cpu, pid, tid, el; /* -1 if unknown */
 	const char *comm;	   /* may be NULL */
 	uint64_t insns;		   /* that it has run so far */
 	uint64_t weight;	   /* of those, in the capture's `weight` */
 	struct call_moment now;
+	uint64_t parked;	       /* how long it has been parked so far, on the same clock */
+	const struct call_block *last; /* for call_last_place */
 };
+
+/* The last instruction that ran on this stack: in `enter`, the call. Its scope is NULL if none has.
+ */
+struct call_place call_last_place(const struct call_thread *t);
 
 /* Instructions that followed each other in the input, and in one frame. */
 struct call_run {
@@ -82,11 +98,12 @@ struct call_capture {
 	uint64_t first_time;
 	struct arena *memory; /* for the sink to use; it lasts as long as the scopes */
 	enum call_weight weight;
+	bool has_fibers;
 };
 
 /*
  * Hears of one capture after another, each from `begin` to `end`. Scopes, places and strings last
- * until that `end`. For each thread, `enter` and `leave` nest and balance, and time never falls.
+ * until that `end`. For each number, `enter` and `leave` nest and balance, and time never falls.
  */
 struct call_sink {
 	void (*begin)(struct call_sink *s, const struct call_capture *capture);
@@ -95,7 +112,7 @@ struct call_sink {
 		      const struct call_scope *scope, const struct call_place *at,
 		      enum call_via via);
 	void (*leave)(struct call_sink *s, const struct call_thread *t, enum call_until until);
-	/* The thread is new, or its pid or comm has changed. May be NULL. */
+	/* The stack is new, or its pid, tid or comm has changed. May be NULL. */
 	void (*rename)(struct call_sink *s, const struct call_thread *t);
 	/* The thread's stack was lost, and all its frames have been left. May be NULL. */
 	void (*restart)(struct call_sink *s, const struct call_thread *t, const char *reason);
@@ -104,6 +121,11 @@ struct call_sink {
 	void (*close)(struct call_sink *s);
 	/* Hears of every run, once the frame that it is in has been entered. May be NULL. */
 	void (*ran)(struct call_sink *s, const struct call_thread *t, const struct call_run *run);
+	/* Its thread has left this stack for another, or has come back to it. Both may be NULL. */
+	void (*park)(struct call_sink *s, const struct call_thread *t);
+	void (*resume)(struct call_sink *s, const struct call_thread *t);
+	/* Asked before `end`: whether to hear all since `begin` once more. May be NULL. */
+	bool (*again)(struct call_sink *s);
 };
 
 enum { CALLS_DEPTH_MAX = 65536 };

@@ -37,8 +37,9 @@ struct call_block {
 	struct call_place start; /* an exception has its return address here, */
 	uint64_t end;		 /* and its target here */
 	uint8_t kind;
-	bool at_entry;	/* it starts where its function does */
-	bool continues; /* the next block holds more of the same row */
+	uint8_t last_size; /* of its last instruction */
+	bool at_entry;	   /* it starts where its function does */
+	bool continues;	   /* the next block holds more of the same row */
 	uint64_t insns;
 	const char *reason; /* of a gap */
 };

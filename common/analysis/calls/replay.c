@@ -90,7 +90,7 @@ static void play_slice(void *player, struct cpu_clock *clock, const struct threa
 					 &(struct call_run){ position, run->insns, s->ended });
 			position += run->insns;
 		}
-		s->last = &blocks[run->last];
+		s->thread.last = s->last = &blocks[run->last];
 		s->last_el = slice->el;
 		s->next = run + 1 < end ? blocks[run[1].first].start.address : slice->next;
 	}
@@ -130,12 +130,18 @@ void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, un
 	play(&p, queues, NULL);
 	sink->begin(sink, &p.capture);
 	play(&p, queues, sink);
+	uint64_t too_deep = p.all.too_deep;
+	struct findings repeated = { 0 };
+
+	for (p.all.losses = &repeated; sink->again && sink->again(sink);)
+		play(&p, queues, sink);
+	findings_free(&repeated);
 	if (sink->end)
 		sink->end(sink);
 	arena_free(&memory);
-	if (p.all.too_deep)
+	if (too_deep)
 		findings_raise(
-			losses, &FINDING_DEPTH_LIMIT, NULL, p.all.too_deep, UNKNOWN,
+			losses, &FINDING_DEPTH_LIMIT, NULL, too_deep, UNKNOWN,
 			"Frames past the depth limit are counted as part of the deepest one shown");
 	keyset_free(&p.all.callers);
 	VEC_FREE(&p.all.callers_of);
