@@ -89,10 +89,10 @@ check_built 'the filter in C that the tour shows is all that a tool needs' '
 '
 
 libraries() {
-	readelf -d "$BUILD/bin/$1" | grep NEEDED | grep -oE 'LLVM|archive|dw|elf|json-c|opencsd' | LC_ALL=C sort -u | xargs
+	readelf -d "$BUILD/bin/$1" | grep NEEDED | grep -oE 'LLVM|archive|dw|elf|opencsd' | LC_ALL=C sort -u | xargs
 }
 
-# Any tool may use zstd and msgpack.
+# Any tool may use zstd, msgpack and json-c.
 while read -r tool wanted; do
 	if [ "${HEAVY_RUNTIME-}" = emulator ]; then
 		skip "$tool links only what it uses" 'the tools are wrapped'
@@ -104,9 +104,9 @@ done <<-EOF
 	cs-decode archive elf opencsd
 	cs-idmap
 	cs-insn LLVM archive elf
-	cs-split archive
+	cs-split archive elf
 	spe-decode archive elf
-	trace-cat json-c
+	trace-cat
 	trace-filter
 	trace-fmt
 	trace-info archive elf opencsd

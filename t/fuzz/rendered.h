@@ -32,18 +32,16 @@ static inline bool same_text(const struct buf *a, const struct buf *b)
 }
 
 /* Whether the text is lines that cannot steer a terminal. */
-static inline bool is_harmless(const struct buf *text)
+static inline bool is_harmless(const struct buf *text, bool has_tabs)
 {
 	struct buf printable = { 0 };
 
-	for (size_t at = 0; at < text->len;) {
-		const char *end = memchr(text->at + at, '\n', text->len - at);
-
-		if (!end)
-			break;
-		text_add_printable(&printable, text->at + at, (size_t)(end - text->at) - at);
-		buf_putc(&printable, '\n');
-		at = (size_t)(end + 1 - text->at);
+	for (size_t start = 0, at = 0; at < text->len; at++) {
+		if (text->at[at] != '\n' && !(has_tabs && text->at[at] == '\t'))
+			continue;
+		text_add_printable(&printable, text->at + start, at - start);
+		buf_putc(&printable, text->at[at]);
+		start = at + 1;
 	}
 	bool harmless = same_text(text, &printable);
 
@@ -59,7 +57,7 @@ static inline bool renders_well(struct table *t)
 	for (enum render_format format = RENDER_TEXT; format < RENDER_FORMATS; format++) {
 		struct buf quick = rendered(t, format, false), plain = rendered(t, format, true);
 
-		well &= same_text(&quick, &plain) && is_harmless(&quick);
+		well &= same_text(&quick, &plain) && is_harmless(&quick, format == RENDER_TSV);
 		buf_free(&quick);
 		buf_free(&plain);
 	}
