@@ -33,17 +33,17 @@ static int create(struct spill *s, struct error *err)
 	return s->is_open ? 0 : -1;
 }
 
-int spill_append(struct spill *s, const void *bytes, size_t len, struct error *err)
+int spill_write(struct spill *s, uint64_t offset, const void *bytes, size_t len, struct error *err)
 {
 	const char *from = bytes;
 
 	if (!s->is_open && create(s, err))
 		return -1;
 	/* Trace buffers are often mostly blank, and a hole needs no disk. */
-	bool blank = len >= HOLE_BYTES_MIN && !*from && !memcmp(from, from + 1, len - 1);
+	bool blank = offset >= s->size && len >= HOLE_BYTES_MIN && !*from && !memcmp(from, from + 1, len - 1);
 
 	for (size_t done = blank ? len - 1 : 0; done < len;) {
-		ssize_t n = pwrite(s->fd, from + done, len - done, (off_t)(s->size + done));
+		ssize_t n = pwrite(s->fd, from + done, len - done, (off_t)(offset + done));
 
 		if (n >= 0)
 			done += (size_t)n;
@@ -53,8 +53,13 @@ int spill_append(struct spill *s, const void *bytes, size_t len, struct error *e
 				"cannot write a temporary file in %s (set TMPDIR to a folder with more room)",
 				folder());
 	}
-	s->size += len;
+	s->size = MAX(s->size, offset + len);
 	return 0;
+}
+
+int spill_append(struct spill *s, const void *bytes, size_t len, struct error *err)
+{
+	return spill_write(s, s->size, bytes, len, err);
 }
 
 int spill_read(const struct spill *s, uint64_t offset, void *to, size_t len, struct error *err)

@@ -14,7 +14,9 @@ struct spill {
 };
 
 int spill_append(struct spill *s, const void *bytes, size_t len, struct error *err);
-/* The bytes must have been appended. */
+/* Writes anywhere, also past the end. */
+int spill_write(struct spill *s, uint64_t offset, const void *bytes, size_t len, struct error *err);
+/* The bytes must lie before the end. */
 int spill_read(const struct spill *s, uint64_t offset, void *to, size_t len, struct error *err);
 /* Gives back the disk space of bytes that will not be read again. */
 void spill_forget(struct spill *s, uint64_t offset, uint64_t len);

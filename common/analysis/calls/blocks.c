@@ -66,13 +66,13 @@ static const struct call_scope *function_scope(struct call_blocks *b, struct pro
 	scope->named = symbol;
 	scope->name = "[unknown]";
 	if (program) {
+		scope->program = program;
 		scope->dso = program_info(program)->dso;
 		scope->build_id = program_info(program)->build_id;
 		scope->image = image;
 		scope->name = symbol ? symbol->name : name_of_binary(b, scope->dso);
 	}
-	scope->saves_context =
-		symbol && (strstr(symbol->raw, "setjmp") || strstr(symbol->raw, "getcontext"));
+	scope->role = symbol ? call_role_of(symbol->raw) : ROLE_NONE;
 	return scope;
 }
 
@@ -119,8 +119,8 @@ static struct call_block block_at(struct call_blocks *b, struct program *program
 	at->off = row->off == UNKNOWN ? UNKNOWN : row->off + skip;
 	if (program && row->off != UNKNOWN)
 		symbol = program_function(program, at->off);
-	block.at_entry = symbol && symbol->off == at->off;
-	at->scope = function_scope(b, program, string_of(b, row->image), symbol);
+	block.at_entry = symbol && symbol->off == at->off && !symbol->parent;
+	at->scope = function_scope(b, program, string_of(b, row->image), symbol_owner(symbol));
 	if (symbol && b->inlines)
 		at->scope = inlined_scope(b, program, at->scope, at->off);
 	return block;
@@ -155,6 +155,8 @@ static void add_block(struct call_blocks *b, struct program *program, const stru
 	if (row->is_thumb && program && row->off != UNKNOWN && block.insns <= SPLIT_INSNS_MAX)
 		for (uint64_t i = 0; i < block.insns; i++, skip += block.last_size)
 			block.last_size = (uint8_t)instruction_size(program, row, skip);
+	if (block.kind != BLOCK_PLAIN)
+		block.may_switch = call_block_may_switch(&block);
 	VEC_PUSH(&b->all, block);
 }
 
@@ -305,6 +307,8 @@ static void learn_row(struct call_blocks *b, struct known_row *slot, const struc
 		return;
 	const struct call_block *last = &b->all.at[b->all.len - 1];
 
+	if (last->may_switch)
+		return;
 	if (last == &b->all.at[slot->block])
 		slot->scope_in = last->start.scope->number;
 	/* Where there is no symbol, a jump through a register may leave the function unseen. */
@@ -384,6 +388,7 @@ void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inl
 {
 	*b = (struct call_blocks){ .programs = programs, .inlines = inlines };
 	add_event(b, &(struct row){ .kind = BLOCK_PAUSE });
+	b->unknown = (struct call_place){ function_scope(b, NULL, NULL, NULL), UNKNOWN, UNKNOWN };
 }
 
 void call_blocks_free(struct call_blocks *b)

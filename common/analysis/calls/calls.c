@@ -10,7 +10,7 @@ const char *const call_weight_names[] = { "insns", "cycles", "time" };
 struct calls {
 	struct programs *programs;
 	struct calls_options options;
-	struct findings losses; /* since the last report */
+	struct call_losses losses; /* since the last report */
 	bool saw_flow, saw_insns;
 	struct call_section section;
 	struct flow_input *input;
@@ -47,7 +47,7 @@ void calls_free(struct calls *c)
 {
 	flow_input_close(c->input);
 	forget_section(&c->section);
-	findings_free(&c->losses);
+	findings_free(&c->losses.restarts);
 	free(c);
 }
 
@@ -116,20 +116,42 @@ bool calls_lacked_insns(const struct calls *c)
 
 void calls_report(struct calls *c, struct findings *findings)
 {
-	VEC_EACH(f, &c->losses.list) {
-		if (streq(f->code, FINDING_PARTIAL_STACKS.code) && f->source)
-			findings_raise(findings, &FINDING_PARTIAL_STACKS, f->source, f->count,
-				       UNKNOWN,
-				       "Stacks were restarted %" PRIu64 " time%s, after %s",
-				       f->count, f->count == 1 ? "" : "s", f->source);
-		else if (streq(f->code, FINDING_DEPTH_LIMIT.code))
-			findings_raise(findings, &FINDING_DEPTH_LIMIT, NULL, f->count, UNKNOWN,
-				       "%s", f->text);
-	}
-	findings_free(&c->losses);
+	struct call_losses *lost = &c->losses;
+
+	VEC_EACH(f, &lost->restarts.list)
+		findings_raise(findings, &FINDING_PARTIAL_STACKS, f->source, f->count, UNKNOWN,
+			       "Stacks were restarted %" PRIu64 " time%s, after %s", f->count,
+			       f->count == 1 ? "" : "s", f->source);
+	if (lost->too_deep)
+		findings_raise(
+			findings, &FINDING_DEPTH_LIMIT, NULL, lost->too_deep, UNKNOWN,
+			"Frames past the depth limit are counted as part of the deepest one shown");
+	if (lost->unknown)
+		findings_raise(
+			findings, &FINDING_UNKNOWN_CALLERS, NULL, lost->unknown, UNKNOWN,
+			"After some jumps the returns fit several stacks. Where those differ, the callers show as [unknown].");
+	if (lost->alike)
+		findings_raise(
+			findings, &FINDING_FIBERS_ALIKE, NULL, lost->alike, UNKNOWN,
+			"At some switches several fibers were waiting with the same callers. The stacks are right, but a call that spans such a switch may be joined to another fiber's.");
+	findings_free(&lost->restarts);
+	*lost = (struct call_losses){ 0 };
 }
 
 void calls_merge_report(struct calls *c, struct table *t)
 {
-	findings_read(&c->losses, t);
+	struct findings earlier = { 0 };
+
+	findings_read(&earlier, t);
+	VEC_EACH(f, &earlier.list)
+		if (streq(f->code, FINDING_PARTIAL_STACKS.code) && f->source)
+			findings_raise(&c->losses.restarts, &FINDING_PARTIAL_STACKS, f->source,
+				       f->count, UNKNOWN, "%s", "");
+		else if (streq(f->code, FINDING_DEPTH_LIMIT.code))
+			c->losses.too_deep += f->count;
+		else if (streq(f->code, FINDING_UNKNOWN_CALLERS.code))
+			c->losses.unknown += f->count;
+		else if (streq(f->code, FINDING_FIBERS_ALIKE.code))
+			c->losses.alike += f->count;
+	findings_free(&earlier);
 }

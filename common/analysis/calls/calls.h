@@ -12,7 +12,20 @@
 #include "table/table.h"
 
 struct call_block;
+struct program;
 struct programs;
+
+/* The part that a function plays in Go's switches between goroutines. */
+enum call_role {
+	ROLE_NONE,
+	ROLE_GO_RUNTIME, /* any other function of it */
+	ROLE_GOGO,
+	ROLE_MCALL,
+	ROLE_NEWSTACK,
+	ROLE_PREEMPT,
+	ROLE_RECOVERY,
+	ROLE_SAVE_G,
+};
 
 /* What a frame stands for: a function, or a copy of one that was inlined into `outer`. */
 struct call_scope {
@@ -22,8 +35,9 @@ struct call_scope {
 	const struct call_scope *function; /* the outermost scope, which may be this one */
 	uint32_t number;		   /* from 0 */
 	uint32_t depth;			   /* how many scopes it is inlined into */
-	bool named;	    /* false for the code of a binary that no symbol covers */
-	bool saves_context; /* setjmp and its like */
+	struct program *program; /* NULL outside any binary */
+	enum call_role role;
+	bool named; /* false for the code of a binary that no function covers */
 };
 
 /* An instruction. Its address and its offset in the binary may be UNKNOWN. */
@@ -146,7 +160,7 @@ int calls_replay(struct calls *c, struct call_sink *sink, struct error *err);
 /* Whether flow rows were replayed, but none of them had an instruction. */
 bool calls_lacked_insns(const struct calls *c);
 
-/* Raises findings for the restarts and the frames too deep to show, since the last report. */
+/* Raises findings for what the stacks since the last report lack. */
 void calls_report(struct calls *c, struct findings *findings);
 /* Adds those of an earlier report, in a `finding` table, to the next one. */
 void calls_merge_report(struct calls *c, struct table *t);

@@ -15,6 +15,7 @@ struct flow_input {
 	struct thread_slice *slice;
 	uint64_t time, next;
 	uint32_t scope;
+	bool may_have_switched;
 
 	/* Of the current table. */
 	struct flow_spans times;
@@ -128,6 +129,12 @@ static void add_row(struct flow_input *in, const struct call_step *step, uint32_
 		add_run(in, (uint32_t)(b + 1 - all), b[1].insns);
 	in->next = step->next;
 	in->scope = step->scope_out;
+	/* Slices take turns by the time of their ends, and another CPU may resume what is parked. */
+	if (in->may_have_switched) {
+		note_time(in, row + 1);
+		end_slice(in);
+	}
+	in->may_have_switched = b->may_switch;
 }
 
 /* Adds rows for as long as each starts where the one before led. Returns the first that is left. */
@@ -169,7 +176,8 @@ static uint32_t add_following_rows(struct flow_input *in, uint32_t row, uint32_t
 static void add_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
 	while (row < end) {
-		if (in->slice->count && (row = add_following_rows(in, row, end)) == end)
+		if (in->slice->count && !in->may_have_switched &&
+ (row = add_following_rows(in, row, end)) == end)
 			break;
 		add_row(in, &in->steps[in->step_of_row[row]], row);
 		row++;

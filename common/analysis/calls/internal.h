@@ -9,6 +9,7 @@
  * Rows are in order only within a CPU. So each CPU of each capture queues its slices and its
  * timestamps (cpu_queues.c, cpu_clock.c), in memory or on disk (page_queue.c). At the end the
  * queues are merged by time, and each slice moves its thread's stack on (replay.c, stack.c).
+ * paths_internal.h tells how a jump to another frame or stack is followed.
  */
 #ifndef ANALYSIS_CALLS_INTERNAL_H
 #define ANALYSIS_CALLS_INTERNAL_H
@@ -40,6 +41,8 @@ struct call_block {
 	uint8_t last_size; /* of its last instruction */
 	bool at_entry;	   /* it starts where its function does */
 	bool continues;	   /* the next block holds more of the same row */
+	bool may_switch;   /* its last branch may lead to another stack */
+	bool is_landing;   /* a longjmp may lead here */
 	uint64_t insns;
 	const char *reason; /* of a gap */
 };
@@ -64,6 +67,7 @@ struct call_blocks {
 	HASH_MAP(struct known_row) known;
 	struct keyset scope_keys, strings;
 	VEC(struct call_scope *) scopes;
+	struct call_place unknown; /* for the frame that stands for callers that are not known */
 	struct arena arena;
 };
 
@@ -82,6 +86,11 @@ const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table
 					     const uint16_t **step_of_row);
 /* The block of an event, with the return address or reason that its step lacks. Moves `all`. */
 uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row);
+
+/* switch_code.c */
+
+enum call_role call_role_of(const char *name);
+bool call_block_may_switch(const struct call_block *b);
 
 /* page_queue.c: queues of records that are filled once, and may be read several times. */
 
@@ -227,7 +236,15 @@ void flow_input_close(struct flow_input *in);
 
 /* replay.c */
 
-/* Tells the sink of one capture. The findings about restarts get only a count, and no text. */
-void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, unsigned max_depth,
-		 struct call_sink *sink, struct findings *losses);
+/* What stacks lack. All zeros is nothing. */
+struct call_losses {
+	struct findings restarts; /* by reason, with a count but no text */
+	uint64_t too_deep;	  /* frames */
+	uint64_t unknown;	  /* paths whose callers cannot be told */
+	uint64_t alike;		  /* switches that may have resumed another fiber */
+};
+
+/* Tells the sink of one capture, and adds to `losses`. */
+void call_replay(struct cpu_queues *queues, struct call_blocks *blocks, unsigned max_depth,
+		 struct call_sink *sink, struct call_losses *losses);
 #endif

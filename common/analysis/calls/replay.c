@@ -1,7 +1,7 @@
 /* Plays the slices of a capture through the stacks of their threads, and gives them their times. */
 #include "analysis/calls/stack_internal.h"
 
-enum { PREFETCH_RUNS = 8 };
+enum { PREFETCH_RUNS = 8, SURVEYS_MAX = 4 };
 
 struct player {
 	struct call_capture capture;
@@ -22,15 +22,15 @@ static void play_timed(struct player *p, struct stack *s, struct cpu_clock *cloc
 {
 	bool usable = clock->unit == p->capture.clock;
 
-	if (s->ended.time < p->capture.first_time)
-		s->ended = (struct call_moment){ p->capture.first_time, true };
-	s->thread.now = no_earlier(usable ? cpu_clock_starting(clock)
+	if (s->on.ended.time < p->capture.first_time)
+		s->on.ended = (struct call_moment){ p->capture.first_time, true };
+	s->on.thread.now = no_earlier(usable ? cpu_clock_starting(clock)
 					  : (struct call_moment){ UNKNOWN, true },
-				   s->ended);
+				   s->on.ended);
 	call_stack_arrive(&p->all, s, &p->all.blocks->all.at[run->first]);
 	clock->position += run->insns;
-	s->thread.insns += run->insns;
-	s->ended = no_earlier(usable ? cpu_clock_ending(clock) : s->thread.now, s->thread.now);
+	s->on.thread.insns += run->insns;
+	s->on.ended = no_earlier(usable ? cpu_clock_ending(clock) : s->on.thread.now, s->on.thread.now);
 }
 
 static void update_thread(struct call_sink *sink, struct call_thread *t,
@@ -41,7 +41,6 @@ static void update_thread(struct call_sink *sink, struct call_thread *t,
 	t->cpu = slice->cpu;
 	t->tid = slice->tid;
 	t->el = slice->el;
-	t->number = (uint32_t)slice->thread;
 	if (is_new || (slice->pid >= 0 && slice->pid != t->pid)) {
 		t->pid = slice->pid;
 		renamed = true;
@@ -64,7 +63,9 @@ static void play_slice(void *player, struct cpu_clock *clock, const struct threa
 	bool tells_runs = p->all.sink && p->all.sink->ran;
 	uint64_t position = slice->position;
 
-	update_thread(p->all.sink, &s->thread, slice, !s->known);
+	if (!s->known)
+		s->on.thread.number = s->number = (uint32_t)slice->thread;
+	update_thread(p->all.sink, &s->on.thread, slice, !s->known);
 	s->known = true;
 	for (const struct func_run *run = slice->runs; run < end; run++) {
 		const struct call_block *first = &blocks[run->first];
@@ -80,69 +81,111 @@ static void play_slice(void *player, struct cpu_clock *clock, const struct threa
 		if (timed) {
 			play_timed(p, s, clock, run);
 		} else {
-			s->thread.now.time = s->thread.insns;
+			s->on.thread.now.time = s->on.ended.time;
 			call_stack_arrive(&p->all, s, first);
-			s->ended.time = s->thread.insns += run->insns;
+			s->on.thread.insns += run->insns;
+			s->on.ended.time += run->insns;
 		}
-		s->thread.weight = s->thread.insns;
+		s->on.thread.weight = s->on.thread.insns;
 		if (UNLIKELY(tells_runs)) {
-			p->all.sink->ran(p->all.sink, &s->thread,
-					 &(struct call_run){ position, run->insns, s->ended });
+			p->all.sink->ran(p->all.sink, &s->on.thread,
+					 &(struct call_run){ position, run->insns, s->on.ended });
 			position += run->insns;
 		}
-		s->thread.last = s->last = &blocks[run->last];
+		s->on.thread.last = s->last = &blocks[run->last];
 		s->last_el = slice->el;
 		s->next = run + 1 < end ? blocks[run[1].first].start.address : slice->next;
 	}
 }
 
-static void play(struct player *p, struct cpu_queues *queues, struct call_sink *sink)
+static void play(struct player *p, struct cpu_queues *queues)
 {
-	p->all.sink = sink;
-	p->all.paths = 0;
-	p->stacks = xcalloc(p->capture.threads, sizeof(*p->stacks));
+	p->stacks = xcalloc(p->all.threads, sizeof(*p->stacks));
 	cpu_queues_each(queues, play_slice, p);
-	for (size_t i = 0; i < p->capture.threads; i++) {
-		call_stack_end(&p->all, &p->stacks[i], NULL);
-		VEC_FREE(&p->stacks[i].frames);
+	for (size_t i = 0; i < p->all.threads; i++) {
+		struct stack *s = &p->stacks[i];
+
+		call_stack_end(&p->all, s, NULL);
+		VEC_FREE(&s->on.frames);
+		VEC_FREE(&s->unstarted);
+		VEC_FREE(&s->places);
 	}
 	free(p->stacks);
 }
 
-void call_replay(struct cpu_queues *queues, const struct call_blocks *blocks, unsigned max_depth,
-		 struct call_sink *sink, struct findings *losses)
+/* A plan may find switches and landings that the survey took for ordinary branches. */
+static void survey(struct player *p, struct cpu_queues *queues, struct call_blocks *blocks)
 {
-	struct arena memory = { 0 };
-	struct player p = { .capture = { queues->name, keyset_count(&queues->threads),
-					 blocks->scopes.len, .memory = &memory },
-			    .all = { blocks, max_depth, .losses = losses } };
+	struct plan_summary plan = { .has_learned = true };
 
-	/* The capture's clock is the best that any of its CPUs has. */
+	for (unsigned round = 1; plan.has_learned; round++) {
+		path_store_free(&p->all.paths);
+		play(p, queues);
+		plan = plan_paths(&p->all.paths, &p->all.chains, blocks, p->all.threads,
+				  round < SURVEYS_MAX);
+	}
+	p->capture.has_fibers = plan.has_switches;
+	/* Each thread has its own stack, and may run another. */
+	p->capture.threads = plan.has_switches ? 2 * p->all.threads + plan.most_parked
+					       : p->all.threads;
+}
+
+static void tell_sink(struct player *p, struct cpu_queues *queues, struct call_losses *losses)
+{
+	struct stacks *all = &p->all;
+
+	all->losses = losses;
+	all->next_path = all->fibers = 0;
+	all->numbers_used = (uint32_t)all->threads;
+	all->idle = xcalloc(p->capture.threads, sizeof(*all->idle));
+	all->is_vacant = xcalloc(all->threads, sizeof(*all->is_vacant));
+	play(p, queues);
+	for (size_t i = 0; i < p->capture.threads; i++) {
+		fiber_end_frames(all, &all->idle[i], CALL_UNTIL_END);
+		VEC_FREE(&all->idle[i].frames);
+	}
+	VEC_FREE(&all->free_fibers);
+	free(all->is_vacant);
+	free(all->idle);
+}
+
+/* The capture's clock is the best that any of its CPUs has. */
+static void choose_clock(struct call_capture *capture, const struct cpu_queues *queues)
+{
 	VEC_EACH(queue, &queues->all) {
 		const struct cpu_clock *clock = &(*queue)->clock;
 
-		if (clock->unit > p.capture.clock ||
-		    (clock->unit == p.capture.clock && clock->first_time < p.capture.first_time)) {
-			p.capture.clock = clock->unit;
-			p.capture.first_time = clock->first_time;
+		if (clock->unit > capture->clock ||
+		    (clock->unit == capture->clock && clock->first_time < capture->first_time)) {
+			capture->clock = clock->unit;
+			capture->first_time = clock->first_time;
 		}
 	}
-	play(&p, queues, NULL);
-	sink->begin(sink, &p.capture);
-	play(&p, queues, sink);
-	uint64_t too_deep = p.all.too_deep;
-	struct findings repeated = { 0 };
+}
 
-	for (p.all.losses = &repeated; sink->again && sink->again(sink);)
-		play(&p, queues, sink);
-	findings_free(&repeated);
+void call_replay(struct cpu_queues *queues, struct call_blocks *blocks, unsigned max_depth,
+		 struct call_sink *sink, struct call_losses *losses)
+{
+	struct arena memory = { 0 };
+	struct call_losses repeated = { 0 };
+	struct player p = {
+		.capture = { .name = queues->name, .scopes = blocks->scopes.len, .memory = &memory },
+		.all = { blocks, max_depth, .paths.failures = queues->store,
+			 .threads = keyset_count(&queues->threads) },
+	};
+
+	choose_clock(&p.capture, queues);
+	chains_init(&p.all.chains);
+	survey(&p, queues, blocks);
+	p.all.sink = sink;
+	sink->begin(sink, &p.capture);
+	tell_sink(&p, queues, losses);
+	while (sink->again && sink->again(sink))
+		tell_sink(&p, queues, &repeated);
 	if (sink->end)
 		sink->end(sink);
+	findings_free(&repeated.restarts);
 	arena_free(&memory);
-	if (too_deep)
-		findings_raise(
-			losses, &FINDING_DEPTH_LIMIT, NULL, too_deep, UNKNOWN,
-			"Frames past the depth limit are counted as part of the deepest one shown");
-	keyset_free(&p.all.callers);
-	VEC_FREE(&p.all.callers_of);
+	path_store_free(&p.all.paths);
+	chains_free(&p.all.chains);
 }

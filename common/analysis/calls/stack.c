@@ -1,39 +1,19 @@
 /* Works out what each branch and exception does to a thread's stack. */
 #include "analysis/calls/stack_internal.h"
 
+enum { UNSTARTED_MAX = 256 };
+
 static const char discontinuity[] = "discontinuity";
-
-/* A link in a list of callers. Equal lists share their links, so many restarts cost little. */
-struct caller {
-	uint32_t block, inner; /* `inner` is the next link, or KEYSET_NONE */
-};
-
-/* Telling the sink */
-
-static void show_enter(struct stacks *all, struct stack *s, const struct call_scope *scope,
-		       const struct call_block *at, enum call_via via)
-{
-	if (!all->sink)
-		return;
-	s->ended = s->thread.now;
-	if (LIKELY(s->depth++ < all->max_depth))
-		all->sink->enter(all->sink, &s->thread, scope, &at->start, via);
-	else
-		all->too_deep++;
-}
-
-static void show_leave(struct stacks *all, struct stack *s, enum call_until until)
-{
-	if (!all->sink)
-		return;
-	s->ended = s->thread.now;
-	if (--s->depth < all->max_depth)
-		all->sink->leave(all->sink, &s->thread, until);
-}
 
 static struct frame *top(struct stack *s)
 {
-	return &s->frames.at[s->frames.len - 1];
+	return fiber_top(&s->on);
+}
+
+/* How many frames the path has entered or returned to, and not left. */
+static size_t own_frames(const struct stack *s)
+{
+	return s->on.frames.len - s->floor;
 }
 
 /* Leaves and enters inlined frames, to get from one scope of the top frame to another. */
@@ -45,7 +25,7 @@ static void shift_inlined(struct stacks *all, struct stack *s, const struct call
 		if (from->depth < common->depth) {
 			common = common->outer;
 		} else {
-			show_leave(all, s, CALL_UNTIL_RETURN);
+			fiber_show_leave(all, &s->on, CALL_UNTIL_RETURN);
 			from = from->outer;
 		}
 	}
@@ -54,221 +34,48 @@ static void shift_inlined(struct stacks *all, struct stack *s, const struct call
 
 		while (scope->depth > depth)
 			scope = scope->outer;
-		show_enter(all, s, scope, b, CALL_VIA_INLINE);
+		fiber_show_enter(all, &s->on, scope, &b->start, CALL_VIA_INLINE);
 	}
 	top(s)->scope = b->start.scope;
-}
-
-/* Changing the stack */
-
-/* Adds a frame without telling the sink. */
-static struct frame *add_frame(struct stack *s, const struct call_block *b, uint64_t return_to)
-{
-	VEC_PUSH(&s->frames, ((struct frame){ b->start.scope->function, return_to, UNKNOWN,
-					      .kind = FRAME_CALL }));
-	return top(s);
-}
-
-static void enter(struct stacks *all, struct stack *s, const struct call_block *b,
-		  enum call_via via)
-{
-	top(s)->scope = b->start.scope->function;
-	if (UNLIKELY(b->start.scope->saves_context) && s->frames.len > 1)
-		top(s)[-1].landing = top(s)->return_to;
-	show_enter(all, s, b->start.scope->function, b, via);
-}
-
-static void leave(struct stacks *all, struct stack *s, enum call_until until)
-{
-	if (all->sink)
-		for (const struct call_scope *scope = top(s)->scope; scope; scope = scope->outer)
-			show_leave(all, s, until);
-}
-
-static void pop(struct stacks *all, struct stack *s, enum call_until until)
-{
-	leave(all, s, until);
-	s->frames.len--;
-}
-
-static void unwind(struct stacks *all, struct stack *s, size_t keep, enum call_until until)
-{
-	while (s->frames.len > keep)
-		pop(all, s, until);
-}
-
-/* The top frame becomes another function's, and will return where it would have. */
-static void replace(struct stacks *all, struct stack *s, const struct call_block *b,
-		    enum call_until until)
-{
-	leave(all, s, until);
-	top(s)->landing = UNKNOWN;
-	enter(all, s, b, CALL_VIA_TAIL_CALL);
-}
-
-/* Paths */
-
-/* Restarts can be very many, and findings_raise is slow. */
-static void count_restart(struct stacks *all, const char *reason)
-{
-	VEC_EACH(f, &all->losses->list)
-		if (f->source && streq(f->source, reason)) {
-			f->count++;
-			return;
-		}
-	findings_raise(all->losses, &FINDING_PARTIAL_STACKS, reason, 1, UNKNOWN, "%s", "");
-}
-
-/* Ends all frames, at the time when the last instruction that was seen in them ended. */
-static void end_path(struct stacks *all, struct stack *s, const char *reason)
-{
-	struct call_moment now = s->thread.now;
-
-	if (!s->running)
-		return;
-	s->thread.now = s->ended;
-	unwind(all, s, 0, reason ? CALL_UNTIL_GAP : CALL_UNTIL_END);
-	while (s->depth)
-		show_leave(all, s, reason ? CALL_UNTIL_GAP : CALL_UNTIL_END);
-	if (reason && all->sink) {
-		count_restart(all, reason);
-		if (all->sink->restart)
-			all->sink->restart(all->sink, &s->thread, reason);
-	}
-	s->thread.now = now;
-	s->running = false;
-	s->last = NULL;
-}
-
-static void begin_path(struct stacks *all, struct stack *s)
-{
-	s->running = true;
-	s->unseen = 0;
-	s->path = all->paths++;
-	if (s->path == all->callers_of.len)
-		VEC_PUSH(&all->callers_of, KEYSET_NONE);
-	for (uint32_t list = all->callers_of.at[s->path]; list != KEYSET_NONE;) {
-		const struct caller *caller = keyset_key(&all->callers, list);
-		const struct call_block *b = &all->blocks->all.at[caller->block];
-
-		show_enter(all, s, b->start.scope->function, b, CALL_VIA_UNSEEN);
-		list = caller->inner;
-	}
 }
 
 /* Starts afresh in a frame whose call was not seen. */
 static void restart(struct stacks *all, struct stack *s, const struct call_block *b,
 		    const char *reason)
 {
-	end_path(all, s, reason);
-	begin_path(all, s);
-	add_frame(s, b, UNKNOWN);
-	enter(all, s, b, CALL_VIA_UNSEEN);
+	path_end(all, s, reason);
+	path_begin(all, s, b, CALL_VIA_UNSEEN);
 }
-
-/* The last frame has returned, to a caller that was on the stack before the path began. */
-static void return_to_unseen(struct stacks *all, struct stack *s, const struct call_block *b)
-{
-	if (++s->unseen == CALLS_DEPTH_MAX) {
-		restart(all, s, b, "too-deep");
-		return;
-	}
-	if (!all->sink) {
-		uint32_t *list = &all->callers_of.at[s->path];
-		struct caller caller = { (uint32_t)(b - all->blocks->all.at), *list };
-
-		*list = keyset_add(&all->callers, &caller, sizeof(caller), NULL);
-	}
-	add_frame(s, b, UNKNOWN);
-}
-
-/* Branches */
 
 static struct frame *push(struct stacks *all, struct stack *s, const struct call_block *b,
 			  uint64_t return_to, enum call_via via)
 {
-	if (UNLIKELY(s->frames.len == CALLS_DEPTH_MAX)) {
-		end_path(all, s, "too-deep");
-		begin_path(all, s);
-	}
-	add_frame(s, b, return_to);
-	enter(all, s, b, via);
+	if (UNLIKELY(own_frames(s) == CALLS_DEPTH_MAX))
+		path_end(all, s, "too-deep");
+	if (LIKELY(s->running))
+		fiber_push(all, &s->on, &b->start, via);
+	else
+		path_begin(all, s, b, via);
+	top(s)->return_to = return_to;
+	top(s)->from = s->last;
 	return top(s);
 }
 
-/*
- * Control has come to the middle of a function: by longjmp, a thrown exception or the like. Leaves
- * the frames above the one that it is in, or returns false if there is no such frame.
- */
-static bool unwind_to(struct stacks *all, struct stack *s, const struct call_block *b)
+static void tail_call(struct stacks *all, struct stack *s, const struct call_block *b)
 {
-	const struct frame *frames = s->frames.at;
-	size_t keep = s->frames.len;
-
-	while (keep && frames[keep - 1].landing != b->start.address &&
-	       (keep == s->frames.len || frames[keep].return_to != b->start.address))
-		keep--;
-	if (!keep && b->start.scope->named)
-		for (keep = s->frames.len; keep; keep--)
-			if (frames[keep - 1].scope->function == b->start.scope->function)
-				break;
-	if (keep)
-		unwind(all, s, keep, CALL_UNTIL_UNWIND);
-	return keep;
+	fiber_replace(all, &s->on, b, CALL_UNTIL_TAIL_CALL, CALL_VIA_TAIL_CALL);
 }
 
-static void take_return(struct stacks *all, struct stack *s, const struct call_block *b)
+static void return_to(struct stacks *all, struct stack *s, const struct call_block *b)
 {
-	struct frame *frame = top(s);
-
-	if (LIKELY(frame->return_to == b->start.address && frame->kind == FRAME_CALL)) {
-		pop(all, s, CALL_UNTIL_RETURN);
-		if (UNLIKELY(!s->frames.len))
-			return_to_unseen(all, s, b);
-	} else if (frame->kind == FRAME_SIGNAL) {
-		/* A handler returns to a stub that asks the kernel to resume the thread. */
-		frame->kind = FRAME_SIGNAL_RETURN;
-		replace(all, s, b, CALL_UNTIL_RETURN);
-	} else if (b->at_entry) {
-		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
-	} else if (s->frames.len == 1 && frame->kind == FRAME_CALL) {
-		pop(all, s, CALL_UNTIL_RETURN);
-		return_to_unseen(all, s, b);
-	} else if (!unwind_to(all, s, b)) {
-		restart(all, s, b, "stack-switch");
-	}
+	fiber_pop(all, &s->on, CALL_UNTIL_RETURN);
+	if (UNLIKELY(!own_frames(s)))
+		path_return(all, s, b);
+	if (UNLIKELY(b->is_landing))
+		top(s)->landing = b;
 }
 
-static void take_indirect(struct stacks *all, struct stack *s, const struct call_block *b)
-{
-	bool named = b->start.scope->named,
-	     elsewhere = b->start.scope->function != top(s)->scope->function;
-
-	if ((elsewhere || !named) && top(s)->return_to == b->start.address && s->frames.len > 1)
-		pop(all, s, CALL_UNTIL_RETURN);
-	else if (elsewhere && (b->at_entry || !named))
-		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
-	else if (elsewhere && !unwind_to(all, s, b))
-		restart(all, s, b, "stack-switch");
-}
-
-static void take_branch(struct stacks *all, struct stack *s, const struct call_block *b)
-{
-	const struct call_block *last = s->last;
-	bool elsewhere = b->start.scope->function != top(s)->scope->function;
-
-	/* A call to the next instruction only reads the program counter. */
-	if (last->kind == BLOCK_CALL && (elsewhere || b->start.address != last->end))
-		push(all, s, b, last->end, CALL_VIA_CALL);
-	else if (last->kind == BLOCK_RETURN)
-		take_return(all, s, b);
-	else if (last->kind == BLOCK_INDIRECT)
-		take_indirect(all, s, b);
-	else if (elsewhere)
-		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
-}
-
-/* Exceptions */
+/* Handlers */
 
 static void push_interruption(struct stacks *all, struct stack *s, const struct call_block *b,
 			      enum call_via via)
@@ -276,7 +83,6 @@ static void push_interruption(struct stacks *all, struct stack *s, const struct 
 	struct frame *frame = push(all, s, b, s->return_to, via);
 
 	frame->kind = via == CALL_VIA_SIGNAL ? FRAME_SIGNAL : FRAME_EXCEPTION;
-	frame->interrupted = s->last;
 	frame->next = s->next;
 	frame->el = s->last_el;
 	frame->comm = s->old_comm;
@@ -285,35 +91,129 @@ static void push_interruption(struct stacks *all, struct stack *s, const struct 
 /* Ends the top frame, a handler's: the thread is again where that interrupted it. */
 static void pop_interruption(struct stacks *all, struct stack *s)
 {
-	s->last = top(s)->interrupted;
+	s->last = top(s)->from;
 	s->return_to = top(s)->return_to;
 	s->next = top(s)->next;
 	s->last_el = top(s)->el;
 	s->old_comm = top(s)->comm;
-	pop(all, s, CALL_UNTIL_RETURN);
+	fiber_pop(all, &s->on, CALL_UNTIL_RETURN);
 }
+
+/* Branches */
+
+static void take_branch(struct stacks *all, struct stack *s, const struct call_block *b);
+
+/* A signal handler can make the thread call a function, which then goes back by itself. Go does. */
+static bool returns_from_injected_call(struct stacks *all, struct stack *s,
+				       const struct call_block *b)
+{
+	if (top(s)->kind != FRAME_SIGNAL || top(s)->return_to != b->start.address ||
+	    !top(s)->from || own_frames(s) < 2)
+		return false;
+	pop_interruption(all, s);
+	take_branch(all, s, b);
+	return true;
+}
+
+static void take_return(struct stacks *all, struct stack *s, const struct call_block *b)
+{
+	struct frame *frame = top(s);
+
+	if (LIKELY(frame->return_to == b->start.address && frame->kind == FRAME_CALL)) {
+		return_to(all, s, b);
+	} else if (returns_from_injected_call(all, s, b)) {
+		return;
+	} else if (frame->kind == FRAME_SIGNAL) {
+		/* A handler returns to a stub that asks the kernel to resume the thread. */
+		frame->kind = FRAME_SIGNAL_RETURN;
+		fiber_replace(all, &s->on, b, CALL_UNTIL_RETURN, CALL_VIA_TAIL_CALL);
+	} else if (b->at_entry) {
+		tail_call(all, s, b);
+	} else if (own_frames(s) == 1 && frame->kind == FRAME_CALL) {
+		return_to(all, s, b);
+	} else {
+		path_jump(all, s, b, PATH_JUMP);
+	}
+}
+
+static void take_indirect(struct stacks *all, struct stack *s, const struct call_block *b)
+{
+	bool named = b->start.scope->named,
+	     elsewhere = b->start.scope->function != top(s)->scope->function;
+
+	if ((named && !elsewhere) || returns_from_injected_call(all, s, b))
+		return;
+	if (top(s)->return_to == b->start.address && own_frames(s) > 1)
+		return_to(all, s, b);
+	else if (elsewhere && (b->at_entry || !named))
+		tail_call(all, s, b);
+	else if (elsewhere && own_frames(s) == 1 && top(s)->scope->role == ROLE_GO_RUNTIME)
+		return_to(all, s, b);
+	else if (elsewhere)
+		path_jump(all, s, b, PATH_JUMP);
+}
+
+/* Go leaves a goroutine when it blocks or is preempted, but not to grow its stack or to recover. */
+static bool calls_go_scheduler(enum call_role caller, enum call_role callee)
+{
+	if (caller == ROLE_MCALL)
+		return callee != ROLE_SAVE_G && callee != ROLE_RECOVERY;
+	return caller == ROLE_NEWSTACK && callee == ROLE_PREEMPT;
+}
+
+static void take_switch(struct stacks *all, struct stack *s, const struct call_block *b)
+{
+	enum call_role caller = own_frames(s) > 1 ? top(s)[-1].scope->role : ROLE_NONE;
+
+	if (s->last->kind != BLOCK_CALL)
+		path_jump(all, s, b,
+			  caller == ROLE_NEWSTACK || caller == ROLE_RECOVERY ? PATH_UNWIND
+									     : PATH_JUMP);
+	else if (calls_go_scheduler(top(s)->scope->role, b->start.scope->role))
+		path_jump(all, s, b, PATH_SCHEDULER);
+	else
+		push(all, s, b, s->last->end, CALL_VIA_CALL);
+}
+
+static void take_branch(struct stacks *all, struct stack *s, const struct call_block *b)
+{
+	const struct call_block *last = s->last;
+	bool elsewhere = b->start.scope->function != top(s)->scope->function;
+
+	if (UNLIKELY(last->may_switch))
+		take_switch(all, s, b);
+	/* A call to the next instruction only reads the program counter. */
+	else if (last->kind == BLOCK_CALL && (elsewhere || b->start.address != last->end))
+		push(all, s, b, last->end, CALL_VIA_CALL);
+	else if (last->kind == BLOCK_RETURN)
+		take_return(all, s, b);
+	else if (last->kind == BLOCK_INDIRECT)
+		take_indirect(all, s, b);
+	else if (elsewhere)
+		tail_call(all, s, b);
+}
+
+/* Exceptions */
 
 static void leave_exception(struct stacks *all, struct stack *s)
 {
-	struct call_moment now = s->thread.now;
-	size_t keep = s->frames.len;
+	struct call_moment now = s->on.thread.now;
 
-	s->thread.now = s->ended;
-	while (keep && s->frames.at[keep - 1].kind != FRAME_EXCEPTION)
-		keep--;
-	unwind(all, s, keep, CALL_UNTIL_RETURN);
+	s->on.thread.now = s->on.ended;
+	while (own_frames(s) && top(s)->kind != FRAME_EXCEPTION)
+		fiber_pop(all, &s->on, CALL_UNTIL_RETURN);
 	s->last = NULL;
-	if (keep)
+	if (own_frames(s))
 		pop_interruption(all, s);
-	s->thread.now = now;
+	s->on.thread.now = now;
 	s->interrupted = true;
 	s->handler = UNKNOWN;
 }
 
 /* Whether the thread goes on at `address` as if no exception had come. */
-static bool resumes_at(const struct stack *s, uint64_t return_to, uint64_t address)
+static bool resumes_at(const struct stack *s, uint64_t return_address, uint64_t address)
 {
-	uint64_t expected = s->last && s->next != UNKNOWN ? s->next : return_to;
+	uint64_t expected = s->last && s->next != UNKNOWN ? s->next : return_address;
 
 	/* ETMv3 does not say where an exception struck, nor where a branch just before it led. */
 	if (expected == UNKNOWN)
@@ -322,15 +222,22 @@ static bool resumes_at(const struct stack *s, uint64_t return_to, uint64_t addre
 	return address - expected + 4 <= 8;
 }
 
+static bool starts_handler(struct stack *s, const struct call_block *b)
+{
+	if (s->handler != UNKNOWN)
+		return s->handler == b->start.address;
+	if (s->unstarted.len && s->unstarted.at[s->unstarted.len - 1] == b->start.address) {
+		s->unstarted.len--;
+		return true;
+	}
+	return s->last && s->last_el >= 0 && s->on.thread.el > s->last_el;
+}
+
 /* The first block after an exception, or after the return from one. */
 static void resume(struct stacks *all, struct stack *s, const struct call_block *b)
 {
-	bool higher = s->last && s->last_el >= 0 && s->thread.el > s->last_el;
-
 	s->interrupted = false;
-	if (s->handler == b->start.address || (s->handler == UNKNOWN && higher)) {
-		if (!s->running)
-			begin_path(all, s);
+	if (starts_handler(s, b)) {
 		push_interruption(all, s, b, CALL_VIA_EXCEPTION);
 		return;
 	}
@@ -338,18 +245,18 @@ static void resume(struct stacks *all, struct stack *s, const struct call_block 
 		restart(all, s, b, discontinuity);
 		return;
 	}
-	if (!s->frames.len) {
+	if (!own_frames(s)) {
 		if (s->running && !s->paused)
-			return_to_unseen(all, s, b);
+			path_return(all, s, b);
 		else
 			restart(all, s, b, NULL);
 		return;
 	}
 	if (top(s)->kind == FRAME_SIGNAL_RETURN && !resumes_at(s, s->return_to, b->start.address))
 		pop_interruption(all, s);
-	if (s->last && resumes_at(s, s->return_to, b->start.address))
+	if (s->last && own_frames(s) && resumes_at(s, s->return_to, b->start.address))
 		take_branch(all, s, b);
-	else if ((s->old_comm && s->old_comm != s->thread.comm) ||
+	else if ((s->old_comm && s->old_comm != s->on.thread.comm) ||
 		 streq(b->start.scope->name, "_start"))
 		restart(all, s, b, NULL); /* an exec */
 	else if (b->at_entry)
@@ -392,36 +299,43 @@ __attribute__((flatten)) void call_stack_arrive(struct stacks *all, struct stack
 	}
 	s->paused = false;
 	if (UNLIKELY(top(s)->scope->function != b->start.scope->function))
-		replace(all, s, b, CALL_UNTIL_TAIL_CALL);
+		tail_call(all, s, b);
 	if (UNLIKELY(top(s)->scope != b->start.scope))
 		shift_inlined(all, s, b);
 }
 
+static void take_exception(struct stacks *all, struct stack *s, const struct call_block *event)
+{
+	uint64_t struck = event->start.address;
+
+	if (must_leave_exception(s))
+		leave_exception(all, s);
+	if (s->paused && !own_frames(s))
+		path_end(all, s, NULL);
+	if (!s->interrupted && struck != UNKNOWN && !resumes_at(s, struck, struck))
+		path_end(all, s, discontinuity);
+	if (!s->interrupted) {
+		s->old_comm = s->on.thread.comm;
+		s->return_to = struck;
+	} else if (struck != UNKNOWN && struck == s->handler && s->unstarted.len < UNSTARTED_MAX) {
+		VEC_PUSH(&s->unstarted, struck);
+	}
+	s->interrupted = true;
+	s->handler = event->end;
+}
+
 void call_stack_event(struct stacks *all, struct stack *s, const struct call_block *event)
 {
-	if (event->kind == BLOCK_GAP) {
+	if (event->kind == BLOCK_GAP)
 		call_stack_end(all, s, event->reason);
-	} else if (event->kind == BLOCK_PAUSE) {
+	else if (event->kind == BLOCK_PAUSE)
 		s->paused = true;
-	} else {
-		if (must_leave_exception(s))
-			leave_exception(all, s);
-		if (s->paused && !s->frames.len)
-			end_path(all, s, NULL);
-		if (!s->interrupted && event->start.address != UNKNOWN &&
-		    !resumes_at(s, event->start.address, event->start.address))
-			end_path(all, s, discontinuity);
-		if (!s->interrupted) {
-			s->old_comm = s->thread.comm;
-			s->return_to = event->start.address;
-		}
-		s->interrupted = true;
-		s->handler = event->end;
-	}
+	else
+		take_exception(all, s, event);
 }
 
 void call_stack_end(struct stacks *all, struct stack *s, const char *reason)
 {
-	end_path(all, s, reason);
+	path_end(all, s, reason);
 	s->interrupted = false;
 }

@@ -3,6 +3,7 @@
 #define IMAGE_SYMBOLS_INTERNAL_H
 #include "image/search/image.h"
 #include "image/symbols/program.h"
+#include "image/symbols/unwind_internal.h"
 
 enum { DWARF_OPEN_MAX = 32, SOURCES_OPEN_MAX = 32, MD5_BYTES = 16 };
 
@@ -37,6 +38,9 @@ const struct program_symbol *symtab_number(struct symtab *t, size_t number);
 
 /* Adds NAME@plt for each stub, and a symbol for the code before them. Call it before the sort. */
 void plt_add_symbols(Elf *elf, const segment_list *segments, struct symtab *functions);
+
+/* unwind_tables.c: appends the functions that they know. */
+void program_read_unwinding(struct program *p, unwind_list *to);
 
 /* unnamed.c: call it after the sort. It sorts again. */
 void unnamed_add_functions(struct program *p);
@@ -75,6 +79,9 @@ struct program {
 	struct dwarf_units *units; /* NULL while its DWARF is closed */
 	bool lacks_units;
 
+	bool has_catchers;    /* they were looked for */
+	unwind_list catchers; /* the functions in which an exception can land */
+
 	bool has_go_table; /* it was looked for */
 	struct go_table *go;
 };
@@ -110,8 +117,6 @@ struct programs {
 	struct source_file sources[SOURCES_OPEN_MAX];
 };
 
-/* Up to `size` bytes at an address, as far as their segment goes. To be freed. */
-void *program_load_bytes(struct program *p, uint64_t address, uint64_t size, size_t *got);
 /* Sets `symbol_file` and `dwarf_file`, once. */
 void program_find_debug_files(struct program *p);
 /* The file that .gnu_debugaltlink names, or NULL. */

@@ -25,6 +25,7 @@ void programs_free(struct programs *set)
 		symtab_free(&p->functions);
 		symtab_free(&p->data);
 		symtab_free(&p->markers);
+		VEC_FREE(&p->catchers);
 		if (p->go)
 			free(p->go->bytes);
 		free(p->go);

@@ -64,6 +64,8 @@ uint64_t program_digest(struct program *p);
 
 /* Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. */
 size_t program_read(struct program *p, uint64_t off, void *to, size_t len);
+/* Up to `size` bytes at an address, as far as their segment goes. To be freed. */
+void *program_load_bytes(struct program *p, uint64_t address, uint64_t size, size_t *got);
 /* Both give UNKNOWN outside the segments. */
 uint64_t program_address(const struct program *p, uint64_t off);
 uint64_t program_offset(const struct program *p, uint64_t address);
@@ -98,6 +100,9 @@ const struct program_symbol *program_function(struct program *p, uint64_t off);
 const struct program_symbol *program_data(struct program *p, uint64_t off);
 /* All functions and parts by rising `off`, one name for each place. Returns NULL past the last. */
 const struct program_symbol *program_function_number(struct program *p, size_t number);
+
+/* Where a C++ exception or a Rust panic from the call at `off` lands, as an `off`. Or UNKNOWN. */
+uint64_t program_landing_pad(struct program *p, uint64_t off);
 
 /* What the mapping symbols of a 32-bit file say lies at `off`. Such files mix data with code. */
 enum program_content { PROGRAM_CONTENT_OTHER, PROGRAM_CONTENT_A32, PROGRAM_CONTENT_T32 };

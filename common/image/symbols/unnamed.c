@@ -1,52 +1,6 @@
 /* Adds the functions that have bounds but no symbol, as FILE+0xOFF. */
 #include "image/symbols/internal.h"
 
-#include "base/bisect.h"
-#include "image/symbols/unwind_internal.h"
-
-/* Up to `size` bytes, as far as their segment goes. The caller frees them. */
-static struct unwind_table load_table(struct program *p, uint64_t address, uint64_t size)
-{
-	struct unwind_table t = { .address = address, .pointer_size = p->info.is_64bit ? 8 : 4 };
-
-	t.bytes = program_load_bytes(p, address, size, &t.size);
-	return t;
-}
-
-static void read_bounds(struct program *p, unwind_list *to)
-{
-	struct blobs *blobs = &p->set->finder.blobs;
-	bool is_arm32 = elf_facts(blobs, p->layout->blob)->machine == EM_ARM;
-	struct elf_file file = elf_file_open(blobs, p->layout->blob);
-	GElf_Phdr header = { 0 }, index = { 0 };
-	struct elf_section s;
-
-	if (!file.elf)
-		return;
-	bool has_section = elf_section_named(file.elf, ".eh_frame", &s);
-	bool has_header = elf_program_header(file.elf, PT_GNU_EH_FRAME, &header);
-	bool has_index = is_arm32 && elf_program_header(file.elf, PT_ARM_EXIDX, &index);
-	struct unwind_table t = { 0 };
-
-	elf_file_close(&file);
-	if (has_section) {
-		t = load_table(p, s.header.sh_addr, s.header.sh_size);
-	} else if (has_header) {
-		/* A file may have been stripped of its section headers too. */
-		struct unwind_table start = load_table(p, header.p_vaddr, header.p_filesz);
-
-		t = load_table(p, unwind_eh_frame_address(&start), UINT64_MAX);
-		free((void *)start.bytes);
-	}
-	unwind_read_eh_frame(&t, to);
-	free((void *)t.bytes);
-	if (has_index) {
-		t = load_table(p, index.p_vaddr, index.p_filesz);
-		unwind_read_exidx(&t, to);
-		free((void *)t.bytes);
-	}
-}
-
 /* Whether the code at `off` has no name yet. Only the first `named` entries are sorted. */
 static bool claim_place(struct program *p, size_t named, uint64_t off)
 {
@@ -69,7 +23,7 @@ void unnamed_add_functions(struct program *p)
 	unwind_list bounds = { 0 };
 	struct buf name = { 0 };
 
-	read_bounds(p, &bounds);
+	program_read_unwinding(p, &bounds);
 	VEC_EACH(b, &bounds) {
 		uint64_t off = program_offset(p, b->address);
 		const struct segment *segment = segments_find(&p->layout->segments, off);

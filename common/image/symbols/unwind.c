@@ -13,7 +13,7 @@ enum { EXIDX_ENTRY = 8, EXIDX_CANNOT_UNWIND = 1, AUGMENTATION_MAX = 16 };
 struct cie {
 	bool is_sound;
 	bool has_data; /* each entry has augmentation data */
-	uint8_t encoding;
+	uint8_t encoding, call_sites_encoding;
 };
 
 static uint64_t sign_extend(uint64_t value, unsigned width)
@@ -49,7 +49,7 @@ static uint64_t take_pointer(const struct unwind_table *t, struct cursor *c, uin
 	uint64_t value = take_number(t, c, encoding);
 
 	if ((encoding & 0xf0) == DW_EH_PE_pcrel)
-		value += here;
+		value += value ? here : 0;
 	else if (encoding & 0xf0)
 		return UNKNOWN;
 	return c->overrun ? UNKNOWN : t->pointer_size == 4 ? (uint32_t)value : value;
@@ -65,7 +65,7 @@ static struct cursor take_record(struct cursor *c)
 static struct cie read_cie(const struct unwind_table *t, size_t at)
 {
 	struct cursor rest = cursor_over(t->bytes + at, t->size - at), c = take_record(&rest);
-	struct cie cie = { .encoding = DW_EH_PE_absptr };
+	struct cie cie = { .encoding = DW_EH_PE_absptr, .call_sites_encoding = DW_EH_PE_omit };
 	uint32_t id = cursor_u32(&c);
 	uint8_t version = cursor_u8(&c);
 
@@ -86,7 +86,7 @@ static struct cie read_cie(const struct unwind_table *t, size_t at)
 		if (*letter == 'R')
 			cie.encoding = cursor_u8(&c);
 		else if (*letter == 'L')
-			cursor_u8(&c);
+			cie.call_sites_encoding = cursor_u8(&c);
 		else if (*letter == 'P')
 			take_number(t, &c, cursor_u8(&c));
 	cie.is_sound = !c.overrun && (cie.has_data || !*letters);
@@ -131,8 +131,10 @@ void unwind_read_eh_frame(const struct unwind_table *t, unwind_list *to)
 		struct unwind_entry entry = { .address = take_pointer(t, &c, cie.encoding) };
 
 		entry.size = take_number(t, &c, cie.encoding);
-		if (cie.has_data)
-			cursor_take(&c, cursor_uleb(&c));
+		struct cursor data = cursor_slice(&c, cie.has_data ? cursor_uleb(&c) : 0);
+
+		if (data.left && cie.call_sites_encoding != DW_EH_PE_omit)
+			entry.call_sites = take_pointer(t, &data, cie.call_sites_encoding);
 		entry.starts_in_frame = starts_in_frame(c);
 		if (cie.is_sound && !c.overrun && entry.size && entry.address != UNKNOWN)
 			VEC_PUSH(to, entry);
@@ -146,6 +148,29 @@ uint64_t unwind_eh_frame_address(const struct unwind_table *header)
 
 	cursor_take(&c, 2);
 	return version == 1 ? take_pointer(header, &c, encoding) : UNKNOWN;
+}
+
+/* The table is the "language-specific data area" that GCC, clang and rustc all write. */
+uint64_t unwind_landing_pad(const struct unwind_table *call_sites, uint64_t function,
+			    uint64_t address)
+{
+	struct cursor c = cursor_over(call_sites->bytes, call_sites->size);
+	uint8_t encoding = cursor_u8(&c);
+	uint64_t base = encoding == DW_EH_PE_omit ? function : take_pointer(call_sites, &c, encoding);
+
+	if (cursor_u8(&c) != DW_EH_PE_omit)
+		cursor_uleb(&c); /* where the types are */
+	encoding = cursor_u8(&c);
+	for (c = cursor_slice(&c, cursor_uleb(&c)); c.left && base != UNKNOWN;) {
+		uint64_t start = function + take_number(call_sites, &c, encoding);
+		uint64_t size = take_number(call_sites, &c, encoding);
+		uint64_t pad = take_number(call_sites, &c, encoding);
+
+		cursor_uleb(&c); /* what it catches */
+		if (address - start < size && !c.overrun)
+			return pad ? base + pad : UNKNOWN;
+	}
+	return UNKNOWN;
 }
 
 static uint32_t exidx_address(const struct unwind_table *t, size_t at)
