@@ -207,6 +207,50 @@ check 'an interrupt between a call and its callee loses neither' '
 	says out vector,exception work,call
 '
 
+check 'an interrupt that comes before the first instruction of a handler loses neither' '
+	mkcapture <<-EOF &&
+		image /bin/app 0x400000
+		main: bl work; .a: b main
+		work: nop 2; ret
+		slow: nop; eret
+		urgent: nop 2; eret
+		trace
+		start main; atoms E; exception irq work+4; addr slow; exception fiq slow; addr urgent
+		atoms E; addr slow; atoms E; addr work+4; atoms E; addr .a; atoms E
+	EOF
+	folds --root none <<-EOF
+		main 2
+		main;work 3
+		main;work;slow 2
+		main;work;urgent 3
+	EOF
+'
+
+check 'a cold part is no call, and counts for its function' '
+	mkcapture <<-EOF &&
+		image /bin/app 0x400000
+		main: bl work; .a: b main
+		work: b work.cold; .back: ret
+		work.cold: nop 2; b .back
+		trace
+		start main; atoms EEEE; addr .a; atoms E
+	EOF
+	printf "main 2\nmain;work 5\n" | folds --root none &&
+	flow | cs-calls | trace-fmt -f csv -t call -F sym >out && printf "sym\nwork\nmain\n" | same out
+'
+
+check 'a jump into a recursive function lands in the frame that the later returns fit' '
+	mkcapture <<-EOF &&
+		image /bin/app 0x400000
+		main: bl down; .a: b main
+		down: cbz .throw; bl down; .up: ret; .throw: bl throw; brk; .catch: nop 5; b .up
+		throw: ret
+		trace
+		start main; atoms E NE NE NE EEE; addr .catch; atoms EE; addr .up; atoms E; addr .a; atoms E
+	EOF
+	flow | cs-calls -f folded --root none >out 2>err && same err </dev/null && says out "main;down;down 9"
+'
+
 check 'a handler is known by its level where the exception has no target' '
 	trace-cat <<-EOF | cs-calls | trace-fmt -f csv -F start,via,depth >out &&
 		{"type":"flow","kind":"range","el":0,"start":16,"end":24,"insns":2}

@@ -93,6 +93,8 @@ static uint32_t merge(struct chains *c, uint32_t a, uint32_t b, unsigned *steps)
 {
 	if (a == b || a == CHAIN_NONE || b == CHAIN_NONE)
 		return MIN(a, b);
+	if (a == CHAIN_UNKNOWN || b == CHAIN_UNKNOWN)
+		return CHAIN_UNKNOWN;
 	const uint32_t pair[] = { MIN(a, b), MAX(a, b) };
 	uint32_t known = keyset_find(&c->pairs, pair, sizeof(pair));
 
@@ -111,7 +113,7 @@ static uint32_t merge(struct chains *c, uint32_t a, uint32_t b, unsigned *steps)
 	}
 	link.other = merge(c, link.other, b, steps);
 	keyset_add(&c->pairs, pair, sizeof(pair), NULL);
-	VEC_PUSH(&c->merged, intern(c, link));
+	VEC_PUSH(&c->merged, link.other == CHAIN_UNKNOWN ? CHAIN_UNKNOWN : intern(c, link));
 	return c->merged.at[c->merged.len - 1];
 }
 
@@ -147,7 +149,7 @@ int64_t chain_explains(const struct chains *c, uint32_t chain, uint32_t returns)
 		if (!link)
 			return -1;
 		if (link->place < CHAIN_ENDS)
-			break;
+			return link->place == CHAIN_UNKNOWN ? count + chain_link(c, returns)->depth : count;
 		chain = link->below;
 	}
 	return count;

@@ -82,7 +82,7 @@ uint32_t chain_either(struct chains *c, uint32_t a, uint32_t b);
 
 /*
  * `returns` is a chain with no forks: the places that control returned to, one after the other.
- * Tells how many of them `chain` holds, or -1 if it contradicts them.
+ * Tells how many of them `chain` holds, or -1 if it contradicts them. CHAIN_UNKNOWN holds any.
  */
 int64_t chain_explains(const struct chains *c, uint32_t chain, uint32_t returns);
 /* The branches that agree with `returns`, with any callers that only `returns` knows. */

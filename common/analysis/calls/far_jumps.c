@@ -24,19 +24,17 @@ bool far_jumps_lands_after_call(const struct far_jumps *j, const struct call_pat
 
 static void note_jump(struct far_jumps *j, const struct call_path *path)
 {
-	const struct call_block *all = j->blocks->all.at;
-	const uint64_t edge[] = { all[path->from].end, all[path->to].start.address };
+	const struct call_block *to = &j->blocks->all.at[path->to];
 	uint32_t caller = chain_below(j->chains, path->returns, 1);
 
-	if (!keyset_count(&j->edges))
+	if (!j->count++)
 		VEC_EACH(block, &j->blocks->all)
 			if (block->kind == BLOCK_CALL)
 				add_address(&j->after_calls, block->end);
-	keyset_add(&j->edges, edge, sizeof(edge), NULL);
 	/* A switch may also resume at a label of its own, and return from there. glibc's does. */
 	if (far_jumps_lands_after_call(j, path))
-		add_address(&j->resumed, edge[1]);
-	else if (!all[path->to].at_entry && caller >= CHAIN_ENDS)
+		add_address(&j->resumed, to->start.address);
+	else if (!to->at_entry && caller >= CHAIN_ENDS)
 		add_address(&j->resumed, chain_address(j->chains, caller));
 }
 
@@ -86,7 +84,6 @@ void far_jumps_free(struct far_jumps *j)
 {
 	keyset_free(&j->after_calls);
 	keyset_free(&j->resumed);
-	keyset_free(&j->edges);
 	VEC_FREE(&j->pads);
 	keyset_free(&j->new_switches);
 	keyset_free(&j->new_landings);
@@ -98,22 +95,19 @@ static uint64_t landing_address(const struct far_jumps *j, const struct chain_li
 					   : chain_place_at(j->chains, link->landing)->address;
 }
 
-uint32_t far_jumps_resume_point(struct far_jumps *j, const struct call_path *path, uint32_t stack,
-				uint32_t *drop)
+uint32_t far_jumps_resume_point(struct far_jumps *j, uint32_t stack, uint32_t *drop)
 {
 	for (*drop = 1; *drop <= SWITCH_FRAMES_MAX; ++*drop) {
 		stack = chain_below(j->chains, stack, 1);
 		if (!chain_has_top(j->chains, stack))
 			break;
 		const struct chain_link *link = chain_link(j->chains, stack);
-		const uint64_t edge[] = { j->blocks->all.at[path->from].end,
-					  landing_address(j, link) };
 
-		/* Some coroutines switch with setjmp and longjmp. */
-		if (edge[1] != UNKNOWN && keyset_find(&j->edges, edge, sizeof(edge)) != KEYSET_NONE)
-			return chain_push(j->chains, link->landing, link->landing, link->below);
 		if (has_address(&j->resumed, chain_address(j->chains, stack)))
 			return stack;
+		/* Some coroutines switch with setjmp and longjmp. */
+		if (has_address(&j->resumed, landing_address(j, link)))
+			return chain_push(j->chains, link->landing, link->landing, link->below);
 	}
 	return CHAIN_NONE;
 }

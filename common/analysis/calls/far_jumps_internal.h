@@ -7,9 +7,9 @@
 struct far_jumps {
 	struct chains *chains;
 	struct call_blocks *blocks;
+	uint64_t count;
 	struct keyset after_calls; /* the return addresses of all calls that ran */
 	struct keyset resumed;	   /* those that a far jump has led to */
-	struct keyset edges;	   /* the end of each jump's block, with its target */
 	VEC(uint64_t) pads;	   /* of each place: its landing pad, or 0 until needed */
 	struct keyset new_switches, new_landings;
 };
@@ -26,11 +26,10 @@ void far_jumps_learn_switch(struct far_jumps *j, const struct call_path *path);
 void far_jumps_learn_landing(struct far_jumps *j, const struct call_path *path);
 
 /*
- * The stack that the path's jump leaves, from the frame at which another jump may resume it, with
+ * A stack that a jump leaves, from the frame at which another jump may resume it, with
  * `*drop` frames above that one. CHAIN_NONE if it has no such frame.
  */
-uint32_t far_jumps_resume_point(struct far_jumps *j, const struct call_path *path, uint32_t stack,
-				uint32_t *drop);
+uint32_t far_jumps_resume_point(struct far_jumps *j, uint32_t stack, uint32_t *drop);
 
 /* Why a jump may have led to a frame. */
 enum { BY_LANDING_PAD = 1, BY_ADDRESS = 2, BY_FUNCTION = 4 };

@@ -227,11 +227,11 @@ bool parked_take(struct parked *p, int32_t pid, uint32_t returns, int64_t least,
 	if (!p->best.len)
 		return false;
 	const struct candidate *chosen = &p->best.at[--p->best.len];
-	const struct group *group = chosen->group;
-	uint32_t taken = chain_narrow(p->chains, group->chain, returns);
+	struct group *group = chosen->group;
 
-	*found = (struct resumption){ group->first->stack, taken,
+	*found = (struct resumption){ group->first->stack, chain_narrow(p->chains, group->chain, returns),
 				      !p->best.len && !group->first->next && !group->is_mixed };
+	group->is_mixed = !found->is_alone;
 	/* If it was one of these that resumed, that one now stands for the one that is taken. */
 	VEC_EACH(other, &p->best) {
 		struct group *g = other->group;
@@ -239,7 +239,7 @@ bool parked_take(struct parked *p, int32_t pid, uint32_t returns, int64_t least,
 		found->chain = chain_either(p->chains, found->chain,
 					    chain_narrow(p->chains, g->chain, returns));
 		g->is_mixed = true;
-		g->chain = chain_either(p->chains, g->chain, taken);
+		g->chain = chain_either(p->chains, g->chain, group->chain);
 		g->rest = chain_below(p->chains, g->chain, other->level);
 	}
 	take_member(p, chosen);

@@ -160,7 +160,7 @@ static uint32_t plan_jump(struct planner *p, uint32_t number, struct call_path *
 	struct jump jump = { path, stack_at_end(p, path->left, before->chain),
 			     .own = { .last_path = before->path, .parked_by = number } };
 
-	jump.resume_point = far_jumps_resume_point(&p->jumps, path, jump.stack, &jump.own.drop);
+	jump.resume_point = far_jumps_resume_point(&p->jumps, jump.stack, &jump.own.drop);
 	choose_stack(p, &jump);
 	if (!path->plan.switches)
 		return jump.chain;
