@@ -42,14 +42,14 @@ static int end_section(struct stage *stage, struct error *err)
 
 	(void)err;
 	names_report(run->names, stage->failure ? NULL : &stage->findings);
-	while (!stage->failure && (path = names_stripped(run->names, run->stripped_told))) {
+	while (!stage->failure && (path = names_next_stripped(run->names))) {
 		if (run->stripped_told < STRIPPED_SHOWN)
 			tool_warn(
-				"%s is stripped, so some rows have no sym; pass its debug file or an unstripped copy with --symdir",
+				"%s is stripped, so some of its functions have no names; pass its debug file or an unstripped copy with --symdir",
 				path);
 		if (run->stripped_told++ == STRIPPED_SHOWN)
 			tool_warn(
-				"more files are stripped; trace-filter '!has(sym)' | trace-stat --by dso lists them");
+				"more files are stripped; they are the ones whose functions are called FILE+0xOFFSET");
 	}
 	return 0;
 }

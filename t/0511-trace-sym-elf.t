@@ -180,4 +180,77 @@ check_with "$GCC" 'variables are named from the code map alone, in the bss too' 
 	spe-decode --symfs root perf.data | trace-sym | trace-fmt -f csv -F data_dso,data_sym,data_sym_off | sed 1d >out &&
 	printf "%s\n" /app,counter,0x0 /app,zeros,0x2edc ,, | same out
 '
+# llvm-dwp 19 never ends on the DWARF 5 of GCC 12.
+pack_dwo() {
+	[ "$compiler $version" = "$GCC 5" ] || llvm-dwp-19 objects/*.dwo -o app.dwp
+}
+
+for compiler in "$GCC" "$CLANG"; do
+	for version in 4 5; do
+		check_with "${compiler%% *} llvm-dwp-19" "split DWARF $version from ${compiler%% *} gives inlined functions" '
+			mkdir root objects && cp "$SCRATCH/app.c" . && echo "int other(void) { return 1; }" >other.c &&
+			for unit in other app; do
+				$compiler -w -O1 -gdwarf-$version -gsplit-dwarf -c $unit.c -o objects/$unit.o || exit
+			done &&
+			$compiler objects/other.o objects/app.o -o root/app && everywhere root/app >rows &&
+			names_all --symfs root &&
+			pack_dwo && mv objects/app.dwo root && names_all --symfs root &&
+			mv objects/other.dwo root/app.dwo && trace-sym --symfs root rows >named &&
+			values "has(inlined)" sym <named | same /dev/null &&
+			values "line == \"app.c:5\"" sym <named | grep -x hidden &&
+			{ test ! -e app.dwp || { mv app.dwp root && names_all --symfs root; }; }
+		'
+	done
+done
+
+check_with "$GCC debuginfod debuginfod-find" 'debuginfod gives a binary, its debug file and its source' '
+	build $GCC && everywhere root/app >plain && mkdir served &&
+	$OBJCOPY --only-keep-debug root/app served/app.debug && $OBJCOPY --strip-all root/app served/app &&
+	id=$(readelf -n root/app | sed -n "s/.*Build ID: //p") && rm -r root &&
+	trace-fmt -f jsonl --only plain | sed "s/}\$/,\"build_id\":\"$id\"}/" >rows &&
+	port=$(python3 -c "import socket; s = socket.socket(); s.bind((\"127.0.0.1\", 0)); print(s.getsockname()[1])") &&
+	{ debuginfod -F -d :memory: -p "$port" served >log 2>&1 & } && server=$! && trap "kill $server" EXIT &&
+	url=http://127.0.0.1:$port && export no_proxy=127.0.0.1 &&
+	for try in $(seq 100); do
+		DEBUGINFOD_URLS=$url DEBUGINFOD_CACHE_PATH=$PWD/try$try \
+			sh -c "debuginfod-find executable $id && debuginfod-find source $id $PWD/app.c" && break
+		sleep 0.1
+	done &&
+	export DEBUGINFOD_CACHE_PATH="$PWD/try$try" && mv app.c gone.c &&
+	trace-sym rows 2>err >named && says err image-missing &&
+	export DEBUGINFOD_URLS="$url" && names_all &&
+	trace-sym --source rows | values "line == \"app.c:5\"" source_text | grep -F "zeros[5] = 7" &&
+	PATH=$BUILD/bin trace-sym rows 2>err >named && says err no-debuginfod
+'
+
+for form in "" old; do
+	check "the symbols that simpleperf stores name rows that have no file${form:+, in the old form too}" '
+		mkcapture <<-EOF &&
+			capture format=simpleperf
+			image /system/lib64/libx.so 0x7000001000 pie stripped
+			one: nop 3; b .two; .two: nop; b one
+			symbols /system/lib64/liby.so 0 0 other:0x1000:64 $form
+			symbols /system/lib64/libx.so 0x5000 0x1000 _Z5firstv:0x5000:16 second:0x5010:8 $form
+			trace
+			start one; atoms EE
+		EOF
+		cs-split perf.data | cs-idmap | cs-decode --symfs root >flow && rm -r root &&
+		trace-sym flow | values "has(sym)" sym,insns >out && printf "first(),4\nsecond,2\n" | same out
+	'
+done
+
+check_with "$OBJCOPY" 'a stripped file is named only if a hundredth of the rows lie in it' '
+	for rounds in 20 2000; do
+		mkcapture <<-EOF && $OBJCOPY --strip-all root/lib/rare.so || exit
+			image /lib/rare.so 0x500000
+			rare: b 0x400000
+			image /bin/app 0x400000
+			main: nop; b main
+			trace
+			start rare; atoms E$rounds
+		EOF
+		armtrace top --symfs root perf.data >out 2>err$rounds || exit
+	done &&
+	says err20 "rare.so is stripped" && same err2000 </dev/null
+'
 finish

@@ -87,6 +87,11 @@ check 'random fibers on several threads never get a wrong stack, and mostly the 
 	done
 '
 
+check 'a note says when fibers with equal stacks could not be told apart' '
+	random-fibers 1 1000 20 1 >rows && mkcapture <script &&
+	cs-calls rows | trace-fmt -f csv -t finding -F code,severity >out && says out fibers-alike,note
+'
+
 check 'many switches spill their plan, and give the same stacks' '
 	mkcapture <<-EOF &&
 		image /bin/app 0x400000

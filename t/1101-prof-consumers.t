@@ -146,6 +146,16 @@ check_with "$TOOLCHAIN llvm-profgen-19" 'a function that another binary calls ge
 	trace-prof -f lcov rows >all.info && says all.info FNDA:50,work FNDA:1,main
 '
 
+check_with "$TOOLCHAIN llvm-bolt-19" 'BOLT finds no mismatch in calls through the PLT' '
+	echo "void work(void) { }" >lib.c && echo "void work(void), _exit(int);
+		void _start(void) { for (int i = 0; i < 5000; i++) work(); _exit(0); }" >main.c &&
+	compile -shared -fpic -fuse-ld=lld lib.c -o libwork.so &&
+	compile -fuse-ld=lld -nostartfiles main.c -L. -lwork -Wl,-rpath,"$PWD",--emit-relocs -o exe && trace-run ./exe &&
+	armtrace profile -f bolt -b exe --symfs root -o p.txt perf.data &&
+	llvm-bolt-19 exe --aggregate-only --pa -p p.txt -o p.fdata >log &&
+	says log "disassembled function contents: 0 " && grep -q " 1 work@PLT 0 0 [0-9]*$" p.fdata
+'
+
 export STORY="$DATA/spe/root/usr/bin/story"
 
 samples() {

@@ -9,6 +9,7 @@ trap 'rm -rf "$SCRATCH"' EXIT
 # HOME keeps the user's build-ID cache out of the results.
 export TOP BUILD DATA PATH="$BUILD/bin:$TOP/t/tools:$PATH" HOME="$SCRATCH" LC_ALL=C \
 	PYTHONDONTWRITEBYTECODE=1
+unset DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH XDG_CACHE_HOME
 cases=0
 
 # check NAME SCRIPT

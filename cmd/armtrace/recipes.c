@@ -3,6 +3,7 @@
 #include "expr/expr.h"
 
 #define ROW_FORMATS "text csv tsv jsonl"
+#define LINE_FIELDS "file", "line", "inlined", "inlined_at"
 #define TABLE_OPTIONS (TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
 #define PROFILE_OPTIONS (TAKES(PROFILE) | TAKES(JOBS) | TAKES(SHARDS))
 
@@ -61,9 +62,11 @@ static bool keys_use(const char *keys, const char *const *fields)
 }
 
 /* Names must hold for all of a range. Other keys, such as `start` and `branch`, want it whole. */
-static void add_split(struct words *sym, const char *keys)
+static void add_split(const struct plan *plan, struct words *sym, const char *keys)
 {
-	if (keys_use(keys, WORD_LIST("file", "line", "inlined", "inlined_at")))
+	if (plan->request->kind != CAPTURE_CORESIGHT)
+		return;
+	if (keys_use(keys, WORD_LIST(LINE_FIELDS)))
 		WORDS_ADD(sym, "--split", "line");
 	else if (keys_use(keys, WORD_LIST("sym")))
 		WORDS_ADD(sym, "--split", "sym");
@@ -81,12 +84,10 @@ void add_table(struct plan *plan, const struct table_query *query)
 
 	if (query->filter)
 		PIPELINE_ADD(&plan->work, "trace-filter", query->filter);
-	if (query->no_lines && !r->by)
-		ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines");
-	else
-		ADD_WITH_IMAGES(plan, "trace-sym");
-	if (r->kind == CAPTURE_CORESIGHT)
-		add_split(pipeline_last(&plan->work), keys);
+	if (!query->no_lines || keys_use(keys, WORD_LIST(LINE_FIELDS)))
+		add_split(plan, ADD_WITH_IMAGES(plan, "trace-sym"), keys);
+	else if (keys_use(keys, WORD_LIST("sym", "sym_off", "data_sym", "data_sym_off")))
+		add_split(plan, ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines"), keys);
 	struct words *stat = PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", keys,
 					  "--agg", query->aggregates);
 

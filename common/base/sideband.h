@@ -42,6 +42,9 @@ struct sideband_switch {
 	int32_t cpu, pid, tid;
 };
 
+/* With a binary's path after it, this names the file of the symbols that the recorder stored. */
+#define SIDEBAND_SYMBOLS "[symbols]"
+
 /* A piece of a file that came with the capture. The pieces of a file come together and in order. */
 struct sideband_memory {
 	const char *name; /* relative to the capture: usr/bin/app, kcore_dir/kcore, mem/dump1.bin */

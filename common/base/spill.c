@@ -40,7 +40,8 @@ int spill_write(struct spill *s, uint64_t offset, const void *bytes, size_t len,
 	if (!s->is_open && create(s, err))
 		return -1;
 	/* Trace buffers are often mostly blank, and a hole needs no disk. */
-	bool blank = offset >= s->size && len >= HOLE_BYTES_MIN && !*from && !memcmp(from, from + 1, len - 1);
+	bool blank = offset >= s->size && len >= HOLE_BYTES_MIN && !*from &&
+		     !memcmp(from, from + 1, len - 1);
 
 	for (size_t done = blank ? len - 1 : 0; done < len;) {
 		ssize_t n = pwrite(s->fd, from + done, len - done, (off_t)(offset + done));

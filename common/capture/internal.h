@@ -8,8 +8,9 @@
 #include "files/unpack.h"
 
 enum {
-	CAPTURE_PROBE_BYTES = 512,     /* enough to tell any format */
-	CAPTURE_KIND_BYTES = 16 << 20, /* with kind_only, how much of a stream is looked at */
+	CAPTURE_PROBE_BYTES = 512,	 /* enough to tell any format */
+	CAPTURE_PIECE_BYTES = 256 << 10, /* of a file in one `memory` record */
+	CAPTURE_KIND_BYTES = 16 << 20,	 /* with kind_only, how much of a stream is looked at */
 };
 
 /* One call of capture_read. */

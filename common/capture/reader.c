@@ -3,8 +3,6 @@
 
 #include "base/progress.h"
 
-enum { MEMORY_PIECE_BYTES = 256 << 10 };
-
 struct capture_reader capture_reader_new(struct capture_run *run, const char *path)
 {
 	return (struct capture_reader){
@@ -44,13 +42,13 @@ static int send_companion(struct capture_reader *r, const struct capture_compani
 		return 0;
 	if (tree_open(r->tree, c->path, &file, err) < 0)
 		return -1;
-	char *piece = xmalloc(MEMORY_PIECE_BYTES);
+	char *piece = xmalloc(CAPTURE_PIECE_BYTES);
 	struct sideband s = { .kind = SIDEBAND_MEMORY,
 			      .memory = { .name = c->name, .size = file.size, .data = piece } };
 	bool failed = false;
 
 	for (; s.memory.off < file.size && !failed; s.memory.off += s.memory.len) {
-		s.memory.len = MIN(file.size - s.memory.off, MEMORY_PIECE_BYTES);
+		s.memory.len = MIN(file.size - s.memory.off, CAPTURE_PIECE_BYTES);
 		if (store_read(&file, s.memory.off, piece, s.memory.len, err))
 			failed = error_prefix(err, "%s", c->path);
 		else

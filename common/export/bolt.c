@@ -43,8 +43,12 @@ static size_t write_bolt(const struct profile_export *e, struct buf *out)
 	VEC_EACH(range, e->ranges) {
 		uint64_t first = profile_address(e, range->from),
 			 last = profile_address(e, range->to);
+		const struct program_symbol *function =
+			program_function(e->binary->program, range->from);
 
-		if (first == PROFILE_OUTSIDE || last == PROFILE_OUTSIDE)
+		/* BOLT builds no blocks for a stub, and would count its range as a mismatch. */
+		if (first == PROFILE_OUTSIDE || last == PROFILE_OUTSIDE ||
+		    (function && function->is_plt))
 			continue;
 		buf_printf(out, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", first, last,
 			   range->count);

@@ -98,7 +98,8 @@ void blobs_note_error(struct blobs *set, const char *path)
 void blobs_report(struct blobs *set, struct findings *findings)
 {
 	VEC_EACH(f, &set->unreadable.list)
-		findings_raise(findings, &FINDING_UNREADABLE, f->source, 1, UNKNOWN, "%s", f->text);
+		findings_raise(findings, &(struct finding_kind){ f->code, f->severity, f->advice },
+			       f->source, 1, UNKNOWN, "%s", f->text);
 	findings_free(&set->unreadable);
 }
 

@@ -65,7 +65,7 @@ int blobs_status(struct blobs *set, struct error *err);
  * absence is no fault, a lack of permission is for blobs_report, and all else is a failure.
  */
 void blobs_note_error(struct blobs *set, const char *path);
-/* Raises a finding for each place that the user may not read. */
+/* Raises a finding for each place that could not be looked in. */
 void blobs_report(struct blobs *set, struct findings *findings);
 
 /* A regular file of this host, the same blob each time. Or NULL with errno set. */

@@ -35,7 +35,7 @@ struct call_scope {
 	const struct call_scope *function; /* the outermost scope, which may be this one */
 	uint32_t number;		   /* from 0 */
 	uint32_t depth;			   /* how many scopes it is inlined into */
-	struct program *program; /* NULL outside any binary */
+	struct program *program;	   /* NULL outside any binary */
 	enum call_role role;
 	bool named; /* false for the code of a binary that no function covers */
 };

@@ -149,7 +149,8 @@ int64_t chain_explains(const struct chains *c, uint32_t chain, uint32_t returns)
 		if (!link)
 			return -1;
 		if (link->place < CHAIN_ENDS)
-			return link->place == CHAIN_UNKNOWN ? count + chain_link(c, returns)->depth : count;
+			return link->place == CHAIN_UNKNOWN ? count + chain_link(c, returns)->depth
+							    : count;
 		chain = link->below;
 	}
 	return count;

@@ -122,7 +122,8 @@ static uint64_t landing_pad(struct far_jumps *j, uint32_t number)
 	if (!j->pads.at[number]) {
 		struct program *program = place->off == UNKNOWN ? NULL : place->scope->program;
 
-		j->pads.at[number] = program ? program_landing_pad(program, place->off - 1) : UNKNOWN;
+		j->pads.at[number] =
+			program ? program_landing_pad(program, place->off - 1) : UNKNOWN;
 	}
 	return j->pads.at[number];
 }

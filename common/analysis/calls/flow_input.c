@@ -129,7 +129,8 @@ static void add_row(struct flow_input *in, const struct call_step *step, uint32_
 		add_run(in, (uint32_t)(b + 1 - all), b[1].insns);
 	in->next = step->next;
 	in->scope = step->scope_out;
-	/* Slices take turns by the time of their ends, and another CPU may resume what is parked. */
+	/* Slices take turns by the time of their ends, and another CPU may resume what is parked.
+	 */
 	if (in->may_have_switched) {
 		note_time(in, row + 1);
 		end_slice(in);
@@ -177,7 +178,7 @@ static void add_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
 	while (row < end) {
 		if (in->slice->count && !in->may_have_switched &&
- (row = add_following_rows(in, row, end)) == end)
+		    (row = add_following_rows(in, row, end)) == end)
 			break;
 		add_row(in, &in->steps[in->step_of_row[row]], row);
 		row++;

@@ -189,7 +189,8 @@ static void search(struct parked *p, uint32_t node, uint32_t returns, int64_t mo
 			int64_t more = chain_explains(p->chains, g->rest, returns);
 
 			if (more >= 0)
-				consider(p, (struct candidate){ g, node, level }, level + more, &most);
+				consider(p, (struct candidate){ g, node, level }, level + more,
+					 &most);
 		}
 		node = keyset_find(&p->edges, edge, sizeof(edge));
 		if (node == KEYSET_NONE || !p->nodes.at[node].is_listed)
@@ -229,7 +230,8 @@ bool parked_take(struct parked *p, int32_t pid, uint32_t returns, int64_t least,
 	const struct candidate *chosen = &p->best.at[--p->best.len];
 	struct group *group = chosen->group;
 
-	*found = (struct resumption){ group->first->stack, chain_narrow(p->chains, group->chain, returns),
+	*found = (struct resumption){ group->first->stack,
+				      chain_narrow(p->chains, group->chain, returns),
 				      !p->best.len && !group->first->next && !group->is_mixed };
 	group->is_mixed = !found->is_alone;
 	/* If it was one of these that resumed, that one now stands for the one that is taken. */

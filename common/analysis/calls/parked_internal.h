@@ -6,9 +6,10 @@
 /* A stack that a path may go on with. Paths are given by their numbers. */
 struct waiting_stack {
 	uint32_t last_path; /* that ran on it */
-	uint32_t parked_by; /* the path that came after that one, or PATH_NONE if it is not parked */
-	uint32_t drop;	    /* frames above the one that goes on */
-	uint32_t shown;	    /* the chain of the others, as far as it is certain */
+	uint32_t
+		parked_by; /* the path that came after that one, or PATH_NONE if it is not parked */
+	uint32_t drop;	   /* frames above the one that goes on */
+	uint32_t shown;	   /* the chain of the others, as far as it is certain */
 };
 
 struct resumption {

@@ -25,7 +25,8 @@ static uint32_t chain_of_frames(struct stacks *all, struct stack *s)
 	VEC_EACH(frame, &s->on.frames) {
 		const struct frame *above = frame == fiber_top(&s->on) ? NULL : frame + 1;
 		const struct call_block *last = above ? above->from : s->last;
-		/* A handler may have come between a call and the first instruction of its callee. */
+		/* A handler may have come between a call and the first instruction of its callee.
+		 */
 		bool after_block = !above || (last && last->kind == BLOCK_CALL);
 		uint32_t place =
 			place_after(all, frame, last, after_block ? last->end : above->return_to);
@@ -52,7 +53,8 @@ static void note_path(struct stacks *all, struct stack *s, const struct call_blo
 		      enum path_cause cause)
 {
 	const struct call_block *blocks = all->blocks->all.at;
-	struct call_path path = { cause, s->number, s->on.thread.pid, .to = (uint32_t)(b - blocks) };
+	struct call_path path = { cause, s->number, s->on.thread.pid,
+				  .to = (uint32_t)(b - blocks) };
 
 	if (cause != PATH_RESTART) {
 		note_returns(all, s);
@@ -101,7 +103,8 @@ static void enter_chain(struct stacks *all, struct stack *s, uint32_t chain,
 {
 	const struct chains *c = &all->chains;
 
-	for (chain = chain_below(c, chain, 1); chain >= CHAIN_ENDS; chain = chain_below(c, chain, 1))
+	for (chain = chain_below(c, chain, 1); chain >= CHAIN_ENDS;
+	     chain = chain_below(c, chain, 1))
 		VEC_PUSH(&s->places, chain_link(c, chain)->place);
 	if (chain == CHAIN_UNKNOWN)
 		fiber_show_enter(all, &s->on, all->blocks->unknown.scope, &all->blocks->unknown,
@@ -192,7 +195,8 @@ static void follow_plan(struct stacks *all, struct stack *s, const struct call_b
 	all->losses->alike += plan->is_one_of_many;
 	all->losses->unknown += chain_link(&all->chains, plan->shown)->end == CHAIN_UNKNOWN;
 	if (!plan->keeps_frames || plan->drop >= f->frames.len) {
-		bool starts_fiber = plan->switches && plan->parked_by == PATH_NONE && !plan->is_lost;
+		bool starts_fiber =
+			plan->switches && plan->parked_by == PATH_NONE && !plan->is_lost;
 
 		fiber_end_frames(all, f, CALL_UNTIL_GAP);
 		if (plan->is_lost)

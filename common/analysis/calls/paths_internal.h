@@ -29,10 +29,10 @@ struct path_plan {
 	uint32_t drop;	    /* frames that the jump leaves on that stack, or on its own */
 	/* The path that surely ran on that stack before, and how much of `returns` it knew. */
 	uint32_t previous, known;
-	bool switches;	   /* to another stack */
-	bool parks;	   /* a later path resumes the stack that it leaves */
-	bool keeps_frames; /* else all frames end, and those of `shown` are entered */
-	bool is_lost;	   /* no stack that was seen explains the jump */
+	bool switches;	     /* to another stack */
+	bool parks;	     /* a later path resumes the stack that it leaves */
+	bool keeps_frames;   /* else all frames end, and those of `shown` are entered */
+	bool is_lost;	     /* no stack that was seen explains the jump */
 	bool is_one_of_many; /* other fibers were waiting with the same returns */
 };
 

@@ -67,7 +67,8 @@ static void go_on_with(struct planner *p, struct jump *jump, const struct resump
 		plan->previous = found->stack.last_path;
 }
 
-static int64_t own_stack_explains(const struct planner *p, const struct jump *jump, uint32_t returns)
+static int64_t own_stack_explains(const struct planner *p, const struct jump *jump,
+				  uint32_t returns)
 {
 	if (jump->resume_point == CHAIN_NONE)
 		return -1;
@@ -228,7 +229,8 @@ static bool pass_callers_back(struct planner *p)
 			continue;
 		uint32_t returns = chain_join(c, previous->plan.shown, more);
 
-		if (chain_link(c, returns)->depth <= CALLS_DEPTH_MAX && returns != previous->returns) {
+		if (chain_link(c, returns)->depth <= CALLS_DEPTH_MAX &&
+		    returns != previous->returns) {
 			previous->returns = returns;
 			has_news = true;
 		}

@@ -25,12 +25,13 @@ static void play_timed(struct player *p, struct stack *s, struct cpu_clock *cloc
 	if (s->on.ended.time < p->capture.first_time)
 		s->on.ended = (struct call_moment){ p->capture.first_time, true };
 	s->on.thread.now = no_earlier(usable ? cpu_clock_starting(clock)
-					  : (struct call_moment){ UNKNOWN, true },
-				   s->on.ended);
+					     : (struct call_moment){ UNKNOWN, true },
+				      s->on.ended);
 	call_stack_arrive(&p->all, s, &p->all.blocks->all.at[run->first]);
 	clock->position += run->insns;
 	s->on.thread.insns += run->insns;
-	s->on.ended = no_earlier(usable ? cpu_clock_ending(clock) : s->on.thread.now, s->on.thread.now);
+	s->on.ended =
+		no_earlier(usable ? cpu_clock_ending(clock) : s->on.thread.now, s->on.thread.now);
 }
 
 static void update_thread(struct call_sink *sink, struct call_thread *t,
@@ -126,8 +127,8 @@ static void survey(struct player *p, struct cpu_queues *queues, struct call_bloc
 	}
 	p->capture.has_fibers = plan.has_switches;
 	/* Each thread has its own stack, and may run another. */
-	p->capture.threads = plan.has_switches ? 2 * p->all.threads + plan.most_parked
-					       : p->all.threads;
+	p->capture.threads =
+		plan.has_switches ? 2 * p->all.threads + plan.most_parked : p->all.threads;
 }
 
 static void tell_sink(struct player *p, struct cpu_queues *queues, struct call_losses *losses)
@@ -169,7 +170,9 @@ void call_replay(struct cpu_queues *queues, struct call_blocks *blocks, unsigned
 	struct arena memory = { 0 };
 	struct call_losses repeated = { 0 };
 	struct player p = {
-		.capture = { .name = queues->name, .scopes = blocks->scopes.len, .memory = &memory },
+		.capture = { .name = queues->name,
+			     .scopes = blocks->scopes.len,
+			     .memory = &memory },
 		.all = { blocks, max_depth, .paths.failures = queues->store,
 			 .threads = keyset_count(&queues->threads) },
 	};

@@ -9,9 +9,9 @@
 #include "analysis/calls/paths_internal.h"
 
 struct frame {
-	const struct call_scope *scope; /* the innermost */
-	uint64_t return_to;		/* UNKNOWN if the path did not see the call */
-	const struct call_block *from;	/* the block that ran last below it; may be NULL */
+	const struct call_scope *scope;	  /* the innermost */
+	uint64_t return_to;		  /* UNKNOWN if the path did not see the call */
+	const struct call_block *from;	  /* the block that ran last below it; may be NULL */
 	const struct call_block *landing; /* to which its latest setjmp returned, or NULL */
 	enum { FRAME_CALL, FRAME_EXCEPTION, FRAME_SIGNAL, FRAME_SIGNAL_RETURN } kind;
 

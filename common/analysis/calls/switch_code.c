@@ -29,7 +29,8 @@ enum call_role call_role_of(const char *name)
 	for (size_t i = 0; i < COUNT_OF(roles); i++) {
 		size_t len = strlen(roles[i].name);
 
-		if (!strncmp(name, roles[i].name, len) && (!name[len] || streq(name + len, ".abi0")))
+		if (!strncmp(name, roles[i].name, len) &&
+		    (!name[len] || streq(name + len, ".abi0")))
 			return roles[i].role;
 	}
 	return starts_with(name, "runtime.") ? ROLE_GO_RUNTIME : ROLE_NONE;

@@ -246,6 +246,36 @@ static bool may_cross(struct job *job, const struct site *site, size_t slot)
 	return sites_same_for(n, site->program, site->off, 4 * (uint32_t)insns.u) < 4 * insns.u;
 }
 
+/* `stripped` has the number that each slot's site gives. */
+static void count_nameless(struct job *job, const uint16_t *stripped, bool has_any)
+{
+	struct table *t = job->table;
+	struct field *times = table_field(t, "times");
+	struct names *n = job->names;
+
+	if (times) {
+		const uint16_t *slots = job->place == PLACE_ENTRY ? table_index(t) : NULL;
+
+		for (uint32_t row = 0; row < t->rows; row++) {
+			uint64_t count = value_uint_or(field_get(t, times, row), 1);
+			uint16_t file = stripped[slots ? slots[row] : MIN(row, job->slots - 1)];
+
+			n->rows += count;
+			if (file)
+				n->nameless.at[file - 1] += count;
+		}
+		return;
+	}
+	const uint32_t *weights =
+		has_any && job->place == PLACE_ENTRY ? table_entry_weights(t) : NULL;
+
+	n->rows += t->rows;
+	for (uint32_t slot = 0; has_any && slot < job->slots; slot++)
+		if (stripped[slot])
+			n->nameless.at[stripped[slot] - 1] +=
+				weights ? weights[slot] : t->rows / job->slots;
+}
+
 /* Returns false, and adds nothing, if the ranges must be split first. */
 static bool name_code(struct job *job)
 {
@@ -263,6 +293,7 @@ static bool name_code(struct job *job)
 	const uint32_t *bytes = bounds_of_ranges(job);
 	uint32_t *numbers = ARENA_ARRAY(&t->arena, uint32_t, slots * SITE_TEXTS);
 	uint64_t *offsets = ARENA_ARRAY(&t->arena, uint64_t, slots);
+	uint16_t *stripped = ARENA_ARRAY(&t->arena, uint16_t, slots), any_stripped = 0;
 
 	for (size_t slot = 0; slot < slots; slot++) {
 		if (slot + PREFETCH_AHEAD < slots)
@@ -274,9 +305,11 @@ static bool name_code(struct job *job)
 		if (UNLIKELY(bytes[slot] > site->same_for) && may_cross(job, site, slot))
 			return false;
 		offsets[slot] = site->sym_off;
+		any_stripped |= stripped[slot] = site->stripped;
 		for (unsigned text = 0; text < SITE_TEXTS; text++)
 			any[text] |= numbers[text * slots + slot] = site->texts[text];
 	}
+	count_nameless(job, stripped, any_stripped);
 	for (unsigned text = 0; text < SITE_TEXTS; text++) {
 		if (any[text])
 			add_field(job, text_names[text],

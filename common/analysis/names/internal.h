@@ -25,6 +25,7 @@ struct site {
 	uint32_t texts[SITE_TEXTS]; /* numbers in `values` */
 	uint32_t same_for;	    /* so many bytes are known to need no cut; see sites_same_for */
 	bool changes_there;
+	uint16_t stripped; /* if it has no name for that reason: its file's number, plus 1 */
 };
 
 struct names {
@@ -38,6 +39,8 @@ struct names {
 	VEC(uint32_t) code_of_value; /* in the dictionary that is being made, plus 1 */
 
 	struct keyset stripped;
+	VEC(uint64_t) nameless; /* rows in each of those */
+	uint64_t rows;
 	struct findings earlier; /* those of earlier stages, in this section */
 	bool saw_sums_without_image;
 };

@@ -1,6 +1,8 @@
 #include "analysis/names/internal.h"
 #include "stream/account.h"
 
+#define TOLD (UINT64_C(1) << 63)
+
 struct names *names_new(struct programs *programs, const struct names_options *options)
 {
 	struct names *n = xmalloc(sizeof(*n));
@@ -16,6 +18,7 @@ void names_free(struct names *n)
 	VEC_FREE(&n->code_of_value);
 	keyset_free(&n->texts);
 	keyset_free(&n->stripped);
+	VEC_FREE(&n->nameless);
 	arena_free(&n->scratch);
 	findings_free(&n->earlier);
 	free(n);
@@ -75,7 +78,12 @@ void names_report(struct names *n, struct findings *findings)
 	findings_free(&n->earlier);
 }
 
-const char *names_stripped(const struct names *n, uint32_t number)
+const char *names_next_stripped(struct names *n)
 {
-	return number < keyset_count(&n->stripped) ? keyset_key(&n->stripped, number) : NULL;
+	VEC_EACH(rows, &n->nameless)
+		if (*rows < TOLD && *rows && *rows >= n->rows / 100) {
+			*rows = TOLD;
+			return keyset_key(&n->stripped, (uint32_t)(rows - n->nameless.at));
+		}
+	return NULL;
 }

@@ -33,6 +33,6 @@ enum names_outcome names_add(struct names *n, struct table *t, struct writer *ou
  * tell of it. With NULL for `findings` they are dropped.
  */
 void names_report(struct names *n, struct findings *findings);
-/* The path of each stripped file that left a row without a name, from 0. NULL past the last. */
-const char *names_stripped(const struct names *n, uint32_t number);
+/* Gives each stripped file once, if at least 1% of the rows so far lack a name for that. */
+const char *names_next_stripped(struct names *n);
 #endif

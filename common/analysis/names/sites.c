@@ -129,8 +129,14 @@ static struct site *add_site(struct names *n, struct program *p, uint64_t off)
 	struct site site = describe(n, p, off);
 	const struct program_symbol *function = symbol_owner(program_function(p, off));
 
-	if ((!function || function->is_unnamed) && program_is_stripped(p))
-		keyset_intern(&n->stripped, program_info(p)->path);
+	if ((!function || function->is_unnamed) && program_is_stripped(p)) {
+		const char *path = program_info(p)->path;
+
+		site.stripped = (uint16_t)MIN(
+			keyset_add(&n->stripped, path, strlen(path), NULL) + 1, UINT16_MAX);
+		if (site.stripped > n->nameless.len)
+			VEC_PUSH(&n->nameless, 0);
+	}
 	reserve(n);
 	n->sites.used++;
 	struct site *slot = slot_of(n, p, off);

@@ -95,6 +95,11 @@ static int read_features(struct perf_meta *m, const uint8_t *present, struct err
 		} else if (feature == FEATURE_SIMPLEPERF_INIT_MAP) {
 			m->early_from = s.offset;
 			m->early_to = s.offset + s.size;
+		} else if (feature == FEATURE_SIMPLEPERF_SYMBOLS ||
+			   feature == FEATURE_SIMPLEPERF_SYMBOL_MESSAGES) {
+			m->symbols_from = s.offset;
+			m->symbols_to = s.offset + s.size;
+			m->symbols_are_messages = feature == FEATURE_SIMPLEPERF_SYMBOL_MESSAGES;
 		} else if (is_parsed(feature) && !(status = load(r, s, &bytes, &c, err))) {
 			perf_feature_learn(m, feature, c);
 		}

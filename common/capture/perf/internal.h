@@ -90,7 +90,9 @@ enum perf_feature {
 	FEATURE_AUXTRACE = 18,
 	FEATURE_HYBRID_TOPOLOGY = 30,
 	FEATURE_PMU_CAPS = 31,
+	FEATURE_SIMPLEPERF_SYMBOLS = 128,
 	FEATURE_SIMPLEPERF_META = 129,
+	FEATURE_SIMPLEPERF_SYMBOL_MESSAGES = 132,
 	FEATURE_SIMPLEPERF_BRANCH_LISTS = 133,
 	FEATURE_SIMPLEPERF_INIT_MAP = 134,
 };
@@ -144,8 +146,10 @@ struct perf_meta {
 
 	/* Places in a file. */
 	uint64_t data_from, data_to;
-	uint64_t early_from, early_to; /* simpleperf's records that precede the data */
-	bool killed;		       /* the header was never completed */
+	uint64_t early_from, early_to;	   /* simpleperf's records that precede the data */
+	uint64_t symbols_from, symbols_to; /* its symbol tables */
+	bool symbols_are_messages;
+	bool killed; /* the header was never completed */
 };
 
 static inline struct perf_meta perf_meta_new(struct capture_reader *reader)
@@ -177,6 +181,9 @@ int perf_header_read(struct perf_meta *m, struct error *err);
 void perf_feature_learn(struct perf_meta *m, uint64_t feature, struct cursor bytes);
 void perf_build_id_learn(struct perf_meta *m, uint16_t misc, struct cursor body);
 const char *perf_build_id_of(const struct perf_meta *m, const char *path);
+
+/* stored_symbols.c */
+int perf_stored_symbols_send(struct perf_meta *m, struct error *err);
 
 /* units.c */
 int perf_units_learn(struct perf_meta *m, const struct perf_record *info, struct error *err);

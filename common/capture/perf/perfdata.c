@@ -215,6 +215,8 @@ static int read_file(struct perfdata *p, struct input *in, bool pipe_mode, struc
 		return -1;
 	if (r->options->kind_only)
 		return 0;
+	if (perf_stored_symbols_send(&p->meta, err))
+		return -1;
 	if (p->order.timed ? pass(p, TAKE_CONTEXT, err) || pass(p, TAKE_TRACE, err)
 			   : pass(p, TAKE_CONTEXT | TAKE_TRACE, err))
 		return -1;

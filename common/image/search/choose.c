@@ -261,6 +261,7 @@ static bool search_file(struct choice *c, const struct search *s)
 
 	in_package.paths = package;
 	in_package.offer = offer_package;
+	in_package.served_as = NULL;
 	return (entry && search_run(c->finder, &in_package)) || search_run(c->finder, s);
 }
 
@@ -275,6 +276,7 @@ void choose_elf(struct finder *f, struct image *image)
 	s.offer = offer_code;
 	s.arg = &c;
 	s.tried = &tried;
+	s.served_as = "executable";
 	/* Even with --ignore-build-id, the right build comes first wherever it is. */
 	for (int pass = 0; pass <= f->any_build_id && !found; pass++) {
 		c.accepts_any_id = pass;

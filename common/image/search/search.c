@@ -1,5 +1,6 @@
 #include "image/search/search.h"
 
+#include "image/search/debuginfod.h"
 #include "image/search/internal.h"
 
 #include <errno.h>
@@ -247,8 +248,16 @@ bool search_run(struct finder *f, const struct search *s)
 	    try_cache(f, &quiet, "", "/usr/lib/debug"))
 		return true;
 	/* A symfs implies that this host's files are not the traced ones, unless an ID matches. */
-	return (s->build_id || !(p->symfs_folder || p->symfs_archive || s->root)) &&
-	       try_root(f, s, "", CLUE_HOST);
+	if ((s->build_id || !(p->symfs_folder || p->symfs_archive || s->root)) &&
+	    try_root(f, s, "", CLUE_HOST))
+		return true;
+	return s->served_as &&
+	       offer(s, debuginfod_fetch(f, s->served_as, s->build_id, NULL), CLUE_PATH);
+}
+
+struct blob *search_stored_symbols(struct finder *f, const char *dso)
+{
+	return file_index_named(&f->places->carried, finder_format(f, SIDEBAND_SYMBOLS "%s", dso));
 }
 
 const char *search_root_of(struct finder *f, const char *image, const char *dso)

@@ -14,6 +14,7 @@ struct search {
 	const char *build_id;	   /* may be NULL */
 	const char *const *paths;  /* as on the traced machine, ending in NULL */
 	const char *const *cached; /* its names in a build-ID cache, ending in NULL */
+	const char *served_as;	   /* what to ask debuginfod for in the end, or NULL */
 	const char *hint;	   /* a row's `image`, or NULL */
 	const char *root;	   /* the symfs that an earlier stage had, or NULL */
 	bool only_if_exact;	   /* the one path is relative, and no guess or host file will do */
@@ -30,6 +31,9 @@ bool search_run(struct finder *f, const struct search *s);
 
 /* A source file of a binary: one that came with the capture, or else under the symfs. Or NULL. */
 struct blob *search_source(struct finder *f, const char *image, const char *dso, const char *file);
+
+/* The symbols that the recorder stored for a binary, as a perf map file. Or NULL. */
+struct blob *search_stored_symbols(struct finder *f, const char *dso);
 
 /* The folder under which `image` is the recorded path `dso`, or NULL. */
 const char *search_root_of(struct finder *f, const char *image, const char *dso);

@@ -1,4 +1,5 @@
 /* Finds the files that hold a program's symbols and DWARF, when its own has been stripped. */
+#include "image/search/debuginfod.h"
 #include "image/search/paths.h"
 #include "image/symbols/internal.h"
 
@@ -83,6 +84,20 @@ static struct blob *mini_debug_info(struct blobs *blobs, const struct blob *b)
 	return found ? blob_decompress(blobs, b, s.header.sh_offset, s.header.sh_size) : NULL;
 }
 
+void program_fetch_debug_file(struct program *p)
+{
+	struct finder *f = &p->set->finder;
+
+	if (p->has_asked_server || !p->layout->blob)
+		return;
+	p->has_asked_server = true;
+	struct debug_search want = { p, elf_facts(&f->blobs, p->layout->blob) };
+	struct blob *b = debuginfod_fetch(f, "debuginfo", want.own->build_id, NULL);
+
+	if (b)
+		offer_debug_file(&want, b, CLUE_PATH);
+}
+
 void program_find_debug_files(struct program *p)
 {
 	struct finder *f = &p->set->finder;
@@ -107,6 +122,8 @@ void program_find_debug_files(struct program *p)
 	if (want.own->build_id || want.own->debug_link)
 		search_run(f, &s);
 	arena_free(&arena);
+	if (!p->symbol_file)
+		program_fetch_debug_file(p);
 	if (!p->symbol_file && (mini = mini_debug_info(&f->blobs, file)))
 		take_parts(p, mini);
 }
@@ -137,6 +154,7 @@ struct blob *program_find_shared_dwarf(struct program *p, const char *path, cons
 		.build_id = build_id,
 		.paths = (const char *const[]){ path, NULL },
 		.cached = (const char *const[]){ ".debug", NULL },
+		.served_as = "debuginfo",
 		.hint = *path != '/' && blob_is_on_host(p->dwarf_file) ? beside : NULL,
 		.root = search_root_of(f, p->image.hint, p->image.dso),
 		.offer = offer_shared,
@@ -145,5 +163,38 @@ struct blob *program_find_shared_dwarf(struct program *p, const char *path, cons
 
 	search_run(f, &s);
 	free(beside);
+	return want.found;
+}
+
+static bool offer_split(void *arg, struct blob *b, enum search_clue clue)
+{
+	struct shared_search *want = arg;
+
+	(void)clue;
+	want->found = elf_facts(want->blobs, b)->is_elf ? b : NULL;
+	return want->found;
+}
+
+struct blob *program_find_split_dwarf(struct program *p, const char *dwo)
+{
+	struct finder *f = &p->set->finder;
+	struct shared_search want = { &f->blobs, NULL, NULL };
+	const struct blob *binary = p->layout->blob;
+	char *path = dwo ? xstrdup(dwo) : xasprintf("%s.dwp", p->image.dso);
+	char *beside = dwo ? xasprintf("%.*s%s", path_folder_len(binary->name), binary->name,
+				       path_base(dwo))
+			   : xasprintf("%s.dwp", binary->name);
+	const struct search s = { .paths = (const char *const[]){ path, NULL },
+				  .cached = (const char *const[]){ "", NULL },
+				  .root = search_root_of(f, p->image.hint, p->image.dso),
+				  .offer = offer_split,
+				  .arg = &want };
+
+	/* A binary from an archive is not trusted to choose which of this host's files is read. */
+	if (!search_run(f, &s) && blob_is_on_host(binary) &&
+	    !(want.found = blob_on_host(&f->blobs, beside)) && dwo)
+		want.found = blob_on_host(&f->blobs, dwo);
+	free(beside);
+	free(path);
 	return want.found;
 }

@@ -86,6 +86,39 @@ static void load_sections(Elf *elf)
 		}
 }
 
+static Dwarf *begin_dwarf(Elf *elf)
+{
+	LIBDW_CALLS;
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, out_of_memory);
+	return dwarf;
+}
+
+/* Steps through the units. Start with `*at` 0. */
+static bool next_unit(Dwarf *dwarf, Dwarf_Off *at, Dwarf_Die *die)
+{
+	Dwarf_Off start, next;
+	size_t header;
+
+	while (dwarf && !dwarf_nextcu(dwarf, start = *at, &next, &header, NULL, NULL, NULL) &&
+	       (*at = next) > start)
+		if (dwarf_offdie(dwarf, start + header, die))
+			return true;
+	return false;
+}
+
+static bool has_skeletons(Dwarf *dwarf)
+{
+	Dwarf_Die die;
+
+	for (Dwarf_Off at = 0; next_unit(dwarf, &at, &die);)
+		if (split_dwarf_is_skeleton(&die))
+			return true;
+	return false;
+}
+
 /* The file is not needed afterwards. */
 static Dwarf *open_dwarf(struct program *p, struct blob *b, struct elf_file *file, char **link,
 			 struct buf *link_id)
@@ -102,12 +135,7 @@ static Dwarf *open_dwarf(struct program *p, struct blob *b, struct elf_file *fil
 	*link = take_shared_link(file->elf, link_id);
 	elf_file_detach(file);
 	blob_descriptor(blobs, b);
-	LIBDW_CALLS;
-	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-
-	if (dwarf)
-		dwarf_new_oom_handler(dwarf, out_of_memory);
-	return dwarf;
+	return begin_dwarf(file->elf);
 }
 
 static void close_units(struct program *p)
@@ -125,6 +153,7 @@ static void close_units(struct program *p)
 	dwarf_end(units->shared);
 	elf_file_close(&units->file);
 	elf_file_close(&units->shared_file);
+	split_dwarf_free(units->split);
 	free(units);
 	p->units = NULL;
 }
@@ -145,12 +174,15 @@ static void open_units(struct program *p)
 	char *link = NULL, *link_of_shared = NULL;
 	struct buf id = { 0 };
 	struct blob *shared;
-	Dwarf_Off at = 0, next;
-	size_t header;
 	Dwarf_Die die;
 
 	units->zero_is_code = starts_with_function(p);
 	units->dwarf = open_dwarf(p, p->dwarf_file, &units->file, &link, &id);
+	if (has_skeletons(units->dwarf)) {
+		dwarf_end(units->dwarf);
+		units->split = split_dwarf_new(p, units->file.elf);
+		units->dwarf = begin_dwarf(units->file.elf);
+	}
 	if (units->dwarf && link && id.len &&
 	    (shared = program_find_shared_dwarf(p, link, buf_string(&id))))
 		units->shared = open_dwarf(p, shared, &units->shared_file, &link_of_shared, &id);
@@ -161,12 +193,10 @@ static void open_units(struct program *p)
 	buf_free(&id);
 	LIBDW_CALLS;
 	/* Not every compiler writes .debug_aranges, so take the ranges from each unit. */
-	for (; units->dwarf && !dwarf_nextcu(units->dwarf, at, &next, &header, NULL, NULL, NULL) &&
-	       next > at;
-	     at = next)
-		if (dwarf_offdie(units->dwarf, at + header, &die) &&
-		    add_ranges(units, &die, units->list.len, &units->ranges))
-			VEC_PUSH(&units->list, (struct compile_unit){ .die = die });
+	for (Dwarf_Off at = 0; next_unit(units->dwarf, &at, &die);)
+		if (add_ranges(units, &die, units->list.len, &units->ranges))
+			VEC_PUSH(&units->list,
+				 (struct compile_unit){ .die = die, .functions_die = die });
 	/* A unit's ranges are still together. Only low ones can meet the lines of dropped code. */
 	size_t moved = SIZE_MAX;
 
@@ -188,6 +218,8 @@ struct dwarf_units *dwarf_units_of(struct program *p)
 	unsigned place = 0;
 
 	program_find_debug_files(p);
+	if (!p->dwarf_file)
+		program_fetch_debug_file(p);
 	if (!p->dwarf_file || p->lacks_units)
 		return NULL;
 	if (!p->units)
@@ -229,11 +261,11 @@ static void index_functions(const struct dwarf_units *units, struct compile_unit
 	}
 }
 
-Dwarf_Die *dwarf_units_function(const struct dwarf_units *units, struct compile_unit *unit,
-				uint64_t address)
+Dwarf_Die *dwarf_units_function(struct program *p, struct compile_unit *unit, uint64_t address)
 {
 	if (!unit->is_indexed) {
-		index_functions(units, unit, &unit->die, 0);
+		split_dwarf_join(p, p->units, unit);
+		index_functions(p->units, unit, &unit->functions_die, 0);
 		sort_ranges(&unit->function_ranges);
 		unit->is_indexed = true;
 	}

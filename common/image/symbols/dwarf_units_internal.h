@@ -27,6 +27,7 @@ typedef VEC(struct pc_range) pc_ranges;
 
 struct compile_unit {
 	Dwarf_Die die;
+	Dwarf_Die functions_die; /* the same, unless the unit is split */
 	bool is_indexed;
 	VEC(Dwarf_Die) functions;
 	pc_ranges function_ranges;
@@ -37,7 +38,8 @@ struct compile_unit {
 struct dwarf_units {
 	struct elf_file file, shared_file;
 	Dwarf *dwarf, *shared;
-	bool zero_is_code; /* a function really starts at address 0 */
+	struct split_dwarf *split; /* NULL if no unit is split */
+	bool zero_is_code;	   /* a function really starts at address 0 */
 	VEC(struct compile_unit) list;
 	pc_ranges ranges;
 };
@@ -47,8 +49,17 @@ struct dwarf_units *dwarf_units_of(struct program *p);
 
 /* Both give NULL if there is none. */
 struct compile_unit *dwarf_units_find(struct dwarf_units *units, uint64_t address);
-Dwarf_Die *dwarf_units_function(const struct dwarf_units *units, struct compile_unit *unit,
-				uint64_t address);
+Dwarf_Die *dwarf_units_function(struct program *p, struct compile_unit *unit, uint64_t address);
+
+/* split_dwarf.c */
+
+bool split_dwarf_is_skeleton(Dwarf_Die *unit);
+/* It changes the strings of `elf`, so call it before libdw is given that. It may return NULL. */
+struct split_dwarf *split_dwarf_new(struct program *p, Elf *elf);
+void split_dwarf_free(struct split_dwarf *split);
+struct blob *split_dwarf_find_dwo(struct program *p, Dwarf_Die *skeleton);
+/* Sets `functions_die`, if the unit is a skeleton and its other half is found. */
+void split_dwarf_join(struct program *p, struct dwarf_units *units, struct compile_unit *unit);
 
 /*
  * line_program.c: a linker leaves the lines of code that it drops at address 0, from where they may

@@ -71,6 +71,7 @@ struct program {
 	bool is_reported;
 
 	bool has_debug_files; /* they were looked for */
+	bool has_asked_server;
 	struct blob *symbol_file, *dwarf_file;
 
 	bool has_symbols; /* they were loaded */
@@ -119,6 +120,10 @@ struct programs {
 
 /* Sets `symbol_file` and `dwarf_file`, once. */
 void program_find_debug_files(struct program *p);
+/* Asks debuginfod for whichever of those two is missing, once. That may take long. */
+void program_fetch_debug_file(struct program *p);
+/* The .dwo file that was built at this path, or for NULL the program's .dwp file. Or NULL. */
+struct blob *program_find_split_dwarf(struct program *p, const char *dwo);
 /* The file that .gnu_debugaltlink names, or NULL. */
 struct blob *program_find_shared_dwarf(struct program *p, const char *path, const char *build_id);
 /* The MD5 of the source file of the code at `off`, or NULL. */

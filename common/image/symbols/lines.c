@@ -134,9 +134,22 @@ static const char *function_name(struct program *p, Dwarf_Die *die)
 	return finder_keep(&p->set->finder, raw && symbol_demangle(raw, name) ? name : raw);
 }
 
+/* The unit that has the file list for an attribute: for a split one, its skeleton. */
+static bool unit_of(const struct dwarf_place *at, const Dwarf_Attribute *attribute, Dwarf_Die *unit,
+		    Dwarf_Half *version)
+{
+	uint8_t type;
+
+	if (dwarf_cu_info(attribute->cu, version, &type, unit, NULL, NULL, NULL, NULL))
+		return false;
+	if (type == DW_UT_split_compile)
+		*unit = at->unit->die;
+	return true;
+}
+
 /* The file and line that two attributes give. The file is an index into its own unit's list. */
-static struct program_frame source_of(struct program *p, Dwarf_Die *die, unsigned file_name,
-				      unsigned line_name)
+static struct program_frame source_of(const struct dwarf_place *at, Dwarf_Die *die,
+				      unsigned file_name, unsigned line_name)
 {
 	struct program_frame frame = { 0 };
 	Dwarf_Attribute attribute;
@@ -149,9 +162,10 @@ static struct program_frame source_of(struct program *p, Dwarf_Die *die, unsigne
 	    number <= UINT32_MAX)
 		frame.line = (uint32_t)number;
 	if (!dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &number) &&
-	    dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) &&
-	    (number || version >= 5) && !dwarf_getsrcfiles(&unit, &files, NULL))
-		frame.file = whole_path(p, &unit, dwarf_filesrc(files, (size_t)number, NULL, NULL));
+	    unit_of(at, &attribute, &unit, &version) && (number || version >= 5) &&
+	    !dwarf_getsrcfiles(&unit, &files, NULL))
+		frame.file = whole_path(at->program, &unit,
+					dwarf_filesrc(files, (size_t)number, NULL, NULL));
 	return frame;
 }
 
@@ -183,7 +197,7 @@ size_t program_frames(struct program *p, uint64_t off, struct program_frame *fra
 	if (!find_place(p, off, &at))
 		return go_frames(p, off, frames, PROGRAM_FRAMES_MAX);
 	frames[0] = line_at(&at);
-	if (!(function = dwarf_units_function(at.units, at.unit, at.address)))
+	if (!(function = dwarf_units_function(p, at.unit, at.address)))
 		return frames[0].file ? 1 : 0;
 	Dwarf_Die scope = calls[0] = *function;
 
@@ -196,7 +210,7 @@ size_t program_frames(struct program *p, uint64_t off, struct program_frame *fra
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			frames[i] =
-				source_of(p, &calls[count - i], DW_AT_call_file, DW_AT_call_line);
+				source_of(&at, &calls[count - i], DW_AT_call_file, DW_AT_call_line);
 		frames[i].function = function_name(p, &calls[count - 1 - i]);
 	}
 	return count;
@@ -245,13 +259,12 @@ struct program_frame program_declaration(struct program *p, uint64_t off)
 {
 	LIBDW_CALLS;
 	struct dwarf_place at;
-	Dwarf_Die *function = find_place(p, off, &at)
-				      ? dwarf_units_function(at.units, at.unit, at.address)
-				      : NULL;
+	Dwarf_Die *function =
+		find_place(p, off, &at) ? dwarf_units_function(p, at.unit, at.address) : NULL;
 
 	if (!function)
 		return go_declaration(p, off);
-	struct program_frame frame = source_of(p, function, DW_AT_decl_file, DW_AT_decl_line);
+	struct program_frame frame = source_of(&at, function, DW_AT_decl_file, DW_AT_decl_line);
 
 	frame.function = function_name(p, function);
 	if (frame.file && is_link_time(&at.unit->die))

@@ -98,12 +98,15 @@ void programs_next_capture(struct programs *set)
 
 		if (p->is_stale)
 			continue;
+		/* The recorder stores only the symbols that its capture needs. */
+		bool has_stored = search_stored_symbols(&set->finder, image->dso);
+
 		/* This is the last chance to look among the files that came with the capture. */
 		if (finder_has_carried(&set->finder))
 			program_find_debug_files(p);
-		if (dso_in_kernel(image->kind) || image->kind == DSO_ANONYMOUS)
+		if (dso_in_kernel(image->kind) || image->kind == DSO_ANONYMOUS || has_stored)
 			program_load_symbols(p);
-		p->is_stale = image->problem || dso_in_kernel(image->kind) ||
+		p->is_stale = image->problem || has_stored || dso_in_kernel(image->kind) ||
 			      image->kind == DSO_ANONYMOUS ||
 			      (!image->code.blob->image && !image->build_id);
 	}

@@ -89,6 +89,9 @@ static void visit_elf_files(struct walk *w, const struct image *image)
 				   debug[i]);
 	if (p->dwarf_file)
 		visit_shared_dwarf(w);
+	if (p->dwarf_file)
+		visit_blob(w, "debug", path_of(w, "", path, ".dwp"),
+			   program_find_split_dwarf(p, NULL));
 	arena_free(&arena);
 }
 

@@ -1,4 +1,5 @@
 /* Finds source files, checks them, and keeps the text of a few. */
+#include "image/search/debuginfod.h"
 #include "image/symbols/internal.h"
 
 #define SOURCE_BYTES_MAX (UINT64_C(64) << 20)
@@ -96,6 +97,8 @@ static struct blob *find_source(struct program *p, const char *folder, const cha
 	/* A binary from an archive is not trusted to choose which of this host's files is shown. */
 	if (!b && p->dwarf_file && blob_is_on_host(p->dwarf_file))
 		b = checked(&s, blob_on_host(&f->blobs, file));
+	if (!b)
+		b = checked(&s, debuginfod_fetch(f, "source", p->info.build_id, file));
 	if (!b && s.refused && !f->blobs.failed)
 		VEC_PUSH(&p->set->refused_sources,
 			 (struct refused_source){ s.refused->name, p->image.dso });

@@ -218,21 +218,25 @@ struct blob *program_find_perf_map(struct program *p)
 }
 
 /* A JIT uses an address again for new code, and then the later line is the one to keep. */
-static void add_perf_map(struct program *p)
+static void add_perf_map(struct program *p, const struct blob *b)
 {
 	struct finder *f = &p->set->finder;
-	struct blob *b = program_find_perf_map(p);
 	struct keyset starts = { 0 };
 	char *text = b ? blob_text(&f->blobs, b, SYMBOL_TEXT_MAX) : NULL;
 	const char *at = text ? text : "";
 
 	for (struct text_symbol sym; perf_map_next(&at, &sym);) {
-		struct symtab_entry entry = {
-			.symbol = { .off = sym.address, .address = sym.address, .size = sym.size }
-		};
+		struct symtab_entry entry = { .symbol = { .off = sym.address,
+							  .address =
+								  program_address(p, sym.address),
+							  .size = sym.size } };
+		size_t first = p->functions.entries.len - keyset_count(&starts);
 		bool is_new;
-		uint32_t place = keyset_add(&starts, &sym.address, sizeof(sym.address), &is_new);
+		size_t place =
+			first + keyset_add(&starts, &sym.address, sizeof(sym.address), &is_new);
 
+		if (entry.symbol.address == UNKNOWN)
+			entry.symbol.address = sym.address;
 		symtab_add(&p->functions, entry, sym.name, sym.name_len);
 		if (!is_new)
 			p->functions.entries.at[place] =
@@ -293,7 +297,7 @@ void program_load_symbols(struct program *p)
 		return;
 	p->has_symbols = true;
 	if (kind == DSO_ANONYMOUS && p->pid >= 0)
-		add_perf_map(p);
+		add_perf_map(p, program_find_perf_map(p));
 	if (kind == DSO_KSYMBOL)
 		add_ksymbol(p);
 	bool is_package = kind == DSO_FILE && p->image.code.blob && dso_is_package(p->image.dso) &&
@@ -306,6 +310,8 @@ void program_load_symbols(struct program *p)
 		add_kallsyms(p);
 	if (!p->functions.entries.len)
 		add_elf_files(p);
+	if (kind == DSO_FILE && !p->symbol_file)
+		add_perf_map(p, search_stored_symbols(&p->set->finder, p->image.dso));
 	if (!p->functions.entries.len && dso_in_kernel(kind))
 		add_kallsyms(p);
 	if (kind != DSO_ANONYMOUS && !is_package)

@@ -4,6 +4,9 @@
 #include "base/bisect.h"
 #include "image/symbols/demangle_internal.h"
 
+/* glibc calls its own functions by these names. */
+#define GLIBC_ALIAS "__GI_"
+
 void symtab_free(struct symtab *t)
 {
 	VEC_FREE(&t->entries);
@@ -16,6 +19,12 @@ void symtab_add(struct symtab *t, struct symtab_entry entry, const char *name, s
 	VEC_PUSH(&t->entries, entry);
 }
 
+/* The more, the less likely a programmer is to know the name. */
+static size_t marks_of(const char *name)
+{
+	return starts_with(name, GLIBC_ALIAS) ? SIZE_MAX : strspn(name, "_");
+}
+
 int symtab_best_first(const void *pa, const void *pb)
 {
 	const struct symtab_entry *ea = pa, *eb = pb;
@@ -25,7 +34,7 @@ int symtab_best_first(const void *pa, const void *pb)
 		return COMPARE(a->off, b->off);
 	if (!a->size != !b->size)
 		return a->size ? -1 : 1;
-	size_t a_marks = strspn(a->raw, "_"), b_marks = strspn(b->raw, "_");
+	size_t a_marks = marks_of(a->raw), b_marks = marks_of(b->raw);
 
 	if (a_marks != b_marks)
 		return COMPARE(a_marks, b_marks);
@@ -82,8 +91,10 @@ static void set_name(struct symtab *t, struct program_symbol *s)
 {
 	char name[DEMANGLED_MAX];
 
-	s->name =
-		symbol_demangle(s->raw, name) ? arena_copy(&t->names, name, strlen(name)) : s->raw;
+	if (symbol_demangle(s->raw, name))
+		s->name = arena_copy(&t->names, name, strlen(name));
+	else
+		s->name = s->raw + (starts_with(s->raw, GLIBC_ALIAS) ? strlen(GLIBC_ALIAS) : 0);
 }
 
 const struct program_symbol *symtab_number(struct symtab *t, size_t number)

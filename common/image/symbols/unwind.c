@@ -156,7 +156,8 @@ uint64_t unwind_landing_pad(const struct unwind_table *call_sites, uint64_t func
 {
 	struct cursor c = cursor_over(call_sites->bytes, call_sites->size);
 	uint8_t encoding = cursor_u8(&c);
-	uint64_t base = encoding == DW_EH_PE_omit ? function : take_pointer(call_sites, &c, encoding);
+	uint64_t base =
+		encoding == DW_EH_PE_omit ? function : take_pointer(call_sites, &c, encoding);
 
 	if (cursor_u8(&c) != DW_EH_PE_omit)
 		cursor_uleb(&c); /* where the types are */
