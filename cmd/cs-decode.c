@@ -29,16 +29,34 @@ static void stall(struct stage *stage)
 	capture_decoder_flush(decoder);
 }
 
+static void take_count_option(const char *kept)
+{
+	options.counts = true;
+	for (size_t len; *kept; kept += len + (kept[len] == ',')) {
+		len = strcspn(kept, ",");
+		if (len == strlen("thread") && starts_with(kept, "thread"))
+			options.keeps_threads = true;
+		else if (len == strlen("path") && starts_with(kept, "path"))
+			options.keeps_paths = true;
+		else
+			tool_usage_error("--count can keep thread and path, not '%.*s'", (int)len, kept);
+	}
+	if (options.packets || options.summary)
+		tool_usage_error("--count is not for --packets or --summary");
+}
+
 int main(int argc, char **argv)
 {
+	const char *count = NULL;
 	const struct opt opts[] = {
+		OPT_OPTIONAL("count", &count, "thread,path", "write each distinct range once, with how many times it ran"),
 		OPT_FLAG(0, "packets", &options.packets, "list the packets, which needs no code"),
 		OPT_FLAG(0, "summary", &options.summary,
 			 "write only an account of each source and binary"),
 		OPT_CHOICE(0, "engine", &options.engine, CS_ENGINE_NAMES,
 			   "the decoder for ETMv4 and ETE"),
 		OPT_UINT('j', "jobs", &options.workers, POOL_WORKERS_MAX,
-			 "worker threads (default: all CPUs but one, up to 4)"),
+			 "worker threads (default: all CPUs but one, up to 4, or 16 with --count)"),
 		OPT_FLAG(0, "trust-time", &options.trust_time,
 			 "take timestamps to be on the kernel's counter"),
 		OPT_IMAGES,
@@ -48,6 +66,9 @@ int main(int argc, char **argv)
 		opt_parse(argc, argv, opts,
 			  "[file ...]\n"
 			  "Decode CoreSight chunks into the ranges of instructions that ran.");
+
+	if (count)
+		take_count_option(count);
 	const struct filter filter = {
 		.findings = options.summary ? FINDINGS_SUMMARY : FINDINGS_ALL,
 		.takes = ROWS_CHUNK,

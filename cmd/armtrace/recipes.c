@@ -102,6 +102,7 @@ void add_table(struct plan *plan, const struct table_query *query)
 	if (query->having)
 		WORDS_ADD(stat, "--having", query->having);
 	plan->decoding = DECODE_UNORDERED;
+	plan->counting = "--count";
 	if (query->all_rows)
 		return;
 	WORDS_ADD(stat, "--top", table_rows(r));
@@ -127,5 +128,6 @@ void add_profile(struct plan *plan, const char *format)
 	words_add(prof, given[OPTIONS_IMAGES].at);
 	WORDS_ADD(words_add(&plan->merge, prof->at), "--merge");
 	plan->decoding = DECODE_UNORDERED;
+	plan->counting = "--count=path";
 	plan->ending = ENDS_IN_FILES;
 }

@@ -13,7 +13,9 @@ struct sum {
 
 void sum_add_float(struct sum *s, double f, uint64_t times);
 
-/* `v` must be a number, and `times` below 2^48. */
+#define SUM_TIMES_MAX ((UINT64_C(1) << 48) - 1)
+
+/* `v` must be a number, and `times` at most SUM_TIMES_MAX. */
 static inline void sum_add(struct sum *s, struct value v, uint64_t times)
 {
 	if (v.kind == VALUE_FLOAT)
@@ -74,7 +76,7 @@ struct measure {
 
 /* What each row of a table stands for. */
 struct weights {
-	const uint32_t *of_row_group; /* NULL if all have the same */
+	const uint64_t *of_row_group; /* NULL if all have the same */
 	uint32_t of_all;
 };
 

@@ -356,20 +356,40 @@ static struct weights weights_of(struct query *q, struct table *t, const struct 
 
 	if (own.count == 1)
 		return (struct weights){ .of_all = weight_of(q, expr_column_get(&column, 0)) };
-	uint32_t *each = ARENA_ARRAY(&t->arena, uint32_t, groups->count);
+	uint64_t *each = ARENA_ARRAY(&t->arena, uint64_t, groups->count);
 
 	for (uint32_t k = 0; k < groups->count; k++)
 		each[k] = weight_of(q, expr_column_get(&column, k));
 	return (struct weights){ .of_row_group = each };
 }
 
+/* A flow row that a decoder has counted stands for `times` rows. */
+static struct weights repeated(struct table *t, struct field *times, struct weights once)
+{
+	uint64_t *each = ARENA_ARRAY(&t->arena, uint64_t, t->rows);
+
+	for (uint32_t row = 0; row < t->rows; row++) {
+		wide_uint product = (wide_uint)value_uint_or(field_get(t, times, row), 1) *
+				    (once.of_row_group ? once.of_row_group[row] : once.of_all);
+
+		each[row] = (uint64_t)MIN(product, SUM_TIMES_MAX);
+	}
+	return (struct weights){ .of_row_group = each };
+}
+
 void query_add_table(struct query *q, struct table *t)
 {
-	struct row_groups row_groups = expr_row_groups(t, q->over_rows.at, q->over_rows.len);
+	struct field *times = streq(t->type, "flow") ? table_field(t, "times") : NULL;
+	struct row_groups row_groups = times ? (struct row_groups){ .place = PLACE_ROW, .count = t->rows }
+		: expr_row_groups(t, q->over_rows.at, q->over_rows.len);
 	struct key_parts parts =
 		key_groups_split(&q->groups, &q->keys, t, &row_groups, q->key_hints);
-	const struct weights weights = weights_of(q, t, &row_groups), none = { .of_all = 1 };
+	struct weights weights = weights_of(q, t, &row_groups), none = { .of_all = 1 };
 
+	if (times) {
+		weights = repeated(t, times, weights);
+		none = repeated(t, times, none);
+	}
 	reserve(q);
 	VEC_EACH(m, &q->measures)
 		measure_table(m, t, &row_groups, &parts, m->is_weighted ? weights : none);

@@ -4,8 +4,8 @@
 #include "cs/internal.h"
 #include "stream/context.h"
 
-/* With more, the output pipe is the limit, and each worker's cache only costs memory. */
-enum { DEFAULT_WORKERS_MAX = 4 };
+/* With more, a pipe is the limit, and each worker's cache only costs memory. */
+enum { ROW_WORKERS_MAX = 4, COUNTING_WORKERS_MAX = 16 };
 
 struct capture_decoder {
 	const struct cs_options *options;
@@ -24,7 +24,8 @@ struct capture_decoder *capture_decoder_new(const struct cs_options *options, st
 {
 	struct capture_decoder *d = xcalloc(1, sizeof(*d));
 	/* The other stages of the pipeline need a CPU too. */
-	unsigned cpus = pool_cpus(), usual = cpus > 2 ? MIN(cpus - 1, DEFAULT_WORKERS_MAX) : 1;
+	unsigned most = options->counts || options->summary ? COUNTING_WORKERS_MAX : ROW_WORKERS_MAX;
+	unsigned cpus = pool_cpus(), usual = cpus > 2 ? MIN(cpus - 1, most) : 1;
 
 	d->options = options;
 	d->out = out;
@@ -49,6 +50,9 @@ static int start_capture(struct capture_decoder *d, struct error *err)
 		.machine = machine_new(d->options->images, err),
 		.packets = d->options->packets,
 		.summary = d->options->summary,
+		.counts = d->options->counts,
+		.keeps_threads = d->options->keeps_threads,
+		.keeps_paths = d->options->keeps_paths,
 		.opencsd = d->options->engine == 1,
 	};
 	d->shard = false;

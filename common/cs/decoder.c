@@ -102,9 +102,9 @@ void decoder_open(struct decoder *d, const struct decode_config *config,
 		d->packets = writer_to_memory(output->frames);
 }
 
-int decoder_close(struct decoder *d, struct error *err)
+int decoder_close(struct decoder *d, bool keeps_counts, struct error *err)
 {
-	flow_flush(d->flow);
+	(keeps_counts ? flow_flush : flow_flush_counts)(d->flow);
 	if (d->packets)
 		writer_flush(d->packets);
 	writer_free(d->packets);

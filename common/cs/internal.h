@@ -38,7 +38,8 @@ void decoder_free(struct decoder *d);
 /* Call these before and after a series of parts, whose rows then share tables. */
 void decoder_open(struct decoder *d, const struct decode_config *config,
 		  const struct decoder_output *output);
-int decoder_close(struct decoder *d, struct error *err);
+/* With `keeps_counts`, those go on into the next series, which must be of the same capture. */
+int decoder_close(struct decoder *d, bool keeps_counts, struct error *err);
 
 void decoder_part(struct decoder *d, const struct chunk_part *part, struct chunk_state *state,
 		  struct decode_stats *stats);

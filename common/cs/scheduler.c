@@ -14,6 +14,7 @@ enum {
 	/* Large jobs give fuller tables, but their rows may have to wait in memory. */
 	LONE_JOB_BYTES = 1 << 20,
 	JOB_BYTES = 384 << 10,
+	COUNTING_JOB_BYTES = 2 << 20, /* each of these writes its own counts */
 	LISTING_JOB_BYTES = 64 << 10,
 	JOB_PARTS = 1024,
 	/* Jobs write in turn. One whose turn has not come waits once it holds this much output. */
@@ -70,6 +71,7 @@ struct job {
 	VEC(struct parking_step) steps;
 	struct parked_rows *parked; /* of the task in hand */
 	struct code_stats code;
+	bool keeps_counts; /* in the decoder, for the next job. Only a lone worker may. */
 	bool guessed, guessed_wrong, has_turn, failed;
 	struct error error;
 };
@@ -84,6 +86,7 @@ struct scheduler {
 
 	struct job *filling;
 	uint64_t job_number;
+	bool has_counts; /* that no job has written yet */
 	VEC(struct open_chunk *) open;
 	struct job **ring; /* jobs keep their buffers, and are used again in turn */
 	size_t ring_size;
@@ -173,9 +176,10 @@ static void guess(struct job *job, struct decoder *d, struct chunk_run *run)
 	struct error err;
 
 	quiet.summary = true;
+	quiet.counts = false;
 	decoder_open(d, &quiet, &(struct decoder_output){ .code = &code });
 	decoder_part(d, &run->tail, &run->guess, &stats);
-	decoder_close(d, &err);
+	decoder_close(d, false, &err);
 	code_stats_free(&code);
 }
 
@@ -196,7 +200,7 @@ static void decode(struct job *job, struct decoder *d)
 		decoder_part(d, &task->part,
 			     task->run < 0 ? &whole : &job->runs.at[task->run].state, &task->stats);
 	}
-	job->failed = decoder_close(d, &job->error);
+	job->failed = decoder_close(d, job->keeps_counts, &job->error);
 }
 
 static struct decoder *decoder_of(struct scheduler *s, unsigned worker)
@@ -307,10 +311,13 @@ static struct job *current_job(struct scheduler *s)
 	return job;
 }
 
-static void submit(struct scheduler *s)
+static void submit(struct scheduler *s, bool more_follow)
 {
-	if (s->filling)
-		pool_submit(s->pool, s->filling);
+	if (!s->filling && !s->has_counts)
+		return;
+	s->has_counts = more_follow && s->workers == 1 && s->config->counts;
+	current_job(s)->keeps_counts = s->has_counts;
+	pool_submit(s->pool, s->filling);
 	s->filling = NULL;
 }
 
@@ -367,6 +374,7 @@ static void add_task(struct scheduler *s, struct task task, size_t place)
 {
 	size_t enough = s->config->packets ? LISTING_JOB_BYTES
 			: s->workers == 1  ? LONE_JOB_BYTES
+			: s->config->counts ? COUNTING_JOB_BYTES
 					   : JOB_BYTES;
 
 	if (place < s->open.len) {
@@ -378,7 +386,7 @@ static void add_task(struct scheduler *s, struct task task, size_t place)
 	s->filling->bytes += task.part.len;
 	VEC_PUSH(&s->filling->tasks, task);
 	if (s->filling->bytes >= enough || s->filling->tasks.len == JOB_PARTS)
-		submit(s);
+		submit(s, true);
 }
 
 int scheduler_add(struct scheduler *s, struct table *t, uint32_t row, struct error *err)
@@ -407,7 +415,7 @@ int scheduler_add(struct scheduler *s, struct table *t, uint32_t row, struct err
 
 void scheduler_drain(struct scheduler *s)
 {
-	submit(s);
+	submit(s, false);
 	pool_drain(s->pool);
 }
 

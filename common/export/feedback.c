@@ -80,7 +80,7 @@ size_t profile_lines_put(struct profile_lines *lines, struct buf *out)
 
 const char *profile_check_lines(const struct profile_binary *b, struct findings *findings)
 {
-	if (program_info(b->program)->segment_count && !program_has_lines(b->program))
+	if (program_info(b->program)->segment_count && !program_has_line_table(b->program))
 		findings_raise(
 			findings, &FINDING_PROF_NO_LINES, b->dso, 1, UNKNOWN,
 			"%s has no line table, so with that file the consumer will find nothing",

@@ -40,7 +40,7 @@ const struct schema_type schema_types[] = {
 	     F(protocol), F(core), F(profile), F(ts_source), F(layout), F(data)),
 	TYPE(packet, DATA, F(capture), F(cpu), F(id), F(offset), F(bytes), F(name), F(text),
 	     F(error)),
-	TYPE(flow, DATA, F(kind), THREAD, F(cycles), F(start), F(end), F(insns), HIDE(last), BRANCH,
+	TYPE(flow, DATA, F(kind), THREAD, F(cycles), F(start), F(end), F(insns), F(times), HIDE(last), BRANCH,
 	     F(number), F(name), HEX(return_address), F(reason), HEX(address), F(offset),
 	     HEX(value), F(master), F(channel), F(size), F(marker), CODE, SYMBOL,
 	     F(suspect)),

@@ -122,7 +122,7 @@ static inline struct buf decoded(const struct decode_config *config, struct cs_u
 	}
 	bool native = unit.protocol == PROTOCOL_ITM || (cs_unit_is_etm4(&unit) && !config->opencsd);
 
-	if (decoder_close(decoder, &err) ||
+	if (decoder_close(decoder, false, &err) ||
 	    (native && stats.unsynced + stats.skipped + stats.padding > len))
 		abort();
 	struct buf text = frames_as_text(&o.frames);

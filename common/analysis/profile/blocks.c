@@ -18,6 +18,7 @@ static const uint8_t branch_flags[8] = {
 struct reading {
 	struct profile *profile;
 	struct flow_reader flow;
+	const uint64_t *times; /* of each row group, if the rows were counted */
 	uint64_t dso, build; /* of the latest block, which lay in `binary` */
 	uint32_t binary;
 };
@@ -68,6 +69,11 @@ static void count_edge(struct profile *p, const struct profile_block_key *from, 
 	profile_add_count(p, from->binary, PROFILE_EDGE, from->last, to, runs);
 	if (from->flags & BLOCK_MAY_LOOP && to <= from->last)
 		profile_add_count(p, from->binary, PROFILE_LOOP, from->last, to, runs);
+}
+
+static inline uint64_t runs_of(const struct reading *r, uint32_t group)
+{
+	return r->times ? r->times[group] : row_group_weight(&r->flow.groups, group);
 }
 
 static bool is_block(const struct flow_reader *in, uint32_t k)
@@ -137,7 +143,7 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 		__builtin_prefetch(&b->all.at[guesses[k]].target_runs);
 	}
 	for (uint32_t k = 0; k < count; k++) {
-		uint64_t runs = row_group_weight(&in->groups, first + k);
+		uint64_t runs = runs_of(r, first + k);
 
 		if (UNLIKELY(!is_block(in, k))) {
 			uint64_t kind = FLOW_AT(in, KIND, k);
@@ -177,7 +183,7 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 	}
 	for (const uint32_t *k = strays; k < strays + stray_count; k++)
 		count_edge(r->profile, &b->all.at[steps[*k].block].key, FLOW_AT(in, TARGET_OFF, *k),
-			   row_group_weight(&in->groups, first + *k));
+			   runs_of(r, first + *k));
 }
 
 const struct profile_step *profile_blocks_count(struct profile *p, struct profile_blocks *b,
@@ -190,10 +196,15 @@ const struct profile_step *profile_blocks_count(struct profile *p, struct profil
 	flow_reader_open(&r.flow, t, FIELDS | FLOW_WANT(IMAGE), &p->strings);
 	uint32_t count = r.flow.groups.count;
 	struct profile_step *steps = ARENA_ARRAY(&t->arena, struct profile_step, count);
+	struct field *times = table_field(t, "times");
+	uint64_t *sums = times ? arena_zero(&t->arena, count * sizeof(*sums)) : NULL;
 
+	*step_of_row = flow_reader_groups_of_rows(&r.flow);
+	for (uint32_t row = 0; times && row < t->rows; row++)
+		sums[(*step_of_row)[row]] += value_uint_or(field_get(t, times, row), 1);
+	r.times = sums;
 	for (uint32_t k = 0; k < count; k += FLOW_BATCH)
 		count_groups(b, &r, k, MIN(count - k, FLOW_BATCH), steps + k);
-	*step_of_row = flow_reader_groups_of_rows(&r.flow);
 	return steps;
 }
 

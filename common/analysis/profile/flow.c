@@ -25,6 +25,7 @@ struct chain {
 	uint32_t next;	/* where its latest block falls through to, or ENDS or LEAVES */
 	uint32_t block; /* the latest */
 	uint64_t fragment;
+	uint64_t times; /* that it ran: 1, unless the decoder has counted */
 };
 
 /* A chain of several blocks that a taken branch has ended. */
@@ -39,6 +40,7 @@ struct profile_flow {
 	struct joined joined[TABLE_ROWS_MAX];
 	struct keyset sources;
 	VEC(struct chain) chains; /* of each source */
+	struct chain counted;
 };
 
 static void count_range(struct profile_flow *f, uint32_t head, uint32_t block, uint64_t count)
@@ -50,7 +52,7 @@ static void count_range(struct profile_flow *f, uint32_t head, uint32_t block, u
 }
 
 /* Counts the chain that began at `head` and ends with this block. */
-static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t block)
+static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t block, uint64_t times)
 {
 	struct endings *e = &f->endings.at[block];
 	size_t i = e->heads[0] != head;
@@ -58,12 +60,12 @@ static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t b
 	if (UNLIKELY(e->heads[i] != head)) {
 		i = e->heads[0] != 0;
 		if (e->heads[i]) {
-			count_range(f, head, block, 1);
+			count_range(f, head, block, times);
 			return;
 		}
 		e->heads[i] = head;
 	}
-	e->counts[i]++;
+	e->counts[i] += times;
 }
 
 /* Ends a chain before a row with this start, which may be an entry to another binary. */
@@ -71,14 +73,14 @@ static __attribute__((cold)) void break_chain(struct profile_flow *f, struct cha
 					      uint32_t start)
 {
 	if (c.next >= FIRST_PLACE) {
-		count_chain(f, c.head, c.block);
+		count_chain(f, c.head, c.block, c.times);
 	} else if (c.next == LEAVES && start >= FIRST_PLACE) {
 		const struct profile_block_key *from = &f->blocks.all.at[c.block].key;
 		const struct code_location *to = profile_blocks_place(&f->blocks, start);
 
 		if (to->binary != from->binary)
 			profile_add_count(f->profile, (uint32_t)to->binary, PROFILE_EDGE,
-					  PROFILE_OUTSIDE, to->off, 1);
+					  PROFILE_OUTSIDE, to->off, c.times);
 	}
 }
 
@@ -107,9 +109,33 @@ static void follow(struct profile_flow *f, struct chain *chain, const struct pro
 	for (const struct joined *j = f->joined; j < joined; j++) {
 		if (joined - j > LOOK_AHEAD)
 			__builtin_prefetch(&f->endings.at[j[LOOK_AHEAD].block]);
-		count_chain(f, j->head, j->block);
+		count_chain(f, j->head, j->block, 1);
 		f->endings.at[j->block].joined++;
 	}
+}
+
+/*
+ * Counted rows come range by range, and all blocks of one have the same `times`. Returns the first
+ * row that has none.
+ */
+static uint32_t follow_counted(struct profile_flow *f, struct table *t, struct field *times, uint32_t row, uint32_t end,
+			   const struct profile_step *steps, const uint16_t *step_of_row)
+{
+	struct chain *c = &f->counted;
+
+	for (uint64_t count; row < end && (count = value_uint_or(field_get(t, times, row), 0)); row++) {
+		struct profile_step step = steps[step_of_row[row]];
+		bool joins = step.start == c->next && count == c->times;
+
+		if (!joins && c->next >= FIRST_PLACE)
+			count_chain(f, c->head, c->block, c->times);
+		*c = (struct chain){ joins ? c->head : step.start, step.next, step.block, .times = count };
+		if (joins && step.next < FIRST_PLACE) {
+			count_chain(f, c->head, c->block, count);
+			f->endings.at[c->block].joined += count;
+		}
+	}
+	return row;
 }
 
 static void end_chains(struct profile_flow *f)
@@ -130,15 +156,41 @@ static struct chain *chain_of(struct profile_flow *f, struct flow_context source
 	uint32_t number = keyset_add(&f->sources, &source, sizeof(source), NULL);
 
 	if (number == f->chains.len)
-		VEC_PUSH(&f->chains, (struct chain){ .next = ENDS });
+		VEC_PUSH(&f->chains, (struct chain){ .next = ENDS, .times = 1 });
 	struct chain *chain = &f->chains.at[number];
 
 	/* Shards are cut between fragments, and must give the same counts as the whole. */
 	if (chain->fragment != fragment) {
 		break_chain(f, *chain, NO_START);
-		*chain = (struct chain){ .next = ENDS, .fragment = fragment };
+		*chain = (struct chain){ .next = ENDS, .fragment = fragment, .times = 1 };
 	}
 	return chain;
+}
+
+/* They tell how often branches from other binaries led to a place. */
+static void add_arrivals(struct profile *p, struct table *t)
+{
+	for (uint32_t row = 0; row < t->rows; row++) {
+		struct value dso = table_get(t, "dso", row), off = table_get(t, "off", row);
+
+		if (value_is(table_get(t, "kind", row), "arrival") && value_is_text(dso) &&
+		    off.kind == VALUE_UINT)
+			profile_add_count(p,
+					  profile_binary_number(p, dso, table_get(t, "build_id", row),
+								table_get(t, "image", row)),
+					  PROFILE_EDGE, PROFILE_OUTSIDE, off.u,
+					  value_uint_or(table_get(t, "times", row), 1));
+	}
+}
+
+static bool has_arrivals(struct table *t)
+{
+	const struct field *kind = table_field(t, "kind");
+
+	for (uint32_t i = 0; kind && kind->column.dict && i < kind->column.dict_len; i++)
+		if (value_is(kind->column.dict[i], "arrival"))
+			return true;
+	return false;
 }
 
 void profile_add_flow(struct profile *p, struct table *t)
@@ -154,11 +206,24 @@ void profile_add_flow(struct profile *p, struct table *t)
 
 	while (f->endings.len < f->blocks.all.len)
 		VEC_PUSH(&f->endings, (struct endings){ 0 });
+	struct field *times = table_field(t, "times");
+
+	if (times && has_arrivals(t))
+		add_arrivals(p, t);
 	flow_spans_open(&spans, t,
 			FLOW_WANT(CAPTURE) | FLOW_WANT(CPU) | FLOW_WANT(ID) | FLOW_WANT(FRAGMENT));
-	while (flow_spans_next(&spans))
-		follow(f, chain_of(f, flow_spans_context(&spans, &p->strings)), steps,
-		       step_of_row + spans.first, spans.end - spans.first);
+	while (flow_spans_next(&spans)) {
+		struct flow_context source = flow_spans_context(&spans, &p->strings);
+
+		/* A filter may have put counted rows and others into one table. */
+		for (uint32_t row = spans.first, end; row < spans.end; row = end) {
+			end = times ? follow_counted(f, t, times, row, spans.end, steps, step_of_row) : row;
+			if (end > row)
+				continue;
+			end = times ? row + 1 : spans.end;
+			follow(f, chain_of(f, source), steps, step_of_row + row, end - row);
+		}
+	}
 }
 
 static void count_endings(struct profile_flow *f, uint32_t number)
@@ -179,6 +244,7 @@ void profile_end_flow(struct profile *p)
 	if (!f)
 		return;
 	end_chains(f);
+	break_chain(f, f->counted, NO_START);
 	for (uint32_t number = 0; number < f->endings.len; number++)
 		count_endings(f, number);
 	profile_blocks_finish(p, &f->blocks);

@@ -24,7 +24,7 @@
  * the edge's mark if that is stale, store the entry number as a row, and follow the link.
  *
  * Only the plain path (execute.c) makes links. This loop stops at a missing link, and at any packet
- * but an atom or an address; the plain path takes that step, and the loop starts again. Both give
+ * but an atom, an address or a timestamp; the plain path takes that step, and the loop starts again. Both give
  * the same rows, which t/fuzz/etm4.c checks. A link never leaves its region (one mapping of one
  * file), so it holds for each process that has that mapping, and outlasts a switch of threads.
  *
@@ -38,62 +38,16 @@
  * - A STRIDE remembers what one long atom packet did at one block: its rows, and the block where it
  *   ended. When a loop repeats that packet, up to 24 rows are one copy. It too lasts for one table.
  */
-#include "cs/etm4/internal.h"
+#include "cs/etm4/quick_packets_internal.h"
 
-enum {
-	/* An atom packet, the longest address after it, and the bytes that a load reads beyond. */
-	LOOKAHEAD = 16,
-	/* Shorter packets cost less to follow than to look up. */
-	STRIDE_LEAST_ATOMS = 6,
-};
+/* Shorter packets cost less to follow than to look up. */
+enum { STRIDE_LEAST_ATOMS = 6 };
 
-/* Whether this starts an Exact Match, Short or Long Address packet, or is reserved among those. */
-static inline bool is_address(unsigned header)
-{
-	return header >> 4 == ETM4_H_EXACT_MATCH >> 4;
-}
-
-/*
- * Parses the usual A64 address packets, and returns the length; 0 for any other packet. Short and
- * 32-bit ones come in no order that a CPU could predict, so masks choose between them.
- */
-static inline unsigned quick_address(uint64_t history[3], const uint8_t *p)
-{
-	uint64_t payload = load64(p + 1), address = (payload & 0x7f) << 2;
-	unsigned len = 1;
-
-	if (LIKELY((*p == ETM4_H_SHORT_ADDRESS_IS0) | (*p == ETM4_H_LONG_ADDRESS_32_IS0))) {
-		uint32_t is_long = -(uint32_t)(*p == ETM4_H_LONG_ADDRESS_32_IS0),
-			 has_second = (uint32_t)((int32_t)(payload << 24) >> 31);
-		uint64_t given = is_long | (has_second & 0x1ffff) | 0x1ff;
-
-		address |= (payload & (0xff00 ^ (is_long & 0x8000))) << 1 |
-			   (payload & is_long & 0xffff0000);
-		address = history[0] ^ ((history[0] ^ address) & given);
-		len = 2 + ((is_long & 3) | (has_second & 1));
-	} else if (*p == ETM4_H_LONG_ADDRESS_64_IS0) {
-		address |= (payload & 0x7f00) << 1 | (payload & ~UINT64_C(0xffff));
-		len = 9;
-	} else if (*p >= ETM4_H_EXACT_MATCH && *p <= ETM4_H_EXACT_MATCH + 2) {
-		unsigned which = *p - ETM4_H_EXACT_MATCH;
-
-		address = which == 0 ? history[0] : which == 1 ? history[1] : history[2];
-	} else {
-		return 0;
-	}
-	history[2] = history[1];
-	history[1] = history[0];
-	history[0] = address;
-	return len;
-}
-
-/* The same for every address packet without a context. */
+/* As quick_address, for every address packet without a context. */
 static unsigned any_address(struct etm4 *e, const uint8_t *p)
 {
 	struct etm4_packet k;
 
-	if (!is_address(*p))
-		return 0;
 	etm4_parse(&e->state->parser, &e->flow->part->unit, p, p + LOOKAHEAD - 1, &k);
 	return k.type == ETM4_ADDRESS ? k.len : 0;
 }
@@ -167,6 +121,7 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 
 	uint64_t history[] = { state->parser.history[0], state->parser.history[1],
 			       state->parser.history[2] };
+	const uint16_t *first = rows->index + rows->count;
 	uint32_t start = etm4_block(e);
 	struct block_cache_window window = block_cache_window(blocks, ISA_A64);
 	struct fast_path r = { rows,
@@ -201,12 +156,17 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 				break;
 			}
 		}
-		unsigned len = only_a64 ? quick_address(history, p) : any_address(e, p);
+		unsigned len = !is_address(*p) ? 0 : only_a64 ? quick_address(history, p) : any_address(e, p);
 		struct etm4_place place =
 			only_a64 ? (struct etm4_place){ history[0], ISA_A64 } : newest_place(state);
 
-		if (UNLIKELY(!len))
-			break;
+		if (UNLIKELY(!len)) {
+			rows->count = (uint32_t)(r.out - rows->index);
+			if (jump || !(len = quick_timestamp(e, p)))
+				break;
+			p += len;
+			continue;
+		}
 		if (UNLIKELY(!jump && place.address != blocks->entries[r.block].start)) {
 			*rest = (struct etm4_packet){ .type = ETM4_ADDRESS,
 						      .len = (uint8_t)len,
@@ -232,7 +192,7 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 		flow_confirm_rows(e->flow, (uint32_t)(e->stated - rows->index));
 	for (size_t i = 0; only_a64 && i < COUNT_OF(history); i++)
 		state->parser.history[i] = history[i];
-	if (r.out > rows->index + rows->count)
+	if (r.out > first)
 		flow_note_range(e->flow, &blocks->entries[(uint32_t)rows->entry_edges[r.out[-1]]]);
 	rows->count = (uint32_t)(r.out - rows->index);
 	rows->entry_count = r.next_mark - r.first_mark;
@@ -256,7 +216,10 @@ const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *e
 		return p;
 	if (e->flow->rows->count > TABLE_ROWS_MAX - ETM4_ATOMS_MAX)
 		flow_flush(e->flow);
-	if (s->a64 && !s->parser.aarch32 && !is1[0] && !is1[1] && !is1[2])
-		return run_loop(e, p, end, rest, true);
-	return run_loop(e, p, end, rest, false);
+	if (!s->a64 || s->parser.aarch32 || is1[0] || is1[1] || is1[2])
+		return run_loop(e, p, end, rest, false);
+	/* With branch broadcast, nearly every address would stop the counting. */
+	if (e->flow->config->counts && !bits(e->flow->part->unit.trcconfigr, 3, 3))
+		return etm4_count_path(e, p, end, rest);
+	return run_loop(e, p, end, rest, true);
 }

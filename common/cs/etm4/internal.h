@@ -63,11 +63,13 @@ struct etm4_stride {
 	uint16_t index[ETM4_ATOMS_MAX]; /* the entry of each of its rows */
 };
 
-enum { ETM4_STRIDES = 512 };
+enum { ETM4_STRIDES = 512, ETM4_LOG_ITEMS = 4096 };
 
 /* What a worker keeps from chunk to chunk. */
 struct etm4 {
 	struct etm4_stride strides[ETM4_STRIDES];
+	uint64_t log[ETM4_LOG_ITEMS];
+	bool is_counting; /* the first items of that log have become rows */
 	struct flow *flow;
 	struct etm4_state *state;
 	const uint16_t *stated; /* the row buffer's end at the fast path's last address, or NULL */
@@ -89,4 +91,7 @@ void etm4_enter_block(struct etm4 *e, uint32_t block);
  */
 const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
 			      struct etm4_packet *rest);
+/* The same for A64 code, where rows are counted. */
+const uint8_t *etm4_count_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
+			       struct etm4_packet *rest);
 #endif

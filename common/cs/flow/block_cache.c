@@ -173,6 +173,8 @@ uint32_t block_cache_follow(struct block_cache *b, uint32_t edge)
 	next = block_cache_at(b, address, flow_entry_next_isa(&s));
 	bool pushes = b->options & BLOCK_CACHE_RETURN_STACK && taken && s.branch == BRANCH_CALL;
 
+	if (b->links_only_branches && edge % 2 && !taken)
+		return next;
 	if (!pushes && in_region(b, s.region, address) && stays_in_region(b, next))
 		b->edges[edge].next = next;
 	return next;

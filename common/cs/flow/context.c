@@ -45,7 +45,8 @@ static struct machine_thread find_thread(struct flow *f, uint64_t time)
 void flow_publish(struct flow *f)
 {
 	row_buffer_set_thread(f->rows, f->row_thread);
-	row_buffer_set_time(f->rows, f->row_time);
+	if (!f->config->counts)
+		row_buffer_set_time(f->rows, f->row_time);
 }
 
 void flow_refresh(struct flow *f, bool thread_changed)
@@ -163,17 +164,45 @@ void flow_first_timestamp(struct flow *f, uint64_t ticks)
 		set_ticks(f, ticks);
 }
 
-void flow_timestamp(struct flow *f, uint64_t ticks)
+static void count_timestamp(struct flow *f)
 {
 	struct decode_stats *stats = f->stats;
 
-	set_ticks(f, ticks);
 	stats->timestamps++;
-	if (f->state->ts_unsound)
-		occurrences_add(&stats->losses_by_kind[LOSS_TIME_STUCK], 1, flow_offset(f));
 	if (f->row_time.time == UNKNOWN)
 		return;
 	if (!stats->first_time)
 		stats->first_time = f->row_time.time;
 	stats->last_time = MAX(stats->last_time, f->row_time.time);
+}
+
+bool flow_quick_timestamp(struct flow *f, uint64_t ticks)
+{
+	struct flow_state *s = f->state;
+	struct code_view *view = &f->blocks.view;
+
+	if (!s->has_ts || s->ts_unsound || ticks < s->ts)
+		return false;
+	if (f->config->clock.known) {
+		uint64_t time = clock_nanoseconds(&f->config->clock, ticks);
+
+		if (time < MAX(f->thread.from, view->from) ||
+		    time > MIN(f->thread.until, view->until) || time == UNKNOWN ||
+		    f->row_time.time == UNKNOWN)
+			return false;
+		view->time = f->row_time.time = time;
+	}
+	f->row_time.ts = s->ts = ticks;
+	if (!f->config->counts)
+		row_buffer_set_time(f->rows, f->row_time);
+	count_timestamp(f);
+	return true;
+}
+
+void flow_timestamp(struct flow *f, uint64_t ticks)
+{
+	set_ticks(f, ticks);
+	if (f->state->ts_unsound)
+		occurrences_add(&f->stats->losses_by_kind[LOSS_TIME_STUCK], 1, flow_offset(f));
+	count_timestamp(f);
 }

@@ -395,6 +395,7 @@ void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_stat
 	if (f->serial != f->config->serial) {
 		f->serial = f->config->serial;
 		block_cache_reset(&f->blocks, f->config->machine);
+		f->blocks.links_only_branches = f->config->counts;
 		f->epoch++;
 	}
 	/* Parked rows must come after those of the chunks in between. */

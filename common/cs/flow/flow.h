@@ -21,6 +21,8 @@ struct decode_config {
 
 	bool packets; /* list packets, not flow */
 	bool summary; /* count the rows, but write none */
+	bool counts;  /* write each distinct range once, with `times`; see tally.h */
+	bool keeps_threads, keeps_paths; /* apart in those counts */
 	bool opencsd; /* for ETMv4 and ETE too */
 	bool plain;   /* leave out the fast path, so that tests can compare the two */
 };
@@ -53,6 +55,8 @@ void flow_free(struct flow *f);
 void flow_open(struct flow *f, const struct decode_config *config, struct code_stats *code);
 /* Writes the rows that are not held back. */
 void flow_flush(struct flow *f);
+/* The same, and the counts too. */
+void flow_flush_counts(struct flow *f);
 
 /* Call these before and after the engine reads a part. */
 void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_state *state,

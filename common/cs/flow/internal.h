@@ -11,6 +11,8 @@ void flow_guest_may_resume(struct flow *f, uint64_t address);
 /* Gives `row_thread` and `row_time` to the rows from here on. */
 void flow_publish(struct flow *f);
 
+/* Notes in the statistics that the row of an edge ran so often. */
+void flow_count_use(struct flow *f, uint32_t edge, uint64_t times);
 /* Writes the table that has just been filled, or lets it wait. */
 void flow_offer_table(struct flow *f);
 /* Makes an end of a table that waits: writes its confirmed rows, and parks the rest. */

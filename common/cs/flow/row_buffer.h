@@ -88,6 +88,15 @@ static inline void row_buffer_add(struct row_buffer *r, struct block_cache *b, u
 	r->entry_count = next_mark - r->first_mark;
 }
 
+/* The same for a taken indirect branch. */
+static inline void row_buffer_add_jump(struct row_buffer *r, uint32_t edge, uint32_t block)
+{
+	uint32_t next_mark = r->first_mark + r->entry_count;
+
+	r->index[r->count++] = (uint16_t)row_buffer_jump_mark(r, edge, block, &next_mark);
+	r->entry_count = next_mark - r->first_mark;
+}
+
 /* Gives the last row a detail. The bytes of the value must last until the table is written. */
 void row_buffer_detail(struct row_buffer *r, enum flow_detail detail, struct value v);
 

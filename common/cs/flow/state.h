@@ -5,7 +5,7 @@
 #ifndef CS_FLOW_STATE_H
 #define CS_FLOW_STATE_H
 #include "cs/flow/flow.h"
-#include "cs/flow/row_buffer.h"
+#include "cs/flow/tally.h"
 
 /* An entry that may pass to another worker, so it has regions, not their numbers. */
 struct flow_loose_entry {
@@ -60,6 +60,7 @@ struct flow {
 	struct block_cache blocks;
 	struct row_buffer *rows;
 	struct entry_columns *columns;
+	struct tally tally;
 	uint32_t non_ranges; /* among the rows of the current table */
 	struct table *table;
 	struct flow_output output;
@@ -87,6 +88,8 @@ struct flow {
 
 /* Empties the caches if they are full. No number of a block or an edge outlasts this call. */
 void flow_trim_caches(struct flow *f);
+/* Takes a timestamp, unless that needs flow_timestamp. No row may be held. */
+bool flow_quick_timestamp(struct flow *f, uint64_t ticks);
 /* Adds the row of a block's edge. Returns false if that takes flow_range instead. */
 bool flow_edge(struct flow *f, uint32_t edge);
 /* After adding rows directly, an engine tells with this which range came last. */

@@ -25,6 +25,7 @@ void flow_free(struct flow *f)
 {
 	row_buffer_free(f->rows);
 	free(f->columns);
+	tally_free(&f->tally);
 	table_free(f->table);
 	table_free(f->unconfirmed);
 	VEC_FREE(&f->suspects);
@@ -32,22 +33,27 @@ void flow_free(struct flow *f)
 	free(f);
 }
 
+void flow_count_use(struct flow *f, uint32_t edge, uint64_t times)
+{
+	const struct flow_entry *s = &f->blocks.entries[edge];
+
+	if (f->config->summary)
+		f->stats->insns += s->insns * times;
+	if (s->kind != CS_ROW_RANGE || !flow_binary(f, s->region))
+		return;
+	struct code_use *use = code_stats_use(f->code, flow_binary(f, s->region));
+
+	use->ranges += times;
+	if (s->flags & ENTRY_IMPLAUSIBLE)
+		code_use_doubt(&use->implausible, times, s->start);
+}
+
 static void count_uses(struct flow *f, struct table *t)
 {
 	const uint32_t *weights = table_entry_weights(t);
 
-	for (uint32_t i = 0; i < t->entries; i++) {
-		const struct flow_entry *s = &f->blocks.entries[(uint32_t)f->rows->entry_edges[i]];
-
-		f->stats->insns += f->config->summary ? (uint64_t)s->insns * weights[i] : 0;
-		if (s->kind != CS_ROW_RANGE || !flow_binary(f, s->region))
-			continue;
-		struct code_use *use = code_stats_use(f->code, flow_binary(f, s->region));
-
-		use->ranges += weights[i];
-		if (s->flags & ENTRY_IMPLAUSIBLE)
-			code_use_doubt(&use->implausible, weights[i], s->start);
-	}
+	for (uint32_t i = 0; i < t->entries; i++)
+		flow_count_use(f, (uint32_t)f->rows->entry_edges[i], weights[i]);
 }
 
 void flow_flush(struct flow *f)
@@ -78,11 +84,19 @@ void flow_flush(struct flow *f)
 	f->epoch++;
 }
 
+void flow_flush_counts(struct flow *f)
+{
+	flow_flush(f);
+	tally_write(f);
+}
+
 void flow_trim_caches(struct flow *f)
 {
+	if (UNLIKELY(tally_is_full(&f->tally)))
+		flow_flush_counts(f);
 	if (LIKELY(!block_cache_full(&f->blocks)))
 		return;
-	flow_flush(f);
+	flow_flush_counts(f);
 	block_cache_reset(&f->blocks, f->config->machine);
 	f->epoch++;
 }

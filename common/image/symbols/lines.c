@@ -277,6 +277,14 @@ bool program_has_lines(struct program *p)
 	return dwarf_units_of(p) || program_go_table(p);
 }
 
+bool program_has_line_table(struct program *p)
+{
+	program_find_debug_files(p);
+	if (!p->dwarf_file)
+		program_fetch_debug_file(p);
+	return p->dwarf_file || program_go_table(p);
+}
+
 static bool load_lines(struct compile_unit *unit, Dwarf_Lines **lines, size_t *count)
 {
 	LIBDW_CALLS;

@@ -141,6 +141,8 @@ struct program_line_row {
 };
 
 bool program_has_lines(struct program *p);
+/* The same without reading the table, which may prove damaged. */
+bool program_has_line_table(struct program *p);
 /* Visits every row that lies in the code, unit by unit. `visit` may ask about this program only. */
 void program_each_line(struct program *p,
 		       void (*visit)(void *arg, const struct program_line_row *row), void *arg);
