@@ -408,6 +408,7 @@ enum names_outcome names_annotate(struct names *n, struct table *t, struct write
 	bool has_code = code.key[DSO] && code.key[OFF], has_data = data.key[DSO] && data.key[OFF];
 
 	sites_make_room(n);
+	n->rows_are_distinct = n->options.no_lines && table_field(t, "times");
 	if (has_code && has_generated_code(t, code.key[DSO]))
 		code.key[PID] = table_field(t, "pid");
 	if (out && n->options.split != NAMES_SPLIT_NONE && streq(t->type, "flow"))

@@ -33,6 +33,10 @@ struct names {
 	struct names_options options;
 
 	HASH_MAP(struct site) sites;
+	bool rows_are_distinct; /* so keeping a cheap site would cost more than it saves */
+	struct site latest;
+	const struct program_symbol *named; /* the latest, and the number of its name */
+	uint32_t name;
 	VEC(struct value) values; /* number 0 is the absent value */
 	struct keyset texts;	  /* the bytes of the others */
 	struct arena scratch;
@@ -47,7 +51,8 @@ struct names {
 
 /* Call it before each table. If too many sites are kept, it forgets them and all numbers. */
 void sites_make_room(struct names *n);
-/* The result is valid until the next call. */
+struct site sites_describe(struct names *n, struct program *p, uint64_t off);
+/* The same, remembered. The result is valid until the next call. */
 const struct site *sites_find(struct names *n, struct program *p, uint64_t off);
 /*
  * For how many bytes from `off` on the names that ranges are split by stay the same. It is never 0,

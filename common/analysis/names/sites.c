@@ -29,7 +29,8 @@ void sites_make_room(struct names *n)
 	HASH_MAP_FREE(&n->sites);
 	reserve(n);
 	keyset_clear(&n->texts);
-	n->values.len = 0;
+	n->values.len = n->name = 0;
+	n->named = NULL;
 	VEC_PUSH(&n->values, value_absent());
 }
 
@@ -53,7 +54,10 @@ static uint32_t number_of(struct names *n, struct value v)
 uint32_t sites_name(struct names *n, const struct program_symbol *symbol)
 {
 	arena_reset(&n->scratch);
-	return number_of(n, value_string(!symbol	      ? NULL
+	if (symbol == n->named)
+		return n->name;
+	n->named = symbol;
+	return n->name = number_of(n, value_string(!symbol	      ? NULL
 					 : n->options.mangled ? symbol->raw
 							      : symbol->name));
 }
@@ -108,35 +112,39 @@ static void add_lines(struct names *n, struct site *site, const struct program_s
 	site->texts[SITE_INLINED_AT] = number_of(n, value_array(calls, count - 1, &n->scratch));
 }
 
-static struct site describe(struct names *n, struct program *p, uint64_t off)
+static void note_stripped(struct names *n, struct site *site)
 {
-	const struct program_symbol *part = program_function(p, off),
-				    *function = symbol_owner(part);
-	struct site site = { .program = p,
-			     .off = off,
-			     .sym_off = function ? off - function->off : UNKNOWN };
+	struct program *p = site->program;
+
+	if (program_is_stripped(p)) {
+		const char *path = program_info(p)->path;
+
+		site->stripped = (uint16_t)MIN(
+			keyset_add(&n->stripped, path, strlen(path), NULL) + 1, UINT16_MAX);
+		if (site->stripped > n->nameless.len)
+			VEC_PUSH(&n->nameless, 0);
+	}
+}
+
+struct site sites_describe(struct names *n, struct program *p, uint64_t off)
+{
+	const struct program_symbol *part = program_function(p, off), *function = symbol_owner(part);
+	struct site site = { .program = p, .off = off, .sym_off = function ? off - function->off : UNKNOWN };
 
 	site.texts[SITE_SYM] = sites_name(n, function);
 	if (!n->options.no_lines)
 		add_lines(n, &site, function);
 	if (part && !part->encloses && n->options.split == NAMES_SPLIT_SYM)
 		site.same_for = (uint32_t)MIN(part->size - (off - part->off), INT32_MAX);
+	if (!function || function->is_unnamed)
+		note_stripped(n, &site);
 	return site;
 }
 
 static struct site *add_site(struct names *n, struct program *p, uint64_t off)
 {
-	struct site site = describe(n, p, off);
-	const struct program_symbol *function = symbol_owner(program_function(p, off));
+	struct site site = sites_describe(n, p, off);
 
-	if ((!function || function->is_unnamed) && program_is_stripped(p)) {
-		const char *path = program_info(p)->path;
-
-		site.stripped = (uint16_t)MIN(
-			keyset_add(&n->stripped, path, strlen(path), NULL) + 1, UINT16_MAX);
-		if (site.stripped > n->nameless.len)
-			VEC_PUSH(&n->nameless, 0);
-	}
 	reserve(n);
 	n->sites.used++;
 	struct site *slot = slot_of(n, p, off);
@@ -147,6 +155,10 @@ static struct site *add_site(struct names *n, struct program *p, uint64_t off)
 
 const struct site *sites_find(struct names *n, struct program *p, uint64_t off)
 {
+	if (n->rows_are_distinct) {
+		n->latest = sites_describe(n, p, off);
+		return &n->latest;
+	}
 	const struct site *known = slot_of(n, p, off);
 
 	return LIKELY(known->program) ? known : add_site(n, p, off);
@@ -161,9 +173,11 @@ static bool needs_cut(const struct names *n, const struct site *a, const struct 
 
 uint32_t sites_same_for(struct names *n, struct program *p, uint64_t off, uint32_t wanted)
 {
-	struct site *site = slot_of(n, p, off);
+	struct site *site = slot_of(n, p, off), fresh;
 
-	if (!site->program)
+	if (!site->program && n->rows_are_distinct)
+		*(site = &fresh) = sites_describe(n, p, off);
+	else if (!site->program)
 		site = add_site(n, p, off);
 	if (site->same_for >= MAX(wanted, 1))
 		return site->same_for;
@@ -172,7 +186,7 @@ uint32_t sites_same_for(struct names *n, struct program *p, uint64_t off, uint32
 
 	site->same_for = MAX(site->same_for, step);
 	while (site->same_for < wanted && !site->changes_there) {
-		struct site next = describe(n, p, off + site->same_for);
+		struct site next = sites_describe(n, p, off + site->same_for);
 
 		if (needs_cut(n, site, &next))
 			site->changes_there = true;

@@ -15,10 +15,12 @@ struct count_path {
 	struct etm4 *engine;
 	const struct block_edge *edges;
 	struct tally_walk *walks;
-	uint64_t thread;
+	uint32_t thread;
 	uint64_t *out;
 	uint64_t *stated; /* the log's end at the last address */
+	uint32_t keeps_paths;
 	uint32_t head, block;
+	uint32_t jump; /* the edge of the indirect branch before `stated` */
 	uint32_t atoms, left; /* those that are gathered and not yet taken, and their count */
 };
 
@@ -50,49 +52,55 @@ __attribute__((always_inline)) static inline bool follow_links(struct count_path
 	return true;
 }
 
-/* The same in one step, if this walk is in the cache. */
+/*
+ * The same in one step, if this walk is in the cache. With `spare` the last atom is an indirect
+ * branch's. Its stretch is part of the walk only if its target is not wanted.
+ */
 __attribute__((always_inline)) static inline bool take_walk(struct count_path *c, uint32_t spare)
 {
-	uint32_t count = c->left - spare, end = 1U << count;
+	uint32_t end = 1U << (c->left - (spare & c->keeps_paths));
 	uint64_t item = tally_walk(c->head, c->block, (c->atoms & (end - 1)) | end);
 	struct tally_walk *walk = tally_walk_slot(c->walks, item);
+	uint32_t count = c->left - spare;
 
-	if (LIKELY(walk->item == item && walk->thread == c->thread)) {
+	if (LIKELY(walk->item == item && walk->thread == c->thread && walk->spare == spare)) {
 		walk->count++;
 		*c->out++ = item;
 		c->atoms >>= count;
-		c->left = spare;
 		c->head = walk->head;
 		c->block = walk->block;
+		c->left = spare;
 		return true;
 	}
-	if (!follow_links(c, spare))
+	if (!follow_links(c, spare) ||
+	    (spare && c->edges[c->block + (c->atoms & 1)].next != EDGE_NEEDS_TARGET))
 		return false;
 	if (walk->count)
 		tally_add_walk(c->engine->flow, walk->item, walk->thread, walk->count);
-	*walk = (struct tally_walk){ item, 0, c->head, c->block, c->thread };
+	*walk = (struct tally_walk){ item, 0, c->head, c->block, c->thread, spare };
+	if (spare && !c->keeps_paths)
+		*c->out++ = tally_stretch(c->head, c->block + 1, 0);
 	return true;
 }
 
-/* Gathers atoms up to another packet, or until no more fit. Returns false if it took nothing. */
-__attribute__((always_inline)) static inline bool gather_atoms(struct count_path *c, const uint8_t **p, const uint8_t *end)
+/* Gathers atoms up to another packet, or until no more fit. Returns where it stopped. */
+__attribute__((always_inline)) static inline const uint8_t *gather_atoms(struct count_path *c, const uint8_t *p, const uint8_t *end)
 {
-	const uint8_t *first = *p;
-
-	for (unsigned len; *p < end; *p += len) {
-		if (**p >= ETM4_H_FIRST_ATOM) {
-			uint32_t atoms = etm4_atom_table[**p - ETM4_H_FIRST_ATOM];
+	c->atoms = 0;
+	for (unsigned len; p < end; p += len) {
+		if (*p >= ETM4_H_FIRST_ATOM) {
+			uint32_t atoms = etm4_atom_table[*p - ETM4_H_FIRST_ATOM];
 
 			if (c->left + (atoms >> 24) > TALLY_WALK_ATOMS)
 				break;
 			c->atoms |= (atoms & 0xffffff) << c->left;
 			c->left += atoms >> 24;
 			len = 1;
-		} else if (LIKELY(**p != ETM4_H_TIMESTAMP) || !(len = quick_timestamp(c->engine, *p))) {
+		} else if (LIKELY(is_address(*p)) || !(len = quick_timestamp(c->engine, p))) {
 			break;
 		}
 	}
-	return *p > first;
+	return p;
 }
 
 /* Counts the confirmed items, and returns the new end of the log. */
@@ -105,7 +113,6 @@ static __attribute__((noinline)) uint64_t *count_log(struct etm4 *e, uint64_t *s
 		e->is_counting = !(*item & TALLY_IS_WALK) && !tally_leaves_region(e->flow, *item);
 	}
 	flow_confirm_rows(e->flow, e->flow->rows->count);
-	flow_note_range(e->flow, &e->flow->blocks.entries[tally_edge(stated[-1])]);
 	tally_add(e->flow, item, (size_t)(stated - item));
 	memmove(e->log, stated, (size_t)(end - stated) * sizeof(*end));
 	return e->log + (end - stated);
@@ -116,6 +123,7 @@ __attribute__((always_inline)) static inline bool drain_log(struct count_path *c
 	if (c->stated == c->engine->log)
 		return false;
 	c->out = count_log(c->engine, c->stated, c->out);
+	flow_note_range(c->engine->flow, &c->engine->flow->blocks.entries[c->jump]);
 	c->stated = c->engine->log;
 	return true;
 }
@@ -140,42 +148,32 @@ const uint8_t *etm4_count_path(struct etm4 *e, const uint8_t *p, const uint8_t *
 {
 	struct block_cache *blocks = &e->flow->blocks;
 	const uint64_t *full = e->log + ETM4_LOG_ITEMS - TALLY_WALK_ATOMS - 1;
-	uint32_t start = etm4_block(e), target_mask = e->flow->config->keeps_paths ? UINT32_MAX : 0;
+	uint32_t start = etm4_block(e);
 
 	tally_start(e->flow);
-	struct count_path c = { e, blocks->edges, e->flow->tally.walks, e->flow->tally.thread, e->log, e->log, .head = start, .block = start };
-	struct block_cache_window window = block_cache_window(blocks, ISA_A64);
+	struct count_path c = { e, blocks->edges, e->flow->tally.walks, e->flow->tally.thread, e->log, e->log, .keeps_paths = e->flow->config->keeps_paths, .head = start, .block = start };
+	struct block_cache_window window = block_cache_window(blocks, ISA_A64), other = window;
 	uint64_t history[3];
-	unsigned len;
 
 	e->is_counting = !e->flow->config->keeps_paths;
 	memcpy(history, e->state->parser.history, sizeof(history));
-	for (end -= LOOKAHEAD; p < end;) {
+	for (end -= LOOKAHEAD; p < end && !block_cache_full(blocks);) {
 		if (UNLIKELY(c.out > full) && (tally_is_full(&e->flow->tally) || !drain_log(&c) || c.out > full))
 			break;
-		c.atoms = 0;
-		if (UNLIKELY(!gather_atoms(&c, &p, end) || !c.left))
-			break;
+		p = gather_atoms(&c, p, end);
 		/* If an address is next, the last atom is an indirect branch's. */
 		uint32_t spare = is_address(*p);
 
-		if (UNLIKELY(!take_walk(&c, spare)))
+		if (UNLIKELY(!c.left || (spare && !is_a64_address(*p)) || !take_walk(&c, spare)))
 			break;
 		if (!spare)
 			continue;
-		uint32_t jump = c.block + (c.atoms & 1);
-
-		if (UNLIKELY(c.edges[jump].next != EDGE_NEEDS_TARGET || !(len = quick_address(history, p))))
-			break;
-		p += len;
+		c.jump = c.block + 1;
+		p += quick_address(history, p);
 		c.left = 0;
-		c.block = block_cache_in_front(blocks, &window, history[0]);
-		if (UNLIKELY(!c.block)) {
-			c.block = block_cache_at(blocks, history[0], ISA_A64);
-			window = block_cache_window(blocks, ISA_A64);
-			end = block_cache_full(blocks) ? p : end;
-		}
-		*c.out++ = tally_stretch(c.head, jump, c.block & target_mask);
+		c.block = block_cache_at_a64(blocks, &window, &other, history[0]);
+		*c.out = tally_stretch(c.head, c.jump, c.block);
+		c.out += c.keeps_paths;
 		c.stated = c.out;
 		c.head = c.block;
 	}

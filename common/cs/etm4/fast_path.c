@@ -123,7 +123,7 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 			       state->parser.history[2] };
 	const uint16_t *first = rows->index + rows->count;
 	uint32_t start = etm4_block(e);
-	struct block_cache_window window = block_cache_window(blocks, ISA_A64);
+	struct block_cache_window window = block_cache_window(blocks, ISA_A64), other = window;
 	struct fast_path r = { rows,
 			       blocks->edges,
 			       rows->index + rows->count,
@@ -177,12 +177,9 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 		}
 		p += len;
 		r.left = 0;
-		r.block = only_a64 ? block_cache_in_front(blocks, &window, place.address) : 0;
-		if (UNLIKELY(!r.block)) {
-			r.block = block_cache_at(blocks, place.address, place.isa);
-			window = block_cache_window(blocks, ISA_A64);
-			end = block_cache_full(blocks) ? p : end;
-		}
+		r.block = only_a64 ? block_cache_at_a64(blocks, &window, &other, place.address)
+				   : block_cache_at(blocks, place.address, place.isa);
+		end = UNLIKELY(block_cache_full(blocks)) ? p : end;
 		if (LIKELY(jump))
 			*r.out++ =
 				(uint16_t)row_buffer_jump_mark(rows, jump, r.block, &r.next_mark);

@@ -4,14 +4,21 @@
 #include "cs/etm4/internal.h"
 
 enum {
-	/* An atom packet, the longest address after it, and the bytes that a load reads beyond. */
-	LOOKAHEAD = 16,
+	/* A timestamp, and the longest address after it. */
+	LOOKAHEAD = 24,
 };
 
 /* Whether this starts an Exact Match, Short or Long Address packet, or is reserved among those. */
 static inline bool is_address(unsigned header)
 {
 	return header >> 4 == ETM4_H_EXACT_MATCH >> 4;
+}
+
+/* Whether such a packet is one that quick_address knows. */
+static inline bool is_a64_address(unsigned header)
+{
+	return (7U << (ETM4_H_EXACT_MATCH & 15) | 1U << (ETM4_H_SHORT_ADDRESS_IS0 & 15) |
+		1U << (ETM4_H_LONG_ADDRESS_32_IS0 & 15) | 1U << (ETM4_H_LONG_ADDRESS_64_IS0 & 15)) >> (header & 15) & 1;
 }
 
 /* How the bytes after a header make an address. `len` is 0 for a packet that is not known here. */

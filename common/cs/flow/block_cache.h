@@ -122,4 +122,29 @@ static inline uint32_t block_cache_in_front(const struct block_cache *b,
 
 /* Returns the block at any address. If it cannot be walked, walk_failed holds for its entries. */
 uint32_t block_cache_at(struct block_cache *b, uint64_t address, enum isa isa);
+
+/*
+ * The same for a loop over A64 code, which keeps the windows of the last two regions: programs go
+ * back and forth between themselves and a library. Both must be made anew if the view changes.
+ */
+__attribute__((always_inline)) static inline uint32_t
+block_cache_at_a64(struct block_cache *b, struct block_cache_window *window,
+		   struct block_cache_window *other, uint64_t address)
+{
+	uint32_t block = block_cache_in_front(b, window, address);
+
+	if (LIKELY(block))
+		return block;
+	if (address - window->first >= window->size) {
+		struct block_cache_window left = *window;
+
+		*window = *other;
+		*other = left;
+		if ((block = block_cache_in_front(b, window, address)))
+			return block;
+	}
+	block = block_cache_at(b, address, ISA_A64);
+	*window = block_cache_window(b, ISA_A64);
+	return block;
+}
 #endif

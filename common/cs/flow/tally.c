@@ -52,7 +52,7 @@ void tally_start(struct flow *f)
 		thread = f->row_thread;
 		thread.fragment = UNKNOWN;
 	}
-	t->thread = (uint64_t)keyset_add(&t->threads, &thread, sizeof(thread), NULL) << THREAD_SHIFT;
+	t->thread = keyset_add(&t->threads, &thread, sizeof(thread), NULL);
 	if (!t->walks)
 		t->walks = xcalloc(1 << TALLY_WALK_BITS, sizeof(*t->walks));
 	make_slots(t);
@@ -66,7 +66,7 @@ void tally_add(struct flow *f, uint64_t *items, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		uint64_t item = items[i];
 
-		items[kept] = item | t->thread;
+		items[kept] = item | (uint64_t)t->thread << THREAD_SHIFT;
 		kept += !(item & TALLY_IS_WALK);
 	}
 	for (size_t i = 0; i < kept; i++) {
@@ -97,12 +97,12 @@ static size_t stretches_of(const struct block_cache *b, uint64_t item, uint64_t 
 	return count;
 }
 
-void tally_add_walk(struct flow *f, uint64_t item, uint64_t thread, uint64_t count)
+void tally_add_walk(struct flow *f, uint64_t item, uint32_t thread, uint64_t count)
 {
 	uint64_t stretches[TALLY_WALK_ATOMS];
 
 	for (size_t i = stretches_of(&f->blocks, item, stretches); i--;)
-		count_item(&f->tally, stretches[i] | thread, count);
+		count_item(&f->tally, stretches[i] | (uint64_t)thread << THREAD_SHIFT, count);
 }
 
 /* Rows in place of counts */

@@ -20,7 +20,7 @@ enum {
 	TALLY_THREADS_MAX = 512,
 	TALLY_STRETCHES_MAX = 3 << 18,
 	TALLY_WALK_ATOMS = 26,
-	TALLY_WALK_BITS = 14,
+	TALLY_WALK_BITS = 15,
 };
 
 _Static_assert(BLOCK_CACHE_EDGES_ROOM <= 1 << TALLY_BITS, "an edge's number must fit");
@@ -51,7 +51,8 @@ struct tally_slot {
 struct tally_walk {
 	uint64_t item, count;
 	uint32_t head, block; /* at its end */
-	uint64_t thread;
+	uint32_t thread;
+	uint32_t spare; /* 1 if the indirect branch of that block comes next */
 };
 
 /* All zeros is empty. */
@@ -59,7 +60,7 @@ struct tally {
 	HASH_MAP(struct tally_slot) counts;
 	struct tally_walk *walks;
 	struct keyset threads;
-	uint64_t thread; /* the current one's number, in its place in a stretch */
+	uint32_t thread; /* the current one's number */
 	struct table *table;
 	struct entry_columns *columns;
 };
@@ -75,7 +76,7 @@ static inline struct tally_walk *tally_walk_slot(struct tally_walk *walks, uint6
 }
 
 /* Counts the stretches of a walk. -1 undoes one that was counted in the cache. */
-void tally_add_walk(struct flow *f, uint64_t item, uint64_t thread, uint64_t count);
+void tally_add_walk(struct flow *f, uint64_t item, uint32_t thread, uint64_t count);
 /* Counts the stretches among the items, and not the walks. It overwrites the items. */
 void tally_add(struct flow *f, uint64_t *items, size_t count);
 
