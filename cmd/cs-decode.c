@@ -50,6 +50,7 @@ int main(int argc, char **argv)
 	const char *count = NULL;
 	const struct opt opts[] = {
 		OPT_OPTIONAL("count", &count, "thread,path", "write each distinct range once, with how many times it ran"),
+		OPT_FLAG(0, "omit-targets", &options.omits_targets, "may leave out a target at which the next row starts"),
 		OPT_FLAG(0, "packets", &options.packets, "list the packets, which needs no code"),
 		OPT_FLAG(0, "summary", &options.summary,
 			 "write only an account of each source and binary"),

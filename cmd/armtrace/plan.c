@@ -61,8 +61,8 @@ static void add_coresight(struct pipeline *p, const struct plan *plan,
 	words_add(PIPELINE_ADD(p, "cs-idmap"), given[OPTIONS_UNITS].at);
 	struct words *decode = words_add(PIPELINE_ADD(p, "cs-decode"), given[OPTIONS_ENGINE].at);
 
-	if (plan->counting)
-		WORDS_ADD(decode, plan->counting);
+	if (plan->less_flow)
+		WORDS_ADD(decode, plan->less_flow);
 	if (in->threads)
 		WORDS_ADD(decode, "-j", word_printf("%u", MIN(in->threads, POOL_WORKERS_MAX)));
 	add_decoder_options(decode, plan, in->strict);

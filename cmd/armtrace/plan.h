@@ -19,7 +19,7 @@ struct plan {
 		DECODE_PACKETS,
 		DECODE_NOTHING, /* the first stage of the work reads the captures */
 	} decoding;
-	const char *counting; /* the --count option of cs-decode, if the work can do with that */
+	const char *less_flow; /* an option with which cs-decode sends only what the work needs */
 	struct pipeline work;
 	struct words merge;   /* empty if the last stage of the work has no --partial */
 	struct words compare; /* empty unless the recipe takes a pair of captures */

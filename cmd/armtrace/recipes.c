@@ -102,7 +102,7 @@ void add_table(struct plan *plan, const struct table_query *query)
 	if (query->having)
 		WORDS_ADD(stat, "--having", query->having);
 	plan->decoding = DECODE_UNORDERED;
-	plan->counting = "--count";
+	plan->less_flow = "--count";
 	if (query->all_rows)
 		return;
 	WORDS_ADD(stat, "--top", table_rows(r));
@@ -116,6 +116,7 @@ void add_calls(struct plan *plan, const char *format)
 
 	words_add(calls, given[OPTIONS_INLINES].at);
 	words_add(calls, given[OPTIONS_IMAGES].at);
+	plan->less_flow = "--omit-targets";
 	plan->ending = ENDS_IN_TEXT;
 }
 
@@ -128,6 +129,6 @@ void add_profile(struct plan *plan, const char *format)
 	words_add(prof, given[OPTIONS_IMAGES].at);
 	WORDS_ADD(words_add(&plan->merge, prof->at), "--merge");
 	plan->decoding = DECODE_UNORDERED;
-	plan->counting = "--count=path";
+	plan->less_flow = "--count=path";
 	plan->ending = ENDS_IN_FILES;
 }

@@ -54,8 +54,6 @@ static const struct column_request all_fields[FLOW_ALL_FIELDS] = {
 	{ "tid", NULL },
 	{ "comm", NULL },
 	{ "el", NULL },
-	{ "time", NULL },
-	{ "ts", NULL },
 };
 
 void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,

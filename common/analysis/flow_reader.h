@@ -43,8 +43,6 @@ enum flow_field {
 	FLOW_FIELD_TID,
 	FLOW_FIELD_COMM,
 	FLOW_FIELD_EL,
-	FLOW_FIELD_TIME,
-	FLOW_FIELD_TS,
 	FLOW_ALL_FIELDS,
 };
 
@@ -121,14 +119,32 @@ bool flow_spans_next(struct flow_spans *s);
 /* The context of the current span. Its texts are interned in `strings`. */
 struct flow_context flow_spans_context(struct flow_spans *s, struct keyset *strings);
 
-/* The time of any row: `time` in nanoseconds, else `ts` in ticks, else UNKNOWN. */
-static inline uint64_t flow_spans_time(struct flow_spans *s, uint32_t row, bool *in_ticks)
-{
-	uint64_t time = value_uint_or(field_get(s->table, s->of[FLOW_FIELD_TIME], row), UNKNOWN);
+/* Reads a number that changes now and then. It is quickest for rows that rise. */
+struct flow_cursor {
+	struct table *table;
+	struct field *field;
+	uint32_t slot, first; /* if the field is in runs: one, and its first row */
+};
 
-	*in_ticks = time == UNKNOWN;
-	if (time != UNKNOWN)
-		return time;
-	return value_uint_or(field_get(s->table, s->of[FLOW_FIELD_TS], row), UNKNOWN);
+static inline struct flow_cursor flow_cursor_of(struct table *t, const char *name)
+{
+	return (struct flow_cursor){ .table = t, .field = table_field(t, name) };
+}
+
+/* The number in a row, or UNKNOWN. `*end` gets a later row up to which it surely stays the same. */
+static inline uint64_t flow_cursor_at(struct flow_cursor *c, uint32_t row, uint32_t *end)
+{
+	const struct field *f = c->field;
+
+	if (!f || f->place != PLACE_RUN) {
+		*end = !f || f->place == PLACE_RECORD ? c->table->rows : row + 1;
+		return value_uint_or(field_get(c->table, c->field, row), UNKNOWN);
+	}
+	while (row < c->first)
+		c->first -= f->runs[--c->slot];
+	while (row - c->first >= f->runs[c->slot])
+		c->first += f->runs[c->slot++];
+	*end = c->first + f->runs[c->slot];
+	return value_uint_or(column_get(&f->column, c->slot), UNKNOWN);
 }
 #endif

@@ -10,7 +10,7 @@
 struct cs_options {
 	const struct image_options *images;
 	bool packets, summary, trust_time;
-	bool counts, keeps_threads, keeps_paths;
+	bool counts, keeps_threads, keeps_paths, omits_targets;
 	unsigned engine;  /* its place in CS_ENGINE_NAMES */
 	unsigned workers; /* 0 for the default */
 };

@@ -18,7 +18,7 @@ struct flow_input {
 	bool may_have_switched;
 
 	/* Of the current table. */
-	struct flow_spans times;
+	struct flow_cursor times, ticks;
 	const struct call_step *steps;
 	const uint16_t *step_of_row;
 };
@@ -33,11 +33,28 @@ struct flow_input *flow_input_new(struct call_section *section, bool timed)
 	return in;
 }
 
+/* In nanoseconds, else in ticks, else UNKNOWN. It holds at least up to the row `end`. */
+struct row_time {
+	uint64_t time;
+	enum call_clock unit;
+	uint32_t end;
+};
+
+static struct row_time time_at(struct flow_input *in, uint32_t row)
+{
+	struct row_time t = { .unit = CALL_CLOCK_NS };
+	uint32_t end;
+
+	t.time = flow_cursor_at(&in->times, row, &t.end);
+	if (t.time != UNKNOWN)
+		return t;
+	t.time = flow_cursor_at(&in->ticks, row, &end);
+	return (struct row_time){ t.time, CALL_CLOCK_TICKS, MIN(end, t.end) };
+}
+
 static uint64_t time_of(struct flow_input *in, uint32_t row)
 {
-	bool in_ticks;
-
-	return flow_spans_time(&in->times, row, &in_ticks);
+	return time_at(in, row).time;
 }
 
 /* The slice reaches to just before this row. To save time, this is called only where it may end. */
@@ -151,7 +168,7 @@ static uint32_t add_following_rows(struct flow_input *in, uint32_t row, uint32_t
 	for (; row < end && run < &runs[SLICE_RUNS_MAX - 1]; row++) {
 		const struct call_step *step = &steps[step_of_row[row]];
 
-		if (step->start != next || step->scope_in == NEVER_JOINS)
+		if (((step->start != next) & (next != UNKNOWN)) | (step->scope_in == NEVER_JOINS))
 			break;
 		bool fresh = step->scope_in != scope;
 		uint64_t keep = (uint64_t)fresh - 1;
@@ -188,21 +205,16 @@ static void add_rows(struct flow_input *in, uint32_t row, uint32_t end)
 /* The same, with a mark on the CPU's clock wherever the time may have changed. */
 static void add_timed_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
-	struct flow_spans *times = &in->times;
+	while (row < end) {
+		struct row_time t = time_at(in, row);
 
-	for (; row < end; row = MIN(times->end, end)) {
-		bool in_ticks;
-		uint64_t time = flow_spans_time(times, row, &in_ticks);
-
-		if (row == times->end)
-			flow_spans_next(times);
 		/* A trace-on row has the time at which the pause ended. */
 		if (in->blocks->all.at[in->steps[in->step_of_row[row]].block].kind == BLOCK_PAUSE)
 			in->queue->clock.paused = true;
-		if (time != UNKNOWN)
-			cpu_clock_mark(&in->queue->clock,
-				       in_ticks ? CALL_CLOCK_TICKS : CALL_CLOCK_NS, time);
-		add_rows(in, row, MIN(times->end, end));
+		if (t.time != UNKNOWN)
+			cpu_clock_mark(&in->queue->clock, t.unit, t.time);
+		add_rows(in, row, MIN(t.end, end));
+		row = t.end;
 	}
 }
 
@@ -215,7 +227,8 @@ void flow_input_table(struct flow_input *in, struct table *t)
 	struct flow_spans span;
 
 	flow_spans_open(&span, t, CONTEXT_FIELDS);
-	flow_spans_open(&in->times, t, FLOW_WANT(TIME) | FLOW_WANT(TS));
+	in->times = flow_cursor_of(t, "time");
+	in->ticks = flow_cursor_of(t, "ts");
 	in->steps = call_blocks_of_table(in->blocks, t, &in->step_of_row);
 	while (flow_spans_next(&span)) {
 		struct flow_context context = flow_spans_context(&span, &in->blocks->strings);

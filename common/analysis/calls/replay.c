@@ -1,7 +1,7 @@
 /* Plays the slices of a capture through the stacks of their threads, and gives them their times. */
 #include "analysis/calls/stack_internal.h"
 
-enum { PREFETCH_RUNS = 8, SURVEYS_MAX = 4 };
+enum { SURVEYS_MAX = 4 };
 
 struct player {
 	struct call_capture capture;
@@ -95,6 +95,8 @@ static void play_slice(void *player, struct cpu_clock *clock, const struct threa
 		}
 		s->on.thread.last = s->last = &blocks[run->last];
 		s->last_el = slice->el;
+		if (!p->all.sink)
+			run = call_stack_skim(&p->all, s, run + 1, end) - 1;
 		s->next = run + 1 < end ? blocks[run[1].first].start.address : slice->next;
 	}
 }

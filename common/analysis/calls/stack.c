@@ -104,7 +104,7 @@ static void pop_interruption(struct stacks *all, struct stack *s)
 static void take_branch(struct stacks *all, struct stack *s, const struct call_block *b);
 
 /* A signal handler can make the thread call a function, which then goes back by itself. Go does. */
-static bool returns_from_injected_call(struct stacks *all, struct stack *s,
+static __attribute__((noinline)) bool returns_from_injected_call(struct stacks *all, struct stack *s,
 				       const struct call_block *b)
 {
 	if (top(s)->kind != FRAME_SIGNAL || top(s)->return_to != b->start.address ||
@@ -161,7 +161,7 @@ static bool calls_go_scheduler(enum call_role caller, enum call_role callee)
 	return caller == ROLE_NEWSTACK && callee == ROLE_PREEMPT;
 }
 
-static void take_switch(struct stacks *all, struct stack *s, const struct call_block *b)
+static __attribute__((noinline)) void take_switch(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	enum call_role caller = own_frames(s) > 1 ? top(s)[-1].scope->role : ROLE_NONE;
 
@@ -234,7 +234,7 @@ static bool starts_handler(struct stack *s, const struct call_block *b)
 }
 
 /* The first block after an exception, or after the return from one. */
-static void resume(struct stacks *all, struct stack *s, const struct call_block *b)
+static __attribute__((noinline)) void resume(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	s->interrupted = false;
 	if (starts_handler(s, b)) {
@@ -302,6 +302,40 @@ __attribute__((flatten)) void call_stack_arrive(struct stacks *all, struct stack
 		tail_call(all, s, b);
 	if (UNLIKELY(top(s)->scope != b->start.scope))
 		shift_inlined(all, s, b);
+}
+
+/* The host cannot predict which of the two comes next, so this does both without a branch. */
+const struct func_run *call_stack_skim(const struct stacks *all, struct stack *s,
+				       const struct func_run *run, const struct func_run *end)
+{
+	const struct call_block *blocks = all->blocks->all.at, *last = s->last;
+
+	VEC_RESERVE(&s->on.frames, s->on.frames.len + SLICE_RUNS_MAX + 1);
+	struct frame *frame = top(s), *floor = s->on.frames.at + s->floor;
+
+	if (all->blocks->inlines || own_frames(s) > CALLS_DEPTH_MAX - SLICE_RUNS_MAX)
+		return run;
+	for (; run < end; run++) {
+		const struct call_block *b = &blocks[run->first];
+		const struct frame *caller = frame - (frame > floor);
+		bool calls = (last->kind == BLOCK_CALL) & (b->start.address != last->end);
+		bool returns = (last->kind == BLOCK_RETURN) & (frame->return_to == b->start.address) &
+			       (frame->kind == FRAME_CALL) & (frame > floor) & !b->is_landing &
+			       (caller->scope == b->start.scope);
+
+		if (end - run > PREFETCH_RUNS) {
+			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].first]);
+			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].last]);
+		}
+		if (!((calls | returns) & !last->may_switch & (b->kind < BLOCK_UNKNOWN_PATH)))
+			break;
+		frame[1] = (struct frame){ b->start.scope, last->end, last, .kind = FRAME_CALL };
+		frame += 2 * (ptrdiff_t)calls - 1;
+		last = &blocks[run->last];
+	}
+	s->on.frames.len = (size_t)(frame + 1 - s->on.frames.at);
+	s->last = last;
+	return run;
 }
 
 static void take_exception(struct stacks *all, struct stack *s, const struct call_block *event)

@@ -117,12 +117,13 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 	struct etm4_state *state = e->state;
 	struct block_cache *blocks = &e->flow->blocks;
 	struct row_buffer *rows = e->flow->rows;
-	const uint16_t *full = rows->index + TABLE_ROWS_MAX - ETM4_ATOMS_MAX;
+	const uint16_t *full = rows->index + rows->count + row_buffer_room(rows) - ETM4_ATOMS_MAX - 1;
 
 	uint64_t history[] = { state->parser.history[0], state->parser.history[1],
 			       state->parser.history[2] };
 	const uint16_t *first = rows->index + rows->count;
 	uint32_t start = etm4_block(e);
+	bool omits_targets = e->flow->config->omits_targets;
 	struct block_cache_window window = block_cache_window(blocks, ISA_A64), other = window;
 	struct fast_path r = { rows,
 			       blocks->edges,
@@ -180,10 +181,19 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 		r.block = only_a64 ? block_cache_at_a64(blocks, &window, &other, place.address)
 				   : block_cache_at(blocks, place.address, place.isa);
 		end = UNLIKELY(block_cache_full(blocks)) ? p : end;
-		if (LIKELY(jump))
+		if (LIKELY(jump) && omits_targets)
+			*r.out++ = (uint16_t)row_buffer_mark(rows, r.edges, jump, r.first_mark, &r.next_mark);
+		else if (LIKELY(jump))
 			*r.out++ =
 				(uint16_t)row_buffer_jump_mark(rows, jump, r.block, &r.next_mark);
 		e->stated = r.out;
+	}
+	/* No row is known to follow the last one, so that keeps its target. */
+	if (omits_targets && r.out > first) {
+		uint32_t edge = (uint32_t)rows->entry_edges[r.out[-1]];
+
+		if (r.edges[edge].next == EDGE_NEEDS_TARGET)
+			r.out[-1] = (uint16_t)row_buffer_jump_mark(rows, edge, r.block, &r.next_mark);
 	}
 	if (e->stated)
 		flow_confirm_rows(e->flow, (uint32_t)(e->stated - rows->index));
@@ -211,7 +221,7 @@ const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *e
 	e->stated = NULL;
 	if (end - p <= LOOKAHEAD || s->returns.suspended)
 		return p;
-	if (e->flow->rows->count > TABLE_ROWS_MAX - ETM4_ATOMS_MAX)
+	if (row_buffer_room(e->flow->rows) <= ETM4_ATOMS_MAX)
 		flow_flush(e->flow);
 	if (!s->a64 || s->parser.aarch32 || is1[0] || is1[1] || is1[2])
 		return run_loop(e, p, end, rest, false);

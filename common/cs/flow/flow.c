@@ -4,7 +4,7 @@
 
 static void add_row(struct flow *f, const struct flow_entry *entry, const struct value *details)
 {
-	if (f->rows->count == TABLE_ROWS_MAX)
+	if (!row_buffer_room(f->rows))
 		flow_flush(f);
 	row_buffer_add(f->rows, &f->blocks, block_cache_intern(&f->blocks, entry));
 	for (enum flow_detail d = 0; details && d < DETAIL_COUNT; d++)
@@ -213,7 +213,7 @@ bool flow_edge(struct flow *f, uint32_t edge)
 	const struct flow_entry *s = &f->blocks.entries[edge];
 
 	if (f->state->held_count || f->part->unit.cycle_counts || walk_failed(s) ||
-	    (s->flags & ENTRY_TAKEN && !s->target_region) || f->rows->count == TABLE_ROWS_MAX)
+	    (s->flags & ENTRY_TAKEN && !s->target_region) || !row_buffer_room(f->rows))
 		return false;
 	row_buffer_add(f->rows, &f->blocks, edge);
 	flow_note_range(f, s);

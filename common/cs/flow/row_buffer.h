@@ -78,6 +78,12 @@ static inline uint32_t row_buffer_jump_mark(struct row_buffer *r, uint32_t edge,
 	return (uint32_t)chosen;
 }
 
+/* How many more rows fit. Each may need an entry, and some entries have lost their rows. */
+static inline uint32_t row_buffer_room(const struct row_buffer *r)
+{
+	return TABLE_ROWS_MAX - MAX(r->count, r->entry_count);
+}
+
 /* Adds a row. The table must not be full. */
 static inline void row_buffer_add(struct row_buffer *r, struct block_cache *b, uint32_t edge)
 {

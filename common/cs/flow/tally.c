@@ -117,7 +117,7 @@ bool tally_leaves_region(const struct flow *f, uint64_t item)
 
 static void make_room(struct flow *f)
 {
-	if (f->rows->count == TABLE_ROWS_MAX)
+	if (!row_buffer_room(f->rows))
 		flow_flush(f);
 }
 
