@@ -57,30 +57,22 @@ static inline char *number_put_decimal(char *to, uint64_t n)
 	return number_put_eight(to, n - high * e8);
 }
 
-/* The eight hex characters of a word, the first in the lowest byte. */
-static inline uint64_t number_hex_text(uint32_t word)
-{
-	uint64_t x = word;
-
-	x = (x | x << 16) & 0x0000ffff0000ffff;
-	x = (x | x << 8) & 0x00ff00ff00ff00ff;
-	x = __builtin_bswap64((x | x << 4) & 0x0f0f0f0f0f0f0f0f);
-	uint64_t letters = ((x + 0x0606060606060606) >> 4) & 0x0101010101010101;
-
-	return x + NUMBER_ZEROS + letters * ('a' - '9' - 1);
-}
+/* The compiler makes these SSE2 on x86 and NEON on Arm, which every such machine has. */
+typedef uint64_t number_words __attribute__((vector_size(16)));
+typedef int8_t number_bytes __attribute__((vector_size(16)));
 
 /* Lower case, with no 0x. Returns the end of the digits. */
 static inline char *number_put_hex(char *to, uint64_t n)
 {
 	unsigned zeros = (unsigned)__builtin_clzll(n | 1) / 4;
-	uint64_t flush_left = n << 4 * zeros, text = number_hex_text((uint32_t)(flush_left >> 32));
+	number_words word = { __builtin_bswap64(n << 4 * zeros) };
+	number_bytes digits =
+		__builtin_shufflevector((number_bytes)(word >> 4), (number_bytes)word, 0, 16, 1, 17,
+					2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23) &
+		15;
+	number_bytes text = digits + '0' + ((digits > 9) & ('a' - '9' - 1));
 
-	memcpy(to, &text, 8);
-	if (zeros < 8) {
-		text = number_hex_text((uint32_t)flush_left);
-		memcpy(to + 8, &text, 8);
-	}
+	memcpy(to, &text, sizeof(text));
 	return to + 16 - zeros;
 }
 

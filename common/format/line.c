@@ -30,6 +30,7 @@ struct line_segment {
 	size_t text_count;
 	struct column column;
 	struct text_ref before, after, absent;
+	bool absent_is_prefix; /* of `before` */
 	const struct line_part *part;
 };
 
@@ -124,15 +125,19 @@ __attribute__((always_inline)) static inline char *
 put_coded(char *to, const char *pool, const struct line_segment *s, uint32_t slot)
 {
 	uint64_t code = column_code(&s->column, slot);
+	bool is_absent = s->column.has_nil & (code == s->column.nil);
 
-	if (s->column.has_nil && code == s->column.nil)
-		return put_text(to, pool, s->absent);
 	if (s->kind == BY_CODE)
-		return put_text(to, pool, s->texts[code]);
-	to = put_text(to, pool, s->before);
-	to = s->kind == BY_HEX ? number_put_hex(to, s->column.base + code)
-			       : number_put_decimal(to, s->column.base + code);
-	return s->after.len ? put_text(to, pool, s->after) : to;
+		return put_text(to, pool, is_absent ? s->absent : s->texts[code]);
+	if (!s->absent_is_prefix && is_absent)
+		return put_text(to, pool, s->absent);
+	/* Which rows have a value cannot be predicted, so all get digits, and some lose them. */
+	char *end = put_text(to, pool, s->before);
+
+	end = s->kind == BY_HEX ? number_put_hex(end, s->column.base + code)
+				: number_put_decimal(end, s->column.base + code);
+	end = s->after.len ? put_text(end, pool, s->after) : end;
+	return to + ((end - to) ^ (((end - to) ^ s->absent.len) & -(ptrdiff_t)is_absent));
 }
 
 /* The most bytes that writing the segment may touch. */
@@ -176,15 +181,21 @@ static struct line_segment by_code(struct line *l, const struct line_part *p, ui
 /* Formats a zero, and takes the text before and after its last '0' for all numbers. */
 static struct line_segment by_digits(struct line *l, const struct line_part *p)
 {
-	struct text_ref zero = pool_value(l, p, value_uint(0));
+	struct text_ref zero = pool_value(l, p, value_uint(0)),
+			absent = pool_value(l, p, value_absent());
 	uint32_t digit = zero.len;
 
 	while (digit && l->pool.at[zero.at + --digit] != '0')
 		;
-	return (struct line_segment){ p->digits == DIGITS_HEX ? BY_HEX : BY_DECIMAL,
-				      .column = p->fields[0]->column, .before = { zero.at, digit },
-				      .after = { zero.at + digit + 1, zero.len - digit - 1 },
-				      .absent = pool_value(l, p, value_absent()) };
+	return (struct line_segment){
+		p->digits == DIGITS_HEX ? BY_HEX : BY_DECIMAL,
+		.column = p->fields[0]->column,
+		.before = { zero.at, digit },
+		.after = { zero.at + digit + 1, zero.len - digit - 1 },
+		.absent = absent,
+		.absent_is_prefix = absent.len <= digit && !memcmp(l->pool.at + absent.at,
+								   l->pool.at + zero.at, absent.len)
+	};
 }
 
 /* The quickest way to write a part from the slots of its column. */

@@ -7,40 +7,48 @@
 #include "spe/rows.h"
 #include "table/table.h"
 
-struct spe_entry_key {
-	uint64_t pc, target, previous, events, source;
-	uint64_t tid; /* or UNKNOWN */
-	uint32_t origin;
-	uint16_t has, operation;
-	uint8_t va_top, pa_top;
+enum { KEY_WORDS = 8 };
+
+/* The start of a struct spe_record, less the bits that differ in each row or that nobody wants. */
+union spe_entry_key {
+	struct {
+		uint32_t unused;
+		uint16_t has, operation;
+		uint64_t pc, target, va, pa, previous, events, source;
+	};
+	uint64_t words[KEY_WORDS];
 };
 
 /* The part of an entry that each sample is compared with. */
 struct spe_entry {
-	struct spe_entry_key key;
+	union spe_entry_key key;
+	uint64_t owner;		    /* its origin's number, above its thread ID + 1 */
 	uint64_t from, span;	    /* the times for which it holds */
 	uint64_t va_first, va_span; /* the addresses for which `data_shift` does */
 	uint64_t data_shift;	    /* from va to data_off */
 	uint32_t rows;
 	uint16_t next; /* in its hash chain, + 1 */
-	bool has_data_off;
+	/* All ones where its rows lack that field, and else 0. */
+	int8_t no_ts, no_va, no_pa, no_data_off;
 };
 
 /* The rest of an entry, which is needed only when the table is written. */
 struct spe_entry_place {
 	const struct spe_origin *origin;
 	uint64_t offset; /* of its first sample in the capture */
+	uint64_t tid;	 /* or UNKNOWN */
 	int32_t pid;
 	int32_t space; /* the pid whose maps hold its addresses, or MACHINE_GUEST */
 	const char *comm;
 	struct machine_location code;
 	uint64_t off, target_off, previous_off;
 	const struct machine_binary *data;
+	uint16_t *slot; /* the head of its hash chain */
 };
 
 /* Adds the entries' fields to a table that has its index. */
-void spe_entries_add_fields(struct table *t, const struct spe_entry *entries,
-			    const struct spe_entry_place *places);
+void spe_entries_add_fields(struct table *t, const struct spe_fields *wanted,
+			    const struct spe_entry *entries, const struct spe_entry_place *places);
 
 /*
  * Larger tables repeat their entries less often, but fall out of the cache. With a power of two,
@@ -56,8 +64,8 @@ struct sample_extra {
 /* The fields of each row. All zeros is empty. */
 struct spe_samples {
 	uint32_t count;
-	uint16_t entry[SAMPLES_MAX], has[SAMPLES_MAX];
-	uint16_t latency[SPE_LATENCIES][SAMPLES_MAX];
+	uint16_t entry[SAMPLES_MAX];
+	uint16_t latency[SAMPLES_MAX][SPE_LATENCIES + 1]; /* and last the record's `has` */
 	/* UNKNOWN where absent. A ts or a va can have that value too, and then `has` must tell. */
 	uint64_t time[SAMPLES_MAX], data_off[SAMPLES_MAX];
 	uint64_t ts[SAMPLES_MAX], va[SAMPLES_MAX], pa[SAMPLES_MAX];
@@ -65,32 +73,28 @@ struct spe_samples {
 	VEC(struct sample_extra) extras;
 };
 
-static inline uint64_t or_unknown(uint64_t value, bool present)
+static inline void samples_add(struct spe_samples *s, size_t row, uint16_t entry,
+			       const struct spe_record *r)
 {
-	return value | ((uint64_t)present - 1);
+	s->entry[row] = entry;
+	memcpy(s->latency[row], (const char *)r + offsetof(struct spe_record, latency),
+	       sizeof(s->latency[row]));
+	s->latency[row][SPE_LATENCIES] = r->has;
 }
 
-static inline void samples_add(struct spe_samples *s, uint16_t entry, const struct spe_record *r,
-			       uint64_t data_off)
+/* The times and addresses of a row, which most questions do without. */
+static inline void samples_add_wide(struct spe_samples *s, size_t row, const struct spe_entry *e,
+				    const struct spe_record *r, uint64_t va)
 {
-	uint64_t va = spe_virtual_address(r->wide[SPE_VA]);
-	size_t row = s->count++;
-
-	s->entry[row] = entry;
-	s->has[row] = r->has;
-#pragma GCC unroll 3
-	for (unsigned i = 0; i < SPE_LATENCIES; i++)
-		s->latency[i][row] = r->latency[i];
 	s->time[row] = r->time;
-	s->data_off[row] = data_off;
-	s->ts[row] = or_unknown(r->wide[SPE_TS], spe_has(r->has, SPE_TS));
-	s->va[row] = or_unknown(va, spe_has(r->has, SPE_VA));
-	s->pa[row] = or_unknown(spe_address(r->wide[SPE_PA]), spe_has(r->has, SPE_PA));
+	s->data_off[row] = (va + e->data_shift) | (uint64_t)e->no_data_off;
+	s->ts[row] = r->wide[SPE_TS] | (uint64_t)e->no_ts;
+	s->va[row] = va | (uint64_t)e->no_va;
+	s->pa[row] = spe_address(r->wide[SPE_PA]) | (uint64_t)e->no_pa;
 	if (UNLIKELY(va == UNKNOWN || r->wide[SPE_TS] == UNKNOWN))
 		s->has_all_ones = true;
-	for (unsigned i = 0; UNLIKELY(i < r->extra_count); i++)
-		VEC_PUSH(&s->extras, (struct sample_extra){ r->extras[i], (uint32_t)row });
 }
 
-void spe_samples_add_fields(struct table *t, const struct spe_samples *s);
+void spe_samples_add_fields(struct table *t, const struct spe_fields *wanted,
+			    const struct spe_samples *s);
 #endif

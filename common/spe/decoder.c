@@ -264,6 +264,7 @@ struct capture_sink *spe_decoder_new(struct writer *out, const struct spe_option
 		.shard = options->shards ? shard_new(options->shard, options->shards)
 					 : shard_new(1, 1),
 	};
+	spe_rows_choose_fields(d->rows, &options->fields);
 	if (d->lacks_build_ids)
 		spe_rows_give_evidence(d->rows, d->evidence, false);
 	return &d->sink;

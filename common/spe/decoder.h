@@ -4,6 +4,7 @@
 #include "base/capture_info.h"
 #include "base/shard.h"
 #include "image/options.h"
+#include "spe/fields.h"
 #include "stream/capture_sink.h"
 #include "stream/writer.h"
 
@@ -16,6 +17,7 @@ struct spe_options {
 	bool packets, raw, unordered, summary;
 	uint64_t shard, shards; /* K from 1, and N; 0 for the whole capture */
 	VEC(struct spe_named_core) cores;
+	struct spe_fields fields;
 	const struct image_options *images;
 };
 

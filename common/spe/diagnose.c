@@ -126,7 +126,8 @@ static void diagnose_data(const struct spe_decoder *d, const struct spe_row_stat
 			set, &FINDING_SPE_NO_PA, NULL, c->with_va, UNKNOWN,
 			"physical addresses were asked for but no sample has one, so sharing "
 			"between processes cannot be seen");
-	if (c->with_va > c->with_data_dso && d->info->has_event && !d->info->data_maps)
+	if (c->with_va > c->with_data_dso && spe_fields_want(&d->options->fields, "data_dso") &&
+	    d->info->has_event && !d->info->data_maps)
 		findings_raise(set, &FINDING_SPE_NO_DATA_MAPS, NULL, c->with_va - c->with_data_dso,
 			       UNKNOWN,
 			       "only executable mappings were recorded, so data addresses have no "

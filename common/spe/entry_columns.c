@@ -17,6 +17,7 @@ struct trait_slot {
 
 struct builder {
 	struct table *t;
+	const struct spe_fields *wanted;
 	const struct spe_entry *entries;
 	const struct spe_entry_place *places;
 	uint64_t *values;
@@ -32,12 +33,14 @@ struct builder {
 
 /* The macros below take expressions in which `key` and `place` are those of one entry. */
 #define USE_ENTRY(b, i) \
-	__attribute__((unused)) const struct spe_entry_key *key = &(b)->entries[i].key; \
+	__attribute__((unused)) const union spe_entry_key *key = &(b)->entries[i].key; \
 	__attribute__((unused)) const struct spe_entry_place *place = &(b)->places[i]
 
 /* Adds a number that each entry may have. */
 #define ADD_NUMBER(b, name, is_present, number) \
 	do { \
+		if (!spe_fields_want((b)->wanted, name)) \
+			break; \
 		for (uint32_t i = 0, count = (b)->t->entries; i < count; i++) { \
 			USE_ENTRY(b, i); \
 			(b)->present[i] = (is_present); \
@@ -60,6 +63,8 @@ struct builder {
 /* Adds a value that is the same throughout each group. */
 #define ADD_BY_GROUP(b, name, value) \
 	do { \
+		if (!spe_fields_want((b)->wanted, name)) \
+			break; \
 		for (uint32_t g = 0; g < (b)->groups; g++) { \
 			USE_ENTRY(b, (b)->first[g]); \
 			(b)->dict[g] = (value); \
@@ -109,24 +114,24 @@ __attribute__((always_inline)) static inline void join_group(struct builder *b, 
 }
 
 /* Only a load has one: a store's code says nothing of where its line was. */
-static bool has_source(const struct spe_entry_key *key)
+static bool has_source(const union spe_entry_key *key)
 {
 	return (key->operation & 0xff01) == SPE_CLASS_MEMORY << 8 && spe_has(key->has, SPE_SOURCE);
 }
 
-static bool has_outcome(const struct spe_entry_key *key)
+static bool has_outcome(const union spe_entry_key *key)
 {
 	return key->operation >> 8 == SPE_CLASS_BRANCH && spe_has(key->has, SPE_EVENT_BITS);
 }
 
-static struct spe_operation operation_of(const struct spe_entry_key *key)
+static struct spe_operation operation_of(const union spe_entry_key *key)
 {
 	if (!spe_has(key->has, SPE_OP))
 		return (struct spe_operation){ 0 };
 	return spe_operation(key->operation >> 8, (uint8_t)key->operation);
 }
 
-static struct value subclass_names(const struct spe_entry_key *key, struct arena *arena)
+static struct value subclass_names(const union spe_entry_key *key, struct arena *arena)
 {
 	struct spe_operation o = operation_of(key);
 	struct value names[COUNT_OF(o.words)];
@@ -138,7 +143,7 @@ static struct value subclass_names(const struct spe_entry_key *key, struct arena
 	return o.op ? value_array(names, count, arena) : value_absent();
 }
 
-static struct value event_names(const struct spe_entry_key *key, const struct spe_core *core,
+static struct value event_names(const union spe_entry_key *key, const struct spe_core *core,
 				struct arena *arena)
 {
 	struct value names[64];
@@ -158,7 +163,7 @@ static struct value event_names(const struct spe_entry_key *key, const struct sp
 	return value_array(names, count, arena);
 }
 
-static struct value source_name(const struct spe_entry_key *key, const struct spe_core *core)
+static struct value source_name(const union spe_entry_key *key, const struct spe_core *core)
 {
 	const char *name = spe_source_name(core, key->source);
 
@@ -177,7 +182,7 @@ static void add_thread_and_pc(struct builder *b)
 	ADD_NUMBER(b, "cpu", place->origin->cpu >= 0, (uint32_t)place->origin->cpu);
 	ADD_NUMBER(b, "period", place->origin->period != 0, place->origin->period);
 	ADD_NUMBER(b, "pid", place->pid >= 0, (uint32_t)place->pid);
-	ADD_NUMBER(b, "tid", key->tid != UNKNOWN, key->tid);
+	ADD_NUMBER(b, "tid", place->tid != UNKNOWN, place->tid);
 	GROUP_BY(b, (uintptr_t)place->comm, 0);
 	ADD_BY_GROUP(b, "comm", value_string(place->comm));
 	ADD_NUMBER(b, "pc", true, spe_virtual_address(key->pc));
@@ -206,11 +211,11 @@ static void add_operation(struct builder *b)
 
 static void add_addresses(struct builder *b)
 {
-	ADD_NUMBER(b, "va_tag", spe_has(key->has, SPE_VA), key->va_top);
-	ADD_NUMBER(b, "pa_ns", spe_has(key->has, SPE_PA), bits(key->pa_top, 7, 7));
-	ADD_NUMBER(b, "pa_nse", spe_has(key->has, SPE_PA), bits(key->pa_top, 4, 4));
-	ADD_NUMBER(b, "ch", spe_has(key->has, SPE_PA), bits(key->pa_top, 6, 6));
-	ADD_NUMBER(b, "pat", spe_has(key->has, SPE_PA), bits(key->pa_top, 3, 0));
+	ADD_NUMBER(b, "va_tag", spe_has(key->has, SPE_VA), key->va >> 56);
+	ADD_NUMBER(b, "pa_ns", spe_has(key->has, SPE_PA), bits(key->pa, 63, 63));
+	ADD_NUMBER(b, "pa_nse", spe_has(key->has, SPE_PA), bits(key->pa, 60, 60));
+	ADD_NUMBER(b, "ch", spe_has(key->has, SPE_PA), bits(key->pa, 62, 62));
+	ADD_NUMBER(b, "pat", spe_has(key->has, SPE_PA), bits(key->pa, 59, 56));
 
 	ADD_NUMBER(b, "taken", has_outcome(key), ~key->events >> SPE_EVENT_NOT_TAKEN & 1);
 	ADD_NUMBER(b, "target", spe_has(key->has, SPE_TARGET), spe_virtual_address(key->target));
@@ -240,11 +245,12 @@ static void add_binaries(struct builder *b)
 	ADD_BY_GROUP(b, "data_image", value_string(or_nothing(place->data)->image));
 }
 
-void spe_entries_add_fields(struct table *t, const struct spe_entry *entries,
-			    const struct spe_entry_place *places)
+void spe_entries_add_fields(struct table *t, const struct spe_fields *wanted,
+			    const struct spe_entry *entries, const struct spe_entry_place *places)
 {
 	struct builder b = {
 		.t = t,
+		.wanted = wanted,
 		.entries = entries,
 		.places = places,
 		.values = ARENA_ARRAY(&t->arena, uint64_t, t->entries),

@@ -7,9 +7,16 @@
  *	wanted	b0 00 ........ 00 49  00   98  00 00     00 00    71 00 ..... 00
  *
  * Any bytes for which (bytes & fixed) == wanted have the same headers and padding, and so split
- * the same way. Their payloads are then picked out from known places, with no parsing.
+ * the same way. Their payloads are then picked out from known places, with no parsing: one by one,
+ * or all at once where the CPU can shuffle 64 bytes, as NEON and AVX-512 VBMI can.
  */
 #include "spe/scan.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
 
 enum {
 	LAYOUT_BYTES = 64,
@@ -18,6 +25,7 @@ enum {
 	GUESSES = 1024,
 	MISSES_MAX = 64,
 	REST_RECORDS = 1024,
+	NO_BYTE = 0xff,
 };
 
 /* The compiler makes this SSE2 on x86 and NEON on Arm, which every such machine has. */
@@ -30,7 +38,12 @@ struct layout {
 	uint8_t at[SPE_PARTS];	  /* where each payload starts */
 	uint8_t lead, len;	  /* the padding before the record, and the length with it */
 	uint16_t has, op_class;
+
+	/* For each byte of a struct spe_record: where it comes from, or NO_BYTE and its value. */
+	uint8_t from[SPE_PAYLOAD_BYTES], constant[SPE_PAYLOAD_BYTES];
 };
+
+_Static_assert(SPE_PAYLOAD_BYTES == 64 + 16, "the shuffles fill 64 bytes and then 16");
 
 struct spe_layouts {
 	struct layout known[LAYOUTS_MAX];
@@ -43,11 +56,51 @@ struct spe_layouts {
 	size_t op_at;
 	/* Where records are all different, learning costs more than it saves: rest for a while. */
 	unsigned misses, resting;
+	bool shuffles;
 };
 
 struct spe_layouts *spe_layouts_new(void)
 {
-	return xcalloc(1, sizeof(struct spe_layouts));
+	struct spe_layouts *layouts = xcalloc(1, sizeof(*layouts));
+
+#if defined(__x86_64__)
+	layouts->shuffles = __builtin_cpu_supports("avx512vbmi");
+#elif defined(__aarch64__)
+	layouts->shuffles = true;
+#endif
+	return layouts;
+}
+
+void spe_layouts_avoid_shuffles(struct spe_layouts *layouts)
+{
+	layouts->shuffles = false;
+}
+
+static void plan_part(struct layout *l, enum spe_part part, size_t to, size_t size)
+{
+	for (size_t i = 0; i < size && l->keep[part] >> 8 * i; i++)
+		l->from[to + i] = (uint8_t)(l->at[part] + i);
+}
+
+#define PLAN_PART(l, part, member) \
+	plan_part(l, part, offsetof(struct spe_record, member), \
+		  sizeof(((struct spe_record *)0)->member))
+
+static void plan_shuffle(struct layout *l)
+{
+	struct spe_record constant;
+
+	memset(&constant, 0, sizeof(constant));
+	constant.has = l->has;
+	constant.operation = l->op_class;
+	memcpy(l->constant, &constant, sizeof(l->constant));
+	memset(l->from, NO_BYTE, sizeof(l->from));
+	for (enum spe_part part = 0; part < SPE_WIDE_PARTS; part++)
+		PLAN_PART(l, part, wide[part]);
+	for (unsigned i = 0; i < SPE_LATENCIES; i++)
+		PLAN_PART(l, SPE_TOTAL + i, latency[i]);
+	PLAN_PART(l, SPE_THREAD, context);
+	PLAN_PART(l, SPE_OP, operation);
 }
 
 static bool describe(struct layout *l, const uint8_t *bytes, size_t len)
@@ -117,6 +170,7 @@ void spe_layouts_learn(struct spe_layouts *layouts, const uint8_t *bytes, size_t
 	for (size_t i = 0; i < layouts->count; i++)
 		if (!memcmp(fresh.wanted, layouts->known[i].wanted, LAYOUT_BYTES))
 			return;
+	plan_shuffle(&fresh);
 	layouts->known[layouts->next++] = fresh;
 	layouts->count = MAX(layouts->count, layouts->next);
 	layouts->next %= LAYOUTS_MAX;
@@ -147,9 +201,14 @@ static inline uint64_t pick(const struct layout *l, const uint8_t *bytes, enum s
 	return load64(bytes + l->at[part]) & l->keep[part];
 }
 
-static inline void extract(const struct layout *l, const uint8_t *bytes,
-			   struct spe_record *restrict r)
+/* Fills the record's payloads and returns true, if the bytes have this layout. */
+typedef bool extractor(const struct layout *l, const uint8_t *bytes, struct spe_record *restrict r);
+
+static inline bool extract_one_by_one(const struct layout *l, const uint8_t *bytes,
+				      struct spe_record *restrict r)
 {
+	if (!fits(l, bytes))
+		return false;
 #pragma GCC unroll 8
 	for (enum spe_part part = 0; part < SPE_WIDE_PARTS; part++)
 		r->wide[part] = pick(l, bytes, part);
@@ -160,26 +219,69 @@ static inline void extract(const struct layout *l, const uint8_t *bytes,
 	r->operation = (uint16_t)(pick(l, bytes, SPE_OP) | l->op_class);
 	r->has = l->has;
 	r->extra_count = 0;
+	return true;
 }
 
-size_t spe_layouts_read(struct spe_layouts *layouts, struct cursor *c, uint64_t offset,
-			struct spe_record *records, size_t max, uint64_t *padding)
+#if defined(__x86_64__)
+#define SHUFFLES __attribute__((target("avx512vbmi,avx512vl")))
+
+SHUFFLES static inline bool extract_at_once(const struct layout *l, const uint8_t *bytes,
+					    struct spe_record *restrict r)
+{
+	__m512i all = _mm512_loadu_si512(bytes);
+
+	if (_mm512_cmpneq_epi64_mask(all & _mm512_loadu_si512(l->fixed),
+				     _mm512_loadu_si512(l->wanted)))
+		return false;
+	/* This shuffle sees seven bits of an index, so NO_BYTE picks from the zeros. */
+	__m512i zeros = _mm512_setzero_si512();
+	__m512i head = _mm512_permutex2var_epi8(all, _mm512_loadu_si512(l->from), zeros);
+	__m512i tail = _mm512_permutex2var_epi8(
+		all, _mm512_zextsi128_si512(_mm_loadu_si128((const void *)(l->from + 64))), zeros);
+
+	_mm512_storeu_si512(r, head | _mm512_loadu_si512(l->constant));
+	_mm_storeu_si128((void *)((uint8_t *)r + 64), _mm512_castsi512_si128(tail));
+	return true;
+}
+#elif defined(__aarch64__)
+#define SHUFFLES
+
+static inline bool extract_at_once(const struct layout *l, const uint8_t *bytes,
+				   struct spe_record *restrict r)
+{
+	uint8x16x4_t all = vld1q_u8_x4(bytes);
+
+	if (!fits(l, bytes))
+		return false;
+#pragma GCC unroll 5
+	for (size_t i = 0; i < SPE_PAYLOAD_BYTES; i += 16)
+		vst1q_u8((uint8_t *)r + i,
+			 vqtbl4q_u8(all, vld1q_u8(l->from + i)) | vld1q_u8(l->constant + i));
+	return true;
+}
+#else
+#define SHUFFLES
+#define extract_at_once extract_one_by_one
+#endif
+
+__attribute__((always_inline)) static inline size_t
+read_with(extractor *extract, struct spe_layouts *layouts, struct cursor *c, uint64_t offset,
+	  struct spe_record *records, size_t max, uint64_t *padding)
 {
 	const uint8_t *start = c->at;
-	size_t count = 0, used = 0, left = c->left, leads = 0;
+	size_t count = 0, used = 0, left = c->left, leads = 0, op_at = layouts->op_at;
 
-	if (!layouts->count || layouts->resting)
-		return 0;
 	for (; count < max && used + LAYOUT_REACH <= left; count++) {
 		const uint8_t *bytes = start + used;
-		const struct layout *l =
-			&layouts->known[*guess_for(layouts, bytes, layouts->op_at)];
+		const struct layout *l = &layouts->known[*guess_for(layouts, bytes, op_at)];
 
-		if (UNLIKELY(!fits(l, bytes)))
+		if (UNLIKELY(!extract(l, bytes, &records[count]))) {
 			l = search(layouts, bytes);
-		if (UNLIKELY(!l))
-			break;
-		extract(l, bytes, &records[count]);
+			if (!l)
+				break;
+			op_at = layouts->op_at;
+			extract(l, bytes, &records[count]);
+		}
 		records[count].offset = offset + used + l->lead;
 		leads += l->lead;
 		/* A branch on the usual length lets the CPU start on the next record early. */
@@ -195,4 +297,21 @@ size_t spe_layouts_read(struct spe_layouts *layouts, struct cursor *c, uint64_t 
 	cursor_take(c, used);
 	*padding += leads;
 	return count;
+}
+
+SHUFFLES static size_t read_by_shuffles(struct spe_layouts *layouts, struct cursor *c,
+					uint64_t offset, struct spe_record *records, size_t max,
+					uint64_t *padding)
+{
+	return read_with(extract_at_once, layouts, c, offset, records, max, padding);
+}
+
+size_t spe_layouts_read(struct spe_layouts *layouts, struct cursor *c, uint64_t offset,
+			struct spe_record *records, size_t max, uint64_t *padding)
+{
+	if (!layouts->count || layouts->resting)
+		return 0;
+	if (layouts->shuffles)
+		return read_by_shuffles(layouts, c, offset, records, max, padding);
+	return read_with(extract_one_by_one, layouts, c, offset, records, max, padding);
 }

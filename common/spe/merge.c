@@ -8,76 +8,90 @@ struct merge_input {
 	struct spe_reader *reader;
 	struct spe_scratch scratch;
 	const struct spe_record *next, *end; /* equal when the batch is used up */
+	uint64_t time;			     /* of `next` */
 };
 
-/* An input's next record, in a tournament tree whose nodes keep the loser of their match. */
-struct entrant {
-	uint64_t time;
-	uint64_t rank; /* the input's number, which breaks ties; with DONE once it has no more */
+/*
+ * A tournament tree, whose nodes keep the loser of their match. An entrant is one word, so that a
+ * match is a minimum and a maximum:
+ *
+ *	| time since `base`, + 1: 48 bits | the input's number, which breaks ties: 16 bits |
+ *
+ * A time before `base` becomes 0, and wins at once. Times too far after it all become FAR, and
+ * when one of those wins, the tournament starts again from a later base.
+ */
+struct tournament {
+	struct merge_input *inputs;
+	size_t count;
+	uint64_t base;
+	uint64_t *nodes; /* with room for the leaves too */
 };
 
-#define DONE (UINT64_C(1) << 32)
+#define FAR ((UINT64_C(1) << 48) - 2)
+#define DONE UINT64_MAX
 
-static bool beats(struct entrant a, struct entrant b)
+static inline uint64_t entrant_of(const struct merge_input *input, size_t number, uint64_t base)
 {
-	return (a.time < b.time) | ((a.time == b.time) & (a.rank < b.rank));
+	if (UNLIKELY(input->next == input->end))
+		return DONE;
+	if (UNLIKELY(input->time - base >= FAR - 1 || input->time < base))
+		return (input->time < base ? 0 : FAR << 16) | number;
+	return (input->time - base + 1) << 16 | number;
 }
 
 /* Plays a leaf's matches up to the root. Who wins cannot be predicted, so this does not branch. */
-static inline struct entrant replay(struct entrant *losers, size_t leaf, struct entrant winner)
+static inline uint64_t replay(uint64_t *losers, size_t leaf, uint64_t winner)
 {
 	for (size_t node = leaf / 2; node; node /= 2) {
-		struct entrant other = losers[node];
-		uint64_t swap = -(uint64_t)beats(other, winner);
-		uint64_t time = (other.time ^ winner.time) & swap;
-		uint64_t rank = (other.rank ^ winner.rank) & swap;
+		uint64_t other = losers[node], both = other ^ winner;
 
-		losers[node] = (struct entrant){ other.time ^ time, other.rank ^ rank };
-		winner = (struct entrant){ winner.time ^ time, winner.rank ^ rank };
+		winner = MIN(other, winner);
+		losers[node] = both ^ winner;
 	}
 	return winner;
 }
 
-/* Moves the entrant on to its input's next record. One with no timestamp keeps its place. */
-static inline int advance(struct spe_decoder *d, struct merge_input *input, struct entrant *entrant,
-			  struct error *err)
+/* Returns the overall winner. */
+static uint64_t play_all(struct tournament *t)
 {
-	if (UNLIKELY(input->next == input->end)) {
-		ssize_t count = spe_reader_read(input->reader, &input->scratch, err);
+	uint64_t *nodes = t->nodes;
 
-		if (count <= 0) {
-			*entrant = (struct entrant){ UINT64_MAX, entrant->rank | DONE };
-			return (int)count;
-		}
-		input->next = input->scratch.records;
-		input->end = input->next + count;
-	}
-	const struct spe_record *r = input->next;
-	uint64_t time = r->time == UNKNOWN ? r->wide[SPE_TS] : r->time;
+	t->base = UINT64_MAX;
+	for (size_t i = 0; i < t->count; i++)
+		if (t->inputs[i].next != t->inputs[i].end)
+			t->base = MIN(t->base, t->inputs[i].time);
+	for (size_t i = 0; i < t->count; i++)
+		nodes[t->count + i] = entrant_of(&t->inputs[i], i, t->base);
+	for (size_t node = t->count - 1; node; node--)
+		nodes[node] = MIN(nodes[2 * node], nodes[2 * node + 1]);
+	uint64_t winner = nodes[1];
 
-	if (UNLIKELY(!spe_has(r->has, SPE_TS)))
-		return 0;
-	if (UNLIKELY(time < entrant->time))
-		occurrences_add(&d->backwards, 1, r->offset);
-	entrant->time = time;
-	return 0;
+	for (size_t node = 1; node < t->count; node++)
+		nodes[node] = MAX(nodes[2 * node], nodes[2 * node + 1]);
+	return winner;
 }
 
-/* `nodes` has room for the leaves too. Leaves the overall winner at place 0. */
-static int first_round(struct spe_decoder *d, struct merge_input *inputs, size_t count,
-		       struct entrant *nodes, struct error *err)
+/* Takes the time of the input's next record. One with no timestamp keeps its place. */
+static inline void look_ahead(struct spe_decoder *d, struct merge_input *input)
 {
-	for (size_t i = 0; i < count; i++) {
-		nodes[count + i] = (struct entrant){ 0, i };
-		if (advance(d, &inputs[i], &nodes[count + i], err))
-			return -1;
-	}
-	for (size_t node = count - 1; node; node--)
-		nodes[node] = nodes[2 * node + beats(nodes[2 * node + 1], nodes[2 * node])];
-	nodes[0] = nodes[1];
-	for (size_t node = 1; node < count; node++)
-		nodes[node] = nodes[2 * node + beats(nodes[2 * node], nodes[2 * node + 1])];
-	return 0;
+	const struct spe_record *r = input->next;
+
+	if (UNLIKELY(r == input->end || !spe_has(r->has, SPE_TS)))
+		return;
+	uint64_t time = UNLIKELY(r->time == UNKNOWN) ? r->wide[SPE_TS] : r->time;
+
+	if (UNLIKELY(time < input->time))
+		occurrences_add(&d->backwards, 1, r->offset);
+	input->time = time;
+}
+
+static int refill(struct merge_input *input, struct error *err)
+{
+	ssize_t count = spe_reader_read(input->reader, &input->scratch, err);
+
+	input->next = input->scratch.records;
+	input->end = input->next + MAX(count, 0);
+	return count < 0 ? -1 : 0;
 }
 
 static int report_progress(const struct spe_decoder *d, struct error *err)
@@ -94,23 +108,34 @@ static int report_progress(const struct spe_decoder *d, struct error *err)
 	return writer_status(d->out, err);
 }
 
-static int merge(struct spe_decoder *d, struct merge_input *inputs, size_t count,
-		 struct entrant *nodes, struct error *err)
+static int merge(struct spe_decoder *d, struct tournament *t, struct error *err)
 {
-	if (first_round(d, inputs, count, nodes, err))
-		return -1;
-	struct entrant winner = nodes[0];
+	struct spe_pick picks[SPE_PICKS_MAX];
+	size_t picked = 0;
 
-	for (uint64_t rows = 1; winner.rank < DONE; rows++) {
-		struct merge_input *input = &inputs[winner.rank];
-		size_t leaf = count + winner.rank;
-
-		spe_rows_add(d->rows, &input->reader->origin, input->next++, 1,
-			     input->reader->read_by);
-		if (advance(d, input, &winner, err))
+	for (struct merge_input *input = t->inputs; input < t->inputs + t->count; input++) {
+		if (refill(input, err))
 			return -1;
-		winner = replay(nodes, leaf, winner);
-		if (rows % ROWS_BETWEEN_CHECKS == 0 && report_progress(d, err))
+		look_ahead(d, input);
+	}
+	for (uint64_t winner = play_all(t), rows = 1; winner != DONE; rows++) {
+		size_t number = (uint16_t)winner;
+		struct merge_input *input = &t->inputs[number];
+
+		picks[picked++] = (struct spe_pick){ &input->reader->origin, input->reader->read_by,
+						     input->next++ };
+		/* An input's next batch overwrites the records that were picked from its last. */
+		if (UNLIKELY(input->next == input->end || picked == SPE_PICKS_MAX)) {
+			spe_rows_add_picks(d->rows, picks, picked);
+			picked = 0;
+			if (input->next == input->end && refill(input, err))
+				return -1;
+		}
+		look_ahead(d, input);
+		winner = replay(t->nodes, t->count + number, entrant_of(input, number, t->base));
+		if (UNLIKELY(winner >= FAR << 16))
+			winner = play_all(t);
+		if (UNLIKELY(rows % ROWS_BETWEEN_CHECKS == 0) && report_progress(d, err))
 			return -1;
 	}
 	return 0;
@@ -130,14 +155,14 @@ int spe_merge(struct spe_decoder *d, struct error *err)
 	size_t count = d->readers.len;
 	size_t room = MAX(BYTES_LEAST, MIN(SCRATCH_BYTES, BYTES_IN_ALL / count));
 	struct merge_input *inputs = xcalloc(count, sizeof(*inputs));
-	struct entrant *nodes = xcalloc(2 * count, sizeof(*nodes));
+	uint64_t *nodes = xcalloc(2 * count, sizeof(*nodes));
 
 	for (size_t i = 0; i < count; i++) {
 		inputs[i].reader = d->readers.at[i];
 		inputs[i].scratch = spe_scratch_new(room, MIN(SCRATCH_RECORDS, room / 128));
 	}
 	qsort(inputs, count, sizeof(*inputs), by_buffer);
-	int status = merge(d, inputs, count, nodes, err);
+	int status = merge(d, &(struct tournament){ inputs, count, .nodes = nodes }, err);
 
 	for (size_t i = 0; i < count; i++)
 		spe_scratch_free(&inputs[i].scratch);

@@ -10,9 +10,9 @@ enum spe_part {
 	SPE_VA,
 	SPE_PA,
 	SPE_PREVIOUS,
-	SPE_TS,
 	SPE_EVENT_BITS,
 	SPE_SOURCE,
+	SPE_TS,
 	SPE_WIDE_PARTS,
 	SPE_TOTAL = SPE_WIDE_PARTS,
 	SPE_ISSUE,
@@ -37,18 +37,23 @@ struct spe_extra {
 	uint8_t slot; /* a counter's index, or SPE_INDICES more than an address's */
 };
 
-/* A part that is absent is 0. */
+/*
+ * A part that is absent is 0. The order is for vector code: the first 64 bytes hold all that
+ * samples tend to share, and the first SPE_PAYLOAD_BYTES all that comes from packets.
+ */
 struct spe_record {
-	uint64_t wide[SPE_WIDE_PARTS];
-	uint64_t offset; /* of its first packet in the capture */
-	uint64_t time;	 /* perf's clock, or UNKNOWN */
 	uint32_t context;
 	uint16_t has;	    /* a bit for each part */
 	uint16_t operation; /* the sub-class, and the class above it */
+	uint64_t wide[SPE_WIDE_PARTS];
 	uint16_t latency[SPE_LATENCIES];
 	uint8_t extra_count;
+	uint64_t offset; /* of its first packet in the capture */
+	uint64_t time;	 /* perf's clock, or UNKNOWN */
 	const struct spe_extra *extras;
 };
+
+enum { SPE_PAYLOAD_BYTES = offsetof(struct spe_record, offset) };
 
 static inline bool spe_has(uint16_t has, enum spe_part part)
 {

@@ -3,6 +3,7 @@
 #define SPE_ROWS_H
 #include "image/machine/machine.h"
 #include "spe/core.h"
+#include "spe/fields.h"
 #include "spe/scan.h"
 
 struct spe_evidence;
@@ -39,6 +40,8 @@ struct spe_rows;
 
 /* With no writer it only counts. `capture` is the name that the rows carry, or NULL. */
 struct spe_rows *spe_rows_new(struct writer *out, struct machine *machine, const char *capture);
+/* Builds only these fields, which must last. Call it before the first record. */
+void spe_rows_choose_fields(struct spe_rows *rows, const struct spe_fields *wanted);
 void spe_rows_free(struct spe_rows *rows);
 /* Each table then adds to the evidence, and is written after it. With `only`, it is dropped. */
 void spe_rows_give_evidence(struct spe_rows *rows, struct spe_evidence *evidence, bool only);
@@ -49,6 +52,17 @@ void spe_rows_give_evidence(struct spe_rows *rows, struct spe_evidence *evidence
  */
 void spe_rows_add(struct spe_rows *rows, struct spe_origin *origin,
 		  const struct spe_record *records, size_t count, uint64_t untimed);
+
+/* The same for records that come from many buffers in turn. */
+struct spe_pick {
+	struct spe_origin *origin;
+	uint64_t untimed;
+	const struct spe_record *record;
+};
+
+enum { SPE_PICKS_MAX = 64 };
+
+void spe_rows_add_picks(struct spe_rows *rows, const struct spe_pick *picks, size_t count);
 
 /* Writes what is held, and forgets what the machine said: call it before the machine learns. */
 void spe_rows_flush(struct spe_rows *rows);

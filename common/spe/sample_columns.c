@@ -9,7 +9,7 @@ WIDE_LOOPS static void mark_part(uint8_t *restrict present, const struct spe_sam
 	uint16_t bit = (uint16_t)(1U << part);
 
 	for (size_t i = 0, count = s->count; i < count; i++)
-		present[i] = (s->has[i] & bit) != 0;
+		present[i] = (s->latency[i][SPE_LATENCIES] & bit) != 0;
 }
 
 static struct field *add(struct table *t, const char *name, const uint64_t *values,
@@ -119,6 +119,17 @@ WIDE_LOOPS static bool pack_latencies(struct column *c, uint8_t *restrict data,
 	return true;
 }
 
+WIDE_LOOPS static void pick_latencies(uint16_t *restrict values, uint8_t *restrict present,
+				      const struct spe_samples *s, unsigned which)
+{
+	for (size_t i = 0, count = s->count; i < count; i++) {
+		uint64_t all = load64(s->latency[i]);
+
+		values[i] = (uint16_t)(all >> 16 * which);
+		present[i] = all >> (16 * SPE_LATENCIES + SPE_TOTAL + which) & 1;
+	}
+}
+
 static void add_latencies(struct table *t, const char *name, const uint16_t *values,
 			  const uint8_t *present, uint64_t *wide)
 {
@@ -134,8 +145,8 @@ static void add_latencies(struct table *t, const char *name, const uint16_t *val
 	add(t, name, wide, present);
 }
 
-static void add_extras(struct table *t, const struct spe_samples *s, uint64_t *values,
-		       uint8_t *present)
+static void add_extras(struct table *t, const struct spe_fields *wanted,
+		       const struct spe_samples *s, uint64_t *values, uint8_t *present)
 {
 	uint64_t slots = 0;
 
@@ -148,6 +159,8 @@ static void add_extras(struct table *t, const struct spe_samples *s, uint64_t *v
 		int len = snprintf(name, sizeof(name), "%s%u", address ? "address" : "counter",
 				   slot % SPE_INDICES);
 
+		if (!spe_fields_want(wanted, name))
+			continue;
 		memset(present, 0, s->count);
 		VEC_EACH(e, &s->extras) {
 			if (e->extra.slot != slot)
@@ -160,21 +173,30 @@ static void add_extras(struct table *t, const struct spe_samples *s, uint64_t *v
 	}
 }
 
-void spe_samples_add_fields(struct table *t, const struct spe_samples *s)
+void spe_samples_add_fields(struct table *t, const struct spe_fields *wanted,
+			    const struct spe_samples *s)
 {
 	static const char *const latencies[SPE_LATENCIES] = { "lat_total", "lat_issue",
 							      "lat_xlat" };
 	uint8_t *present = arena_alloc(&t->arena, s->count);
 	uint64_t *wide = ARENA_ARRAY(&t->arena, uint64_t, s->count);
+	uint16_t *narrow = ARENA_ARRAY(&t->arena, uint16_t, s->count);
 
-	add_known(t, "time", s->time);
-	add_part(t, "ts", s, SPE_TS, s->ts, present);
+	if (spe_fields_want(wanted, "time"))
+		add_known(t, "time", s->time);
+	if (spe_fields_want(wanted, "ts"))
+		add_part(t, "ts", s, SPE_TS, s->ts, present);
 	for (unsigned i = 0; i < SPE_LATENCIES; i++) {
-		mark_part(present, s, SPE_TOTAL + i);
-		add_latencies(t, latencies[i], s->latency[i], present, wide);
+		if (!spe_fields_want(wanted, latencies[i]))
+			continue;
+		pick_latencies(narrow, present, s, i);
+		add_latencies(t, latencies[i], narrow, present, wide);
 	}
-	add_part(t, "va", s, SPE_VA, s->va, present);
-	add_known(t, "pa", s->pa);
-	add_known(t, "data_off", s->data_off);
-	add_extras(t, s, wide, present);
+	if (spe_fields_want(wanted, "va"))
+		add_part(t, "va", s, SPE_VA, s->va, present);
+	if (spe_fields_want(wanted, "pa"))
+		add_known(t, "pa", s->pa);
+	if (spe_fields_want(wanted, "data_off"))
+		add_known(t, "data_off", s->data_off);
+	add_extras(t, wanted, s, wide, present);
 }

@@ -6,6 +6,8 @@
 
 /* The fast path, which layout.c explains. Free the layouts with free(). */
 struct spe_layouts *spe_layouts_new(void);
+/* Makes it work as on a CPU that has no wide shuffle, for tests to compare with. */
+void spe_layouts_avoid_shuffles(struct spe_layouts *layouts);
 
 /* Learns from one sound record, with the padding before it, if it can have a layout. */
 void spe_layouts_learn(struct spe_layouts *layouts, const uint8_t *bytes, size_t len);
