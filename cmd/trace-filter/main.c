@@ -6,6 +6,7 @@
 #include "expr/table.h"
 #include "tool/expr_options.h"
 #include "tool/filter.h"
+#include "tool/no_match.h"
 
 #include <unistd.h>
 
@@ -13,6 +14,7 @@ struct selection {
 	struct expr_list test;
 	bool read_all, wrote_header, breaks_window;
 	struct required required;
+	struct no_match *no_match; /* or NULL */
 	struct repeats repeats;
 	struct window *window;
 	struct expr_watch *watch;
@@ -42,6 +44,8 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 		return FILTER_DROP;
 	uint8_t *matches = expr_test_rows(s->test.at[0], t);
 
+	if (s->no_match)
+		no_match_see(s->no_match, t, matches);
 	if (s->repeats.keys.len)
 		repeats_drop(&s->repeats, t, matches);
 	if (!s->wrote_header && !memchr(matches, 1, t->rows)) {
@@ -73,7 +77,9 @@ static int settle(struct stage *stage, struct error *err)
 	struct selection *s = stage->arg;
 
 	expr_watch_settle(s->watch);
-	return required_status(&s->required, err);
+	if (required_status(&s->required, err))
+		return -1;
+	return s->no_match ? no_match_status(s->no_match, err) : 0;
 }
 
 /* `trace-filter --last 5 saved.trace` is an easy mistake, and may even parse. */
@@ -93,7 +99,7 @@ int main(int argc, char **argv)
 	static struct selection s; /* lasts until the exit */
 	struct window_options w = { .first = WINDOW_ALL, .last = WINDOW_ALL };
 	const char *type = NULL, *required = NULL;
-	bool each_section = false;
+	bool each_section = false, must_match = false;
 	static struct string_list per, uniq;
 	static struct expr_list all;
 	uint64_t before = WINDOW_ALL, after = WINDOW_ALL, around = WINDOW_ALL;
@@ -115,6 +121,7 @@ int main(int argc, char **argv)
 		OPT_LIST(0, "uniq", &uniq, "EXPR,...",
 			 "leave out a match that agrees on these with the one before"),
 		OPT_STRING(0, "require", &required, "FIELD=TEXT", "fail unless some row has this"),
+		OPT_FLAG(0, "must-match", &must_match, "fail if no row matches, and say what the rows have"),
 		OPT_FLAG(0, "read-all", &s.read_all, "read on to the end after --first"),
 		OPT_END,
 	};
@@ -154,6 +161,7 @@ int main(int argc, char **argv)
 		VEC_PUSH(&all, *key);
 	s.watch = expr_watch_new(type, &all, filter.output == FILTER_ONE_SECTION);
 	s.window = window_new(&w);
+	s.no_match = must_match ? no_match_new(s.test.at[0]) : NULL;
 
 	int status = filter_loop(operands + !!operands[0], &filter, &s);
 

@@ -1,14 +1,12 @@
 #include "held_rows.h"
 
-#include "stream/frame.h"
-#include "stream/reader.h"
+#include "stream/spool.h"
 #include "table/row_groups.h"
 
 enum { HELD_BYTES = 4 << 20, COLUMNS_MAX = 4096 };
 
 struct held_rows {
-	struct spill file;
-	struct buf frames; /* those that follow the file's */
+	struct spool tables;
 
 	char *first_type;
 	bool mixed;
@@ -25,6 +23,7 @@ struct held_rows *held_rows_new(void)
 {
 	struct held_rows *h = xcalloc(1, sizeof(*h));
 
+	h->tables.memory = HELD_BYTES;
 	VEC_PUSH(&h->columns, keyset_intern(&h->names, "type"));
 	return h;
 }
@@ -83,13 +82,10 @@ static int learn_columns(struct held_rows *h, struct table *t, struct error *err
 
 int held_rows_add(struct held_rows *h, struct table *t, struct error *err)
 {
-	if (learn_columns(h, t, err) || frame_encode(&h->frames, t, err))
+	if (learn_columns(h, t, err))
 		return -1;
-	if (h->frames.len < HELD_BYTES)
-		return 0;
-	if (spill_append(&h->file, h->frames.at, h->frames.len, err))
+	if (spool_add(&h->tables, t, err))
 		return error_prefix(err, "without -F, the rows wait in a temporary file");
-	h->frames.len = 0;
 	return 0;
 }
 
@@ -118,44 +114,33 @@ void held_rows_ensure_header(struct held_rows *h, const char *type)
 			VEC_PUSH(&h->columns, *name);
 }
 
-/* Renders the first `len` bytes of frames, and closes the input. */
-static int replay(struct input *in, uint64_t len, struct render *render, struct buf *out,
-		  struct error *err)
-{
-	struct reader reader = reader_of(in);
-	struct table *t = table_new();
-	int status = 0;
+struct rendering {
+	struct render *render;
+	struct buf *out;
+};
 
-	while (!status && input_offset(in) < len) {
-		if (reader_next(&reader, t, err) == READ_TABLE)
-			render_table(render, t, out);
-		else
-			status = -1;
-	}
-	table_free(t);
-	input_close(in);
-	return status;
+static int render_held(void *rendering, struct table *t, struct error *err)
+{
+	const struct rendering *to = rendering;
+
+	(void)err;
+	render_table(to->render, t, to->out);
+	return 0;
 }
 
 int held_rows_render(struct held_rows *h, struct render_options options, struct buf *out,
 		     struct error *err)
 {
 	size_t skipped = !h->mixed && h->columns.len > 1;
-	int status = 0;
 
 	if (!h->first_type)
 		return 0;
 	options.fields = h->columns.at + skipped;
 	options.field_count = h->columns.len - skipped;
 	struct render *render = render_new(&options);
-	uint64_t written = h->file.size;
+	int status = spool_each(&h->tables, render_held, &(struct rendering){ render, out }, err);
 
-	if (written)
-		status = replay(input_from_fd(spill_take(&h->file), "the temporary file"), written,
-				render, out, err);
-	if (!status && h->frames.len)
-		status = replay(input_from_memory(h->frames.at, h->frames.len, "the rows held"),
-				h->frames.len, render, out, err);
+	spool_clear(&h->tables);
 	render_flush(render, out);
 	render_free(render);
 	return status;

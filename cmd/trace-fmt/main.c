@@ -132,7 +132,7 @@ static void stall(struct stage *stage)
 	struct fmt *fmt = stage->arg;
 
 	/* Except on a terminal, the widths of a table's columns must not depend on timing. */
-	if (!render_formats[fmt->options.format].needs_fields && isatty(STDOUT_FILENO))
+	if (!render_formats[fmt->options.format].needs_fields && fmt->options.terminal.width)
 		render_flush(fmt->render, &fmt->out);
 	send(fmt, &fmt->out);
 }
@@ -268,6 +268,7 @@ static char **read_options(struct fmt *fmt, int argc, char **argv)
 	options->fields = fmt->fields.at;
 	options->field_count = fmt->fields.len;
 	options->context |= fmt->types.len || render_formats[format].is_lossless;
+	options->terminal = terminal_of(STDOUT_FILENO);
 	options->drain = send;
 	options->drain_arg = fmt;
 	return files;

@@ -106,6 +106,21 @@ static struct value mode(const struct value_count *item, const struct value_coun
 	return a.item < all.count ? all.at[a.item] : value_absent();
 }
 
+/* How many places one user wrote and another used. The items are sorted by place, and then user. */
+static uint64_t clashes(const struct value_count *item, const struct value_count *end)
+{
+	uint64_t count = 0;
+
+	for (const struct value_count *first; (first = item) < end;) {
+		bool is_written = false;
+
+		for (; item < end && !((item->code ^ first->code) >> EXPR_ACCESS_PLACE); item++)
+			is_written |= item->code & 1;
+		count += is_written && (item[-1].code ^ first->code) >> 1;
+	}
+	return count;
+}
+
 static void read_value_counts(struct result *r, struct aggregate a, struct value *values)
 {
 	struct value_counts *counts = &a.measure->value_counts;
@@ -113,7 +128,7 @@ static void read_value_counts(struct result *r, struct aggregate a, struct value
 	value_counts_sort(counts);
 	const struct value_count *items = counts->map.slots;
 
-	for (uint32_t group = 0; a.kind == AGGREGATE_DISTINCT && group < r->rows; group++)
+	for (uint32_t group = 0; (a.kind == AGGREGATE_DISTINCT || a.kind == AGGREGATE_CLASHES) && group < r->rows; group++)
 		values[group] = value_uint(0);
 	for (size_t start = 0, end = 0; start < counts->map.used; start = end) {
 		while (end < counts->map.used && items[end].group == items[start].group)
@@ -122,6 +137,8 @@ static void read_value_counts(struct result *r, struct aggregate a, struct value
 
 		if (a.kind == AGGREGATE_DISTINCT)
 			*v = value_uint(end - start);
+		else if (a.kind == AGGREGATE_CLASHES)
+			*v = value_uint(clashes(items + start, items + end));
 		else if (a.kind == AGGREGATE_MODE)
 			*v = mode(items + start, items + end, a, &r->arena);
 		else
@@ -140,7 +157,7 @@ static struct result_column read_measure(struct result *r, struct aggregate a, c
 	bool too_large = false;
 
 	column.is_amount = a.kind == AGGREGATE_COUNT || a.kind == AGGREGATE_SUM ||
-			   a.kind == AGGREGATE_DISTINCT;
+			   a.kind == AGGREGATE_DISTINCT || a.kind == AGGREGATE_CLASHES;
 	if (m->kind == MEASURE_VALUES) {
 		read_value_counts(r, a, column.values);
 		return column;
@@ -167,39 +184,78 @@ static struct result_column read_measure(struct result *r, struct aggregate a, c
 	return column;
 }
 
-static void make_shares(struct value *to, const struct value *of, uint32_t rows)
-{
-	struct sum all = { 0 };
-
-	for (uint32_t row = 0; row < rows; row++)
-		if (expr_is_number(of[row]))
-			sum_add(&all, of[row], 1);
-	struct value total = sum_total(&all);
-
-	for (uint32_t row = 0; row < rows; row++)
-		to[row] = expr_arithmetic('/', expr_arithmetic('*', of[row], value_float(100)),
-					  total);
-	free(all.floats);
-}
-
 static double height_of(struct value v)
 {
 	return expr_is_number(v) && isfinite(expr_to_float(v)) ? fmax(expr_to_float(v), 0) : 0;
 }
 
-static void make_bars(struct value *to, const struct value *of, uint32_t rows)
+void finalize_next_pass(struct query *q)
 {
-	double most = 0;
-
-	for (uint32_t row = 0; row < rows; row++)
-		most = fmax(most, height_of(of[row]));
-	for (uint32_t row = 0; row < rows; row++) {
-		double height = height_of(of[row]);
-		double marks =
-			height > 0 ? fmax(round(height / most * (double)strlen(full_bar)), 1) : 0;
-
-		to[row] = value_text(full_bar, (size_t)marks);
+	VEC_EACH(t, &q->totals) {
+		free(t->sum.floats);
+		*t = (struct column_total){ t->name, t->next_sum, .most = t->next_most };
 	}
+}
+
+static const struct column_total *total_of(struct query *q, const char *name, const struct value *of,
+					   uint32_t rows)
+{
+	size_t i = 0;
+
+	while (i < q->totals.len && !streq(q->totals.at[i].name, name))
+		i++;
+	if (i == q->totals.len)
+		VEC_PUSH(&q->totals, (struct column_total){ .name = name });
+	struct column_total *t = &q->totals.at[i];
+
+	for (uint32_t row = 0; row < rows; row++) {
+		if (expr_is_number(of[row]))
+			sum_add(&t->next_sum, of[row], 1);
+		t->next_most = fmax(t->next_most, height_of(of[row]));
+	}
+	if (!q->overflow) {
+		t->sum = t->next_sum;
+		t->most = t->next_most;
+	}
+	return t;
+}
+
+static struct value against_total(struct aggregate a, struct value v, struct value sum, double most)
+{
+	double height = height_of(v);
+
+	if (a.kind == AGGREGATE_ALL)
+		return sum;
+	if (a.kind == AGGREGATE_SHARE)
+		return expr_arithmetic('/', expr_arithmetic('*', v, value_float(100)), sum);
+	if (height <= 0 || height > most)
+		return value_text(full_bar, 0);
+	return value_text(full_bar, (size_t)fmax(round(height / most * (double)strlen(full_bar)), 1));
+}
+
+static unsigned passes_for(const struct expr *e)
+{
+	unsigned most = 1;
+
+	VEC_EACH(input, &e->inputs) {
+		const char *function = input->aggregate ? input->aggregate : input->name;
+
+		if (streq(function, "share") || streq(function, "bar") || streq(function, "all"))
+			most = MAX(most, 1 + (input->argument ? passes_for(input->argument) : 1));
+	}
+	return most;
+}
+
+/* A column may use an earlier one, so their passes add up. */
+unsigned finalize_passes(const struct query *q)
+{
+	const struct expr_list *lists[] = { &q->aggregates, &q->having, &q->order };
+	unsigned passes = 1;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		VEC_EACH(e, lists[i])
+			passes += passes_for(*e) - 1;
+	return passes;
 }
 
 /* Adds a hidden column for each aggregate in the expression that has none yet. */
@@ -219,27 +275,15 @@ static void add_aggregates(struct result *r, struct query *q, struct expr *e)
 
 		if (a.kind >= AGGREGATE_SHARE) {
 			const struct value *of = column.values;
+			const struct column_total *total = total_of(q, input->name, of, r->rows);
+			struct value sum = sum_total(&total->sum);
 
 			column = result_column(r, input->name, HINT_DEC);
-			column.is_amount = true;
-			(a.kind == AGGREGATE_SHARE ? make_shares : make_bars)(column.values, of,
-									      r->rows);
+			column.is_amount = a.kind != AGGREGATE_ALL;
+			for (uint32_t row = 0; row < r->rows; row++)
+				column.values[row] = against_total(a, of[row], sum, total->most);
 		}
 		VEC_PUSH(&r->columns, column);
-	}
-}
-
-/* They come last, and only if they have a value, so that they never move another column. */
-static void move_per_keys(struct result *r, size_t count)
-{
-	for (size_t i = 0; i < count && i < r->columns.len; i++) {
-		uint32_t row = 0;
-
-		while (row < r->rows && r->columns.at[i].values[row].kind == VALUE_ABSENT)
-			row++;
-		r->columns.at[i].shown = false;
-		if (row < r->rows)
-			result_show(r, r->columns.at[i].name, r->columns.at[i]);
 	}
 }
 
@@ -254,7 +298,7 @@ static void show_aggregate(struct result *r, struct expr *e)
 	result_show(r, e->name, column);
 }
 
-void finalize_write(struct query *q, struct writer *out)
+struct result finalize(struct query *q)
 {
 	struct result r;
 
@@ -267,10 +311,10 @@ void finalize_write(struct query *q, struct writer *out)
 		add_aggregates(&r, q, *e);
 	VEC_EACH(e, &q->order)
 		add_aggregates(&r, q, *e);
-	move_per_keys(&r, q->per_keys);
-	result_write(&r, q,
-		     q->options[QUERY_HISTOGRAM] ? NULL
-						 : result_find(&r, q->aggregates.at[0]->name),
-		     out);
-	result_free(&r);
+	return r;
+}
+
+const struct result_column *finalize_default_order(struct result *r, const struct query *q)
+{
+	return q->options[QUERY_HISTOGRAM] ? NULL : result_find(r, q->aggregates.at[0]->name);
 }

@@ -32,12 +32,36 @@ static enum filter_verdict pass_on(struct stage *stage, struct table *t, struct 
 	return context_gives_names(t) && context_awaits_names(s->query) ? FILTER_PASS : FILTER_DROP;
 }
 
+static enum filter_verdict make_room(struct stage *stage, struct error *err)
+{
+	struct stat_run *s = stage->arg;
+
+	if (!overflow_is_due(s->query))
+		return FILTER_DROP;
+	if (!s->partial)
+		return overflow_add(s->query, err) ? FILTER_FAIL : FILTER_DROP;
+	partial_write(s->query, stage->out);
+	query_forget_groups(s->query);
+	return FILTER_DROP;
+}
+
+static int write_result(struct query *q, struct writer *out, struct error *err)
+{
+	if (q->overflow)
+		return overflow_finalize(q, out, err);
+	struct result r = finalize(q);
+
+	result_write(&r, q, finalize_default_order(&r, q), out);
+	result_free(&r);
+	return 0;
+}
+
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
 {
 	struct stat_run *s = stage->arg;
 
 	if (s->merge && streq(t->type, "partial"))
-		return partial_merge(s->query, s->given, t, err) ? FILTER_FAIL : FILTER_DROP;
+		return partial_merge(s->query, s->given, t, err) ? FILTER_FAIL : make_room(stage, err);
 	int wanted = s->merge ? 0 : expr_watch_table(s->watch, t, err);
 
 	if (wanted < 0)
@@ -45,7 +69,7 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 	if (wanted)
 		query_add_table(s->query, t);
 	s->has_rows |= wanted;
-	return wanted || s->only ? FILTER_DROP : pass_on(stage, t, err);
+	return wanted ? make_room(stage, err) : s->only ? FILTER_DROP : pass_on(stage, t, err);
 }
 
 static int finish(struct stage *stage, struct error *err)
@@ -70,7 +94,9 @@ static int finish(struct stage *stage, struct error *err)
 		return 0;
 	if (context_awaits_names(s->query) && context_release(&s->context, false, stage->out, err))
 		return -1;
-	(s->partial ? partial_write : finalize_write)(s->query, stage->out);
+	if (!s->partial)
+		return write_result(s->query, stage->out, err);
+	partial_write(s->query, stage->out);
 	return 0;
 }
 
@@ -89,10 +115,10 @@ static int compare(const struct stat_run *s, char **files)
 {
 	if (!files[0] || !files[1] || files[2])
 		tool_usage_error("--compare takes two results, the old and the new");
-	if (s->partial || s->merge || s->given[QUERY_TYPE] || s->given[QUERY_AGG] ||
+	if (s->partial || s->merge || s->given[QUERY_TYPE] ||
 	    s->given[QUERY_HISTOGRAM] || s->given[QUERY_BUCKET] || s->given[QUERY_PER] ||
 	    s->given[QUERY_WEIGHT])
-		tool_usage_error("--compare goes only with --by, --having, --sort and --top");
+		tool_usage_error("--compare goes only with --by, --agg, --having, --sort and --top");
 	return compare_run(s->query, files[0], files[1]);
 }
 

@@ -20,6 +20,18 @@ void measure_reserve(struct measure *m, size_t groups)
 		EXTEND(&m->extremes, groups);
 }
 
+void measure_forget(struct measure *m)
+{
+	VEC_EACH(sum, &m->sums)
+		free(sum->floats);
+	VEC_EACH(best, &m->extremes)
+		if (value_has_bytes(*best))
+			free((char *)best->s);
+	m->counts.len = m->sums.len = m->extremes.len = m->merged = 0;
+	HASH_MAP_FREE(&m->value_counts.map);
+	keyset_clear(&m->value_counts.texts);
+}
+
 void measure_extreme(struct measure *m, uint32_t group, struct value v)
 {
 	struct value *best = &m->extremes.at[group];

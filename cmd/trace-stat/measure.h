@@ -82,6 +82,7 @@ struct weights {
 
 /* Makes room for this many key groups. */
 void measure_reserve(struct measure *m, size_t groups);
+void measure_forget(struct measure *m);
 void measure_table(struct measure *m, struct table *t, const struct row_groups *row_groups,
 		   const struct key_parts *parts, struct weights weights);
 /* Offers a present value to a minimum or maximum. */

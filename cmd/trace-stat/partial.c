@@ -35,16 +35,25 @@ static struct value pack_options(const struct query *q, struct arena *arena)
 	return value_map(items, count, arena);
 }
 
-static void start_row(struct query *q, struct value asked, uint32_t group, struct writer *out)
+struct partial_output {
+	struct value asked; /* absent for rows that stay in this process */
+	struct writer *const *parts;
+	size_t count;
+};
+
+/* Returns the writer that has the row. */
+static struct writer *start_row(struct query *q, const struct partial_output *to, uint32_t group)
 {
+	struct writer *out = to->parts[key_groups_hash(&q->groups, group) % to->count];
 	struct value keys[QUERY_COLUMNS_MAX];
 
 	writer_row(out, "partial");
-	writer_set(out, "query", asked);
+	writer_set(out, "query", to->asked);
 	writer_set(out, "group", value_bool(true));
 	key_groups_get(&q->groups, group, keys, q->keys.len);
 	for (size_t i = 0; i < q->keys.len; i++)
 		writer_set_hinted(out, key_name(i).text, keys[i], q->key_hints[i]);
+	return out;
 }
 
 static struct value state_of(const struct measure *m, uint32_t group, struct buf *bytes)
@@ -64,8 +73,7 @@ static struct value state_of(const struct measure *m, uint32_t group, struct buf
 }
 
 /* As arrays in which values and their counts alternate. */
-static void write_value_counts(struct query *q, struct value asked, struct measure *m,
-			       struct writer *out)
+static void write_value_counts(struct query *q, struct measure *m, const struct partial_output *to)
 {
 	struct value *pairs = xcalloc(PAIRS_MAX, 2 * sizeof(*pairs));
 	struct value_counts *counts = &m->value_counts;
@@ -84,32 +92,43 @@ static void write_value_counts(struct query *q, struct value asked, struct measu
 			pairs[2 * count + 1] = value_uint(items[i].count);
 			bytes += pairs[2 * count].len;
 		}
-		start_row(q, asked, group, out);
-		writer_set_hinted(out, m->name, value_array(pairs, 2 * count, &arena), m->hint);
+		writer_set_hinted(start_row(q, to, group), m->name, value_array(pairs, 2 * count, &arena), m->hint);
 		arena_reset(&arena);
 	}
 	arena_free(&arena);
 	free(pairs);
 }
 
-void partial_write(struct query *q, struct writer *out)
+static void write_groups(struct query *q, const struct partial_output *to)
 {
-	struct arena arena = { 0 };
-	struct value asked = pack_options(q, &arena);
 	struct buf bytes = { 0 };
 
-	/* This row lets shards that are all empty merge into the right columns. */
-	writer_row(out, "partial");
-	writer_set(out, "query", asked);
 	for (uint32_t group = 0; group < key_groups_count(&q->groups); group++) {
-		start_row(q, asked, group, out);
+		struct writer *out = start_row(q, to, group);
+
 		VEC_EACH(m, &q->measures)
 			writer_set_hinted(out, m->name, state_of(m, group, &bytes), m->hint);
 	}
 	VEC_EACH(m, &q->measures)
-		write_value_counts(q, asked, m, out);
+		write_value_counts(q, m, to);
 	buf_free(&bytes);
+}
+
+void partial_write(struct query *q, struct writer *out)
+{
+	struct arena arena = { 0 };
+	const struct partial_output to = { pack_options(q, &arena), &out, 1 };
+
+	/* This row lets shards that are all empty merge into the right columns. */
+	writer_row(out, "partial");
+	writer_set(out, "query", to.asked);
+	write_groups(q, &to);
 	arena_free(&arena);
+}
+
+void partial_write_parts(struct query *q, struct writer *const *parts, size_t count)
+{
+	write_groups(q, &(struct partial_output){ value_absent(), parts, count });
 }
 
 static int unpack_options(struct value asked, const char **options, struct arena *arena,
@@ -224,14 +243,11 @@ static struct value take(struct table *t, struct field *f, uint32_t row, enum hi
 	return v;
 }
 
-int partial_merge(struct query *q, const char *const *given, struct table *t, struct error *err)
+int partial_add(struct query *q, struct table *t, struct error *err)
 {
-	struct field *asked = table_field(t, "query"), *is_group = table_field(t, "group");
+	struct field *is_group = table_field(t, "group");
 	struct field *key_fields[QUERY_COLUMNS_MAX], *states[QUERY_COLUMNS_MAX];
 	struct value keys[QUERY_COLUMNS_MAX];
-
-	if (q->recorded.kind == VALUE_ABSENT && plan_merge(q, given, field_get(t, asked, 0), err))
-		return -1;
 	size_t key_count = q->keys.len, measure_count = q->measures.len;
 
 	for (size_t i = 0; i < key_count; i++)
@@ -239,8 +255,6 @@ int partial_merge(struct query *q, const char *const *given, struct table *t, st
 	for (size_t i = 0; i < measure_count; i++)
 		states[i] = table_field(t, q->measures.at[i].name);
 	for (uint32_t row = 0; row < t->rows; row++) {
-		if (!value_same(field_get(t, asked, row), q->recorded))
-			return error_set(err, "the partial rows were made with different options");
 		if (!value_is_set(field_get(t, is_group, row)))
 			continue;
 		for (size_t i = 0; i < key_count; i++)
@@ -258,4 +272,16 @@ int partial_merge(struct query *q, const char *const *given, struct table *t, st
 		}
 	}
 	return 0;
+}
+
+int partial_merge(struct query *q, const char *const *given, struct table *t, struct error *err)
+{
+	struct field *asked = table_field(t, "query");
+
+	if (q->recorded.kind == VALUE_ABSENT && plan_merge(q, given, field_get(t, asked, 0), err))
+		return -1;
+	for (uint32_t row = 0; row < t->rows; row++)
+		if (!value_same(field_get(t, asked, row), q->recorded))
+			return error_set(err, "the partial rows were made with different options");
+	return partial_add(q, t, err);
 }

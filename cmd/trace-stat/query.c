@@ -193,6 +193,8 @@ static const struct function {
 	{ "min", AGGREGATE_EXTREME, MEASURE_MIN, false },
 	{ "max", AGGREGATE_EXTREME, MEASURE_MAX, false },
 	{ "distinct", AGGREGATE_DISTINCT, MEASURE_VALUES, false },
+	{ "all", AGGREGATE_ALL, MEASURE_SUM, true },
+	{ "clashes", AGGREGATE_CLASHES, MEASURE_VALUES, false },
 	{ "mode", AGGREGATE_MODE, MEASURE_VALUES, true },
 };
 
@@ -337,6 +339,13 @@ uint32_t query_group(struct query *q, const struct value *keys)
 
 	reserve(q);
 	return group;
+}
+
+void query_forget_groups(struct query *q)
+{
+	VEC_EACH(m, &q->measures)
+		measure_forget(m);
+	keyset_clear(&q->groups.set);
 }
 
 static uint32_t weight_of(struct query *q, struct value v)

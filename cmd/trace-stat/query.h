@@ -29,6 +29,13 @@ extern const char *const query_option_names[QUERY_OPTIONS];
 /* Keys, aggregates and measures each become a field. */
 enum { QUERY_COLUMNS_MAX = 120 };
 
+/* Of a column over all groups, where those are finished in parts. */
+struct column_total {
+	const char *name;
+	struct sum sum, next_sum; /* the first is from the last pass */
+	double most, next_most;
+};
+
 struct query {
 	const char *options[QUERY_OPTIONS]; /* NULL where not given */
 
@@ -43,6 +50,8 @@ struct query {
 		over_rows; /* borrows the keys, the weight and the arguments of the measures */
 
 	struct key_groups groups;
+	struct overflow *overflow; /* NULL until groups have gone to disk */
+	VEC(struct column_total) totals; /* for those */
 	enum hint key_hints[QUERY_COLUMNS_MAX];
 	struct value
 		recorded; /* for --merge, once it is planned: the `query` of the partial rows */
@@ -58,7 +67,9 @@ struct aggregate {
 		AGGREGATE_DISTINCT,
 		AGGREGATE_PERCENTILE,
 		AGGREGATE_MODE,
-		AGGREGATE_SHARE,
+		AGGREGATE_CLASHES,
+		AGGREGATE_SHARE, /* from here on they depend on all groups */
+		AGGREGATE_ALL,
 		AGGREGATE_BAR,
 	} kind;
 	uint64_t rank;		 /* of a percentile, out of RANK_ALL */
@@ -80,6 +91,7 @@ bool query_has_column(const struct query *q, size_t aggregates, const char *name
 
 /* Numbers the group that has these keys. */
 uint32_t query_group(struct query *q, const struct value *keys);
+void query_forget_groups(struct query *q);
 void query_add_table(struct query *q, struct table *t);
 
 struct result_column {
@@ -93,7 +105,7 @@ struct result_column {
 
 /* result.c: finished columns, with a row for each group. */
 struct result {
-	uint32_t rows;
+	uint32_t rows, room;
 	size_t key_count; /* the keys are the first columns */
 	VEC(struct result_column) columns;
 	struct arena arena;
@@ -121,14 +133,30 @@ uint32_t *result_order(struct result *r, const struct result_column *by, size_t 
  */
 void result_write(struct result *r, const struct query *q,
 		  const struct result_column *default_order, struct writer *out);
+/* Appends those rows of `from` that result_write could write, and one more. */
+void result_keep_best(struct result *to, struct result *from, const struct query *q,
+		      const struct result_column *default_order);
 void result_free(struct result *r);
 
-/* finalize.c: writes the stat rows. */
-void finalize_write(struct query *q, struct writer *out);
+/* finalize.c: the columns of the groups that are in memory. */
+struct result finalize(struct query *q);
+const struct result_column *finalize_default_order(struct result *r, const struct query *q);
+/* For groups in parts: how often all must be finished until shares are right. */
+unsigned finalize_passes(const struct query *q);
+void finalize_next_pass(struct query *q);
+
+/* overflow.c */
+bool overflow_is_due(const struct query *q);
+int overflow_add(struct query *q, struct error *err);
+/* Writes the stat rows. */
+int overflow_finalize(struct query *q, struct writer *out, struct error *err);
 
 /* partial.c: writes the groups as `partial` rows, which another trace-stat can add to its own. */
 void partial_write(struct query *q, struct writer *out);
-/* Adds such rows. The first call plans the query from their options, which the `given` overrule. */
+/* The same, with each group going to one of the writers by its keys. */
+void partial_write_parts(struct query *q, struct writer *const *parts, size_t count);
+int partial_add(struct query *q, struct table *t, struct error *err);
+/* Adds the rows of another process. The first call plans the query from their options, which the `given` overrule. */
 int partial_merge(struct query *q, const char *const *given, struct table *t, struct error *err);
 
 /* compare.c: takes keys, --having, --sort and --top from the query. Returns the exit status. */

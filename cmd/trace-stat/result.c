@@ -110,8 +110,23 @@ static void write_header(struct result *r, struct table *t, struct writer *out)
 	writer_table(out, t);
 }
 
-void result_write(struct result *r, const struct query *q,
-		  const struct result_column *default_order, struct writer *out)
+/* They come last, and only if they have a value, so that they never move another column. */
+static void move_per_keys(struct result *r, size_t count)
+{
+	for (size_t i = 0; i < count && i < r->columns.len; i++) {
+		uint32_t row = 0;
+
+		while (row < r->rows && r->columns.at[i].values[row].kind == VALUE_ABSENT)
+			row++;
+		r->columns.at[i].shown = false;
+		if (row < r->rows)
+			result_show(r, r->columns.at[i].name, r->columns.at[i]);
+	}
+}
+
+/* The rows that --having keeps, in order. */
+static uint32_t *choose_rows(struct result *r, const struct query *q,
+		  const struct result_column *default_order, uint32_t *count)
 {
 	size_t keys = q->order.len;
 	struct result_column *by = ARENA_ARRAY(&r->arena, struct result_column, keys + 1);
@@ -131,11 +146,52 @@ void result_write(struct result *r, const struct query *q,
 	expr_settle_or_exit(&q->having);
 	expr_settle_or_exit(&q->order);
 	uint32_t *rows = result_order(r, by, keys), kept = 0;
-	struct table *t = table_new();
 
 	for (uint32_t i = 0; i < r->rows; i++)
 		if (!wanted || expr_is_true(wanted[rows[i]]))
 			rows[kept++] = rows[i];
+	*count = kept;
+	return rows;
+}
+
+void result_keep_best(struct result *to, struct result *from, const struct query *q,
+		      const struct result_column *default_order)
+{
+	uint32_t count;
+	const uint32_t *rows = choose_rows(from, q, default_order, &count);
+	bool is_full;
+
+	count = count > q->top ? (uint32_t)q->top + 1 : count;
+	to->key_count = from->key_count;
+	if ((is_full = to->rows + count > to->room))
+		to->room = 2 * (to->rows + count);
+	for (size_t i = 0; i < from->columns.len; i++) {
+		struct result_column column = from->columns.at[i];
+		const struct value *values = column.values;
+
+		if (i == to->columns.len)
+			VEC_PUSH(&to->columns, (struct result_column){ 0 });
+		column.values = to->columns.at[i].values;
+		if (is_full || !column.values) {
+			column.values = ARENA_ARRAY(&to->arena, struct value, to->room + 1);
+			for (uint32_t row = 0; row < to->rows; row++)
+				column.values[row] = to->columns.at[i].values[row];
+		}
+		for (uint32_t k = 0; k < count; k++)
+			column.values[to->rows + k] = value_copy(values[rows[k]], &to->arena);
+		to->columns.at[i] = column;
+	}
+	to->rows += count;
+}
+
+void result_write(struct result *r, const struct query *q,
+		  const struct result_column *default_order, struct writer *out)
+{
+	uint32_t kept;
+	const uint32_t *rows = choose_rows(r, q, default_order, &kept);
+	struct table *t = table_new();
+
+	move_per_keys(r, q->per_keys);
 	if (kept > q->top) {
 		kept = (uint32_t)q->top;
 		/* --compare must not take a group that is cut off for one of no rows. */

@@ -111,3 +111,18 @@ void text_add_shell_word(struct buf *out, const char *word)
 	}
 	buf_putc(out, '\'');
 }
+
+void text_add_source(struct buf *out, const char *line, size_t len)
+{
+	enum { TAB_STOP = 8 };
+	size_t start = out->len;
+
+	for (size_t at = 0, part; at < len; at += part + 1) {
+		const char *tab = memchr(line + at, '\t', len - at);
+
+		part = tab ? (size_t)(tab - line) - at : len - at;
+		text_add_printable(out, line + at, part);
+		if (tab)
+			buf_printf(out, "%*s", (int)(TAB_STOP - (out->len - start) % TAB_STOP), "");
+	}
+}

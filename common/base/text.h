@@ -14,6 +14,9 @@ bool text_is_utf8(const void *bytes, size_t len);
  */
 void text_add_printable(struct buf *out, const void *bytes, size_t len);
 
+/* The same for a line of source, whose tabs become spaces. */
+void text_add_source(struct buf *out, const char *line, size_t len);
+
 /* Appends a word so that a shell reads it back as it is. */
 void text_add_shell_word(struct buf *out, const char *word);
 

@@ -67,6 +67,14 @@ static struct value is_function(struct value sym, struct value name)
 	return value_bool(matches);
 }
 
+static struct value access_of(struct value place, struct value who, struct value writes)
+{
+	if (value_uint_or(place, UINT64_MAX) >> (64 - EXPR_ACCESS_PLACE) || !expr_is_integer(who))
+		return value_absent();
+	return value_uint(place.u << EXPR_ACCESS_PLACE | bits(who.u, EXPR_ACCESS_PLACE - 2, 0) << 1 |
+			  expr_is_true(writes));
+}
+
 static struct value base_name(struct value path)
 {
 	if (!value_is_text(path))
@@ -129,6 +137,8 @@ static struct value eval_node(struct expr *e, const struct expr_node *n, const s
 		return a.kind == VALUE_ABSENT ? eval(e, second, inputs) : a;
 	case EXPR_IS_FUNCTION:
 		return is_function(a, eval(e, second, inputs));
+	case EXPR_ACCESS:
+		return access_of(a, eval(e, second, inputs), eval(e, second->next, inputs));
 	case EXPR_FLOAT:
 		return expr_is_number(a) ? value_float(expr_to_float(a)) : value_absent();
 	case EXPR_HAS:

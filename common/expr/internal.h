@@ -20,6 +20,7 @@ enum expr_op {
 	EXPR_HAS,
 	EXPR_HEX,
 	EXPR_IS_FUNCTION,
+	EXPR_ACCESS,
 
 	/* From here on, the result prints as the operands do. */
 	EXPR_NEGATE,

@@ -24,6 +24,12 @@ uint32_t key_groups_add(struct key_groups *g, const struct value *keys, size_t c
 /* Gives a key group's keys. Their bytes last as long as `g`. */
 void key_groups_get(const struct key_groups *g, uint32_t group, struct value *keys, size_t count);
 
+/* Equal keys give equal hashes, within one process. */
+static inline uint32_t key_groups_hash(const struct key_groups *g, uint32_t group)
+{
+	return (uint32_t)hash_mix(g->set.keys.at[group].hash);
+}
+
 static inline uint32_t key_groups_count(const struct key_groups *g)
 {
 	return (uint32_t)keyset_count(&g->set);

@@ -52,6 +52,7 @@ static const struct function {
 	unsigned operands;
 } functions[] = {
 	{ "abs", "x", EXPR_ABS, 1 },
+	{ "access", "place, who, writes", EXPR_ACCESS, 3 },
 	{ "basename", "path", EXPR_BASENAME, 1 },
 	{ "bits", "x, high, low", EXPR_BITS, 3 },
 	{ "bucket", "x, width", EXPR_BUCKET, 2 },
@@ -68,7 +69,7 @@ static const struct function {
 /* With pNN, these name the columns of trace-stat. */
 static const char *const aggregates[] = { "count",  "sum",	"min",	  "max",  "mean",
 					  "median", "distinct", "share",  "bar",  "old",
-					  "new",    "delta",	"change", "mode", "weighted" };
+					  "new",    "delta",	"change", "mode", "weighted", "all", "clashes" };
 
 static struct expr_node *parse_choice(struct parser *p);
 
@@ -251,9 +252,9 @@ static struct expr_node *parse_call(struct parser *p, const char *name, size_t s
 	}
 	return FAIL(
 		p, start,
-		"no such function; there are abs basename bits bucket coalesce dec float has hex "
-		"int pow2, and the aggregates count sum min max mean median pNN mode distinct share "
-		"bar weighted");
+		"no such function; there are abs access basename bits bucket coalesce dec float has hex "
+		"int is_function pow2, and the aggregates count sum min max mean median pNN mode distinct share "
+		"all bar weighted clashes");
 }
 
 static struct expr_node *constant_node(struct parser *p, struct value v, size_t at)

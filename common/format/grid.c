@@ -4,6 +4,8 @@
 
 enum {
 	GAP = 2,
+	BAR_WIDTH = 10,
+	NARROWEST = 16, /* that a terminal makes a column of text */
 	WIDEST = 100, /* a longer cell pushes its own line out, and no other */
 	ROWS_MEASURED = 10000,
 	BYTES_HELD = 8 << 20,
@@ -12,6 +14,7 @@ enum {
 struct grid_column {
 	char *name;
 	size_t width;
+	bool has_bar;
 	bool has_text, has_number; /* a column of only numbers is aligned right */
 	struct field *field;	   /* in the current table */
 	enum cell_style style;
@@ -64,8 +67,10 @@ void grid_free(struct grid *g)
 }
 
 /* Spaces stay `pending` until text follows them, so that no line ends in any. */
-static void put_cell(struct buf *out, struct grid_column *c, const char *text, size_t *pending)
+static void put_cell(const struct grid *g, struct buf *out, const struct grid_column *c, const char *text,
+		     size_t *pending)
 {
+	const struct terminal *terminal = &g->options->terminal;
 	size_t len = strlen(text), width = cell_width(text, len);
 	size_t spare = c->width > width ? c->width - width : 0;
 	bool to_right = c->has_number && !c->has_text;
@@ -74,22 +79,69 @@ static void put_cell(struct buf *out, struct grid_column *c, const char *text, s
 	if (len) {
 		cell_add_spaces(out, *pending);
 		buf_add(out, text, len);
+		if (!to_right)
+			terminal_shorten(terminal, out, out->len - len, c->width);
 		*pending = 0;
 	}
 	*pending += GAP + (to_right ? 0 : spare);
+	if (c->has_bar && g->has_heading) {
+		buf_putc(out, ' ');
+		terminal_add_bar(terminal, out, strtod(text, NULL), BAR_WIDTH);
+	} else if (c->has_bar) {
+		*pending += 1 + BAR_WIDTH;
+	}
+}
+
+/* Narrows the widest columns of text until a line fits, and adds a bar if there is room. */
+static void fit_terminal(struct grid *g)
+{
+	size_t room = g->options->terminal.width + GAP, used = 0;
+	struct grid_column *percent = NULL;
+
+	VEC_EACH(c, &g->columns) {
+		c->has_bar = false;
+		used += c->width + GAP;
+		percent = streq(c->name, "percent") && !c->has_text ? c : percent;
+	}
+	for (used += percent ? 1 + BAR_WIDTH : 0; used > room;) {
+		struct grid_column *widest = NULL;
+
+		VEC_EACH(c, &g->columns)
+			if (c->has_text && c->width > (widest ? widest->width : NARROWEST))
+				widest = c;
+		/* A bar is not worth a name that can no longer be read. */
+		if (percent && (!widest || widest->width <= 2 * NARROWEST)) {
+			used -= 1 + BAR_WIDTH;
+			percent = NULL;
+		} else if (widest) {
+			widest->width--;
+			used--;
+		} else {
+			break;
+		}
+	}
+	if (percent)
+		percent->has_bar = true;
 }
 
 static void put_heading(struct grid *g, struct buf *out)
 {
 	struct buf name = { 0 };
-	size_t pending = 0;
+	size_t pending = 0, start = out->len;
 
 	VEC_EACH(c, &g->columns) {
 		name.len = 0;
 		text_add_printable(&name, c->name, strlen(c->name));
 		c->width = MAX(c->width, MIN(cell_width(name.at, name.len), WIDEST));
-		put_cell(out, c, buf_string(&name), &pending);
 	}
+	if (g->options->terminal.width)
+		fit_terminal(g);
+	VEC_EACH(c, &g->columns) {
+		name.len = 0;
+		text_add_printable(&name, c->name, strlen(c->name));
+		put_cell(g, out, c, buf_string(&name), &pending);
+	}
+	terminal_paint(&g->options->terminal, out, start, COLOUR_BOLD);
 	buf_putc(out, '\n');
 	buf_free(&name);
 	g->has_heading = true;
@@ -99,13 +151,15 @@ void grid_flush(struct grid *g, struct buf *out)
 {
 	if (g->rows && !g->has_heading)
 		put_heading(g, out);
+	else if (g->options->terminal.width)
+		fit_terminal(g);
 	for (size_t row = 0; row < g->rows; row++) {
 		size_t pending = 0;
 
 		VEC_EACH(c, &g->columns) {
 			size_t at = row < c->cells.len ? c->cells.at[row] : 0;
 
-			put_cell(out, c, at ? g->held.at + at : "-", &pending);
+			put_cell(g, out, c, at ? g->held.at + at : "-", &pending);
 		}
 		buf_putc(out, '\n');
 		line_drain(g->options, out);

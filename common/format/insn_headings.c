@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "format/internal.h"
 
-enum { CAPTURE, CPU, ID, COMM, TID, SYM, DSO, LINE, INLINED, SOURCE_TEXT, FIELDS, TAB_STOP = 8 };
+enum { CAPTURE, CPU, ID, COMM, TID, SYM, DSO, LINE, INLINED, SOURCE_TEXT, FIELDS };
 
 static const char *const field_names[FIELDS] = {
 	"capture", "cpu", "id", "comm", "tid", "sym", "dso", "line", "inlined", "source_text"
@@ -21,7 +21,7 @@ static bool changes(struct buf *latest, const struct value *v, size_t count)
 	return !same;
 }
 
-static void put_function(struct buf *out, const struct value *v, struct value time)
+static void put_function(const struct terminal *terminal, struct buf *out, const struct value *v, struct value time)
 {
 	size_t start = out->len;
 
@@ -34,27 +34,15 @@ static void put_function(struct buf *out, const struct value *v, struct value ti
 		text_put_basename(out, v[DSO]);
 		buf_putc(out, ')');
 	}
+	terminal_paint(terminal, out, start, COLOUR_BOLD);
 	if (out->len > start)
 		buf_puts(out, ":\n");
 }
 
-/* Tabs become spaces, as they are control characters too. */
-static void put_source_text(struct buf *out, struct value text)
+static void put_source(const struct terminal *terminal, struct buf *out, const struct value *v)
 {
 	size_t start = out->len;
 
-	for (size_t at = 0, len; at < text.len; at += len + 1) {
-		const char *tab = memchr(text.s + at, '\t', text.len - at);
-
-		len = tab ? (size_t)(tab - text.s) - at : text.len - at;
-		text_add_printable(out, text.s + at, len);
-		if (tab)
-			cell_add_spaces(out, TAB_STOP - (out->len - start) % TAB_STOP);
-	}
-}
-
-static void put_source(struct buf *out, const struct value *v)
-{
 	if (!has(v[LINE]))
 		return;
 	text_put_basename(out, v[LINE]);
@@ -62,8 +50,9 @@ static void put_source(struct buf *out, const struct value *v)
 	buf_puts(out, has(v[INLINED]) ? ")" : "");
 	if (value_is_text(v[SOURCE_TEXT]) && v[SOURCE_TEXT].len) {
 		buf_puts(out, "  ");
-		put_source_text(out, v[SOURCE_TEXT]);
+		text_add_source(out, v[SOURCE_TEXT].s, v[SOURCE_TEXT].len);
 	}
+	terminal_paint(terminal, out, start, COLOUR_GREEN);
 	buf_putc(out, '\n');
 }
 
@@ -94,11 +83,11 @@ void insn_headings_write(struct render *r, struct buf *out)
 		line_write(l, written, row, out);
 		written = row;
 		if (changes(&r->function_heading, v, LINE)) {
-			put_function(out, v, field_get(t, time, row));
+			put_function(&r->options.terminal, out, v, field_get(t, time, row));
 			r->source_heading.len = 0;
 		}
 		if (changes(&r->source_heading, v + LINE, FIELDS - LINE))
-			put_source(out, v);
+			put_source(&r->options.terminal, out, v);
 	}
 	line_write(l, written, t->rows, out);
 }

@@ -10,6 +10,7 @@ struct render {
 	bool has_rows;
 	bool has_header; /* of CSV or TSV */
 	struct grid *grid;
+	struct buf unfitted; /* lines on their way to a terminal */
 	/* What the latest headings among `insn` lines say, as msgpack. Empty if there are none. */
 	struct buf function_heading, source_heading;
 };

@@ -16,6 +16,10 @@ struct render *render_new(const struct render_options *options)
 	struct render *r = xcalloc(1, sizeof(*r));
 
 	r->options = *options;
+	if (options->format != RENDER_TEXT)
+		r->options.terminal = (struct terminal){ 0 };
+	if (r->options.terminal.width)
+		r->options.drain = NULL;
 	r->line = line_of(&r->options);
 	r->grid = grid_new(&r->options);
 	return r;
@@ -27,6 +31,7 @@ void render_free(struct render *r)
 	grid_free(r->grid);
 	buf_free(&r->function_heading);
 	buf_free(&r->source_heading);
+	buf_free(&r->unfitted);
 	free(r);
 }
 

@@ -1,6 +1,7 @@
 /* Rows as readable text, CSV, TSV or JSON Lines. How tables are laid out makes no difference. */
 #ifndef FORMAT_RENDER_H
 #define FORMAT_RENDER_H
+#include "format/terminal.h"
 #include "table/table.h"
 
 struct render;
@@ -26,6 +27,7 @@ struct render_options {
 	size_t field_count;
 	bool context;	       /* show context rows in any format */
 	bool signed_addresses; /* CSV and TSV have hex fields in signed decimal */
+	struct terminal terminal; /* for text */
 	bool row_by_row;       /* takes no short cuts, for tests to compare with */
 
 	/* If set, called to empty `out` whenever much has gathered there. */

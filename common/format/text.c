@@ -342,13 +342,8 @@ static void lay_out(struct line *l, struct table *t)
 	line_finish(l);
 }
 
-void text_write_rows(struct render *r, struct table *t, struct buf *out)
+static void write_lines(struct render *r, struct table *t, struct buf *out)
 {
-	if (r->options.fields || t->schema->kind == SCHEMA_ORDERED) {
-		grid_add(r->grid, t, out);
-		return;
-	}
-	grid_end(r->grid, out);
 	lay_out(&r->line, t);
 	if (streq(t->type, "insn")) {
 		insn_headings_write(r, out);
@@ -357,6 +352,22 @@ void text_write_rows(struct render *r, struct table *t, struct buf *out)
 	/* After these rows, the next instruction gets all its headings again. */
 	r->function_heading.len = r->source_heading.len = 0;
 	line_write(&r->line, 0, t->rows, out);
+}
+
+void text_write_rows(struct render *r, struct table *t, struct buf *out)
+{
+	if (r->options.fields || t->schema->kind == SCHEMA_ORDERED) {
+		grid_add(r->grid, t, out);
+		return;
+	}
+	grid_end(r->grid, out);
+	if (!r->options.terminal.width) {
+		write_lines(r, t, out);
+		return;
+	}
+	r->unfitted.len = 0;
+	write_lines(r, t, &r->unfitted);
+	terminal_add_lines(&r->options.terminal, out, r->unfitted.at, r->unfitted.len);
 }
 
 void text_flush_rows(struct render *r, struct buf *out)
