@@ -29,6 +29,12 @@ static void stall(struct stage *stage)
 	capture_decoder_flush(decoder);
 }
 
+static int check_skips(struct stage *stage, struct error *err)
+{
+	(void)stage;
+	return capture_decoder_check_skips(decoder, err);
+}
+
 static void take_count_option(const char *kept)
 {
 	options.counts = true;
@@ -51,6 +57,7 @@ int main(int argc, char **argv)
 	const struct opt opts[] = {
 		OPT_OPTIONAL("count", &count, "thread,path", "write each distinct range once, with how many times it ran"),
 		OPT_FLAG(0, "omit-targets", &options.omits_targets, "may leave out a target at which the next row starts"),
+		OPT_U64(0, "skip-before", &options.skip_before, INT64_MAX, "do not decode chunks that end before this time, in nanoseconds"),
 		OPT_FLAG(0, "packets", &options.packets, "list the packets, which needs no code"),
 		OPT_FLAG(0, "summary", &options.summary,
 			 "write only an account of each source and binary"),
@@ -73,6 +80,7 @@ int main(int argc, char **argv)
 	const struct filter filter = {
 		.findings = options.summary ? FINDINGS_SUMMARY : FINDINGS_ALL,
 		.takes = ROWS_CHUNK,
+		.commit = check_skips,
 		.refuses_alone = ROWS_FLOW | ROWS_SPE,
 		.start = start,
 		.table = take_table,

@@ -68,6 +68,7 @@ int main(int argc, char **argv)
 			     "add the text of each source line, from under DIR if given"),
 		OPT_CHOICE(0, "split", &split, "sym|line", "cut each range where this changes"),
 		OPT_FLAG(0, "no-lines", &run.options.no_lines, "add names only, and read no DWARF"),
+		OPT_FLAG(0, "members", &run.options.members, "name the member or element of a variable too"),
 		OPT_FLAG(0, "mangled", &run.options.mangled,
 			 "leave sym and data_sym as the symbol table has them"),
 		OPT_IMAGES,

@@ -85,7 +85,7 @@ static int run_plan(const struct plan *plan, struct jobs *jobs, pid_t feeder)
 
 int main(int argc, char **argv)
 {
-	struct request request;
+	static struct request request; /* lasts until the exit */
 	struct plan plan;
 	struct share share;
 	pid_t feeder = 0;

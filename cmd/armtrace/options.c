@@ -213,14 +213,18 @@ static const struct recipe *find_recipe(const struct option_row *rows, char **ar
 	return NULL;
 }
 
+static bool is_among(const char *word, const char *words)
+{
+	return !strchr(word, ' ') && strstr(word_printf(" %s ", words), word_printf(" %s ", word));
+}
+
 static void check_format(const struct request *r)
 {
 	const char *name = r->recipe->name, *formats = r->recipe->formats;
 
 	if (!r->format && r->recipe->takes & NEEDS_FORMAT)
 		tool_usage_error("%s needs -f and one of: %s", name, formats);
-	if (r->format && (strchr(r->format, ' ') ||
-			  !strstr(word_printf(" %s ", formats), word_printf(" %s ", r->format))))
+	if (r->format && !is_among(r->format, formats))
 		tool_usage_error("%s has no format '%s'%s%s", name, r->format,
 				 *formats ? ", only: " : "", formats);
 }
@@ -270,11 +274,23 @@ void options_parse(struct request *r, int argc, char **argv)
 			OPT_STRING('f', "format", &r->format, "FORMAT", "text, csv, tsv or jsonl for rows; see RECIPE --help"),
 			OPT_STRING('o', "output", &r->output, "FILE", "write here; for profile and cover it may be a folder") } },
 		{ OPTIONS_COUNT, {
-			OPT_STRING('c', "count", &count, "N", "rows of a table (default 20), or for each thread in last (50)") } },
+			OPT_STRING('c', "count", &count, "N", "rows of a table (default 20), for each thread in last (50), calls in slowest (3)") } },
 		{ OPTIONS_BY, {
 			OPT_STRING(0, "by", &r->by, "EXPR,...", "group a table by these keys instead") } },
+		{ OPTIONS_NARROWING, {
+			OPT_STRING(0, "time", &r->narrowing.time, "FROM,TO", "only this window, in seconds; either may be empty"),
+			OPT_LIST(0, "pid", &r->narrowing.pids, "N,...", "only these processes"),
+			OPT_LIST(0, "tid", &r->narrowing.tids, "N,...", "only these threads"),
+			OPT_LIST(0, "comm", &r->narrowing.comms, "NAME", "only threads of this name"),
+			OPT_STRING(0, "in", &r->narrowing.inside, "FUNC", "only what ran while it was on the stack, or samples in it"),
+			OPT_STRING(0, "where", &r->narrowing.where, "EXPR", "only rows for which this holds") } },
+		{ OPTIONS_WEIGHT, {
+			OPT_STRING(0, "weight", &r->weight, "WEIGHT", "what to sum: insns, cycles or time; samples or latency") } },
+		{ OPTIONS_CALLS, {
+			OPT_STRING(0, "min-duration", A_STRING, "TIME", "leave out shorter calls, such as 10us"),
+			OPT_STRING(0, "max-depth", A_STRING, "N", "leave out deeper calls") } },
 		{ OPTIONS_SOURCE, {
-			OPT_OPTIONAL("source", A_STRING, "DIR", "show the source text") } },
+			OPT_OPTIONAL("source", &r->source, "DIR", "show the source text, and look for it in DIR first") } },
 		{ OPTIONS_INLINES, {
 			OPT_FLAG(0, "inlines", A_FLAG, "show inlined functions too") } },
 		{ OPTIONS_PROFILE, {
@@ -313,6 +329,7 @@ void options_parse(struct request *r, int argc, char **argv)
 	r->count = number("-c", count, NUMBER_MAX);
 	r->jobs = number("-j", jobs, NUMBER_MAX);
 	r->shards = number("--shards", shards, SHARDS_MAX);
+	narrowing_settle(&r->narrowing);
 	take_operands(r, operands);
 	check_format(r);
 	take_kind(r, coresight, spe);
@@ -336,10 +353,19 @@ static const char *foreign_option(const struct request *r)
 	return r->given[OPTIONS_UNITS].len ? r->given[OPTIONS_UNITS].at[0] : NULL;
 }
 
+static void check_weight(const struct request *r)
+{
+	const char *weights = r->kind == CAPTURE_SPE ? "samples latency" : "insns cycles time";
+
+	if (r->weight && !is_among(r->weight, weights))
+		tool_usage_error("%s trace has no weight '%s', only: %s", capture_trace_name(r->kind), r->weight, weights);
+}
+
 void options_check_kind(const struct request *r)
 {
 	const char *option = r->kind == CAPTURE_ANY ? NULL : foreign_option(r);
 
 	if (option)
 		tool_usage_error("%s is not for %s trace", option, capture_trace_name(r->kind));
+	check_weight(r);
 }

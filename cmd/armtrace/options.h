@@ -1,15 +1,20 @@
 /* The command line. */
 #ifndef ARMTRACE_OPTIONS_H
 #define ARMTRACE_OPTIONS_H
+#include "narrowing.h"
 #include "pipeline.h"
 
 #include "capture/capture.h"
+#include "stream/kind.h"
 
 /* Options come in groups, which go to the same stages or are for the same recipes. */
 enum option_group {
 	/* Only for the recipes whose rows name them. */
 	OPTIONS_COUNT,
 	OPTIONS_BY,
+	OPTIONS_NARROWING,
+	OPTIONS_WEIGHT,
+	OPTIONS_CALLS,
 	OPTIONS_SOURCE,
 	OPTIONS_INLINES,
 	OPTIONS_PROFILE,
@@ -32,10 +37,12 @@ enum { SHARDS_MAX = 1 << 16 };
 struct request {
 	const struct recipe *recipe;
 	enum capture_trace kind;
+	enum stream_kind stored[2]; /* of the files, or of each of a pair */
 	const char *function; /* the FUNC operand */
 	struct words files;
 	bool dry_run;
-	const char *format, *output, *by, *raw, *engine, *hosts, *resume;
+	const char *format, *output, *by, *raw, *engine, *hosts, *resume, *weight, *source;
+	struct narrowing narrowing;
 	unsigned count, jobs, shards;
 
 	struct words given[OPTION_GROUPS]; /* each group's options, as words for a stage */

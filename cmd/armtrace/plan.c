@@ -9,6 +9,8 @@ struct decoder_input {
 	const char *const *files;
 	const char *shard; /* K/N, or NULL */
 	bool one_of_many, strict;
+	bool is_share; /* so it must not fail for lying outside the window */
+	enum stream_kind stored;
 	unsigned threads; /* 0 leaves it to cs-decode */
 };
 
@@ -44,6 +46,8 @@ static void add_spe(struct pipeline *p, const struct plan *plan, const struct de
 	words_add(decode, given[OPTIONS_CORES].at);
 	if (plan->decoding == DECODE_UNORDERED)
 		WORDS_ADD(decode, "--unordered");
+	if (plan->sample_fields)
+		WORDS_ADD(decode, "-F", plan->sample_fields);
 	add_decoder_options(decode, plan, in->strict);
 	if (in->shard)
 		WORDS_ADD(decode, "--shard", in->shard);
@@ -55,7 +59,7 @@ static void add_coresight(struct pipeline *p, const struct plan *plan,
 {
 	const struct words *given = plan->request->given;
 
-	add_files(words_add(PIPELINE_ADD(p, "cs-split"), given[OPTIONS_RAW].at), in);
+	add_files(words_add(PIPELINE_ADD(p, in->stored ? "trace-cat" : "cs-split"), given[OPTIONS_RAW].at), in);
 	if (in->shard)
 		PIPELINE_ADD(p, "trace-shard", in->shard);
 	words_add(PIPELINE_ADD(p, "cs-idmap"), given[OPTIONS_UNITS].at);
@@ -63,6 +67,8 @@ static void add_coresight(struct pipeline *p, const struct plan *plan,
 
 	if (plan->less_flow)
 		WORDS_ADD(decode, plan->less_flow);
+	if (plan->skip_before && !in->is_share)
+		WORDS_ADD(decode, "--skip-before", word_printf("%" PRIu64, plan->skip_before));
 	if (in->threads)
 		WORDS_ADD(decode, "-j", word_printf("%u", MIN(in->threads, POOL_WORKERS_MAX)));
 	add_decoder_options(decode, plan, in->strict);
@@ -72,7 +78,10 @@ static struct pipeline decoder(const struct plan *plan, const struct decoder_inp
 {
 	struct pipeline p = { 0 };
 
-	(plan->request->kind == CAPTURE_SPE ? add_spe : add_coresight)(&p, plan, in);
+	if (in->stored == STREAM_FLOW || in->stored == STREAM_SPE)
+		add_files(in->strict ? PIPELINE_ADD(&p, "trace-cat", "--strict") : PIPELINE_ADD(&p, "trace-cat"), in);
+	else
+		(plan->request->kind == CAPTURE_SPE ? add_spe : add_coresight)(&p, plan, in);
 	return p;
 }
 
@@ -84,6 +93,8 @@ static void add_ending(struct pipeline *p, const struct plan *plan)
 		PIPELINE_ADD(p, "trace-fmt");
 	if (plan->ending == ENDS_IN_ROWS && r->format)
 		WORDS_ADD(pipeline_last(p), "-f", r->format);
+	if (plan->shown_fields)
+		WORDS_ADD(pipeline_last(p), "-F", plan->shown_fields);
 	/* The other formats leave the context out unasked. */
 	if (plan->ending == ENDS_IN_ROWS && r->format && streq(r->format, "jsonl"))
 		WORDS_ADD(pipeline_last(p), "--only");
@@ -91,9 +102,9 @@ static void add_ending(struct pipeline *p, const struct plan *plan)
 		WORDS_ADD(pipeline_last(p), "-o", r->output);
 }
 
-static struct pipeline through_work(const struct plan *plan, const char *const *files)
+static struct pipeline through_work(const struct plan *plan, const char *const *files, enum stream_kind stored)
 {
-	const struct decoder_input in = { files, .strict = tool_strict,
+	const struct decoder_input in = { files, .stored = stored, .strict = tool_strict,
 					  .threads = plan->request->jobs };
 	struct pipeline p = { 0 };
 
@@ -113,8 +124,8 @@ static struct pipeline through_comparison(const struct plan *plan)
 {
 	const char *const *files = plan->request->files.at;
 	bool swapped = streq(files[1], "-") || streq(files[1], "/dev/stdin");
-	struct pipeline p = through_work(plan, WORD_LIST(files[swapped]));
-	struct pipeline second = through_work(plan, WORD_LIST(files[!swapped]));
+	struct pipeline p = through_work(plan, WORD_LIST(files[swapped]), plan->request->stored[swapped]);
+	struct pipeline second = through_work(plan, WORD_LIST(files[!swapped]), plan->request->stored[!swapped]);
 
 	p.second = p.len;
 	pipeline_append(&p, &second);
@@ -127,7 +138,7 @@ static struct pipeline through_comparison(const struct plan *plan)
 struct pipeline plan_whole(const struct plan *plan)
 {
 	struct pipeline p = plan->compare.len ? through_comparison(plan)
-					      : through_work(plan, plan->request->files.at);
+					      : through_work(plan, plan->request->files.at, plan->request->stored[0]);
 
 	add_ending(&p, plan);
 	return p;
@@ -141,11 +152,19 @@ struct pipeline plan_share(const struct plan *plan, const struct share *share)
 					   : NULL,
 		.one_of_many = share->one_of_many,
 		.strict = tool_strict,
+		.is_share = true,
 		.threads = 1,
 	};
 	struct pipeline p = decoder(plan, &in);
 
-	pipeline_append(&p, &plan->work);
+	/* Another share may have the rows that this one lacks. */
+	for (const struct words *stage = plan->work.stages; stage < plan->work.stages + plan->work.len; stage++) {
+		struct words *copy = PIPELINE_ADD(&p, stage->at[0]);
+
+		for (size_t i = 1; i < stage->len; i++)
+			if (!streq(stage->at[i], "--must-match"))
+				WORDS_ADD(copy, stage->at[i]);
+	}
 	WORDS_ADD(pipeline_last(&p), "--partial");
 	return p;
 }
@@ -162,7 +181,7 @@ struct pipeline plan_merge(const struct plan *plan)
 struct pipeline plan_probe(const struct plan *plan, const struct share *share)
 {
 	const struct decoder_input in = { .files = WORD_LIST(share->file),
-					  .one_of_many = share->one_of_many,
+					  .one_of_many = share->one_of_many, .is_share = true,
 					  .threads = 1 };
 	struct pipeline p = decoder(plan, &in);
 

@@ -20,7 +20,12 @@ struct plan {
 		DECODE_NOTHING, /* the first stage of the work reads the captures */
 	} decoding;
 	const char *less_flow; /* an option with which cs-decode sends only what the work needs */
+	const char *sample_fields; /* those of spe-decode that the work reads; NULL for all */
+	uint64_t skip_before;	   /* the work needs no trace from before this time */
+	bool needs_whole_flow;	   /* the narrowing follows stacks */
+	bool lists_insns;
 	struct pipeline work;
+	const char *shown_fields; /* for trace-fmt; NULL for all */
 	struct words merge;   /* empty if the last stage of the work has no --partial */
 	struct words compare; /* empty unless the recipe takes a pair of captures */
 	enum {

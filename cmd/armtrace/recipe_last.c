@@ -1,6 +1,8 @@
 /* armtrace last: the last instructions or samples of each thread. */
 #include "recipes.h"
 
+#include "tool/messages.h"
+
 /* Rows whose thread is unknown come first, and go by their CPU, or else by their trace ID. */
 #define THREAD "coalesce(tid,-1),tid > 0 ? 0 : coalesce(cpu,id)"
 
@@ -10,9 +12,13 @@
 enum { LAST_ROWS = 50 };
 
 static const char *before;
+static bool shows_stack, shows_calls, shows_lines;
 
 const struct opt last_options[] = {
 	OPT_STRING(0, "before", &before, "FUNC", "end at the latest call of this function"),
+	OPT_FLAG(0, "stack", &shows_stack, "show the backtrace there instead"),
+	OPT_FLAG(0, "calls", &shows_calls, "show the last calls instead"),
+	OPT_FLAG(0, "lines", &shows_lines, "show the last source lines instead"),
 	OPT_END,
 };
 
@@ -75,10 +81,44 @@ static void add_instructions(struct plan *plan, unsigned count)
 	ADD_WITH_IMAGES(plan, "cs-insn");
 }
 
-void recipe_last(struct plan *plan, const struct request *r)
+static void add_stacks(struct plan *plan, const struct request *r, unsigned count)
 {
-	unsigned count = r->count ? r->count : LAST_ROWS;
+	struct words *calls = add_calls(plan, shows_stack ? "backtrace" : wants_rows(r) ? "calls" : "trace");
 
+	if (before)
+		WORDS_ADD(calls, "--of", before);
+	if (shows_calls)
+		WORDS_ADD(calls, "--last", word_printf("%u", count));
+	if (shows_stack || wants_rows(r))
+		plan->ending = ENDS_IN_ROWS;
+}
+
+/* A line may take many ranges, and a loop within one line any number. */
+static void add_lines(struct plan *plan, unsigned count)
+{
+	add_symbols(plan);
+	WORDS_ADD(pipeline_last(&plan->work), "--split", "line");
+	WORDS_ADD(keep_last(plan, "cpu,id,tid", count), "--uniq", "cpu,id,tid,file,line", "has(line)");
+	PIPELINE_ADD(&plan->work, "trace-sort", "--each-section", "--by", "fragment");
+	PIPELINE_ADD(&plan->work, "trace-sort", "--each-section", "--carry", "--by", "time,ts");
+	keep_last(plan, THREAD, count);
+	plan->shown_fields = plan->request->source ? "comm,tid,time,sym,line,source_text" : "comm,tid,time,sym,line";
+}
+
+static void check_usage(const struct request *r)
+{
+	int views = shows_stack + shows_calls + shows_lines;
+
+	if (views > 1)
+		tool_usage_error("--stack, --calls and --lines exclude each other");
+	if (views && r->kind == CAPTURE_SPE)
+		tool_usage_error("--stack, --calls and --lines need CoreSight trace");
+	if (before && (shows_calls || shows_lines))
+		tool_usage_error("--before is not for --calls and --lines: use --time");
+}
+
+static void add_rows(struct plan *plan, const struct request *r, unsigned count)
+{
 	if (r->kind == CAPTURE_CORESIGHT)
 		add_instructions(plan, count);
 	if (before) {
@@ -91,4 +131,21 @@ void recipe_last(struct plan *plan, const struct request *r)
 		keep_last(plan, THREAD, count);
 		add_symbols(plan);
 	}
+}
+
+void recipe_last(struct plan *plan, const struct request *r)
+{
+	unsigned count = r->count ? r->count : LAST_ROWS;
+
+	check_usage(r);
+	if (shows_stack || shows_calls) {
+		add_stacks(plan, r, count);
+		return;
+	}
+	plan->lists_insns = r->kind == CAPTURE_CORESIGHT && !shows_lines;
+	narrow_rows(plan);
+	if (shows_lines)
+		add_lines(plan, count);
+	else
+		add_rows(plan, r, count);
 }

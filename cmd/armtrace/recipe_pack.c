@@ -10,6 +10,8 @@ static void check_usage(const struct request *r)
 {
 	if (!r->output)
 		tool_usage_error("pack needs -o FILE.tar.zst");
+	if (r->stored[0])
+		tool_usage_error("pack needs a capture, not a stored stream");
 	if (r->raw)
 		tool_usage_error("a bare buffer needs its options wherever it is decoded: use tar");
 	VEC_EACH(image, &opt_images.images)

@@ -1,11 +1,21 @@
 #include "recipes.h"
 
-#include "expr/expr.h"
+#include "fields.h"
+
+#include "table/schema.h"
+#include "base/buf.h"
+#include "tool/messages.h"
 
 #define ROW_FORMATS "text csv tsv jsonl"
-#define LINE_FIELDS "file", "line", "inlined", "inlined_at"
-#define TABLE_OPTIONS (TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
-#define PROFILE_OPTIONS (TAKES(PROFILE) | TAKES(JOBS) | TAKES(SHARDS))
+#define TABLE_OPTIONS (TAKES(NARROWING) | TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
+#define STACK_OPTIONS (TAKES(NARROWING) | TAKES(INLINES))
+#define GRAPH_OPTIONS (STACK_OPTIONS | TAKES(COUNT) | TAKES(WEIGHT))
+#define PROFILE_OPTIONS (TAKES(NARROWING) | TAKES(PROFILE) | TAKES(JOBS) | TAKES(SHARDS))
+
+/* What a range keeps under cs-decode --count. Trace that has cycles is never counted. */
+#define COUNTED_FIELDS \
+	SYMBOL_FIELDS, LINE_FIELDS, "capture", "kind", "isa", "start", "end", "last", "insns", "branch", \
+		"indirect", "taken", "dso", "build_id", "image", "off", "cycles", "suspect"
 
 enum { TABLE_ROWS = 20 };
 
@@ -44,32 +54,20 @@ void add_symbols(struct plan *plan)
 	words_add(ADD_WITH_IMAGES(plan, "trace-sym"), plan->request->given[OPTIONS_SOURCE].at);
 }
 
-/* Whether the keys read any of these fields. */
-static bool keys_use(const char *keys, const char *const *fields)
+/* Names must hold for all of a range. Other fields, such as `start` and `branch`, want it whole. */
+void add_names_for(struct plan *plan, const struct words *fields)
 {
-	struct expr_list list = { 0 };
-	struct expr_error ignored; /* trace-stat will tell of it */
-	bool uses = false;
+	bool has_lines = fields_have_any(fields, WORD_LIST(LINE_FIELDS));
+	bool has_members = fields_have_any(fields, WORD_LIST("data_name"));
 
-	if (expr_parse(&list, keys, EXPR_COLUMNS, &ignored))
-		expr_list_free(&list);
-	VEC_EACH(key, &list)
-		VEC_EACH(input, &(*key)->inputs)
-			for (const char *const *field = fields; *field; field++)
-				uses |= streq(input->name, *field);
-	expr_list_free(&list);
-	return uses;
-}
-
-/* Names must hold for all of a range. Other keys, such as `start` and `branch`, want it whole. */
-static void add_split(const struct plan *plan, struct words *sym, const char *keys)
-{
-	if (plan->request->kind != CAPTURE_CORESIGHT)
+	if (!has_lines && !has_members && !fields_have_any(fields, WORD_LIST(SYMBOL_FIELDS)))
 		return;
-	if (keys_use(keys, WORD_LIST(LINE_FIELDS)))
-		WORDS_ADD(sym, "--split", "line");
-	else if (keys_use(keys, WORD_LIST("sym")))
-		WORDS_ADD(sym, "--split", "sym");
+	struct words *sym = has_lines ? ADD_WITH_IMAGES(plan, "trace-sym") : ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines");
+
+	if (has_members)
+		WORDS_ADD(sym, "--members");
+	if (plan->request->kind == CAPTURE_CORESIGHT && (has_lines || fields_have_any(fields, WORD_LIST("sym"))))
+		WORDS_ADD(sym, "--split", has_lines ? "line" : "sym");
 }
 
 const char *table_rows(const struct request *r)
@@ -77,22 +75,53 @@ const char *table_rows(const struct request *r)
 	return word_printf("%u", r->count ? r->count : TABLE_ROWS);
 }
 
+/* The option with which cs-decode counts the ranges and still gives these fields, or NULL. */
+static const char *counting_option(const struct words *fields)
+{
+	if (fields_are_among(fields, WORD_LIST(COUNTED_FIELDS)))
+		return "--count";
+	return fields_are_among(fields, WORD_LIST(COUNTED_FIELDS, THREAD_FIELDS)) ? "--count=thread" : NULL;
+}
+
+/* Asks the decoder for no more than these fields, and those that the narrowing reads. */
+static void ask_for_fields(struct plan *plan, struct words *fields)
+{
+	const struct request *r = plan->request;
+
+	fields_add(fields, r->narrowing.test);
+	plan->decoding = plan->needs_whole_flow ? DECODE_ORDERED : DECODE_UNORDERED;
+	if (r->kind == CAPTURE_CORESIGHT) {
+		plan->less_flow = plan->needs_whole_flow ? NULL : counting_option(fields);
+		return;
+	}
+	fields_add(fields, r->narrowing.inside ? "sym,period" : "period");
+	for (size_t i = 0; i < fields->len; i++)
+		if (!schema_field(schema_type("spe"), fields->at[i]))
+			return;
+	plan->sample_fields = fields_text(fields);
+}
+
 void add_table(struct plan *plan, const struct table_query *query)
 {
 	const struct request *r = plan->request;
 	const char *keys = r->by ? r->by : query->keys;
+	struct words fields = { 0 };
 
+	fields_add(&fields, keys);
+	/* A thread ID or a data address means something only within its capture. */
+	bool by_capture = query->by_capture || fields_have_any(&fields, WORD_LIST("pid", "tid", "va", "pa"));
+
+	fields_add(&fields, query->aggregates);
+	narrow_rows(plan);
 	if (query->filter)
 		PIPELINE_ADD(&plan->work, "trace-filter", query->filter);
-	if (!query->no_lines || keys_use(keys, WORD_LIST(LINE_FIELDS)))
-		add_split(plan, ADD_WITH_IMAGES(plan, "trace-sym"), keys);
-	else if (keys_use(keys, WORD_LIST("sym", "sym_off", "data_sym", "data_sym_off")))
-		add_split(plan, ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines"), keys);
+	if (query->must_match)
+		WORDS_ADD(pipeline_last(&plan->work), "--must-match");
+	add_names_for(plan, &fields);
 	struct words *stat = PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", keys,
 					  "--agg", query->aggregates);
 
-	/* A thread ID or a data address means something only within its capture. */
-	if (query->by_capture || keys_use(keys, WORD_LIST("pid", "tid", "va", "pa")))
+	if (by_capture)
 		WORDS_ADD(stat, "--per", "capture");
 	/* A sample stands for a period's worth of operations, and captures may differ in that. */
 	if (r->kind == CAPTURE_SPE)
@@ -101,34 +130,82 @@ void add_table(struct plan *plan, const struct table_query *query)
 		WORDS_ADD(stat, "--sort", query->order);
 	if (query->having)
 		WORDS_ADD(stat, "--having", query->having);
-	plan->decoding = DECODE_UNORDERED;
-	plan->less_flow = "--count";
+	fields_add(&fields, query->filter);
+	fields_add(&fields, query->order);
+	ask_for_fields(plan, &fields);
 	if (query->all_rows)
 		return;
 	WORDS_ADD(stat, "--top", table_rows(r));
-	WORDS_ADD(&plan->merge, "trace-stat", "--merge");
+	if (!r->narrowing.inside)
+		WORDS_ADD(&plan->merge, "trace-stat", "--merge");
 }
 
-void add_calls(struct plan *plan, const char *format)
+void add_counting(struct plan *plan)
 {
-	const struct words *given = plan->request->given;
-	struct words *calls = PIPELINE_ADD(&plan->work, "cs-calls", "-f", format);
+	struct words fields = { 0 };
 
-	words_add(calls, given[OPTIONS_INLINES].at);
-	words_add(calls, given[OPTIONS_IMAGES].at);
-	plan->less_flow = "--omit-targets";
+	narrow_rows(plan);
+	ask_for_fields(plan, &fields);
+	plan->sample_fields = NULL;
+}
+
+struct words *add_calls(struct plan *plan, const char *format)
+{
+	const struct request *r = plan->request;
+	struct words *calls = narrow_calls(plan, format), fields = { 0 };
+
+	if (r->function)
+		WORDS_ADD(calls, "--of", r->function);
+	words_add(calls, r->given[OPTIONS_WEIGHT].at);
+	words_add(calls, r->given[OPTIONS_CALLS].at);
+	words_add(calls, r->given[OPTIONS_INLINES].at);
+	words_add(calls, r->given[OPTIONS_IMAGES].at);
+	fields_add(&fields, r->narrowing.test);
+	if (!fields_have_any(&fields, WORD_LIST("target", "target_off")))
+		plan->less_flow = "--omit-targets";
 	plan->ending = ENDS_IN_TEXT;
+	return calls;
+}
+
+struct words *add_function_table(struct plan *plan, const char *format, const char *keys, const char *aggregates)
+{
+	const struct request *r = plan->request;
+	struct words fields = { 0 };
+
+	fields_add(&fields, r->by);
+	if (!fields_are_among(&fields, WORD_LIST("sym", "dso", "capture")) || (r->by && strstr(aggregates, "total") && !fields_have_any(&fields, WORD_LIST("sym"))))
+		tool_usage_error("with these options --by can use only sym, dso and capture, and totals need sym");
+	add_calls(plan, format);
+	plan->ending = ENDS_IN_ROWS;
+	return PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", r->by ? r->by : keys, "--agg", aggregates);
 }
 
 void add_profile(struct plan *plan, const char *format)
 {
-	const struct words *given = plan->request->given;
+	const struct request *r = plan->request;
+	struct words fields = { 0 };
+
+	narrow_rows(plan);
 	struct words *prof = PIPELINE_ADD(&plan->work, "trace-prof", "-f", format);
 
-	words_add(prof, given[OPTIONS_PROFILE].at);
-	words_add(prof, given[OPTIONS_IMAGES].at);
+	words_add(prof, r->given[OPTIONS_PROFILE].at);
+	words_add(prof, r->given[OPTIONS_IMAGES].at);
+	plan->ending = ENDS_IN_FILES;
+	if (r->narrowing.inside)
+		return;
 	WORDS_ADD(words_add(&plan->merge, prof->at), "--merge");
 	plan->decoding = DECODE_UNORDERED;
-	plan->less_flow = "--count=path";
-	plan->ending = ENDS_IN_FILES;
+	fields_add(&fields, r->narrowing.test);
+	if (fields_are_among(&fields, WORD_LIST(THREAD_FIELDS)))
+		plan->less_flow = fields.len ? "--count=thread,path" : "--count=path";
+}
+
+bool weighs_by_clock(const struct request *r)
+{
+	return r->weight && (streq(r->weight, "cycles") || streq(r->weight, "time"));
+}
+
+bool wants_rows(const struct request *r)
+{
+	return r->format && !streq(r->format, "text");
 }

@@ -45,6 +45,8 @@ const char *in_function(const char *function);
 
 /* trace-sym, for rows that are shown one by one. */
 void add_symbols(struct plan *plan);
+/* trace-sym, as far as these fields need it. */
+void add_names_for(struct plan *plan, const struct words *fields);
 
 struct table_query {
 	const char *filter, *having; /* either may be NULL */
@@ -52,7 +54,7 @@ struct table_query {
 	const char *aggregates;
 	const char *order; /* for samples: it must heed their weights */
 	bool by_capture;   /* keep captures apart, whatever the keys */
-	bool no_lines;	   /* nothing here needs source lines, which are slow to read */
+	bool must_match;   /* it is a failure if the filter leaves nothing */
 	bool all_rows;	   /* for a later stage, and so in no order and not cut by -c */
 };
 
@@ -61,7 +63,15 @@ const char *table_rows(const struct request *r);
 
 /* All stages of a recipe that sums rows up. */
 void add_table(struct plan *plan, const struct table_query *query);
-/* The same for one that ends in cs-calls, or in trace-prof. */
-void add_calls(struct plan *plan, const char *format);
+/* The same for one that ends in trace-prof, in cs-calls, or in a sum of its `function` rows. */
 void add_profile(struct plan *plan, const char *format);
+struct words *add_calls(struct plan *plan, const char *format);
+struct words *add_function_table(struct plan *plan, const char *format, const char *keys, const char *aggregates);
+/* The stages before one that only counts places. */
+void add_counting(struct plan *plan);
+
+/* Whether the weight is one that only cs-calls can share out among the instructions. */
+bool weighs_by_clock(const struct request *r);
+/* For a recipe whose text is not a table: whether -f asks for rows instead. */
+bool wants_rows(const struct request *r);
 #endif

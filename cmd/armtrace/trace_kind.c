@@ -50,24 +50,31 @@ static int copy_input(int to, struct spill *kept, struct error *err)
 	return 0;
 }
 
-/* Gives `sample` as much of the input as its reader wants, and then `whole` all of it. */
-static int feed(int sample, int whole, struct error *err)
+/* Gives each pipe the input from its start, for as long as its reader wants. */
+static int feed(const int *pipes, size_t count, struct error *err)
 {
 	struct spill kept = { 0 };
 	char block[BLOCK_BYTES];
 
 	signal(SIGPIPE, SIG_IGN);
-	if (copy_input(sample, &kept, err))
-		return -1;
-	close(sample);
-	for (uint64_t done = 0, n; (n = MIN(kept.size - done, sizeof(block))); done += n) {
-		if (spill_read(&kept, done, block, n, err))
+	for (size_t i = 0; i < count; i++) {
+		uint64_t done = 0;
+
+		for (uint64_t n; (n = MIN(kept.size - done, sizeof(block))); done += n) {
+			if (spill_read(&kept, done, block, n, err))
+				return -1;
+			if (file_write(pipes[i], block, n))
+				break;
+		}
+		bool wants_more = done == kept.size, is_last = i + 1 == count;
+
+		if (is_last)
+			spill_close(&kept);
+		if (wants_more && copy_input(pipes[i], is_last ? NULL : &kept, err))
 			return -1;
-		if (file_write(whole, block, n))
-			return 0;
+		close(pipes[i]);
 	}
-	spill_close(&kept);
-	return copy_input(whole, NULL, err);
+	return 0;
 }
 
 static void move_to_standard_input(int fd)
@@ -82,25 +89,45 @@ static int refuse(const struct error *err)
 	return -1;
 }
 
-static int look_into_pipe(enum capture_trace *kind, pid_t *feeder)
+/* Of a file, or for NULL of standard input. If it is a stored stream, this sets the kind too. */
+static int look_for_stream(const char *file, enum stream_kind *stored, enum capture_trace *kind, struct error *err)
 {
-	int sample[2], whole[2];
+	if (stream_kind_of(file, stored, err))
+		return -1;
+	if (*stored)
+		*kind = *stored == STREAM_SPE ? CAPTURE_SPE : CAPTURE_CORESIGHT;
+	return 0;
+}
+
+static int look_into_file(const char *file, enum stream_kind *stored, enum capture_trace *kind, struct error *err)
+{
+	return look_for_stream(file, stored, kind, err) || (!*stored && capture_kind(file, kind, err)) ? -1 : 0;
+}
+
+static int look_into_pipe(struct request *r, pid_t *feeder)
+{
+	enum { AS_STREAM, AS_CAPTURE, WHOLE, PIPES };
+	int readers[PIPES], writers[PIPES];
 	struct error err;
 
-	children_pipe(sample);
-	children_pipe(whole);
-	file_widen_pipe(STDIN_FILENO);
-	if (!(*feeder = children_fork())) {
-		close(sample[0]);
-		close(whole[0]);
-		_exit(feed(sample[1], whole[1], &err) ? tool_fail(&err) : EXIT_SUCCESS);
+	for (int i = 0, ends[2]; i < PIPES; i++) {
+		children_pipe(ends);
+		readers[i] = ends[0];
+		writers[i] = ends[1];
 	}
-	close(sample[1]);
-	close(whole[1]);
-	move_to_standard_input(sample[0]);
-	int status = capture_kind(NULL, kind, &err);
+	file_widen_pipe(STDIN_FILENO);
+	*feeder = children_fork();
+	for (int i = 0; i < PIPES; i++)
+		close(*feeder ? writers[i] : readers[i]);
+	if (!*feeder)
+		_exit(feed(writers, PIPES, &err) ? tool_fail(&err) : EXIT_SUCCESS);
+	move_to_standard_input(readers[AS_STREAM]);
+	int status = look_for_stream(NULL, r->stored, &r->kind, &err);
 
-	move_to_standard_input(whole[0]);
+	move_to_standard_input(readers[AS_CAPTURE]);
+	if (!status && r->kind == CAPTURE_ANY)
+		status = capture_kind(NULL, &r->kind, &err);
+	move_to_standard_input(readers[WHOLE]);
 	if (!status)
 		return 0;
 	int end = children_end(*feeder);
@@ -129,44 +156,56 @@ static int look_into_stream(struct request *r, pid_t *feeder)
 			r->files = (struct words){ 0 };
 	}
 	if (!isatty(STDIN_FILENO) && (fstat(STDIN_FILENO, &st) || !S_ISREG(st.st_mode)))
-		return look_into_pipe(&r->kind, feeder);
+		return look_into_pipe(r, feeder);
 	off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
-	if (capture_kind(NULL, &r->kind, &err))
+	if (look_for_stream(NULL, r->stored, &r->kind, &err))
+		return refuse(&err);
+	lseek(STDIN_FILENO, start, SEEK_SET);
+	if (r->kind == CAPTURE_ANY && capture_kind(NULL, &r->kind, &err))
 		return refuse(&err);
 	lseek(STDIN_FILENO, start, SEEK_SET);
 	return 0;
 }
 
 /* The decoder would complain too, but it would name a tool, not a recipe. */
-static int check_needs(struct request *r, const char *file)
+static int check_needs(const struct request *r, const char *file)
 {
-	enum capture_trace found;
-	struct error err;
-
-	r->kind = r->recipe->needs;
-	if (!file || r->dry_run || capture_kind(file, &found, &err) || found == r->kind)
+	if (r->recipe->needs == CAPTURE_ANY || r->kind == r->recipe->needs)
 		return 0;
 	tool_warn("%s needs %s trace, and %s holds %s: try top or list", r->recipe->name,
-		  capture_trace_name(r->kind), file, capture_trace_name(found));
+		  capture_trace_name(r->recipe->needs), file ? file : "the input", capture_trace_name(r->kind));
 	return -1;
 }
 
 static int find_kind(struct request *r, pid_t *feeder)
 {
 	const char *file = NULL;
+	size_t at = 0;
 	struct error err;
 
 	if (r->kind != CAPTURE_ANY || r->recipe->takes & READS_ANY_KIND)
 		return 0;
-	for (size_t i = 0; i < r->files.len && !file; i++)
-		if (can_reread(r->files.at[i]))
-			file = r->files.at[i];
-	if (r->recipe->needs != CAPTURE_ANY)
-		return check_needs(r, file);
+	for (; at < r->files.len && !file; at++)
+		if (can_reread(r->files.at[at]))
+			file = r->files.at[at];
+	r->kind = r->recipe->needs;
+	bool is_known = r->kind != CAPTURE_ANY;
+	enum stream_kind *stored = &r->stored[takes_pair(r->recipe) && at == 2];
+	enum capture_trace found;
+
+	if (!file && is_known && (r->dry_run || r->files.len > 1))
+		return 0;
 	if (!file)
-		return look_into_stream(r, feeder);
-	return capture_kind(file, &r->kind, &err) ? refuse(&err) : 0;
+		return look_into_stream(r, feeder) || check_needs(r, NULL) ? -1 : 0;
+	if (look_for_stream(file, stored, &r->kind, &err))
+		return refuse(&err);
+	if (*stored || (is_known && r->dry_run))
+		return check_needs(r, file);
+	if (capture_kind(file, &found, &err))
+		return is_known ? 0 : refuse(&err);
+	r->kind = found;
+	return check_needs(r, file);
 }
 
 int trace_kind_find(struct request *r, pid_t *feeder)
@@ -176,8 +215,8 @@ int trace_kind_find(struct request *r, pid_t *feeder)
 
 	if (find_kind(r, feeder))
 		return -1;
-	if (!takes_pair(r->recipe) || r->dry_run || !can_reread(r->files.at[1]) ||
-	    capture_kind(r->files.at[1], &second, &ignored) || second == r->kind)
+	if (!takes_pair(r->recipe) || !can_reread(r->files.at[1]) || r->raw ||
+	    look_into_file(r->files.at[1], &r->stored[1], &second, &ignored) || second == r->kind || r->dry_run)
 		return 0;
 	tool_warn("%s holds %s trace, which cannot be compared with %s", r->files.at[1],
 		  capture_trace_name(second), capture_trace_name(r->kind));

@@ -121,3 +121,10 @@ struct flow_context flow_spans_context(struct flow_spans *s, struct keyset *stri
 		.el = value_to_id(span_value(s, FLOW_FIELD_EL)),
 	};
 }
+
+int flow_refuse_counted(struct table *t, struct error *err)
+{
+	if (!table_field(t, "times"))
+		return 0;
+	return error_set(err, "these rows were counted, and no longer say what ran when: leave --count out of cs-decode");
+}

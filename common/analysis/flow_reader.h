@@ -95,6 +95,9 @@ static inline const uint16_t *flow_reader_groups_of_rows(struct flow_reader *r)
 	return row_groups_of_rows(r->table, &r->groups);
 }
 
+/* Fails for the rows of cs-decode --count, which are in no order. */
+int flow_refuse_counted(struct table *t, struct error *err);
+
 /* Where a row ran. It has no padding, so it can be compared and hashed as bytes. */
 struct flow_context {
 	const char *capture, *comm; /* interned; NULL if absent */

@@ -258,6 +258,8 @@ static struct group *read_groups(struct insn_rows *x, struct table *t,
 
 int insn_rows_write(struct insn_rows *x, struct table *flow, struct error *err)
 {
+	if (flow_refuse_counted(flow, err))
+		return -1;
 	const uint16_t *group_of_row;
 	struct group *groups = read_groups(x, flow, &group_of_row);
 	int status = 0;

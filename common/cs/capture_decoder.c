@@ -12,12 +12,14 @@ struct capture_decoder {
 	struct writer *out;
 	struct scheduler *scheduler;
 	uint64_t captures;
+	bool has_decoded;
+	uint64_t last_skipped; /* the time of the latest such chunk, or 0 */
 
 	/* These describe the current capture. Between captures `config.machine` is NULL. */
 	struct decode_config config;
 	struct sources sources;
 	char *name;
-	bool shard;
+	bool shard; /* or some chunks were skipped */
 };
 
 struct capture_decoder *capture_decoder_new(const struct cs_options *options, struct writer *out)
@@ -98,6 +100,14 @@ static int read_chunk(struct capture_decoder *d, struct table *t, uint32_t row, 
 		return error_set(
 			err,
 			"the chunks do not say which trace unit wrote them: put cs-idmap before cs-decode");
+	uint64_t end = value_uint_or(table_get(t, "time", row), UNKNOWN);
+
+	if (end && end < d->options->skip_before && !d->options->trust_time) {
+		d->last_skipped = MAX(d->last_skipped, end);
+		d->shard = true;
+		return 0;
+	}
+	d->has_decoded = true;
 	return scheduler_add(d->scheduler, t, row, err);
 }
 
@@ -121,6 +131,16 @@ int capture_decoder_table(struct capture_decoder *d, struct table *t, struct err
 void capture_decoder_flush(struct capture_decoder *d)
 {
 	scheduler_drain(d->scheduler);
+}
+
+int capture_decoder_check_skips(const struct capture_decoder *d, struct error *err)
+{
+	const uint64_t second = 1000000000;
+
+	if (d->has_decoded || !d->last_skipped)
+		return 0;
+	return error_set(err, "nothing is left: the trace ends by %" PRIu64 ".%09" PRIu64 ", before the time that was asked for",
+			 d->last_skipped / second, d->last_skipped % second);
 }
 
 int capture_decoder_finish(struct capture_decoder *d, bool incomplete, struct findings *findings,

@@ -11,6 +11,7 @@ struct cs_options {
 	const struct image_options *images;
 	bool packets, summary, trust_time;
 	bool counts, keeps_threads, keeps_paths, omits_targets;
+	uint64_t skip_before; /* chunks that end before this time are not decoded */
 	unsigned engine;  /* its place in CS_ENGINE_NAMES */
 	unsigned workers; /* 0 for the default */
 };
@@ -24,6 +25,8 @@ void capture_decoder_free(struct capture_decoder *d);
 int capture_decoder_table(struct capture_decoder *d, struct table *t, struct error *err);
 /* Waits until the rows of all chunks so far are written. */
 void capture_decoder_flush(struct capture_decoder *d);
+/* Fails if `skip_before` has left no chunk of any capture. */
+int capture_decoder_check_skips(const struct capture_decoder *d, struct error *err);
 /* Ends a capture, and raises its findings. If it is `incomplete`, none of them is a stop. */
 int capture_decoder_finish(struct capture_decoder *d, bool incomplete, struct findings *findings,
 			   struct error *err);

@@ -3,13 +3,21 @@
 #define EXPORT_STACK_FORMATS_H
 #include "analysis/calls/calls.h"
 #include "export/text_output.h"
+#include "format/terminal.h"
 #include "stream/writer.h"
 
 /* The table of formats, the default first. The file of each defines stack_format_NAME. */
 #define STACK_FORMATS(ROW) \
 	ROW(calls, "call rows (the default)") \
 	ROW(folded, "folded stacks") \
-	ROW(timeline, "JSON for Perfetto")
+	ROW(timeline, "JSON for Perfetto") \
+	ROW(trace, "indented calls") \
+	ROW(functions, "own and total cost") \
+	ROW(callers, "those of a function") \
+	ROW(callees, "likewise") \
+	ROW(slowest, "its longest calls") \
+	ROW(backtrace, "each thread's last stack") \
+	ROW(flow, "the selected rows")
 
 enum stack_root { STACK_ROOT_COMM, STACK_ROOT_THREAD, STACK_ROOT_NONE };
 
@@ -19,12 +27,22 @@ struct stack_export {
 	struct text_output *text; /* for all else */
 	unsigned root;		  /* enum stack_root: what a folded stack starts with */
 	bool absolute;		  /* else a timeline counts from each capture's first time */
+	struct name_search *function; /* the one that the format is about, or NULL */
+	unsigned count;		      /* how many of its calls to show */
+	struct terminal terminal;
 };
 
 struct stack_format {
 	struct call_sink *(*open)(const struct stack_export *to);
 	bool needs_time; /* see calls_options.timed */
 	bool is_stream;	 /* it writes rows, and all of a capture's by its end */
+	bool may_be_stream; /* it does that if it is given `rows`, and else writes text */
+	enum { FUNCTION_UNUSED, FUNCTION_OPTIONAL, FUNCTION_NEEDED } function;
+	/* It shows calls one by one, so a call_selection can choose them. */
+	enum { CALLS_SUMMED, CALLS_WHOLE, CALLS_CLIPPED, CALLS_FORESEEN } calls;
+	/* For a format that wants the flow rows too: each table, and the end of the section. */
+	int (*keep_rows)(struct call_sink *s, struct table *t, struct error *err);
+	int (*write_rows)(struct call_sink *s, struct error *err);
 	/* Adds the `stack` rows of a partial result to a sink. NULL if the format has none. */
 	int (*merge)(struct call_sink *s, struct table *t, struct error *err);
 };

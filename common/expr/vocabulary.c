@@ -50,7 +50,7 @@ static const struct vocabulary vocabularies[] = {
 		  { "remote-any-cache-hit", "remote remote-hitm" }),
 	  .has_numbers = true },
 	{ "kind",
-	  "range exception gap trace-on q event instrumentation stimulus transaction-start "
+	  "range arrival exception gap trace-on q event instrumentation stimulus transaction-start "
 	  "transaction-commit transaction-fail block edge loop mispredict not-taken sample",
 	  .is_open = false },
 	{ "branch", "jump conditional call return indirect exception-return",
@@ -61,7 +61,7 @@ static const struct vocabulary vocabularies[] = {
 	{ "reason code lost state", finding_codes, .is_open = false },
 	{ "via", "call tail-call inline exception signal unseen", .is_open = false },
 	{ "until", "return tail-call unwind gap end", .is_open = false },
-	{ "clock", "insns ticks ns", .is_open = false },
+	{ "clock", "insns cycles ticks ns", .is_open = false },
 	{ "severity", "note skew loss stop", .is_open = false },
 	{ "event", "comm exec fork exit", .is_open = false },
 	{ "protocol", "etm3 ptm etm4 ete stm itm spe unknown framing",

@@ -165,6 +165,10 @@ static void fold(const struct terminal *t, struct buf *out, size_t start)
 
 void terminal_add_lines(const struct terminal *t, struct buf *out, const char *text, size_t len)
 {
+	if (!t->width) {
+		buf_add(out, text, len);
+		return;
+	}
 	for (const char *end; len && (end = memchr(text, '\n', len)); len -= (size_t)(end + 1 - text), text = end + 1) {
 		size_t start = out->len, width;
 

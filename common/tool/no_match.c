@@ -17,6 +17,7 @@ struct seen {
 struct no_match {
 	const struct expr *expr;
 	bool has_rows, has_match;
+	bool lacks_time; /* the expression reads it, and no row has had it */
 	struct seen fields[];
 };
 
@@ -25,6 +26,8 @@ struct no_match *no_match_new(const struct expr *e)
 	struct no_match *n = xcalloc(1, sizeof(*n) + e->inputs.len * sizeof(*n->fields));
 
 	n->expr = e;
+	VEC_EACH(input, &e->inputs)
+		n->lacks_time |= streq(input->name, "time");
 	return n;
 }
 
@@ -64,6 +67,7 @@ static void see_value(struct seen *s, struct value v)
 void no_match_see(struct no_match *n, struct table *t, const uint8_t *matches)
 {
 	n->has_rows = true;
+	n->lacks_time = n->lacks_time && !table_field(t, "time");
 	n->has_match = n->has_match || memchr(matches, 1, t->rows);
 	for (size_t i = 0; !n->has_match && i < n->expr->inputs.len; i++) {
 		struct field *f = table_field(t, n->expr->inputs.at[i].name);
@@ -81,10 +85,9 @@ static void describe(struct buf *out, const char *name, const struct seen *s)
 	size_t count = keyset_count(&s->first);
 
 	if (!count) {
-		buf_printf(out, " No row has %s%s.", name,
-			   streq(name, "time") ? ": record with timestamps, or see what `armtrace info` says of them" : "");
+		buf_printf(out, " No row has %s.", name);
 	} else if (s->has_numbers && (count > VALUES_SHOWN || s->hint == HINT_TIME)) {
-		buf_printf(out, " The rows have %s from ", name);
+		buf_printf(out, " The rows that were read have %s from ", name);
 		add_number(out, s->least, s->hint);
 		buf_puts(out, " to ");
 		add_number(out, s->most, s->hint);
@@ -101,6 +104,8 @@ int no_match_status(const struct no_match *n, struct error *err)
 {
 	struct buf seen = { 0 };
 
+	if (n->has_rows && n->lacks_time)
+		return error_set(err, "the rows have no time: record with timestamps, or see what `armtrace info` says of them");
 	if (n->has_match || !n->has_rows)
 		return 0;
 	for (size_t i = 0; i < n->expr->inputs.len; i++)

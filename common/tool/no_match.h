@@ -11,6 +11,6 @@ void no_match_free(struct no_match *n);
 
 /* Give it each table with its matches. Once there is one, this costs nothing. */
 void no_match_see(struct no_match *n, struct table *t, const uint8_t *matches);
-/* Fails if there were rows, and none matched. */
+/* Fails if there were rows, and none matched, or none had the `time` that it reads. */
 int no_match_status(const struct no_match *n, struct error *err);
 #endif

@@ -160,6 +160,11 @@ static void add_block(struct call_blocks *b, struct program *program, const stru
 	VEC_PUSH(&b->all, block);
 }
 
+uint64_t call_last_end(const struct call_thread *t)
+{
+	return t->last ? t->last->end : UNKNOWN;
+}
+
 struct call_place call_last_place(const struct call_thread *t)
 {
 	const struct call_block *b = t->last;
@@ -354,7 +359,7 @@ static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t
 	}
 }
 
-const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
+struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
 					     const uint16_t **step_of_row)
 {
 	struct flow_reader reader;

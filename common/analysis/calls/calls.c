@@ -1,10 +1,11 @@
 #include "analysis/calls/internal.h"
+#include "expr/function_name.h"
 #include "stream/account.h"
 
 const char *const call_via_names[] = { "call",	    "tail-call", "inline",
 				       "exception", "signal",	 "unseen" };
 const char *const call_until_names[] = { "return", "tail-call", "unwind", "gap", "end" };
-const char *const call_clock_names[] = { "insns", "ticks", "ns" };
+const char *const call_clock_names[] = { "insns", "cycles", "ticks", "ns" };
 const char *const call_weight_names[] = { "insns", "cycles", "time" };
 
 struct calls {
@@ -19,7 +20,7 @@ struct calls {
 static void begin_section(struct calls *c)
 {
 	call_blocks_init(&c->section.blocks, c->programs, c->options.inlines);
-	c->input = flow_input_new(&c->section, c->options.timed);
+	c->input = flow_input_new(&c->section, &c->options);
 }
 
 static void forget_section(struct call_section *section)
@@ -71,11 +72,13 @@ static int store_status(const struct calls *c, struct error *err)
 	return c->section.store.failed ? -1 : 0;
 }
 
-int calls_add(struct calls *c, struct table *t, struct error *err)
+int calls_add(struct calls *c, struct table *t, const uint8_t *selected, struct error *err)
 {
 	if (streq(t->type, "flow")) {
+		if (flow_refuse_counted(t, err))
+			return -1;
 		c->saw_flow = true;
-		flow_input_table(c->input, t);
+		flow_input_table(c->input, t, selected);
 	} else if (streq(t->type, "capture")) {
 		for (uint32_t row = 0; row < t->rows; row++)
 			if (!value_is(table_get(t, "trace", row), "spe"))
@@ -99,14 +102,25 @@ int calls_replay(struct calls *c, struct call_sink *sink, struct error *err)
 				err,
 				"the rows of %s and %s are in one section, and cannot be told apart: give both files to one cs-split, or run cs-calls before the stage that joins them",
 				capture->path, capture->other_path);
-		else
-			call_replay(capture, &c->section.blocks, c->options.max_depth, sink,
-				    &c->losses);
+		else if (call_replay(capture, &c->section.blocks, &c->options, sink, &c->losses, err))
+			status = -1;
 	}
 	status |= store_status(c, err);
 	forget_section(&c->section);
 	begin_section(c);
 	return status;
+}
+
+const bool *call_scopes_named(const struct call_capture *capture, struct name_search *name)
+{
+	bool *is_named = ARENA_ARRAY(capture->memory, bool, capture->scopes);
+
+	for (size_t i = 0; i < capture->scopes; i++) {
+		const char *sym = capture->scope_list[i]->name;
+
+		is_named[i] = name_search_function(name, sym, strlen(sym));
+	}
+	return is_named;
 }
 
 bool calls_lacked_insns(const struct calls *c)

@@ -12,6 +12,7 @@
 #include "table/table.h"
 
 struct call_block;
+struct name_search;
 struct program;
 struct programs;
 
@@ -63,7 +64,7 @@ enum call_until {
 	CALL_UNTIL_END
 };
 /* Units of time, from the worst to the best. */
-enum call_clock { CALL_CLOCK_INSNS, CALL_CLOCK_TICKS, CALL_CLOCK_NS };
+enum call_clock { CALL_CLOCK_INSNS, CALL_CLOCK_CYCLES, CALL_CLOCK_TICKS, CALL_CLOCK_NS };
 
 enum call_weight { CALL_WEIGHT_INSNS, CALL_WEIGHT_CYCLES, CALL_WEIGHT_TIME };
 
@@ -88,12 +89,18 @@ struct call_thread {
 	int32_t cpu, pid, tid, el; /* -1 if unknown */
 	const char *comm;	   /* may be NULL */
 	uint64_t insns;		   /* that it has run so far */
-	uint64_t weight;	   /* of those, in the capture's `weight` */
+	uint64_t weight;	   /* of those that were selected, in the capture's `weight` */
+	bool is_selected;	   /* whether `where` and `inside` let what it runs now count */
+	uint32_t owner;		   /* the `number` of the stack that its thread began on */
 	struct call_moment now;
+	uint64_t stamp;		   /* the time of the row that it runs now, as the row has it */
+	uint64_t duration;	   /* in `enter`, that of the call; see selection.h */
 	uint64_t parked;	       /* how long it has been parked so far, on the same clock */
 	const struct call_block *last; /* for call_last_place */
 };
 
+/* The address after the last instruction that ran on this stack, or UNKNOWN. */
+uint64_t call_last_end(const struct call_thread *t);
 /* The last instruction that ran on this stack: in `enter`, the call. Its scope is NULL if none has.
  */
 struct call_place call_last_place(const struct call_thread *t);
@@ -103,17 +110,22 @@ struct call_run {
 	uint64_t position; /* how many the section's rows hold before them */
 	uint64_t insns;
 	struct call_moment ended; /* they began at their thread's `now` */
+	const struct call_place *start;
 };
 
 struct call_capture {
 	const char *name;	/* the `capture` of its rows, or NULL */
 	size_t threads, scopes; /* their numbers are below these */
+	struct call_scope *const *scope_list;
 	enum call_clock clock;
 	uint64_t first_time;
 	struct arena *memory; /* for the sink to use; it lasts as long as the scopes */
 	enum call_weight weight;
 	bool has_fibers;
 };
+
+/* For each of a capture's scopes, whether it has the name that is searched for. */
+const bool *call_scopes_named(const struct call_capture *capture, struct name_search *name);
 
 /*
  * Hears of one capture after another, each from `begin` to `end`. Scopes, places and strings last
@@ -147,14 +159,21 @@ enum { CALLS_DEPTH_MAX = 65536 };
 struct calls_options {
 	bool inlines; /* give inlined functions frames of their own */
 	bool timed;   /* use any timestamps; else a thread's time is its count of instructions */
+	bool needs_ns; /* fail if there are none in nanoseconds */
+	bool straight; /* end a run at each branch that is taken */
 	unsigned max_depth; /* from 1 to CALLS_DEPTH_MAX; the sink hears of no deeper frames */
+	enum call_weight weight;
+	struct name_search *inside; /* select only what runs while this is on the stack; or NULL */
 };
 
 struct calls *calls_new(struct programs *programs, const struct calls_options *options);
 void calls_free(struct calls *c);
 
-/* Takes in `flow` and `capture` rows, and ignores the other types. */
-int calls_add(struct calls *c, struct table *t, struct error *err);
+/*
+ * Takes in `flow` and `capture` rows, and ignores the other types. All flow rows move the stacks.
+ * `selected` has 1 for each that is to count too, and else 0. NULL selects all.
+ */
+int calls_add(struct calls *c, struct table *t, const uint8_t *selected, struct error *err);
 /* Tells the sink of all that was added, and forgets it. Call it at the end of each section. */
 int calls_replay(struct calls *c, struct call_sink *sink, struct error *err);
 /* Whether flow rows were replayed, but none of them had an instruction. */

@@ -17,6 +17,14 @@ void cpu_clock_mark(struct cpu_clock *c, enum call_clock unit, uint64_t time)
 	page_queue_add(&c->marks, &c->before, sizeof(c->before));
 }
 
+void cpu_clock_count(struct cpu_clock *c, uint64_t position, uint64_t cycles)
+{
+	if (c->unit == CALL_CLOCK_INSNS)
+		cpu_clock_mark(c, CALL_CLOCK_CYCLES, 0);
+	c->position = position;
+	cpu_clock_mark(c, CALL_CLOCK_CYCLES, c->before.time + cycles);
+}
+
 static void pass_mark(struct cpu_clock *c)
 {
 	const struct clock_mark *mark = page_queue_peek(&c->marks);

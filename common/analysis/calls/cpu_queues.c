@@ -22,6 +22,7 @@ void cpu_queues_free(struct cpu_queues *q)
 	VEC_EACH(queue, &q->all) {
 		page_queue_free(&(*queue)->slices);
 		page_queue_free(&(*queue)->clock.marks);
+		page_queue_free(&(*queue)->cycles.marks);
 		free(*queue);
 	}
 	VEC_FREE(&q->all);
@@ -38,6 +39,7 @@ static struct cpu_queue *new_queue(struct cpu_queues *q)
 
 	page_queue_init(&queue->slices, q->store);
 	page_queue_init(&queue->clock.marks, q->store);
+	page_queue_init(&queue->cycles.marks, q->store);
 	queue->last.tid = -1;
 	VEC_PUSH(&q->all, queue);
 	return queue;
@@ -118,7 +120,7 @@ static inline bool is_earlier(const struct head *a, const struct head *b)
 }
 
 void cpu_queues_each(struct cpu_queues *q,
-		     void (*visit)(void *arg, struct cpu_clock *clock,
+		     void (*visit)(void *arg, struct cpu_queue *queue,
 				   const struct thread_slice *s),
 		     void *arg)
 {
@@ -127,6 +129,8 @@ void cpu_queues_each(struct cpu_queues *q,
 	VEC_EACH(queue, &q->all) {
 		page_queue_rewind(&(*queue)->slices);
 		cpu_clock_rewind(&(*queue)->clock);
+		cpu_clock_rewind(&(*queue)->cycles);
+		(*queue)->cycles_spent = 0;
 		struct head head = { *queue, page_queue_peek(&(*queue)->slices) };
 
 		if (head.slice)
@@ -135,7 +139,7 @@ void cpu_queues_each(struct cpu_queues *q,
 	while (heads.len) {
 		struct head *first = heads.at;
 
-		visit(arg, &first->queue->clock, first->slice);
+		visit(arg, first->queue, first->slice);
 		first->queue->slices.at += size_of(first->slice);
 		if ((first->slice = page_queue_peek(&first->queue->slices)))
 			HEAP_SETTLE(&heads, is_earlier);

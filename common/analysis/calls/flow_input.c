@@ -5,6 +5,7 @@ struct flow_input {
 	struct call_section *section;
 	struct call_blocks *blocks; /* the section's */
 	bool timed; /* keep timestamps to interpolate between; they give the order in any case */
+	bool counts_cycles, straight;
 
 	/* Of the current rows. `queues` and `queue` are NULL before the first. */
 	struct flow_context context;
@@ -18,17 +19,20 @@ struct flow_input {
 	bool may_have_switched;
 
 	/* Of the current table. */
-	struct flow_cursor times, ticks;
+	struct flow_cursor times, ticks, cycles;
 	const struct call_step *steps;
 	const uint16_t *step_of_row;
 };
 
-struct flow_input *flow_input_new(struct call_section *section, bool timed)
+struct flow_input *flow_input_new(struct call_section *section, const struct calls_options *options)
 {
 	struct flow_input *in = xmalloc(sizeof(*in));
 
-	*in = (struct flow_input){ section, &section->blocks, timed, .next = UNKNOWN,
+	*in = (struct flow_input){ section, &section->blocks, .next = UNKNOWN,
 				   .scope = RUN_ENDED };
+	in->timed = options->timed || options->weight == CALL_WEIGHT_TIME;
+	in->counts_cycles = options->timed || options->weight == CALL_WEIGHT_CYCLES;
+	in->straight = options->straight;
 	in->slice = xcalloc(1, sizeof(*in->slice) + SLICE_RUNS_MAX * sizeof(struct func_run));
 	return in;
 }
@@ -191,7 +195,7 @@ static uint32_t add_following_rows(struct flow_input *in, uint32_t row, uint32_t
 	return row;
 }
 
-static void add_rows(struct flow_input *in, uint32_t row, uint32_t end)
+static void add_plain_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
 	while (row < end) {
 		if (in->slice->count && !in->may_have_switched &&
@@ -200,6 +204,21 @@ static void add_rows(struct flow_input *in, uint32_t row, uint32_t end)
 		add_row(in, &in->steps[in->step_of_row[row]], row);
 		row++;
 	}
+}
+
+/* A count of cycles covers its own row, and those before it that have none. */
+static void add_rows(struct flow_input *in, uint32_t row, uint32_t end)
+{
+	for (uint32_t at = row, ignored; in->cycles.field && at < end; at++) {
+		uint64_t cycles = flow_cursor_at(&in->cycles, at, &ignored);
+
+		if (cycles == UNKNOWN || !cycles)
+			continue;
+		add_plain_rows(in, row, at + 1);
+		row = at + 1;
+		cpu_clock_count(&in->queue->cycles, in->queue->clock.position, cycles);
+	}
+	add_plain_rows(in, row, end);
 }
 
 /* The same, with a mark on the CPU's clock wherever the time may have changed. */
@@ -218,18 +237,51 @@ static void add_timed_rows(struct flow_input *in, uint32_t row, uint32_t end)
 	}
 }
 
+/* A slice is selected as a whole or not at all. */
+static void add_span(struct flow_input *in, uint32_t row, uint32_t end, const uint8_t *selected)
+{
+	while (row < end) {
+		bool is_muted = selected && !selected[row];
+		const uint8_t *change = selected ? memchr(selected + row, is_muted, end - row) : NULL;
+		uint32_t until = change ? (uint32_t)(change - selected) : end;
+
+		if (is_muted != in->slice->is_muted) {
+			note_time(in, row);
+			end_slice(in);
+			in->slice->is_muted = is_muted;
+		}
+		(in->timed ? add_timed_rows : add_rows)(in, row, until);
+		row = until;
+	}
+}
+
+static void end_runs_at_branches(struct flow_input *in, struct call_step *steps, uint32_t rows)
+{
+	for (uint32_t row = 0; row < rows; row++) {
+		struct call_step *step = &steps[in->step_of_row[row]];
+
+		if (step->next != in->blocks->all.at[step->block].end)
+			step->scope_out = RUN_ENDED;
+	}
+}
+
 #define CONTEXT_FIELDS \
 	(FLOW_WANT(CAPTURE) | FLOW_WANT(CPU) | FLOW_WANT(ID) | FLOW_WANT(PID) | FLOW_WANT(TID) | \
 	 FLOW_WANT(COMM) | FLOW_WANT(EL))
 
-void flow_input_table(struct flow_input *in, struct table *t)
+void flow_input_table(struct flow_input *in, struct table *t, const uint8_t *selected)
 {
 	struct flow_spans span;
 
 	flow_spans_open(&span, t, CONTEXT_FIELDS);
 	in->times = flow_cursor_of(t, "time");
 	in->ticks = flow_cursor_of(t, "ts");
-	in->steps = call_blocks_of_table(in->blocks, t, &in->step_of_row);
+	in->cycles = in->counts_cycles ? flow_cursor_of(t, "cycles") : (struct flow_cursor){ 0 };
+	struct call_step *steps = call_blocks_of_table(in->blocks, t, &in->step_of_row);
+
+	in->steps = steps;
+	if (in->straight)
+		end_runs_at_branches(in, steps, t->rows);
 	while (flow_spans_next(&span)) {
 		struct flow_context context = flow_spans_context(&span, &in->blocks->strings);
 
@@ -242,10 +294,7 @@ void flow_input_table(struct flow_input *in, struct table *t)
 			in->queue =
 				cpu_queues_select(in->queues, &context, time_of(in, span.first));
 		}
-		if (in->timed)
-			add_timed_rows(in, span.first, span.end);
-		else
-			add_rows(in, span.first, span.end);
+		add_span(in, span.first, span.end, selected);
 	}
 	note_time(in, t->rows);
 }

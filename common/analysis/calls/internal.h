@@ -82,7 +82,7 @@ static inline bool block_has_insns(const struct call_block *b)
 void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inlines);
 void call_blocks_free(struct call_blocks *b);
 /* Row i of a flow table is step `(*step_of_row)[i]`. The arrays are in the table's arena. */
-const struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
+struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
 					     const uint16_t **step_of_row);
 /* The block of an event, with the return address or reason that its step lacks. Moves `all`. */
 uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row);
@@ -150,6 +150,8 @@ struct cpu_clock {
 
 /* Notes the time at this position, if it is later than the last mark and has the same unit. */
 void cpu_clock_mark(struct cpu_clock *c, enum call_clock unit, uint64_t time);
+/* For a clock of cycles: this many have passed since the last call. */
+void cpu_clock_count(struct cpu_clock *c, uint64_t position, uint64_t cycles);
 void cpu_clock_rewind(struct cpu_clock *c);
 /* When the instruction at this position began. The time is UNKNOWN if there are no marks. */
 struct call_moment cpu_clock_starting(struct cpu_clock *c);
@@ -169,6 +171,7 @@ struct thread_slice {
 	uint64_t time, arrival; /* slices are replayed in the order of these */
 	const char *comm;
 	int32_t cpu, pid, tid, el;
+	uint64_t is_muted; /* its rows were not selected */
 	uint64_t position; /* instructions before it in the input of the section */
 	uint64_t thread;   /* its number */
 	uint64_t next; /* where the last run led, or UNKNOWN; each other led to the one after it */
@@ -179,6 +182,8 @@ struct thread_slice {
 struct cpu_queue {
 	struct page_queue slices;
 	struct cpu_clock clock;
+	struct cpu_clock cycles;   /* its time is the sum of the cycle counts so far */
+	uint64_t cycles_spent; /* in the replay: how many of those were given to runs */
 	uint64_t time;		   /* of its latest slice */
 	struct cpu_queue *sibling; /* another queue of the same CPU; see cpu_queues_select */
 	bool paused;		   /* the next slice must start with PAUSE_BLOCK */
@@ -223,14 +228,14 @@ void cpu_queues_add(struct cpu_queues *q, struct cpu_queue *queue, struct thread
 		    uint64_t time);
 /* Rewinds the clocks, and visits all slices in the order of time. */
 void cpu_queues_each(struct cpu_queues *q,
-		     void (*visit)(void *arg, struct cpu_clock *clock,
+		     void (*visit)(void *arg, struct cpu_queue *queue,
 				   const struct thread_slice *s),
 		     void *arg);
 
 /* flow_input.c */
 
-struct flow_input *flow_input_new(struct call_section *section, bool timed);
-void flow_input_table(struct flow_input *in, struct table *t);
+struct flow_input *flow_input_new(struct call_section *section, const struct calls_options *options);
+void flow_input_table(struct flow_input *in, struct table *t, const uint8_t *selected);
 /* Queues the slice that is open, and frees `in`. */
 void flow_input_close(struct flow_input *in);
 
@@ -244,7 +249,7 @@ struct call_losses {
 	uint64_t alike;		  /* switches that may have resumed another fiber */
 };
 
-/* Tells the sink of one capture, and adds to `losses`. */
-void call_replay(struct cpu_queues *queues, struct call_blocks *blocks, unsigned max_depth,
-		 struct call_sink *sink, struct call_losses *losses);
+/* Tells the sink of one capture, and adds to `losses`. Fails if it lacks a clock that is needed. */
+int call_replay(struct cpu_queues *queues, struct call_blocks *blocks, const struct calls_options *options,
+		 struct call_sink *sink, struct call_losses *losses, struct error *err);
 #endif

@@ -150,6 +150,7 @@ static uint32_t new_fiber(struct stacks *all, const struct stack *s, enum path_c
 static void switch_fiber(struct stacks *all, struct stack *s, const struct call_path *path)
 {
 	const struct call_thread was = s->on.thread;
+	bool is_muted = s->on.is_muted;
 	bool resumes = path->plan.parked_by != PATH_NONE;
 	struct call_thread *t = &s->on.thread;
 
@@ -162,6 +163,10 @@ static void switch_fiber(struct stacks *all, struct stack *s, const struct call_
 	all->idle[number] = (struct fiber){ 0 };
 	bool is_renamed = (t->fiber && !resumes) || t->tid != was.tid || t->comm != was.comm;
 
+	s->on.is_muted = is_muted;
+	fiber_select(all, &s->on);
+	t->owner = was.owner;
+	t->stamp = was.stamp;
 	t->cpu = was.cpu;
 	t->pid = was.pid;
 	t->tid = was.tid;

@@ -27,6 +27,7 @@ static void play_timed(struct player *p, struct stack *s, struct cpu_clock *cloc
 	s->on.thread.now = no_earlier(usable ? cpu_clock_starting(clock)
 					     : (struct call_moment){ UNKNOWN, true },
 				      s->on.ended);
+	s->on.thread.stamp = usable ? MIN(clock->before.time, s->on.thread.now.time) : s->on.thread.now.time;
 	call_stack_arrive(&p->all, s, &p->all.blocks->all.at[run->first]);
 	clock->position += run->insns;
 	s->on.thread.insns += run->insns;
@@ -54,22 +55,56 @@ static void update_thread(struct call_sink *sink, struct call_thread *t,
 		sink->rename(sink, t);
 }
 
-static void play_slice(void *player, struct cpu_clock *clock, const struct thread_slice *slice)
+static uint64_t cycles_of(struct cpu_queue *queue, uint64_t insns)
+{
+	uint64_t before = queue->cycles_spent;
+
+	if (queue->cycles.unit != CALL_CLOCK_CYCLES)
+		return 0;
+	queue->cycles.position += insns;
+	queue->cycles_spent = cpu_clock_starting(&queue->cycles).time;
+	return queue->cycles_spent - before;
+}
+
+/* The slow way, for any clock and weight. Returns the weight. */
+static uint64_t play_weighed(struct player *p, struct stack *s, struct cpu_queue *queue,
+			     const struct func_run *run)
+{
+	uint64_t cycles = cycles_of(queue, run->insns);
+
+	if (p->capture.clock >= CALL_CLOCK_TICKS) {
+		play_timed(p, s, &queue->clock, run);
+	} else {
+		s->on.thread.now.time = s->on.ended.time;
+		call_stack_arrive(&p->all, s, &p->all.blocks->all.at[run->first]);
+		s->on.thread.insns += run->insns;
+		s->on.ended.time += p->capture.clock == CALL_CLOCK_CYCLES ? cycles : run->insns;
+	}
+	if (p->capture.weight == CALL_WEIGHT_TIME)
+		return s->on.ended.time - s->on.thread.now.time;
+	return p->capture.weight == CALL_WEIGHT_CYCLES ? cycles : run->insns;
+}
+
+static void play_slice(void *player, struct cpu_queue *queue, const struct thread_slice *slice)
 {
 	struct player *p = player;
 	const struct call_block *blocks = p->all.blocks->all.at;
 	struct stack *s = &p->stacks[slice->thread];
 	const struct func_run *end = slice->runs + slice->count;
-	bool timed = p->all.sink && p->capture.clock != CALL_CLOCK_INSNS;
+	bool is_weighed = p->all.sink && (p->capture.clock != CALL_CLOCK_INSNS ||
+					  p->capture.weight != CALL_WEIGHT_INSNS);
 	bool tells_runs = p->all.sink && p->all.sink->ran;
 	uint64_t position = slice->position;
 
 	if (!s->known)
-		s->on.thread.number = s->number = (uint32_t)slice->thread;
+		s->on.thread.owner = s->on.thread.number = s->number = (uint32_t)slice->thread;
+	s->on.is_muted = slice->is_muted;
+	fiber_select(&p->all, &s->on);
 	update_thread(p->all.sink, &s->on.thread, slice, !s->known);
 	s->known = true;
 	for (const struct func_run *run = slice->runs; run < end; run++) {
 		const struct call_block *first = &blocks[run->first];
+		uint64_t weight = run->insns;
 
 		if (end - run > PREFETCH_RUNS) {
 			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].first]);
@@ -79,21 +114,21 @@ static void play_slice(void *player, struct cpu_clock *clock, const struct threa
 			call_stack_event(&p->all, s, first);
 			continue;
 		}
-		if (timed) {
-			play_timed(p, s, clock, run);
+		if (is_weighed) {
+			weight = play_weighed(p, s, queue, run);
 		} else {
 			s->on.thread.now.time = s->on.ended.time;
 			call_stack_arrive(&p->all, s, first);
 			s->on.thread.insns += run->insns;
 			s->on.ended.time += run->insns;
 		}
-		s->on.thread.weight = s->on.thread.insns;
+		s->on.thread.weight += s->on.thread.is_selected ? weight : 0;
+		s->on.thread.last = s->last = &blocks[run->last];
 		if (UNLIKELY(tells_runs)) {
 			p->all.sink->ran(p->all.sink, &s->on.thread,
-					 &(struct call_run){ position, run->insns, s->on.ended });
+					 &(struct call_run){ position, run->insns, s->on.ended, &first->start });
 			position += run->insns;
 		}
-		s->on.thread.last = s->last = &blocks[run->last];
 		s->last_el = slice->el;
 		if (!p->all.sink)
 			run = call_stack_skim(&p->all, s, run + 1, end) - 1;
@@ -153,36 +188,58 @@ static void tell_sink(struct player *p, struct cpu_queues *queues, struct call_l
 }
 
 /* The capture's clock is the best that any of its CPUs has. */
-static void choose_clock(struct call_capture *capture, const struct cpu_queues *queues)
+static int choose_clock(struct call_capture *capture, const struct cpu_queues *queues,
+			const struct calls_options *options, struct error *err)
 {
+	const char *name = queues->path ? queues->path : "the trace";
+	bool has_cycles = false;
+
 	VEC_EACH(queue, &queues->all) {
 		const struct cpu_clock *clock = &(*queue)->clock;
 
+		has_cycles |= (*queue)->cycles.unit == CALL_CLOCK_CYCLES;
 		if (clock->unit > capture->clock ||
 		    (clock->unit == capture->clock && clock->first_time < capture->first_time)) {
 			capture->clock = clock->unit;
 			capture->first_time = clock->first_time;
 		}
 	}
+	if (has_cycles && options->timed)
+		capture->clock = MAX(capture->clock, CALL_CLOCK_CYCLES);
+	if (!queues->arrivals)
+		return 0;
+	if (capture->weight == CALL_WEIGHT_CYCLES && !has_cycles)
+		return error_set(err, "%s has no cycle counts: record it with cycle counting on (cycacc, for perf), or weigh by insns", name);
+	if (capture->weight == CALL_WEIGHT_TIME && capture->clock < CALL_CLOCK_TICKS)
+		return error_set(err, "%s has no timestamps: record it with them, or weigh by %s", name,
+				 has_cycles ? "cycles" : "insns");
+	if (options->needs_ns && capture->clock != CALL_CLOCK_NS)
+		return error_set(err, "%s has no times in seconds: give the duration as a plain number of %s", name,
+				 call_clock_names[capture->clock]);
+	return 0;
 }
 
-void call_replay(struct cpu_queues *queues, struct call_blocks *blocks, unsigned max_depth,
-		 struct call_sink *sink, struct call_losses *losses)
+int call_replay(struct cpu_queues *queues, struct call_blocks *blocks, const struct calls_options *options,
+		 struct call_sink *sink, struct call_losses *losses, struct error *err)
 {
 	struct arena memory = { 0 };
 	struct call_losses repeated = { 0 };
 	struct player p = {
 		.capture = { .name = queues->name,
 			     .scopes = blocks->scopes.len,
-			     .memory = &memory },
-		.all = { blocks, max_depth, .paths.failures = queues->store,
+			     .scope_list = blocks->scopes.at,
+			     .memory = &memory, .weight = options->weight },
+		.all = { blocks, options->max_depth, .paths.failures = queues->store,
 			 .threads = keyset_count(&queues->threads) },
 	};
 
-	choose_clock(&p.capture, queues);
+	if (choose_clock(&p.capture, queues, options, err))
+		return -1;
 	chains_init(&p.all.chains);
 	survey(&p, queues, blocks);
 	p.all.sink = sink;
+	if (options->inside)
+		p.all.is_inside = call_scopes_named(&p.capture, options->inside);
 	sink->begin(sink, &p.capture);
 	tell_sink(&p, queues, losses);
 	while (sink->again && sink->again(sink))
@@ -193,4 +250,5 @@ void call_replay(struct cpu_queues *queues, struct call_blocks *blocks, unsigned
 	arena_free(&memory);
 	path_store_free(&p.all.paths);
 	chains_free(&p.all.chains);
+	return 0;
 }

@@ -28,6 +28,8 @@ struct fiber {
 	struct call_thread thread;
 	VEC(struct frame) frames;
 	uint32_t depth;		  /* frames entered, with the inlined and those too deep to show */
+	uint32_t inside; /* the `depth` of its lowest frame of calls_options.inside, or 0 */
+	bool is_muted;   /* the rows that it runs now were not selected */
 	struct call_moment ended; /* when its last block ended, or the sink last heard of it */
 };
 
@@ -63,6 +65,7 @@ struct stacks {
 
 	/* The rest is for the replay. */
 	struct call_sink *sink; /* NULL in the survey */
+	const bool *is_inside;  /* by scope; NULL if all is selected */
 	struct call_losses *losses;
 	uint32_t next_path;
 	size_t threads;
@@ -101,6 +104,11 @@ void fiber_end_frames(struct stacks *all, struct fiber *f, enum call_until until
 
 /* Entering and leaving frames. These are inline, since they run for every call. */
 
+static inline void fiber_select(const struct stacks *all, struct fiber *f)
+{
+	f->thread.is_selected = !f->is_muted && (f->inside || !all->is_inside);
+}
+
 static inline void fiber_show_enter(struct stacks *all, struct fiber *f,
 				    const struct call_scope *scope, const struct call_place *at,
 				    enum call_via via)
@@ -108,6 +116,10 @@ static inline void fiber_show_enter(struct stacks *all, struct fiber *f,
 	if (!all->sink)
 		return;
 	f->ended = f->thread.now;
+	if (UNLIKELY(all->is_inside) && !f->inside && all->is_inside[scope->number]) {
+		f->inside = f->depth + 1;
+		fiber_select(all, f);
+	}
 	if (LIKELY(f->depth++ < all->max_depth))
 		all->sink->enter(all->sink, &f->thread, scope, at, via);
 	else
@@ -121,6 +133,10 @@ static inline void fiber_show_leave(struct stacks *all, struct fiber *f, enum ca
 	f->ended = f->thread.now;
 	if (--f->depth < all->max_depth)
 		all->sink->leave(all->sink, &f->thread, until);
+	if (UNLIKELY(f->inside > f->depth)) {
+		f->inside = 0;
+		fiber_select(all, f);
+	}
 }
 
 static inline struct frame *fiber_top(struct fiber *f)

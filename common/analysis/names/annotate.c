@@ -394,6 +394,14 @@ static void name_data(struct job *job)
 		add_field(job, "data_sym", column_of_numbers(job, numbers), HINT_NONE);
 		add_offsets(job, "data_sym_off", offsets);
 	}
+	if (!any || !job->names->options.members)
+		return;
+	uint32_t *members = arena_zero(&t->arena, t->rows * sizeof(*members));
+
+	for (uint32_t row = 0; row < t->rows; row++)
+		if (numbers[row])
+			members[row] = sites_member(job->names, lasts[group_of[row]].program, field_get(t, job->key[OFF], row).u);
+	add_field(job, "data_name", column_of_numbers(job, members), HINT_NONE);
 }
 
 enum names_outcome names_annotate(struct names *n, struct table *t, struct writer *out)

@@ -34,6 +34,8 @@ struct names {
 
 	HASH_MAP(struct site) sites;
 	bool rows_are_distinct; /* so keeping a cheap site would cost more than it saves */
+	struct keyset member_places;
+	VEC(uint32_t) members; /* the number of the name of each */
 	struct site latest;
 	const struct program_symbol *named; /* the latest, and the number of its name */
 	uint32_t name;
@@ -59,6 +61,8 @@ const struct site *sites_find(struct names *n, struct program *p, uint64_t off);
  * and may be anything from `wanted` up if they stay that long.
  */
 uint32_t sites_same_for(struct names *n, struct program *p, uint64_t off, uint32_t wanted);
+/* The number of the name of the member or element at `off`, which lies in a variable. */
+uint32_t sites_member(struct names *n, struct program *p, uint64_t off);
 /* The number of a symbol's name. */
 uint32_t sites_name(struct names *n, const struct program_symbol *symbol);
 

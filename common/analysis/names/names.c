@@ -17,6 +17,8 @@ void names_free(struct names *n)
 	VEC_FREE(&n->values);
 	VEC_FREE(&n->code_of_value);
 	keyset_free(&n->texts);
+	keyset_free(&n->member_places);
+	VEC_FREE(&n->members);
 	keyset_free(&n->stripped);
 	VEC_FREE(&n->nameless);
 	arena_free(&n->scratch);

@@ -14,6 +14,7 @@ struct names_options {
 	enum names_split split;
 	bool mangled;
 	bool no_lines;		   /* read no DWARF */
+	bool members;		   /* but do for these: add `data_name` */
 	const char *source_folder; /* NULL for no source text, "" for text but no folder */
 };
 

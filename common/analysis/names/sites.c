@@ -23,12 +23,14 @@ static void reserve(struct names *n)
 
 void sites_make_room(struct names *n)
 {
-	if (n->sites.slots && n->sites.used + TABLE_ROWS_MAX <= SITES_MAX &&
+	if (n->sites.slots && n->sites.used + n->members.len + TABLE_ROWS_MAX <= SITES_MAX &&
 	    n->texts.copies.total < TEXT_BYTES_MAX)
 		return;
 	HASH_MAP_FREE(&n->sites);
 	reserve(n);
 	keyset_clear(&n->texts);
+	keyset_clear(&n->member_places);
+	n->members.len = 0;
 	n->values.len = n->name = 0;
 	n->named = NULL;
 	VEC_PUSH(&n->values, value_absent());
@@ -196,4 +198,20 @@ uint32_t sites_same_for(struct names *n, struct program *p, uint64_t off, uint32
 			site->same_for += MIN(MAX(next.same_for, step), INT32_MAX - site->same_for);
 	}
 	return site->same_for;
+}
+
+uint32_t sites_member(struct names *n, struct program *p, uint64_t off)
+{
+	const uint64_t place[] = { (uintptr_t)p, off };
+	uint32_t number = keyset_add(&n->member_places, place, sizeof(place), NULL);
+
+	if (number == n->members.len) {
+		const struct program_symbol *variable = program_data(p, off);
+		struct buf name = { 0 };
+
+		program_add_member(p, variable, off - variable->off, &name);
+		VEC_PUSH(&n->members, number_of(n, value_text(name.at, name.len)));
+		buf_free(&name);
+	}
+	return n->members.at[number];
 }

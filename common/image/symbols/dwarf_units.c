@@ -148,6 +148,7 @@ static void close_units(struct program *p)
 		VEC_FREE(&unit->checksums);
 	}
 	VEC_FREE(&units->list);
+	VEC_FREE(&units->variables);
 	VEC_FREE(&units->ranges);
 	dwarf_end(units->dwarf);
 	dwarf_end(units->shared);

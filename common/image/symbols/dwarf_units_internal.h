@@ -35,6 +35,11 @@ struct compile_unit {
 	VEC(const uint8_t *) checksums; /* by file number */
 };
 
+struct dwarf_variable {
+	uint64_t address;
+	Dwarf_Die die;
+};
+
 struct dwarf_units {
 	struct elf_file file, shared_file;
 	Dwarf *dwarf, *shared;
@@ -42,6 +47,8 @@ struct dwarf_units {
 	bool zero_is_code;	   /* a function really starts at address 0 */
 	VEC(struct compile_unit) list;
 	pc_ranges ranges;
+	bool has_variables; /* they were indexed */
+	VEC(struct dwarf_variable) variables;
 };
 
 /* NULL if the program has no DWARF. A call for another program may close it. */

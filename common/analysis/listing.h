@@ -1,0 +1,50 @@
+/* The instructions of a function, each with what trace or samples say of it. */
+#ifndef ANALYSIS_LISTING_H
+#define ANALYSIS_LISTING_H
+#include "image/symbols/program.h"
+#include "table/table.h"
+
+struct name_search;
+
+enum listing_sum {
+	LISTING_COUNT,	/* times that it ran, or samples */
+	LISTING_WEIGHT, /* the same, with each sample times its period */
+	LISTING_TAKEN,	/* both only for a branch that is conditional */
+	LISTING_NOT_TAKEN,
+	LISTING_CYCLES, /* those counted at the end of a range go to its last instruction */
+	LISTING_LATENCY,
+	LISTING_L1_MISSES,
+	LISTING_LLC_MISSES,
+	LISTING_TLB_MISSES,
+	LISTING_MISPREDICTED,
+	LISTING_SUMS,
+};
+
+struct listed_insn {
+	uint64_t off, address; /* the latter is the ELF file's, as are those in `text` */
+	const char *text;      /* NULL if the code cannot be read */
+	uint64_t sums[LISTING_SUMS];
+};
+
+struct listed_function {
+	struct program *program;
+	const struct program_symbol *symbol;
+	VEC(struct listed_insn) insns; /* with its cold parts, by rising `off` */
+	uint64_t sums[LISTING_SUMS];
+};
+
+struct listing_result {
+	VEC(struct listed_function *) functions; /* those that ran, the busiest first; or else all */
+	uint64_t weight;			 /* of all rows */
+	bool has_samples, has_cycles;
+};
+
+/* Lists the functions that `name` finds. Fails if there is no disassembler. */
+struct listing *listing_new(struct programs *programs, struct name_search *name, struct error *err);
+void listing_free(struct listing *l);
+
+/* Counts `flow` and `spe` rows, and ignores the rest. */
+void listing_add(struct listing *l, struct table *t);
+/* Call it once, after the last row. The result lasts until listing_free. */
+const struct listing_result *listing_finish(struct listing *l);
+#endif
