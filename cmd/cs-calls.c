@@ -123,7 +123,9 @@ static void take_min_duration(struct run *run, const char *text)
 	struct value v = list.at[0]->inputs.len ? value_absent() : expr_eval(list.at[0], NULL);
 
 	if (v.kind != VALUE_UINT)
-		tool_usage_error("--min-duration takes a time such as 10us, or a whole number, not '%s'", text);
+		tool_usage_error(
+			"--min-duration takes a time such as 10us, or a whole number, not '%s'",
+			text);
 	run->selection.min_duration = v.u;
 	run->options.needs_ns = strchr(text, 's');
 	expr_list_free(&list);
@@ -137,8 +139,10 @@ static void check_options(struct run *run, const char *name)
 		tool_usage_error("--max-depth and --count must be 1 or more");
 	if ((run->partial || run->merge) && !format->merge)
 		tool_usage_error("only folded stacks can be merged");
-	if (run->function.wanted ? format->function == FUNCTION_UNUSED : format->function == FUNCTION_NEEDED)
-		tool_usage_error("-f %s %s --of FUNC", name, run->function.wanted ? "takes no" : "needs");
+	if (run->function.wanted ? format->function == FUNCTION_UNUSED
+				 : format->function == FUNCTION_NEEDED)
+		tool_usage_error("-f %s %s --of FUNC", name,
+				 run->function.wanted ? "takes no" : "needs");
 	if ((run->selection.min_duration || run->selection.last) && format->calls == CALLS_SUMMED)
 		tool_usage_error("--min-duration and --last are for -f calls, timeline and trace");
 	if (run->options.weight != CALL_WEIGHT_INSNS && format->needs_time)
@@ -155,14 +159,18 @@ static char **read_options(struct run *run, int argc, char **argv)
 	const struct opt opts[] = {
 		OPT_CHOICE('f', "format", &format, &STACK_FORMATS(FORMAT_WORD)[1],
 			   &STACK_FORMATS(FORMAT_HELP)[2]),
-		OPT_STRING(0, "of", &run->function.wanted, "FUNC", "the function that the format is about"),
-		OPT_UINT('c', "count", &run->export.count, UINT32_MAX, "how many of its slowest calls (default 3)"),
+		OPT_STRING(0, "of", &run->function.wanted, "FUNC",
+			   "the function that the format is about"),
+		OPT_UINT('c', "count", &run->export.count, UINT32_MAX,
+			 "how many of its slowest calls (default 3)"),
 		OPT_FLAG(0, "rows", &run->is_stream, "write those as rows"),
 		OPT_STRING(0, "where", &where, "EXPR", "count only the rows for which this holds"),
-		OPT_STRING(0, "in", &run->inside.wanted, "FUNC", "count only what ran while this was on the stack"),
+		OPT_STRING(0, "in", &run->inside.wanted, "FUNC",
+			   "count only what ran while this was on the stack"),
 		OPT_CHOICE(0, "weight", &weight, "insns|cycles|time", "what to sum"),
 		OPT_STRING(0, "min-duration", &min_duration, "TIME", "leave out shorter calls"),
-		OPT_U64(0, "last", &run->selection.last, INT64_MAX, "show only the last N calls of each thread"),
+		OPT_U64(0, "last", &run->selection.last, INT64_MAX,
+			"show only the last N calls of each thread"),
 		OPT_FLAG('i', "inlines", &run->options.inlines,
 			 "give inlined functions frames of their own"),
 		OPT_UINT('d', "max-depth", &run->options.max_depth, CALLS_DEPTH_MAX,
@@ -182,7 +190,8 @@ static char **read_options(struct run *run, int argc, char **argv)
 				 "[file ...]\n"
 				 "Follow the call stack of each thread through flow rows.");
 
-	run->format = (run->partial || run->merge) && !format ? &stack_format_folded : formats[format];
+	run->format =
+		(run->partial || run->merge) && !format ? &stack_format_folded : formats[format];
 	run->options.timed = run->format->needs_time && !counts_insns;
 	run->options.weight = weight;
 	run->options.inside = run->inside.wanted ? &run->inside : NULL;
@@ -205,15 +214,16 @@ static char **read_options(struct run *run, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	static struct text_output text;
-	static struct run run = { .options.max_depth = 1024, .export = { .text = &text, .count = 3 } };
+	static struct run run = { .options.max_depth = 1024,
+				  .export = { .text = &text, .count = 3 } };
 	char **files = read_options(&run, argc, argv);
 
 	text = text_output_to(STDOUT_FILENO, "standard output");
 	run.export.terminal = terminal_of(STDOUT_FILENO);
 	const struct filter filter = {
 		.output = run.is_stream ? FILTER_SECTIONS
-			  : run.partial		? FILTER_ONE_SECTION
-						: FILTER_NO_STREAM,
+			  : run.partial ? FILTER_ONE_SECTION
+					: FILTER_NO_STREAM,
 		.code = &filter_programs,
 		.takes = run.merge ? ROWS_STACK : ROWS_FLOW,
 		/* cs-insn leaves some flow rows, but none of the ranges. */

@@ -45,7 +45,8 @@ static void take_count_option(const char *kept)
 		else if (len == strlen("path") && starts_with(kept, "path"))
 			options.keeps_paths = true;
 		else
-			tool_usage_error("--count can keep thread and path, not '%.*s'", (int)len, kept);
+			tool_usage_error("--count can keep thread and path, not '%.*s'", (int)len,
+					 kept);
 	}
 	if (options.packets || options.summary)
 		tool_usage_error("--count is not for --packets or --summary");
@@ -55,9 +56,12 @@ int main(int argc, char **argv)
 {
 	const char *count = NULL;
 	const struct opt opts[] = {
-		OPT_OPTIONAL("count", &count, "thread,path", "write each distinct range once, with how many times it ran"),
-		OPT_FLAG(0, "omit-targets", &options.omits_targets, "may leave out a target at which the next row starts"),
-		OPT_U64(0, "skip-before", &options.skip_before, INT64_MAX, "do not decode chunks that end before this time, in nanoseconds"),
+		OPT_OPTIONAL("count", &count, "thread,path",
+			     "write each distinct range once, with how many times it ran"),
+		OPT_FLAG(0, "omit-targets", &options.omits_targets,
+			 "may leave out a target at which the next row starts"),
+		OPT_U64(0, "skip-before", &options.skip_before, INT64_MAX,
+			"do not decode chunks that end before this time, in nanoseconds"),
 		OPT_FLAG(0, "packets", &options.packets, "list the packets, which needs no code"),
 		OPT_FLAG(0, "summary", &options.summary,
 			 "write only an account of each source and binary"),

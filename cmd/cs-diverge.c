@@ -31,7 +31,8 @@ static void show(void *arg, const struct divergence *d)
 static int start(struct stage *stage, struct error *err)
 {
 	struct run *run = stage->arg;
-	const struct calls_options options = { .straight = true, .max_depth = CALLS_DEPTH_MAX,
+	const struct calls_options options = { .straight = true,
+					       .max_depth = CALLS_DEPTH_MAX,
 					       .inside = run->inside.wanted ? &run->inside : NULL };
 
 	(void)err;
@@ -63,19 +64,30 @@ static int finish(struct stage *stage, struct error *err)
 
 	if (stage->failure)
 		return 0;
-	if (diverge_totals(run->sink, &totals, err) || (run->inside.wanted && name_search_status(&run->inside, err)))
+	if (diverge_totals(run->sink, &totals, err) ||
+	    (run->inside.wanted && name_search_status(&run->inside, err)))
 		return -1;
 	if (totals.captures != 2)
-		return error_set(err, "the input has instructions of %u captures, but must have those of two", totals.captures);
+		return error_set(
+			err,
+			"the input has instructions of %u captures, but must have those of two",
+			totals.captures);
 	for (int side = 0; side < 2; side++)
 		if (totals.unpaired[side])
-			findings_raise(&stage->findings, &FINDING_UNCOMPARED, side ? "B" : "A", totals.unpaired[side], UNKNOWN,
-				       "%s has %" PRIu64 " more thread%s than the other run", side ? "B" : "A", totals.unpaired[side], totals.unpaired[side] == 1 ? "" : "s");
+			findings_raise(&stage->findings, &FINDING_UNCOMPARED, side ? "B" : "A",
+				       totals.unpaired[side], UNKNOWN,
+				       "%s has %" PRIu64 " more thread%s than the other run",
+				       side ? "B" : "A", totals.unpaired[side],
+				       totals.unpaired[side] == 1 ? "" : "s");
 	if (totals.uncompared)
-		findings_raise(&stage->findings, &FINDING_UNCOMPARED, "gaps", totals.uncompared, UNKNOWN,
-			       "%" PRIu64 " instructions ran where the other trace has a gap", totals.uncompared);
+		findings_raise(&stage->findings, &FINDING_UNCOMPARED, "gaps", totals.uncompared,
+			       UNKNOWN,
+			       "%" PRIu64 " instructions ran where the other trace has a gap",
+			       totals.uncompared);
 	if (!run->writes_rows)
 		divergence_add_summary(&run->text.text, &totals);
+	else if (!totals.parted)
+		divergence_write_header(stage->out);
 	return text_output_finish(&run->text, err);
 }
 
@@ -83,13 +95,16 @@ int main(int argc, char **argv)
 {
 	static struct run run;
 	const struct opt opts[] = {
-		OPT_FLAG(0, "rows", &run.writes_rows, "write a row for each pair of threads that part"),
-		OPT_STRING(0, "in", &run.inside.wanted, "FUNC", "compare only what ran while this was on the stack"),
+		OPT_FLAG(0, "rows", &run.writes_rows,
+			 "write a row for each pair of threads that part"),
+		OPT_STRING(0, "in", &run.inside.wanted, "FUNC",
+			   "compare only what ran while this was on the stack"),
 		OPT_STRING(0, "source", &run.source, "DIR", "look here first for source files"),
 		OPT_IMAGES,
 		OPT_END,
 	};
-	char **files = opt_parse(argc, argv, opts, "[a [b]]\nFind the last instruction that two runs share.");
+	char **files = opt_parse(argc, argv, opts,
+				 "[a [b]]\nFind the last instruction that two runs share.");
 	const struct filter filter = {
 		.output = run.writes_rows ? FILTER_ONE_SECTION : FILTER_NO_STREAM,
 		.code = &filter_programs,

@@ -52,9 +52,10 @@ int main(int argc, char **argv)
 		OPT_IMAGES,
 		OPT_END,
 	};
-	char **operands = opt_parse(argc, argv, opts,
-				    "function [file ...]\n"
-				    "List a function, with what flow or spe rows say of each instruction.");
+	char **operands =
+		opt_parse(argc, argv, opts,
+			  "function [file ...]\n"
+			  "List a function, with what flow or spe rows say of each instruction.");
 	const struct filter filter = {
 		.output = writes_rows ? FILTER_ONE_SECTION : FILTER_NO_STREAM,
 		.code = &filter_programs,

@@ -24,7 +24,7 @@ check 'the shards of a capture give the unsplit result, also when some are empty
 '
 
 check '-j on one capture is threads, and no job here needs GNU parallel' '
-	armtrace -n -j 3 top "$ETM" >out && says out "cs-decode -j 3" && ! grep parallel out &&
+	armtrace -n -j 3 top "$ETM" >out && says out "cs-decode --count -j 3" && ! grep parallel out &&
 	mkdir bin && printf "#!/bin/sh\nexit 1\n" >bin/parallel && chmod +x bin/parallel && PATH=$PWD/bin:$PATH &&
 	agrees "-j 2" top --symfs "$ROOT" "$ETM" && test -s out &&
 	agrees "-j 999" stacks --symfs "$ROOT" "$ETM" && test -s out &&

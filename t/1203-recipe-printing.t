@@ -17,7 +17,10 @@ while read -r recipe help; do
 	[ "$recipe" != profile ] || recipe='profile -f autofdo'
 	[ "$recipe" != pack ] || continue # its own tests run what it prints
 	traced='' sampled=''
-	case $help in FUNC*) traced=quicksort sampled=classify ;; esac
+	case $help in
+	FUNC*) traced=quicksort sampled=classify ;;
+	'OLD NEW'* | 'A B'*) traced=$DATA/coresight/etm4-basic/perf.data sampled=$SPE ;;
+	esac
 	case $help in
 	*'(SPE)') ;;
 	*) check "-n $recipe, on CoreSight" 'printed_agrees $recipe $traced --symfs "$ROOT" "$ETM"' ;;
@@ -51,9 +54,9 @@ check '-n shows where the output goes, and writes none' '
 	armtrace -n stacks -o "my stacks" absent >out && armtrace -n cover -o to/ absent >>out &&
 	armtrace -n stacks -o - absent >>out && test ! -e "my stacks" && test ! -e to &&
 	same out <<-EOF
-		cs-split absent | cs-idmap | cs-decode | cs-calls -f folded > '\''my stacks'\''
-		cs-split absent | cs-idmap | cs-decode | trace-prof -f lcov -o to/
-		cs-split absent | cs-idmap | cs-decode | cs-calls -f folded
+		cs-split absent | cs-idmap | cs-decode --omit-targets | cs-calls -f folded > '\''my stacks'\''
+		cs-split absent | cs-idmap | cs-decode --count=path | trace-prof -f lcov -o to/
+		cs-split absent | cs-idmap | cs-decode --omit-targets | cs-calls -f folded
 	EOF
 '
 
@@ -63,7 +66,7 @@ check 'each option reaches its stage' '
 	armtrace -n packets --raw --core neoverse-n1 f >>out &&
 	armtrace -n info --raw --core neoverse-n1 --strict -f json f >>out &&
 	same out <<-EOF
-		cs-split --raw=frames --skip 8 f | cs-idmap --unit etm4 --cpu 16:1 --hw-id sink | cs-decode --engine opencsd --trust-time -j 3 --image a@0x10 --strict | cs-calls -f folded --inlines --image a@0x10
+		cs-split --raw=frames --skip 8 f | cs-idmap --unit etm4 --cpu 16:1 --hw-id sink | cs-decode --engine opencsd --trust-time --omit-targets -j 3 --image a@0x10 --strict | cs-calls -f folded --inlines --image a@0x10
 		spe-decode --raw --core neoverse-n1 --packets f | trace-fmt
 		trace-info --json --spe --raw --core neoverse-n1 --strict f
 	EOF

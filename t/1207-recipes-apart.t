@@ -20,10 +20,6 @@ answer() {
 		sed 1d | xargs
 }
 
-is() {
-	cat >got && echo "$*" | same got
-}
-
 # zap has fewer samples of each kind, but they stand for more.
 two_periods() {
 	spe a period=1024 <<-EOF && spe b period=8192 <<-EOF

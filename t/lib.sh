@@ -58,6 +58,11 @@ same() {
 	diff -u - "$1"
 }
 
+# is WORD...: standard input is these words, on any number of lines.
+is() {
+	paste -s -d " " >got && echo "$*" | same got
+}
+
 # says FILE TEXT...: the file holds each text.
 says() {
 	said=$1

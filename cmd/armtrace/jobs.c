@@ -63,9 +63,11 @@ struct jobs jobs_split(const struct plan *plan)
 	if (asks_for_jobs(r) && r->stored[0])
 		tool_usage_error("jobs need captures, not a stored stream");
 	if (asks_for_jobs(r) && !plan->merge.len)
-		tool_usage_error("with these options %s cannot be cut into jobs: use -j alone", r->recipe->name);
+		tool_usage_error("with these options %s cannot be cut into jobs: use -j alone",
+				 r->recipe->name);
 	/* Only a run that sees all rows can tell that the narrowing has left none. */
-	bool gains = r->jobs > 1 && many && !r->stored[0] && !r->narrowing.test && !r->narrowing.inside;
+	bool gains =
+		r->jobs > 1 && many && !r->stored[0] && !r->narrowing.test && !r->narrowing.inside;
 
 	if (!asks_for_jobs(r) && !(gains && plan->merge.len && all_are_files(r)))
 		return jobs;

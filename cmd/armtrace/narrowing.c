@@ -22,10 +22,15 @@ static uint64_t nanoseconds(const char *text, const char *option)
 		return UNKNOWN;
 	if (text[whole] == '.')
 		decimals = strspn(text + whole + 1, "0123456789");
-	const char *digits = word_printf("%.*s%.*s%.*s", (int)whole, text, (int)decimals, text + whole + !!decimals, 9 - (int)MIN(decimals, 9), "000000000");
+	const char *digits =
+		word_printf("%.*s%.*s%.*s", (int)whole, text, (int)decimals,
+			    text + whole + !!decimals, 9 - (int)MIN(decimals, 9), "000000000");
 
-	if (text[whole + (decimals ? decimals + 1 : 0)] || decimals > 9 || !text_to_u64(digits, &ns))
-		tool_usage_error("--time takes FROM,TO in seconds, such as 12.5,12.500300, not '%s'", option);
+	if (text[whole + (decimals ? decimals + 1 : 0)] || decimals > 9 ||
+	    !text_to_u64(digits, &ns))
+		tool_usage_error(
+			"--time takes FROM,TO in seconds, such as 12.5,12.500300, not '%s'",
+			option);
 	return ns;
 }
 
@@ -35,7 +40,8 @@ static void add_window(struct narrowing *n)
 	const char *comma = strchr(n->time, ',');
 
 	if (!comma || streq(n->time, ","))
-		tool_usage_error("--time takes FROM,TO, of which one may be empty, not '%s'", n->time);
+		tool_usage_error("--time takes FROM,TO, of which one may be empty, not '%s'",
+				 n->time);
 	const char *from = word_printf("%.*s", (int)(comma - n->time), n->time), *to = comma + 1;
 	uint64_t first = nanoseconds(from, n->time), end = nanoseconds(to, n->time);
 
@@ -44,24 +50,28 @@ static void add_window(struct narrowing *n)
 	if (*from)
 		add_test(n, word_printf("time >= %s%ss", *from == '.' ? "0" : "", from));
 	if (*to)
-		add_test(n, word_printf(*from ? "time < %s%ss" : "!(time >= %s%ss)", *to == '.' ? "0" : "", to));
+		add_test(n, word_printf(*from ? "time < %s%ss" : "!(time >= %s%ss)",
+					*to == '.' ? "0" : "", to));
 	n->from = *from ? first : 0;
 }
 
 /* IDs may be separated by commas, but a name may hold one. */
-static void add_choice(struct narrowing *n, const char *field, const struct string_list *values, bool are_names)
+static void add_choice(struct narrowing *n, const char *field, const struct string_list *values,
+		       bool are_names)
 {
 	const char *list = NULL;
 
 	VEC_EACH(value, values) {
 		const char *item = are_names ? quoted(*value) : *value;
 
-		if (!are_names && (item[strspn(item, "0123456789,")] || strstr(word_printf(",%s,", item), ",,")))
+		if (!are_names &&
+		    (item[strspn(item, "0123456789,")] || strstr(word_printf(",%s,", item), ",,")))
 			tool_usage_error("--%s takes numbers, not '%s'", field, item);
 		list = list ? word_printf("%s,%s", list, item) : item;
 	}
 	if (list)
-		add_test(n, word_printf(strchr(list, ',') ? "%s in (%s)" : "%s == %s", field, list));
+		add_test(n,
+			 word_printf(strchr(list, ',') ? "%s in (%s)" : "%s == %s", field, list));
 }
 
 void narrowing_settle(struct narrowing *n)
@@ -120,6 +130,7 @@ void narrow_rows(struct plan *plan)
 	if (n->test)
 		PIPELINE_ADD(&plan->work, "trace-filter", "--must-match", n->test);
 	if (n->inside)
-		PIPELINE_ADD(&plan->work, "trace-filter", "--require", word_printf("sym=%s", n->inside), in_function(n->inside));
+		PIPELINE_ADD(&plan->work, "trace-filter", "--require",
+			     word_printf("sym=%s", n->inside), in_function(n->inside));
 	plan->skip_before = n->from;
 }

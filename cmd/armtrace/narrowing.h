@@ -9,8 +9,8 @@ struct narrowing {
 	const char *time, *where, *inside;
 	struct string_list pids, tids, comms;
 
-	const char *test;   /* all but `inside` as one expression, or NULL */
-	uint64_t from; /* the start of `time` in nanoseconds, or 0 */
+	const char *test; /* all but `inside` as one expression, or NULL */
+	uint64_t from;	  /* the start of `time` in nanoseconds, or 0 */
 };
 
 /* Sets `test` and `from`. Exits on bad usage. */

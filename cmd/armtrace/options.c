@@ -358,7 +358,8 @@ static void check_weight(const struct request *r)
 	const char *weights = r->kind == CAPTURE_SPE ? "samples latency" : "insns cycles time";
 
 	if (r->weight && !is_among(r->weight, weights))
-		tool_usage_error("%s trace has no weight '%s', only: %s", capture_trace_name(r->kind), r->weight, weights);
+		tool_usage_error("%s trace has no weight '%s', only: %s",
+				 capture_trace_name(r->kind), r->weight, weights);
 }
 
 void options_check_kind(const struct request *r)

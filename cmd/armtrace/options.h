@@ -38,7 +38,7 @@ struct request {
 	const struct recipe *recipe;
 	enum capture_trace kind;
 	enum stream_kind stored[2]; /* of the files, or of each of a pair */
-	const char *function; /* the FUNC operand */
+	const char *function;	    /* the FUNC operand */
 	struct words files;
 	bool dry_run;
 	const char *format, *output, *by, *raw, *engine, *hosts, *resume, *weight, *source;

@@ -59,7 +59,9 @@ static void add_coresight(struct pipeline *p, const struct plan *plan,
 {
 	const struct words *given = plan->request->given;
 
-	add_files(words_add(PIPELINE_ADD(p, in->stored ? "trace-cat" : "cs-split"), given[OPTIONS_RAW].at), in);
+	add_files(words_add(PIPELINE_ADD(p, in->stored ? "trace-cat" : "cs-split"),
+			    given[OPTIONS_RAW].at),
+		  in);
 	if (in->shard)
 		PIPELINE_ADD(p, "trace-shard", in->shard);
 	words_add(PIPELINE_ADD(p, "cs-idmap"), given[OPTIONS_UNITS].at);
@@ -79,7 +81,9 @@ static struct pipeline decoder(const struct plan *plan, const struct decoder_inp
 	struct pipeline p = { 0 };
 
 	if (in->stored == STREAM_FLOW || in->stored == STREAM_SPE)
-		add_files(in->strict ? PIPELINE_ADD(&p, "trace-cat", "--strict") : PIPELINE_ADD(&p, "trace-cat"), in);
+		add_files(in->strict ? PIPELINE_ADD(&p, "trace-cat", "--strict")
+				     : PIPELINE_ADD(&p, "trace-cat"),
+			  in);
 	else
 		(plan->request->kind == CAPTURE_SPE ? add_spe : add_coresight)(&p, plan, in);
 	return p;
@@ -102,7 +106,8 @@ static void add_ending(struct pipeline *p, const struct plan *plan)
 		WORDS_ADD(pipeline_last(p), "-o", r->output);
 }
 
-static struct pipeline through_work(const struct plan *plan, const char *const *files, enum stream_kind stored)
+static struct pipeline through_work(const struct plan *plan, const char *const *files,
+				    enum stream_kind stored)
 {
 	const struct decoder_input in = { files, .stored = stored, .strict = tool_strict,
 					  .threads = plan->request->jobs };
@@ -124,8 +129,10 @@ static struct pipeline through_comparison(const struct plan *plan)
 {
 	const char *const *files = plan->request->files.at;
 	bool swapped = streq(files[1], "-") || streq(files[1], "/dev/stdin");
-	struct pipeline p = through_work(plan, WORD_LIST(files[swapped]), plan->request->stored[swapped]);
-	struct pipeline second = through_work(plan, WORD_LIST(files[!swapped]), plan->request->stored[!swapped]);
+	struct pipeline p =
+		through_work(plan, WORD_LIST(files[swapped]), plan->request->stored[swapped]);
+	struct pipeline second =
+		through_work(plan, WORD_LIST(files[!swapped]), plan->request->stored[!swapped]);
 
 	p.second = p.len;
 	pipeline_append(&p, &second);
@@ -138,7 +145,8 @@ static struct pipeline through_comparison(const struct plan *plan)
 struct pipeline plan_whole(const struct plan *plan)
 {
 	struct pipeline p = plan->compare.len ? through_comparison(plan)
-					      : through_work(plan, plan->request->files.at, plan->request->stored[0]);
+					      : through_work(plan, plan->request->files.at,
+							     plan->request->stored[0]);
 
 	add_ending(&p, plan);
 	return p;
@@ -158,7 +166,8 @@ struct pipeline plan_share(const struct plan *plan, const struct share *share)
 	struct pipeline p = decoder(plan, &in);
 
 	/* Another share may have the rows that this one lacks. */
-	for (const struct words *stage = plan->work.stages; stage < plan->work.stages + plan->work.len; stage++) {
+	for (const struct words *stage = plan->work.stages;
+	     stage < plan->work.stages + plan->work.len; stage++) {
 		struct words *copy = PIPELINE_ADD(&p, stage->at[0]);
 
 		for (size_t i = 1; i < stage->len; i++)
@@ -181,7 +190,8 @@ struct pipeline plan_merge(const struct plan *plan)
 struct pipeline plan_probe(const struct plan *plan, const struct share *share)
 {
 	const struct decoder_input in = { .files = WORD_LIST(share->file),
-					  .one_of_many = share->one_of_many, .is_share = true,
+					  .one_of_many = share->one_of_many,
+					  .is_share = true,
 					  .threads = 1 };
 	struct pipeline p = decoder(plan, &in);
 

@@ -26,8 +26,8 @@ struct plan {
 	bool lists_insns;
 	struct pipeline work;
 	const char *shown_fields; /* for trace-fmt; NULL for all */
-	struct words merge;   /* empty if the last stage of the work has no --partial */
-	struct words compare; /* empty unless the recipe takes a pair of captures */
+	struct words merge;	  /* empty if the last stage of the work has no --partial */
+	struct words compare;	  /* empty unless the recipe takes a pair of captures */
 	enum {
 		ENDS_IN_ROWS, /* trace-fmt follows */
 		ENDS_IN_TEXT,

@@ -8,7 +8,8 @@ void recipe_diverge(struct plan *plan, const struct request *r)
 	const struct narrowing *n = &r->narrowing;
 
 	if (n->time || n->where)
-		tool_usage_error("--time and --where are not for diverge, which needs all that a thread ran");
+		tool_usage_error(
+			"--time and --where are not for diverge, which needs all that a thread ran");
 	if (n->test)
 		PIPELINE_ADD(&plan->work, "trace-filter", "--must-match", n->test);
 	plan->less_flow = "--omit-targets";

@@ -83,7 +83,9 @@ static void add_instructions(struct plan *plan, unsigned count)
 
 static void add_stacks(struct plan *plan, const struct request *r, unsigned count)
 {
-	struct words *calls = add_calls(plan, shows_stack ? "backtrace" : wants_rows(r) ? "calls" : "trace");
+	struct words *calls = add_calls(plan, shows_stack     ? "backtrace"
+					      : wants_rows(r) ? "calls"
+							      : "trace");
 
 	if (before)
 		WORDS_ADD(calls, "--of", before);
@@ -98,11 +100,13 @@ static void add_lines(struct plan *plan, unsigned count)
 {
 	add_symbols(plan);
 	WORDS_ADD(pipeline_last(&plan->work), "--split", "line");
-	WORDS_ADD(keep_last(plan, "cpu,id,tid", count), "--uniq", "cpu,id,tid,file,line", "has(line)");
+	WORDS_ADD(keep_last(plan, "cpu,id,tid", count), "--uniq", "cpu,id,tid,file,line",
+		  "has(line)");
 	PIPELINE_ADD(&plan->work, "trace-sort", "--each-section", "--by", "fragment");
 	PIPELINE_ADD(&plan->work, "trace-sort", "--each-section", "--carry", "--by", "time,ts");
 	keep_last(plan, THREAD, count);
-	plan->shown_fields = plan->request->source ? "comm,tid,time,sym,line,source_text" : "comm,tid,time,sym,line";
+	plan->shown_fields = plan->request->source ? "comm,tid,time,sym,line,source_text"
+						   : "comm,tid,time,sym,line";
 }
 
 static void check_usage(const struct request *r)

@@ -33,7 +33,8 @@ static void add_one_line(struct plan *plan)
 
 	if (!text_to_u64(line, &address))
 		tool_usage_error("--line takes an address such as 0x4a2040, not '%s'", line);
-	query.filter = word_printf(ACCESSES " && 0x%" PRIx64 " in (va & ~63, pa & ~63)", address & ~UINT64_C(63));
+	query.filter = word_printf(ACCESSES " && 0x%" PRIx64 " in (va & ~63, pa & ~63)",
+				   address & ~UINT64_C(63));
 	add_table(plan, &query);
 }
 
@@ -54,7 +55,8 @@ void recipe_sharing(struct plan *plan, const struct request *r)
 			      "writer=mode(" WRITES " ? sym : absent),"
 			      "at=mode(" WRITES " ? line : absent),"
 			      "member=mode(" WRITES " ? data_name : absent),"
-			      "sharing=clashes(access(va & 63, " THREAD ", " WRITES ")) ? \"true\" : \"false\"",
+			      "sharing=clashes(access(va & 63, " THREAD ", " WRITES
+			      ")) ? \"true\" : \"false\"",
 		.having = "stores > 0 && threads > 1",
 		.order = "-weighted(lat_total)",
 	};

@@ -7,9 +7,10 @@ void recipe_summary(struct plan *plan, const struct request *r)
 {
 	static const struct table_query query = {
 		.keys = "op,source",
-		.aggregates = "samples=count,wait=share(weighted(lat_total)),mean=mean(lat_total),p99=p99(lat_total),"
-			      "l1_miss=" PERCENT_WITH("l1d-refill") ",llc_miss=" PERCENT_WITH("llc-refill")
-			      ",tlb_miss=" PERCENT_WITH("tlb-refill") ",mispred=" PERCENT_WITH("mispred"),
+		.aggregates =
+			"samples=count,wait=share(weighted(lat_total)),mean=mean(lat_total),p99=p99(lat_total),"
+			"l1_miss=" PERCENT_WITH("l1d-refill") ",llc_miss=" PERCENT_WITH("llc-refill") ",tlb_miss=" PERCENT_WITH(
+				"tlb-refill") ",mispred=" PERCENT_WITH("mispred"),
 		.order = "op,-weighted(lat_total)",
 	};
 

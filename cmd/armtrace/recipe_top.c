@@ -21,7 +21,8 @@ static void add_samples(struct plan *plan, const struct request *r)
 	if (children)
 		tool_usage_error("--children needs CoreSight trace: SPE samples have no stacks");
 	if (r->weight && streq(r->weight, "latency"))
-		query.aggregates = "latency=sum(lat_total),percent=share(weighted(lat_total)),samples=count";
+		query.aggregates =
+			"latency=sum(lat_total),percent=share(weighted(lat_total)),samples=count";
 	add_table(plan, &query);
 }
 
@@ -37,12 +38,17 @@ void recipe_top(struct plan *plan, const struct request *r)
 	if (r->kind == CAPTURE_SPE)
 		add_samples(plan, r);
 	else if (children)
-		WORDS_ADD(add_function_table(plan, "functions", "sym,dso",
-					     word_printf("%s,total=sum(total),with_tail_calls=sum(with_tail_calls),"
-							 "percent=100.0 * sum(with_tail_calls) / all(sum(self)),calls=sum(calls)", own)),
-			  "--sort", "-percent", "--top", table_rows(r));
+		WORDS_ADD(
+			add_function_table(
+				plan, "functions", "sym,dso",
+				word_printf(
+					"%s,total=sum(total),with_tail_calls=sum(with_tail_calls),"
+					"percent=100.0 * sum(with_tail_calls) / all(sum(self)),calls=sum(calls)",
+					own)),
+			"--sort", "-percent", "--top", table_rows(r));
 	else if (weighs_by_clock(r))
-		WORDS_ADD(add_function_table(plan, "functions", "sym,dso", word_printf("%s,percent=share(sum(self))", own)),
+		WORDS_ADD(add_function_table(plan, "functions", "sym,dso",
+					     word_printf("%s,percent=share(sum(self))", own)),
 			  "--having", "percent > 0", "--top", table_rows(r));
 	else
 		add_table(plan, &instructions);

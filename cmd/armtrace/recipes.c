@@ -2,8 +2,8 @@
 
 #include "fields.h"
 
-#include "table/schema.h"
 #include "base/buf.h"
+#include "table/schema.h"
 #include "tool/messages.h"
 
 #define ROW_FORMATS "text csv tsv jsonl"
@@ -14,8 +14,9 @@
 
 /* What a range keeps under cs-decode --count. Trace that has cycles is never counted. */
 #define COUNTED_FIELDS \
-	SYMBOL_FIELDS, LINE_FIELDS, "capture", "kind", "isa", "start", "end", "last", "insns", "branch", \
-		"indirect", "taken", "dso", "build_id", "image", "off", "cycles", "suspect"
+	SYMBOL_FIELDS, LINE_FIELDS, "capture", "kind", "isa", "start", "end", "last", "insns", \
+		"branch", "indirect", "taken", "dso", "build_id", "image", "off", "cycles", \
+		"suspect"
 
 enum { TABLE_ROWS = 20 };
 
@@ -62,11 +63,13 @@ void add_names_for(struct plan *plan, const struct words *fields)
 
 	if (!has_lines && !has_members && !fields_have_any(fields, WORD_LIST(SYMBOL_FIELDS)))
 		return;
-	struct words *sym = has_lines ? ADD_WITH_IMAGES(plan, "trace-sym") : ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines");
+	struct words *sym = has_lines ? ADD_WITH_IMAGES(plan, "trace-sym")
+				      : ADD_WITH_IMAGES(plan, "trace-sym", "--no-lines");
 
 	if (has_members)
 		WORDS_ADD(sym, "--members");
-	if (plan->request->kind == CAPTURE_CORESIGHT && (has_lines || fields_have_any(fields, WORD_LIST("sym"))))
+	if (plan->request->kind == CAPTURE_CORESIGHT &&
+	    (has_lines || fields_have_any(fields, WORD_LIST("sym"))))
 		WORDS_ADD(sym, "--split", has_lines ? "line" : "sym");
 }
 
@@ -80,7 +83,8 @@ static const char *counting_option(const struct words *fields)
 {
 	if (fields_are_among(fields, WORD_LIST(COUNTED_FIELDS)))
 		return "--count";
-	return fields_are_among(fields, WORD_LIST(COUNTED_FIELDS, THREAD_FIELDS)) ? "--count=thread" : NULL;
+	return fields_are_among(fields, WORD_LIST(COUNTED_FIELDS, THREAD_FIELDS)) ? "--count=thread"
+										  : NULL;
 }
 
 /* Asks the decoder for no more than these fields, and those that the narrowing reads. */
@@ -109,7 +113,8 @@ void add_table(struct plan *plan, const struct table_query *query)
 
 	fields_add(&fields, keys);
 	/* A thread ID or a data address means something only within its capture. */
-	bool by_capture = query->by_capture || fields_have_any(&fields, WORD_LIST("pid", "tid", "va", "pa"));
+	bool by_capture =
+		query->by_capture || fields_have_any(&fields, WORD_LIST("pid", "tid", "va", "pa"));
 
 	fields_add(&fields, query->aggregates);
 	narrow_rows(plan);
@@ -167,17 +172,21 @@ struct words *add_calls(struct plan *plan, const char *format)
 	return calls;
 }
 
-struct words *add_function_table(struct plan *plan, const char *format, const char *keys, const char *aggregates)
+struct words *add_function_table(struct plan *plan, const char *format, const char *keys,
+				 const char *aggregates)
 {
 	const struct request *r = plan->request;
 	struct words fields = { 0 };
 
 	fields_add(&fields, r->by);
-	if (!fields_are_among(&fields, WORD_LIST("sym", "dso", "capture")) || (r->by && strstr(aggregates, "total") && !fields_have_any(&fields, WORD_LIST("sym"))))
-		tool_usage_error("with these options --by can use only sym, dso and capture, and totals need sym");
+	if (!fields_are_among(&fields, WORD_LIST("sym", "dso", "capture")) ||
+	    (r->by && strstr(aggregates, "total") && !fields_have_any(&fields, WORD_LIST("sym"))))
+		tool_usage_error(
+			"with these options --by can use only sym, dso and capture, and totals need sym");
 	add_calls(plan, format);
 	plan->ending = ENDS_IN_ROWS;
-	return PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", r->by ? r->by : keys, "--agg", aggregates);
+	return PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", r->by ? r->by : keys,
+			    "--agg", aggregates);
 }
 
 void add_profile(struct plan *plan, const char *format)

@@ -66,7 +66,8 @@ void add_table(struct plan *plan, const struct table_query *query);
 /* The same for one that ends in trace-prof, in cs-calls, or in a sum of its `function` rows. */
 void add_profile(struct plan *plan, const char *format);
 struct words *add_calls(struct plan *plan, const char *format);
-struct words *add_function_table(struct plan *plan, const char *format, const char *keys, const char *aggregates);
+struct words *add_function_table(struct plan *plan, const char *format, const char *keys,
+				 const char *aggregates);
 /* The stages before one that only counts places. */
 void add_counting(struct plan *plan);
 

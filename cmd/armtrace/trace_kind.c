@@ -90,7 +90,8 @@ static int refuse(const struct error *err)
 }
 
 /* Of a file, or for NULL of standard input. If it is a stored stream, this sets the kind too. */
-static int look_for_stream(const char *file, enum stream_kind *stored, enum capture_trace *kind, struct error *err)
+static int look_for_stream(const char *file, enum stream_kind *stored, enum capture_trace *kind,
+			   struct error *err)
 {
 	if (stream_kind_of(file, stored, err))
 		return -1;
@@ -99,9 +100,13 @@ static int look_for_stream(const char *file, enum stream_kind *stored, enum capt
 	return 0;
 }
 
-static int look_into_file(const char *file, enum stream_kind *stored, enum capture_trace *kind, struct error *err)
+static int look_into_file(const char *file, enum stream_kind *stored, enum capture_trace *kind,
+			  struct error *err)
 {
-	return look_for_stream(file, stored, kind, err) || (!*stored && capture_kind(file, kind, err)) ? -1 : 0;
+	return look_for_stream(file, stored, kind, err) ||
+			       (!*stored && capture_kind(file, kind, err))
+		       ? -1
+		       : 0;
 }
 
 static int look_into_pipe(struct request *r, pid_t *feeder)
@@ -174,7 +179,8 @@ static int check_needs(const struct request *r, const char *file)
 	if (r->recipe->needs == CAPTURE_ANY || r->kind == r->recipe->needs)
 		return 0;
 	tool_warn("%s needs %s trace, and %s holds %s: try top or list", r->recipe->name,
-		  capture_trace_name(r->recipe->needs), file ? file : "the input", capture_trace_name(r->kind));
+		  capture_trace_name(r->recipe->needs), file ? file : "the input",
+		  capture_trace_name(r->kind));
 	return -1;
 }
 
@@ -216,7 +222,8 @@ int trace_kind_find(struct request *r, pid_t *feeder)
 	if (find_kind(r, feeder))
 		return -1;
 	if (!takes_pair(r->recipe) || !can_reread(r->files.at[1]) || r->raw ||
-	    look_into_file(r->files.at[1], &r->stored[1], &second, &ignored) || second == r->kind || r->dry_run)
+	    look_into_file(r->files.at[1], &r->stored[1], &second, &ignored) || second == r->kind ||
+	    r->dry_run)
 		return 0;
 	tool_warn("%s holds %s trace, which cannot be compared with %s", r->files.at[1],
 		  capture_trace_name(second), capture_trace_name(r->kind));

@@ -121,7 +121,8 @@ int main(int argc, char **argv)
 		OPT_LIST(0, "uniq", &uniq, "EXPR,...",
 			 "leave out a match that agrees on these with the one before"),
 		OPT_STRING(0, "require", &required, "FIELD=TEXT", "fail unless some row has this"),
-		OPT_FLAG(0, "must-match", &must_match, "fail if no row matches, and say what the rows have"),
+		OPT_FLAG(0, "must-match", &must_match,
+			 "fail if no row matches, and say what the rows have"),
 		OPT_FLAG(0, "read-all", &s.read_all, "read on to the end after --first"),
 		OPT_END,
 	};

@@ -128,7 +128,9 @@ static void read_value_counts(struct result *r, struct aggregate a, struct value
 	value_counts_sort(counts);
 	const struct value_count *items = counts->map.slots;
 
-	for (uint32_t group = 0; (a.kind == AGGREGATE_DISTINCT || a.kind == AGGREGATE_CLASHES) && group < r->rows; group++)
+	for (uint32_t group = 0;
+	     (a.kind == AGGREGATE_DISTINCT || a.kind == AGGREGATE_CLASHES) && group < r->rows;
+	     group++)
 		values[group] = value_uint(0);
 	for (size_t start = 0, end = 0; start < counts->map.used; start = end) {
 		while (end < counts->map.used && items[end].group == items[start].group)
@@ -197,8 +199,8 @@ void finalize_next_pass(struct query *q)
 	}
 }
 
-static const struct column_total *total_of(struct query *q, const char *name, const struct value *of,
-					   uint32_t rows)
+static const struct column_total *total_of(struct query *q, const char *name,
+					   const struct value *of, uint32_t rows)
 {
 	size_t i = 0;
 
@@ -230,7 +232,8 @@ static struct value against_total(struct aggregate a, struct value v, struct val
 		return expr_arithmetic('/', expr_arithmetic('*', v, value_float(100)), sum);
 	if (height <= 0 || height > most)
 		return value_text(full_bar, 0);
-	return value_text(full_bar, (size_t)fmax(round(height / most * (double)strlen(full_bar)), 1));
+	return value_text(full_bar,
+			  (size_t)fmax(round(height / most * (double)strlen(full_bar)), 1));
 }
 
 static unsigned passes_for(const struct expr *e)

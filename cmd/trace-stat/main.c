@@ -61,7 +61,8 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 	struct stat_run *s = stage->arg;
 
 	if (s->merge && streq(t->type, "partial"))
-		return partial_merge(s->query, s->given, t, err) ? FILTER_FAIL : make_room(stage, err);
+		return partial_merge(s->query, s->given, t, err) ? FILTER_FAIL
+								 : make_room(stage, err);
 	int wanted = s->merge ? 0 : expr_watch_table(s->watch, t, err);
 
 	if (wanted < 0)
@@ -115,10 +116,10 @@ static int compare(const struct stat_run *s, char **files)
 {
 	if (!files[0] || !files[1] || files[2])
 		tool_usage_error("--compare takes two results, the old and the new");
-	if (s->partial || s->merge || s->given[QUERY_TYPE] ||
-	    s->given[QUERY_HISTOGRAM] || s->given[QUERY_BUCKET] || s->given[QUERY_PER] ||
-	    s->given[QUERY_WEIGHT])
-		tool_usage_error("--compare goes only with --by, --agg, --having, --sort and --top");
+	if (s->partial || s->merge || s->given[QUERY_TYPE] || s->given[QUERY_HISTOGRAM] ||
+	    s->given[QUERY_BUCKET] || s->given[QUERY_PER] || s->given[QUERY_WEIGHT])
+		tool_usage_error(
+			"--compare goes only with --by, --agg, --having, --sort and --top");
 	return compare_run(s->query, files[0], files[1]);
 }
 

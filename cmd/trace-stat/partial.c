@@ -92,7 +92,8 @@ static void write_value_counts(struct query *q, struct measure *m, const struct 
 			pairs[2 * count + 1] = value_uint(items[i].count);
 			bytes += pairs[2 * count].len;
 		}
-		writer_set_hinted(start_row(q, to, group), m->name, value_array(pairs, 2 * count, &arena), m->hint);
+		writer_set_hinted(start_row(q, to, group), m->name,
+				  value_array(pairs, 2 * count, &arena), m->hint);
 		arena_reset(&arena);
 	}
 	arena_free(&arena);

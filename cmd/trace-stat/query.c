@@ -389,8 +389,9 @@ static struct weights repeated(struct table *t, struct field *times, struct weig
 void query_add_table(struct query *q, struct table *t)
 {
 	struct field *times = streq(t->type, "flow") ? table_field(t, "times") : NULL;
-	struct row_groups row_groups = times ? (struct row_groups){ .place = PLACE_ROW, .count = t->rows }
-		: expr_row_groups(t, q->over_rows.at, q->over_rows.len);
+	struct row_groups row_groups =
+		times ? (struct row_groups){ .place = PLACE_ROW, .count = t->rows }
+		      : expr_row_groups(t, q->over_rows.at, q->over_rows.len);
 	struct key_parts parts =
 		key_groups_split(&q->groups, &q->keys, t, &row_groups, q->key_hints);
 	struct weights weights = weights_of(q, t, &row_groups), none = { .of_all = 1 };

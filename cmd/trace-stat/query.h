@@ -50,7 +50,7 @@ struct query {
 		over_rows; /* borrows the keys, the weight and the arguments of the measures */
 
 	struct key_groups groups;
-	struct overflow *overflow; /* NULL until groups have gone to disk */
+	struct overflow *overflow;	 /* NULL until groups have gone to disk */
 	VEC(struct column_total) totals; /* for those */
 	enum hint key_hints[QUERY_COLUMNS_MAX];
 	struct value
@@ -156,7 +156,8 @@ void partial_write(struct query *q, struct writer *out);
 /* The same, with each group going to one of the writers by its keys. */
 void partial_write_parts(struct query *q, struct writer *const *parts, size_t count);
 int partial_add(struct query *q, struct table *t, struct error *err);
-/* Adds the rows of another process. The first call plans the query from their options, which the `given` overrule. */
+/* Adds the rows of another process. The first call plans the query from their options, which the
+ * `given` overrule. */
 int partial_merge(struct query *q, const char *const *given, struct table *t, struct error *err);
 
 /* compare.c: takes keys, --having, --sort and --top from the query. Returns the exit status. */

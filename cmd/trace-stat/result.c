@@ -126,7 +126,7 @@ static void move_per_keys(struct result *r, size_t count)
 
 /* The rows that --having keeps, in order. */
 static uint32_t *choose_rows(struct result *r, const struct query *q,
-		  const struct result_column *default_order, uint32_t *count)
+			     const struct result_column *default_order, uint32_t *count)
 {
 	size_t keys = q->order.len;
 	struct result_column *by = ARENA_ARRAY(&r->arena, struct result_column, keys + 1);

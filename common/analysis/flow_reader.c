@@ -126,5 +126,7 @@ int flow_refuse_counted(struct table *t, struct error *err)
 {
 	if (!table_field(t, "times"))
 		return 0;
-	return error_set(err, "these rows were counted, and no longer say what ran when: leave --count out of cs-decode");
+	return error_set(
+		err,
+		"these rows were counted, and no longer say what ran when: leave --count out of cs-decode");
 }

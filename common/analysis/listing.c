@@ -66,13 +66,18 @@ static enum isa isa_at(struct program *p, const struct program_symbol *part, uin
 		return part->is_thumb ? ISA_T32 : ISA_A32;
 	enum program_content content = program_content(p, off);
 
-	return content == PROGRAM_CONTENT_OTHER ? ISA_NONE : content == PROGRAM_CONTENT_T32 ? ISA_T32 : ISA_A32;
+	return content == PROGRAM_CONTENT_OTHER ? ISA_NONE
+	       : content == PROGRAM_CONTENT_T32 ? ISA_T32
+						: ISA_A32;
 }
 
-static void add_part(struct listing *l, struct listed_function *f, const struct program_symbol *part)
+static void add_part(struct listing *l, struct listed_function *f,
+		     const struct program_symbol *part)
 {
 	for (uint64_t skip = 0, size; skip < MIN(part->size, FUNCTION_BYTES_MAX); skip += size) {
-		const struct disasm_range range = { f->program, part->address + skip, part->off + skip, 1, isa_at(f->program, part, part->off + skip) };
+		const struct disasm_range range = { f->program, part->address + skip,
+						    part->off + skip, 1,
+						    isa_at(f->program, part, part->off + skip) };
 
 		size = 2;
 		if (range.isa == ISA_NONE)
@@ -80,7 +85,9 @@ static void add_part(struct listing *l, struct listed_function *f, const struct 
 		const struct disasm_insn *insn = disasm_list(l->disasm, &range);
 
 		size = insn->size ? insn->size : size;
-		VEC_PUSH(&f->insns, ((struct listed_insn){ range.off, range.start, .text = keyset_intern(&l->strings, insn->text) }));
+		VEC_PUSH(&f->insns,
+			 ((struct listed_insn){ range.off, range.start,
+						.text = keyset_intern(&l->strings, insn->text) }));
 		disasm_trim(l->disasm);
 	}
 }
@@ -102,7 +109,8 @@ static struct binary binary_of(struct listing *l, struct program *p)
 	if (number < l->binaries.len)
 		return l->binaries.at[number];
 	for (size_t i = 0; (symbol = program_function_number(p, i)); i++) {
-		if (symbol->parent || !name_search_function(l->name, symbol->name, strlen(symbol->name)))
+		if (symbol->parent ||
+		    !name_search_function(l->name, symbol->name, strlen(symbol->name)))
 			continue;
 		struct listed_function *f = xmalloc(sizeof(*f));
 
@@ -130,35 +138,44 @@ static bool touches(const struct listing *l, const struct group *g)
 	for (size_t i = g->binary.first; i < g->binary.end; i++) {
 		const struct listed_function *f = l->result.functions.at[i];
 
-		if (f->insns.len && g->end > f->insns.at->off && g->off <= f->insns.at[f->insns.len - 1].off)
+		if (f->insns.len && g->end > f->insns.at->off &&
+		    g->off <= f->insns.at[f->insns.len - 1].off)
 			return true;
 	}
 	return false;
 }
 
 #define PLACE_FIELDS \
-	(FLOW_WANT(KIND) | FLOW_WANT(BRANCH) | FLOW_WANT(START) | FLOW_WANT(END) | FLOW_WANT(OFF) | \
-	 FLOW_WANT(INSNS) | FLOW_WANT(TAKEN) | FLOW_WANT_BINARY)
+	(FLOW_WANT(KIND) | FLOW_WANT(BRANCH) | FLOW_WANT(START) | FLOW_WANT(END) | \
+	 FLOW_WANT(OFF) | FLOW_WANT(INSNS) | FLOW_WANT(TAKEN) | FLOW_WANT_BINARY)
 
-static void read_group(struct listing *l, struct flow_reader *r, uint32_t k, bool is_sample, struct group *g)
+static void read_group(struct listing *l, struct flow_reader *r, uint32_t k, bool is_sample,
+		       struct group *g)
 {
 	const char *dso = FLOW_STRING(r, DSO, k);
 
-	*g = (struct group){ .off = FLOW_AT(r, OFF, k), .insns = is_sample, .is_taken = FLOW_AT(r, TAKEN, k) == 1 };
+	*g = (struct group){ .off = FLOW_AT(r, OFF, k),
+			     .insns = is_sample,
+			     .is_taken = FLOW_AT(r, TAKEN, k) == 1 };
 	if (!is_sample && FLOW_AT(r, INSNS, k) != UNKNOWN)
 		g->insns = FLOW_AT(r, INSNS, k);
 	if (!dso || g->off == UNKNOWN || (!is_sample && FLOW_AT(r, KIND, k) != FLOW_KIND_RANGE))
 		return;
 	g->end = g->off + (is_sample ? 1 : FLOW_AT(r, END, k) - FLOW_AT(r, START, k));
-	g->is_conditional = FLOW_AT(r, TAKEN, k) == 0 || (g->is_taken && (is_sample || FLOW_AT(r, BRANCH, k) == BRANCH_CONDITIONAL));
-	g->binary = binary_of(l, programs_open(l->programs, dso, FLOW_STRING(r, BUILD_ID, k), FLOW_STRING(r, IMAGE, k), -1));
+	g->is_conditional =
+		FLOW_AT(r, TAKEN, k) == 0 ||
+		(g->is_taken && (is_sample || FLOW_AT(r, BRANCH, k) == BRANCH_CONDITIONAL));
+	g->binary = binary_of(l, programs_open(l->programs, dso, FLOW_STRING(r, BUILD_ID, k),
+					       FLOW_STRING(r, IMAGE, k), -1));
 	if (!touches(l, g))
 		g->binary.end = g->binary.first;
 }
 
-static void sum_rows(struct listing *l, struct table *t, struct group *groups, const uint16_t *group_of)
+static void sum_rows(struct listing *l, struct table *t, struct group *groups,
+		     const uint16_t *group_of)
 {
-	struct field *times = table_field(t, "times"), *period = table_field(t, "period"), *cycles = table_field(t, "cycles");
+	struct field *times = table_field(t, "times"), *period = table_field(t, "period"),
+		     *cycles = table_field(t, "cycles");
 	struct field *latency = table_field(t, "lat_total"), *events = table_field(t, "event_bits");
 
 	l->result.has_cycles |= cycles != NULL;
@@ -174,7 +191,8 @@ static void sum_rows(struct listing *l, struct table *t, struct group *groups, c
 
 		g->sums[LISTING_COUNT] += count;
 		g->sums[LISTING_WEIGHT] += weight;
-		g->sums[g->is_taken ? LISTING_TAKEN : LISTING_NOT_TAKEN] += g->is_conditional ? count : 0;
+		g->sums[g->is_taken ? LISTING_TAKEN : LISTING_NOT_TAKEN] +=
+			g->is_conditional ? count : 0;
 		g->sums[LISTING_CYCLES] += value_uint_or(field_get(t, cycles, row), 0);
 		g->sums[LISTING_LATENCY] += value_uint_or(field_get(t, latency, row), 0);
 		g->sums[LISTING_L1_MISSES] += event_bits >> EVENT_L1D_REFILL & 1;
@@ -188,8 +206,10 @@ static void credit(struct listed_function *f, const struct group *g)
 {
 	const struct listed_insn *end = f->insns.at + f->insns.len;
 
-	for (struct listed_insn *insn = f->insns.at + VEC_BISECT(i, &f->insns, i->off < g->off); insn < end && insn->off < g->end; insn++) {
-		bool is_last = g->end - insn->off <= 4 && (insn + 1 == end || insn[1].off >= g->end);
+	for (struct listed_insn *insn = f->insns.at + VEC_BISECT(i, &f->insns, i->off < g->off);
+	     insn < end && insn->off < g->end; insn++) {
+		bool is_last =
+			g->end - insn->off <= 4 && (insn + 1 == end || insn[1].off >= g->end);
 
 		for (int sum = 0; sum < (is_last ? LISTING_SUMS : LISTING_TAKEN); sum++) {
 			insn->sums[sum] += g->sums[sum];
@@ -238,7 +258,8 @@ const struct listing_result *listing_finish(struct listing *l)
 	struct listing_result *r = &l->result;
 
 	VEC_SORT(&r->functions, busiest_first);
-	while (r->functions.len && r->functions.at[0]->sums[LISTING_COUNT] && !r->functions.at[r->functions.len - 1]->sums[LISTING_COUNT])
+	while (r->functions.len && r->functions.at[0]->sums[LISTING_COUNT] &&
+	       !r->functions.at[r->functions.len - 1]->sums[LISTING_COUNT])
 		free_function(r->functions.at[--r->functions.len]);
 	return r;
 }

@@ -34,8 +34,9 @@ struct listed_function {
 };
 
 struct listing_result {
-	VEC(struct listed_function *) functions; /* those that ran, the busiest first; or else all */
-	uint64_t weight;			 /* of all rows */
+	VEC(struct listed_function *)
+	functions;	 /* those that ran, the busiest first; or else all */
+	uint64_t weight; /* of all rows */
 	bool has_samples, has_cycles;
 };
 

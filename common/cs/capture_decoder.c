@@ -26,7 +26,8 @@ struct capture_decoder *capture_decoder_new(const struct cs_options *options, st
 {
 	struct capture_decoder *d = xcalloc(1, sizeof(*d));
 	/* The other stages of the pipeline need a CPU too. */
-	unsigned most = options->counts || options->summary ? COUNTING_WORKERS_MAX : ROW_WORKERS_MAX;
+	unsigned most =
+		options->counts || options->summary ? COUNTING_WORKERS_MAX : ROW_WORKERS_MAX;
 	unsigned cpus = pool_cpus(), usual = cpus > 2 ? MIN(cpus - 1, most) : 1;
 
 	d->options = options;
@@ -139,7 +140,9 @@ int capture_decoder_check_skips(const struct capture_decoder *d, struct error *e
 
 	if (d->has_decoded || !d->last_skipped)
 		return 0;
-	return error_set(err, "nothing is left: the trace ends by %" PRIu64 ".%09" PRIu64 ", before the time that was asked for",
+	return error_set(err,
+			 "nothing is left: the trace ends by %" PRIu64 ".%09" PRIu64
+			 ", before the time that was asked for",
 			 d->last_skipped / second, d->last_skipped % second);
 }
 

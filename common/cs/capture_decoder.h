@@ -12,8 +12,8 @@ struct cs_options {
 	bool packets, summary, trust_time;
 	bool counts, keeps_threads, keeps_paths, omits_targets;
 	uint64_t skip_before; /* chunks that end before this time are not decoded */
-	unsigned engine;  /* its place in CS_ENGINE_NAMES */
-	unsigned workers; /* 0 for the default */
+	unsigned engine;      /* its place in CS_ENGINE_NAMES */
+	unsigned workers;     /* 0 for the default */
 };
 
 struct capture_decoder;

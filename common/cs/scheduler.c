@@ -372,10 +372,10 @@ static size_t find_open_chunk(const struct scheduler *s, const struct chunk_part
 
 static void add_task(struct scheduler *s, struct task task, size_t place)
 {
-	size_t enough = s->config->packets ? LISTING_JOB_BYTES
-			: s->workers == 1  ? LONE_JOB_BYTES
+	size_t enough = s->config->packets  ? LISTING_JOB_BYTES
+			: s->workers == 1   ? LONE_JOB_BYTES
 			: s->config->counts ? COUNTING_JOB_BYTES
-					   : JOB_BYTES;
+					    : JOB_BYTES;
 
 	if (place < s->open.len) {
 		s->open.at[place]->source = task.source;

@@ -55,10 +55,14 @@ static void add_heading(struct page *p)
 	terminal_paint(p->terminal, p->out, start, COLOUR_BOLD);
 	buf_puts(p->out, " (");
 	words_add_name(p->out, path_base(program_info(f->program)->dso));
-	buf_printf(p->out, "): %" PRIu64 " %s, %.2f%% of all\n", f->sums[LISTING_COUNT], p->result->has_samples ? "samples" : "instructions",
+	buf_printf(p->out, "): %" PRIu64 " %s, %.2f%% of all\n", f->sums[LISTING_COUNT],
+		   p->result->has_samples ? "samples" : "instructions",
 		   percent(f->sums[LISTING_WEIGHT], p->result->weight));
 	start = p->out->len;
-	buf_printf(p->out, "%7s", p->cost == LISTING_LATENCY ? "wait%" : p->cost == LISTING_CYCLES ? "cycle%" : "insn%");
+	buf_printf(p->out, "%7s",
+		   p->cost == LISTING_LATENCY  ? "wait%"
+		   : p->cost == LISTING_CYCLES ? "cycle%"
+					       : "insn%");
 	for (size_t i = 0; i < COUNT_OF(columns); i++) {
 		uint64_t most = 0;
 
@@ -67,16 +71,19 @@ static void add_heading(struct page *p)
 		p->widths[i] = 0;
 		if (!columns[i].heading || !is_used(&columns[i], p->result) || (i && !most))
 			continue;
-		p->widths[i] = MAX(snprintf(NULL, 0, "%" PRIu64, most), (int)strlen(columns[i].heading));
+		p->widths[i] =
+			MAX(snprintf(NULL, 0, "%" PRIu64, most), (int)strlen(columns[i].heading));
 		buf_printf(p->out, " %*s", p->widths[i], columns[i].heading);
 	}
 	p->margin = (int)(p->out->len - start) + 2;
-	p->address_width = snprintf(NULL, 0, "%" PRIx64, f->insns.len ? f->insns.at[f->insns.len - 1].address : 0);
+	p->address_width = snprintf(NULL, 0, "%" PRIx64,
+				    f->insns.len ? f->insns.at[f->insns.len - 1].address : 0);
 	terminal_paint(p->terminal, p->out, start, COLOUR_DIM);
 	buf_putc(p->out, '\n');
 }
 
-static void add_source(const struct page *p, const struct program_frame *frame, bool is_inlined, const char *text)
+static void add_source(const struct page *p, const struct program_frame *frame, bool is_inlined,
+		       const char *text)
 {
 	buf_printf(p->out, "%*s", p->margin, "");
 	size_t start = p->out->len;
@@ -93,7 +100,8 @@ static void add_source(const struct page *p, const struct program_frame *frame, 
 		text_add_source(p->out, text, strlen(text));
 	}
 	if (p->terminal->width > (unsigned)p->margin + 20)
-		terminal_shorten(p->terminal, p->out, start, p->terminal->width - (unsigned)p->margin);
+		terminal_shorten(p->terminal, p->out, start,
+				 p->terminal->width - (unsigned)p->margin);
 	terminal_paint(p->terminal, p->out, start, COLOUR_GREEN);
 	buf_putc(p->out, '\n');
 }
@@ -122,13 +130,18 @@ static void add_insn(const struct page *p, const struct listed_insn *insn)
 	buf_printf(p->out, "    %*" PRIx64 ":  ", p->address_width, insn->address);
 	words_add_name(p->out, insn->text ? insn->text : "(cannot be read)");
 	if (branches && (sums[LISTING_NOT_TAKEN] || !p->result->has_samples))
-		buf_printf(p->out, "  ; taken %" PRIu64 " of %" PRIu64, sums[LISTING_TAKEN], branches);
+		buf_printf(p->out, "  ; taken %" PRIu64 " of %" PRIu64, sums[LISTING_TAKEN],
+			   branches);
 	terminal_paint(p->terminal, p->out, start,
-		       share >= HOT_PERCENT ? COLOUR_RED : share >= WARM_PERCENT ? COLOUR_YELLOW : sums[LISTING_COUNT] ? COLOUR_NONE : COLOUR_DIM);
+		       share >= HOT_PERCENT    ? COLOUR_RED
+		       : share >= WARM_PERCENT ? COLOUR_YELLOW
+		       : sums[LISTING_COUNT]   ? COLOUR_NONE
+					       : COLOUR_DIM);
 	buf_putc(p->out, '\n');
 }
 
-void annotation_write_text(struct text_output *out, const struct listing_result *r, const char *folder, const struct terminal *terminal)
+void annotation_write_text(struct text_output *out, const struct listing_result *r,
+			   const char *folder, const struct terminal *terminal)
 {
 	struct page p = { r, .terminal = terminal, .out = &out->text };
 
@@ -136,15 +149,19 @@ void annotation_write_text(struct text_output *out, const struct listing_result 
 		struct program_frame frames[PROGRAM_FRAMES_MAX], shown = { 0 };
 		const struct listed_function *f = p.function = *each;
 
-		p.cost = f->sums[LISTING_LATENCY] ? LISTING_LATENCY : f->sums[LISTING_CYCLES] ? LISTING_CYCLES : LISTING_WEIGHT;
+		p.cost = f->sums[LISTING_LATENCY]  ? LISTING_LATENCY
+			 : f->sums[LISTING_CYCLES] ? LISTING_CYCLES
+						   : LISTING_WEIGHT;
 		if (each != r->functions.at)
 			buf_putc(p.out, '\n');
 		add_heading(&p);
 		VEC_EACH(insn, &f->insns) {
 			size_t count = program_frames(f->program, insn->off, frames);
 
-			if (count && frames->file && frames->line && (frames->file != shown.file || frames->line != shown.line)) {
-				add_source(&p, frames, count > 1, program_source_text(f->program, folder, insn->off));
+			if (count && frames->file && frames->line &&
+			    (frames->file != shown.file || frames->line != shown.line)) {
+				add_source(&p, frames, count > 1,
+					   program_source_text(f->program, folder, insn->off));
 				shown = *frames;
 			}
 			add_insn(&p, insn);
@@ -168,7 +185,8 @@ void annotation_write_rows(struct writer *out, const struct listing_result *r)
 			writer_set_hinted(out, "address", value_uint(insn->address), HINT_HEX);
 			writer_set(out, "line", value_string(line.len ? buf_string(&line) : NULL));
 			writer_set(out, "text", value_string(insn->text));
-			for (const struct column_of_sums *c = columns; c < columns + COUNT_OF(columns); c++)
+			for (const struct column_of_sums *c = columns;
+			     c < columns + COUNT_OF(columns); c++)
 				if (is_used(c, r))
 					writer_set(out, c->field, value_uint(insn->sums[c->sum]));
 		}

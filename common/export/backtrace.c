@@ -30,7 +30,8 @@ static void take_moment(struct backtraces *b, const struct call_thread *t)
 	state->thread = *t;
 	backtrace_copy(&state->frames, &b->stacks[t->number]);
 	if (!b->is_wanted && state->frames.len) {
-		struct call_place last = call_last_place(t), *top = &state->frames.at[state->frames.len - 1];
+		struct call_place last = call_last_place(t),
+				  *top = &state->frames.at[state->frames.len - 1];
 
 		if (last.scope && last.scope->function == top->scope->function)
 			*top = last;
@@ -84,8 +85,9 @@ static bool again(struct call_sink *s)
 	return b->is_taking = !b->is_taking;
 }
 
-static void write_frame(struct backtraces *b, const struct call_thread *t, const struct call_place *at,
-			size_t number, struct program_frame source, bool is_inlined)
+static void write_frame(struct backtraces *b, const struct call_thread *t,
+			const struct call_place *at, size_t number, struct program_frame source,
+			bool is_inlined)
 {
 	struct writer *out = b->to.rows;
 	struct buf line = { 0 };
@@ -97,7 +99,8 @@ static void write_frame(struct backtraces *b, const struct call_thread *t, const
 	writer_set(out, "comm", value_string(t->comm));
 	writer_set(out, t->tid > 0 ? "tid" : "cpu", value_id(t->tid > 0 ? t->tid : t->cpu));
 	writer_set(out, "frame", value_uint(number));
-	writer_set(out, "sym", value_string(is_inlined ? source.function : at->scope->function->name));
+	writer_set(out, "sym",
+		   value_string(is_inlined ? source.function : at->scope->function->name));
 	writer_set(out, "line", value_string(line.len ? buf_string(&line) : NULL));
 	writer_set(out, "dso", value_string(at->scope->dso));
 	writer_set(out, "off", value_known(is_inlined ? UNKNOWN : at->off));
@@ -110,7 +113,9 @@ static void write_stack(struct backtraces *b, const struct thread_state *state)
 	for (size_t number = 0; number < state->frames.len; number++) {
 		const struct call_place *at = &state->frames.at[state->frames.len - 1 - number];
 		struct program_frame sources[PROGRAM_FRAMES_MAX] = { 0 };
-		size_t count = at->scope->program && at->off != UNKNOWN ? program_frames(at->scope->program, at->off, sources) : 0;
+		size_t count = at->scope->program && at->off != UNKNOWN
+				       ? program_frames(at->scope->program, at->off, sources)
+				       : 0;
 
 		for (size_t i = 0; i < MAX(count, 1); i++)
 			write_frame(b, &state->thread, at, number, sources[i], i + 1 < count);
@@ -137,10 +142,16 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct backtraces *b = xcalloc(1, sizeof(*b));
 
-	b->sink = (struct call_sink){ begin_capture, enter, leave, .end = end_capture, .close = close_sink,
-				      .ran = to->function ? NULL : ran, .again = again };
+	b->sink = (struct call_sink){ begin_capture,
+				      enter,
+				      leave,
+				      .end = end_capture,
+				      .close = close_sink,
+				      .ran = to->function ? NULL : ran,
+				      .again = again };
 	b->to = *to;
 	return &b->sink;
 }
 
-const struct stack_format stack_format_backtrace = { open_sink, .is_stream = true, .function = FUNCTION_OPTIONAL };
+const struct stack_format stack_format_backtrace = { open_sink, .is_stream = true,
+						     .function = FUNCTION_OPTIONAL };

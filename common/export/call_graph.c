@@ -93,25 +93,29 @@ static bool is_stub(const char *name)
 {
 	const char *suffix = strrchr(name, '@');
 
-	return (suffix && streq(suffix, "@plt")) || streq(name, ".plt") || starts_with(name, "_dl_runtime_resolve");
+	return (suffix && streq(suffix, "@plt")) || streq(name, ".plt") ||
+	       starts_with(name, "_dl_runtime_resolve");
 }
 
 /*
  * Counts the call, and returns what its instructions count for. Each counts once: for the caller of
  * the outermost call of the function, or for the callee of the innermost.
  */
-static struct cost *count_call(struct graph *g, struct stack_state *stack, const struct call_scope *scope, bool counts)
+static struct cost *count_call(struct graph *g, struct stack_state *stack,
+			       const struct call_scope *scope, bool counts)
 {
 	const struct frame *caller = top(stack);
 	struct cost *own = &g->costs[scope->number], *around = caller ? caller->charged : NULL;
 
-	if (g->kind == FUNCTIONS || (g->kind == CALLEES && caller && g->is_wanted[caller->scope->number])) {
+	if (g->kind == FUNCTIONS ||
+	    (g->kind == CALLEES && caller && g->is_wanted[caller->scope->number])) {
 		own->calls += counts;
 		around = own;
 	}
 	if (g->kind == FUNCTIONS || !g->is_wanted[scope->number])
 		return around;
-	struct cost *edge = g->kind == CALLERS && caller ? &g->costs[caller->scope->number] : &g->nobody;
+	struct cost *edge =
+		g->kind == CALLERS && caller ? &g->costs[caller->scope->number] : &g->nobody;
 
 	edge->calls += counts && g->kind == CALLERS;
 	return g->kind == CALLERS && around ? around : edge;
@@ -122,11 +126,14 @@ static void enter(struct call_sink *s, const struct call_thread *t, const struct
 {
 	struct graph *g = (struct graph *)s;
 	struct stack_state *stack = catch_up(g, t);
-	struct cost *charged = count_call(g, stack, scope, t->is_selected && via != CALL_VIA_UNSEEN);
+	struct cost *charged =
+		count_call(g, stack, scope, t->is_selected && via != CALL_VIA_UNSEEN);
 
 	(void)at;
-	if (UNLIKELY(via == CALL_VIA_TAIL_CALL))
+	if (UNLIKELY(via == CALL_VIA_TAIL_CALL)) {
 		cut_loop(g, stack, scope);
+		charged = count_call(g, stack, scope, false);
+	}
 	g->costs[scope->number].open++;
 	g->costs[scope->number].open_or_jumped++;
 	VEC_PUSH(&stack->frames, ((struct frame){ scope, t->weight, charged, false }));
@@ -165,7 +172,8 @@ static void begin_capture(struct call_sink *s, const struct call_capture *captur
 	g->current = g->stacks = arena_zero(capture->memory, capture->threads * sizeof(*g->stacks));
 }
 
-static void write_row(const struct graph *g, const char *sym, const char *dso, const struct cost *cost)
+static void write_row(const struct graph *g, const char *sym, const char *dso,
+		      const struct cost *cost)
 {
 	struct writer *out = g->to.rows;
 
@@ -188,7 +196,8 @@ static void end_capture(struct call_sink *s)
 	struct graph *g = (struct graph *)s;
 
 	for (size_t i = 0; i < g->capture.scopes; i++)
-		write_row(g, g->capture.scope_list[i]->name, g->capture.scope_list[i]->dso, &g->costs[i]);
+		write_row(g, g->capture.scope_list[i]->name, g->capture.scope_list[i]->dso,
+			  &g->costs[i]);
 	write_row(g, g->kind == CALLERS ? "[unknown]" : "[self]", NULL, &g->nobody);
 	for (size_t i = 0; i < g->capture.threads; i++)
 		VEC_FREE(&g->stacks[i].frames);
@@ -203,7 +212,8 @@ static struct call_sink *open_graph(const struct stack_export *to, enum graph_ki
 {
 	struct graph *g = xcalloc(1, sizeof(*g));
 
-	g->sink = (struct call_sink){ begin_capture, enter, leave, .end = end_capture, .close = close_sink };
+	g->sink = (struct call_sink){ begin_capture, enter, leave, .end = end_capture,
+				      .close = close_sink };
 	g->kind = kind;
 	g->to = *to;
 	return &g->sink;
@@ -225,5 +235,7 @@ static struct call_sink *open_callees(const struct stack_export *to)
 }
 
 const struct stack_format stack_format_functions = { open_functions, .is_stream = true };
-const struct stack_format stack_format_callers = { open_callers, .is_stream = true, .function = FUNCTION_NEEDED };
-const struct stack_format stack_format_callees = { open_callees, .is_stream = true, .function = FUNCTION_NEEDED };
+const struct stack_format stack_format_callers = { open_callers, .is_stream = true,
+						   .function = FUNCTION_NEEDED };
+const struct stack_format stack_format_callees = { open_callees, .is_stream = true,
+						   .function = FUNCTION_NEEDED };

@@ -181,4 +181,5 @@ static struct call_sink *open_sink(const struct stack_export *to)
 	return &c->sink;
 }
 
-const struct stack_format stack_format_calls = { open_sink, .needs_time = true, .is_stream = true, .calls = CALLS_WHOLE };
+const struct stack_format stack_format_calls = { open_sink, .needs_time = true, .is_stream = true,
+						 .calls = CALLS_WHOLE };

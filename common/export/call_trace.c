@@ -51,8 +51,12 @@ static void enter(struct call_sink *s, const struct call_thread *t, const struct
 		  const struct call_place *at, enum call_via via)
 {
 	static const char *const remarks[] = {
-		[CALL_VIA_CALL] = "", [CALL_VIA_TAIL_CALL] = "  [tail call]", [CALL_VIA_INLINE] = "  [inlined]",
-		[CALL_VIA_EXCEPTION] = "  [exception]", [CALL_VIA_SIGNAL] = "  [signal]", [CALL_VIA_UNSEEN] = "  [call not seen]",
+		[CALL_VIA_CALL] = "",
+		[CALL_VIA_TAIL_CALL] = "  [tail call]",
+		[CALL_VIA_INLINE] = "  [inlined]",
+		[CALL_VIA_EXCEPTION] = "  [exception]",
+		[CALL_VIA_SIGNAL] = "  [signal]",
+		[CALL_VIA_UNSEEN] = "  [call not seen]",
 	};
 	struct call_trace *c = (struct call_trace *)s;
 	struct stack_state *stack = &c->stacks[t->number];
@@ -61,7 +65,8 @@ static void enter(struct call_sink *s, const struct call_thread *t, const struct
 
 	(void)at;
 	begin_line(c, t);
-	words_add_duration(out, t->duration, c->capture.clock, c->capture.clock == CALL_CLOCK_NS ? 9 : 14);
+	words_add_duration(out, t->duration, c->capture.clock,
+			   c->capture.clock == CALL_CLOCK_NS ? 9 : 14);
 	if (depth >= INDENT_MAX)
 		buf_printf(out, "  +%zu", depth / INDENT_MAX * INDENT_MAX);
 	add_spaces(out, 2 + 2 * (depth % INDENT_MAX));
@@ -129,9 +134,12 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct call_trace *c = xcalloc(1, sizeof(*c));
 
-	c->sink = (struct call_sink){ begin_capture, enter, leave, rename_thread, restart, end_capture, .close = close_sink };
+	c->sink = (struct call_sink){ begin_capture,	  enter,   leave,
+				      rename_thread,	  restart, end_capture,
+				      .close = close_sink };
 	c->to = *to;
 	return &c->sink;
 }
 
-const struct stack_format stack_format_trace = { open_sink, .needs_time = true, .calls = CALLS_FORESEEN };
+const struct stack_format stack_format_trace = { open_sink, .needs_time = true,
+						 .calls = CALLS_FORESEEN };

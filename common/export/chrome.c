@@ -242,4 +242,5 @@ static struct call_sink *open_sink(const struct stack_export *to)
 	return &tl->sink;
 }
 
-const struct stack_format stack_format_timeline = { open_sink, .needs_time = true, .calls = CALLS_CLIPPED };
+const struct stack_format stack_format_timeline = { open_sink, .needs_time = true,
+						    .calls = CALLS_CLIPPED };

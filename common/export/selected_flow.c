@@ -31,7 +31,8 @@ static void ran(struct call_sink *s, const struct call_thread *t, const struct c
 	if (f->intervals.len && f->intervals.at[f->intervals.len - 1].to == run->position)
 		f->intervals.at[f->intervals.len - 1].to += run->insns;
 	else
-		VEC_PUSH(&f->intervals, ((struct interval){ run->position, run->position + run->insns }));
+		VEC_PUSH(&f->intervals,
+			 ((struct interval){ run->position, run->position + run->insns }));
 }
 
 static int keep_rows(struct call_sink *s, struct table *t, struct error *err)
@@ -48,7 +49,8 @@ static uint64_t *insns_of_groups(struct flow_reader *r, unsigned fields)
 
 		flow_reader_read(r, fields, first, count);
 		for (uint32_t k = 0; k < count; k++) {
-			bool has_insns = FLOW_AT(r, KIND, k) <= FLOW_KIND_Q && FLOW_AT(r, INSNS, k) != UNKNOWN;
+			bool has_insns = FLOW_AT(r, KIND, k) <= FLOW_KIND_Q &&
+					 FLOW_AT(r, INSNS, k) != UNKNOWN;
 
 			insns[first + k] = has_insns ? FLOW_AT(r, INSNS, k) : 0;
 		}
@@ -108,8 +110,9 @@ static void ignore_begin(struct call_sink *s, const struct call_capture *capture
 	(void)capture;
 }
 
-static void ignore_enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
-			 const struct call_place *at, enum call_via via)
+static void ignore_enter(struct call_sink *s, const struct call_thread *t,
+			 const struct call_scope *scope, const struct call_place *at,
+			 enum call_via via)
 {
 	(void)s;
 	(void)t;
@@ -138,11 +141,13 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct selected_flow *f = xcalloc(1, sizeof(*f));
 
-	f->sink = (struct call_sink){ ignore_begin, ignore_enter, ignore_leave, .close = close_sink, .ran = ran };
+	f->sink = (struct call_sink){ ignore_begin, ignore_enter, ignore_leave, .close = close_sink,
+				      .ran = ran };
 	f->out = to->rows;
 	f->tables.memory = SPOOL_MEMORY;
 	f->chosen = table_new();
 	return &f->sink;
 }
 
-const struct stack_format stack_format_flow = { open_sink, .is_stream = true, .keep_rows = keep_rows, .write_rows = write_rows };
+const struct stack_format stack_format_flow = { open_sink, .is_stream = true,
+						.keep_rows = keep_rows, .write_rows = write_rows };

@@ -40,8 +40,9 @@ struct slowest {
 
 /* The first hearing */
 
-static void time_entry(struct call_sink *sink, const struct call_thread *t, const struct call_scope *scope,
-		       const struct call_place *at, enum call_via via)
+static void time_entry(struct call_sink *sink, const struct call_thread *t,
+		       const struct call_scope *scope, const struct call_place *at,
+		       enum call_via via)
 {
 	struct slowest *s = (struct slowest *)sink;
 	struct stack_state *stack = &s->stacks[t->number];
@@ -50,7 +51,8 @@ static void time_entry(struct call_sink *sink, const struct call_thread *t, cons
 	stack->depth++;
 	if (!s->is_wanted[scope->number])
 		return;
-	VEC_PUSH(&stack->calls, ((struct open_call){ s->durations.len, t->now.time, t->weight, stack->depth, via != CALL_VIA_UNSEEN }));
+	VEC_PUSH(&stack->calls, ((struct open_call){ s->durations.len, t->now.time, t->weight,
+						     stack->depth, via != CALL_VIA_UNSEEN }));
 	VEC_PUSH(&s->durations, IS_UNSELECTED);
 }
 
@@ -72,7 +74,8 @@ static void time_exit(struct call_sink *sink, const struct call_thread *t, enum 
 
 	if (t->weight == call->weight)
 		return;
-	s->durations.at[call->number] = MIN(t->now.time - call->began, IS_PARTIAL - 2) | (is_whole ? 0 : IS_PARTIAL);
+	s->durations.at[call->number] =
+		MIN(t->now.time - call->began, IS_PARTIAL - 2) | (is_whole ? 0 : IS_PARTIAL);
 	s->found.calls++;
 	s->found.whole_calls += is_whole;
 }
@@ -130,7 +133,8 @@ static void choose_median(struct slowest *s)
 
 static int by_falling_number(const void *a, const void *b)
 {
-	return COMPARE((*(struct chosen_call *const *)b)->number, (*(struct chosen_call *const *)a)->number);
+	return COMPARE((*(struct chosen_call *const *)b)->number,
+		       (*(struct chosen_call *const *)a)->number);
 }
 
 /* The second hearing */
@@ -145,7 +149,9 @@ static void enter_node(struct chosen_call *call, const struct call_scope *scope,
 		node = call->tree.at[node].sibling;
 	if (!node) {
 		node = (uint32_t)call->tree.len;
-		VEC_PUSH(&call->tree, ((struct call_node){ scope, call->node, .sibling = call->tree.at[call->node].child }));
+		VEC_PUSH(&call->tree,
+			 ((struct call_node){ scope, call->node,
+					      .sibling = call->tree.at[call->node].child }));
 		call->tree.at[call->node].child = node;
 	}
 	call->node = node;
@@ -153,8 +159,9 @@ static void enter_node(struct chosen_call *call, const struct call_scope *scope,
 	call->tree.at[node].began = time;
 }
 
-static void follow_entry(struct call_sink *sink, const struct call_thread *t, const struct call_scope *scope,
-			 const struct call_place *at, enum call_via via)
+static void follow_entry(struct call_sink *sink, const struct call_thread *t,
+			 const struct call_scope *scope, const struct call_place *at,
+			 enum call_via via)
 {
 	struct slowest *s = (struct slowest *)sink;
 	struct stack_state *stack = &s->stacks[t->number];
@@ -171,7 +178,8 @@ static void follow_entry(struct call_sink *sink, const struct call_thread *t, co
 		call->entry = *t;
 		call->is_whole = via != CALL_VIA_UNSEEN;
 		backtrace_copy(&call->stack, &stack->frames);
-		VEC_PUSH(&call->tree, ((struct call_node){ scope, .calls = 1, .duration = call->duration }));
+		VEC_PUSH(&call->tree,
+			 ((struct call_node){ scope, .calls = 1, .duration = call->duration }));
 		VEC_PUSH(&stack->following, call);
 	}
 	s->entered++;
@@ -228,7 +236,8 @@ static void begin_capture(struct call_sink *sink, const struct call_capture *cap
 	sink->leave = time_exit;
 }
 
-static void write_row(const struct slowest_calls *found, const struct chosen_call *call, struct writer *out)
+static void write_row(const struct slowest_calls *found, const struct chosen_call *call,
+		      struct writer *out)
 {
 	struct buf stack = { 0 };
 
@@ -237,9 +246,11 @@ static void write_row(const struct slowest_calls *found, const struct chosen_cal
 	if (found->capture.name)
 		writer_set(out, "capture", value_string(found->capture.name));
 	writer_set(out, "tid", value_id(call->entry.tid));
-	writer_set_hinted(out, "begin", value_uint(call->entry.now.time), found->capture.clock == CALL_CLOCK_NS ? HINT_TIME : HINT_DEC);
+	writer_set_hinted(out, "begin", value_uint(call->entry.now.time),
+			  found->capture.clock == CALL_CLOCK_NS ? HINT_TIME : HINT_DEC);
 	writer_set(out, "duration", value_uint(call->duration));
-	writer_set(out, "median", value_known(found->whole_calls ? found->median.duration : UNKNOWN));
+	writer_set(out, "median",
+		   value_known(found->whole_calls ? found->median.duration : UNKNOWN));
 	writer_set(out, "clock", value_string(call_clock_names[found->capture.clock]));
 	writer_set(out, "total_insns", value_uint(call->exit.insns - call->entry.insns));
 	writer_set(out, "stack", value_text(stack.at, stack.len));
@@ -283,9 +294,12 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct slowest *s = xcalloc(1, sizeof(*s));
 
-	s->sink = (struct call_sink){ begin_capture, .end = end_capture, .close = close_sink, .again = again };
+	s->sink = (struct call_sink){ begin_capture, .end = end_capture, .close = close_sink,
+				      .again = again };
 	s->to = *to;
 	return &s->sink;
 }
 
-const struct stack_format stack_format_slowest = { open_sink, .needs_time = true, .may_be_stream = true, .function = FUNCTION_NEEDED };
+const struct stack_format stack_format_slowest = { open_sink, .needs_time = true,
+						   .may_be_stream = true,
+						   .function = FUNCTION_NEEDED };

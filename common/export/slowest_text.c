@@ -25,7 +25,8 @@ static void find_twins(struct page *p)
 	p->twin[0] = p->found->whole_calls ? 0 : NO_NODE;
 	for (size_t i = 1; i < p->call->tree.len; i++) {
 		const struct call_node *node = &p->call->tree.at[i];
-		uint32_t twin = p->twin[node->parent] == NO_NODE ? 0 : usual[p->twin[node->parent]].child;
+		uint32_t twin =
+			p->twin[node->parent] == NO_NODE ? 0 : usual[p->twin[node->parent]].child;
 
 		while (twin && usual[twin].scope != node->scope)
 			twin = usual[twin].sibling;
@@ -35,7 +36,8 @@ static void find_twins(struct page *p)
 
 static uint64_t excess_of(const struct page *p, uint32_t node)
 {
-	uint64_t usual = p->twin[node] == NO_NODE ? 0 : p->found->median.tree.at[p->twin[node]].duration;
+	uint64_t usual =
+		p->twin[node] == NO_NODE ? 0 : p->found->median.tree.at[p->twin[node]].duration;
 
 	return p->call->tree.at[node].duration - MIN(usual, p->call->tree.at[node].duration);
 }
@@ -72,7 +74,8 @@ static void choose_lines(struct page *p)
 		uint32_t best = 0;
 
 		for (uint32_t i = 1; i < p->call->tree.len; i++)
-			if (!p->is_shown[i] && p->is_shown[tree[i].parent] && (!best || tree[i].duration > tree[best].duration))
+			if (!p->is_shown[i] && p->is_shown[tree[i].parent] &&
+			    (!best || tree[i].duration > tree[best].duration))
 				best = i;
 		if (!best || tree[best].duration <= tree->duration / 100 * LEAST_PERCENT)
 			break;
@@ -101,7 +104,8 @@ static void add_tree(struct page *p, uint32_t node, int depth)
 	buf_printf(p->out, "%*s", 2 + 2 * depth, "");
 	terminal_add_name(p->terminal, p->out, tree[node].scope->name, p->out->len - start);
 	if (node == p->culprit) {
-		buf_printf(p->out, "  <- %.0f%% of the difference", MIN(100.0 * (double)excess_of(p, node) / (double)excess_of(p, 0), 100));
+		buf_printf(p->out, "  <- %.0f%% of the difference",
+			   MIN(100.0 * (double)excess_of(p, node) / (double)excess_of(p, 0), 100));
 		terminal_paint(p->terminal, p->out, start, COLOUR_YELLOW);
 	}
 	buf_putc(p->out, '\n');
@@ -109,7 +113,8 @@ static void add_tree(struct page *p, uint32_t node, int depth)
 		uint32_t best = 0;
 
 		for (uint32_t child = tree[node].child; child; child = tree[child].sibling)
-			if (p->is_shown[child] && (!best || tree[child].duration >= tree[best].duration))
+			if (p->is_shown[child] &&
+			    (!best || tree[child].duration >= tree[best].duration))
 				best = child;
 		if (!best)
 			return;
@@ -120,14 +125,16 @@ static void add_tree(struct page *p, uint32_t node, int depth)
 static void add_heading(const struct page *p, size_t rank)
 {
 	const struct chosen_call *call = p->call;
-	uint64_t median = p->found->median.duration, parked = call->exit.parked - call->entry.parked;
+	uint64_t median = p->found->median.duration,
+		 parked = call->exit.parked - call->entry.parked;
 	size_t start = p->out->len + 1;
 
 	buf_printf(p->out, "\n#%zu  %s", rank, call->is_whole ? "" : "at least ");
 	words_add_duration(p->out, call->duration, p->found->capture.clock, 0);
 	terminal_paint(p->terminal, p->out, start, COLOUR_BOLD);
 	if (median)
-		buf_printf(p->out, ", %.1f times the median", (double)call->duration / (double)median);
+		buf_printf(p->out, ", %.1f times the median",
+			   (double)call->duration / (double)median);
 	if (parked) {
 		buf_puts(p->out, ", parked for ");
 		words_add_duration(p->out, parked, p->found->capture.clock, 0);
@@ -185,7 +192,8 @@ static void add_call(struct page *p, size_t rank)
 	add_callers(p);
 	size_t start = p->out->len;
 
-	buf_printf(p->out, "%*s %6s%*s %6s", p->width, "this", "calls", p->width, "median", "calls");
+	buf_printf(p->out, "%*s %6s%*s %6s", p->width, "this", "calls", p->width, "median",
+		   "calls");
 	terminal_paint(p->terminal, p->out, start, COLOUR_DIM);
 	buf_putc(p->out, '\n');
 	add_tree(p, 0, 0);
@@ -196,7 +204,8 @@ static void add_call(struct page *p, size_t rank)
 
 void slowest_write_text(const struct slowest_calls *found, const struct stack_export *to)
 {
-	struct page p = { found, &to->terminal, &to->text->text, .width = found->capture.clock == CALL_CLOCK_NS ? 11 : 16 };
+	struct page p = { found, &to->terminal, &to->text->text,
+			  .width = found->capture.clock == CALL_CLOCK_NS ? 11 : 16 };
 
 	words_add_name(p.out, found->function);
 	if (found->capture.name) {

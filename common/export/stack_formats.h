@@ -23,10 +23,10 @@ enum stack_root { STACK_ROOT_COMM, STACK_ROOT_THREAD, STACK_ROOT_NONE };
 
 /* Where and how a format writes. */
 struct stack_export {
-	struct writer *rows;	  /* for a stream, or for a partial result; else NULL */
-	struct text_output *text; /* for all else */
-	unsigned root;		  /* enum stack_root: what a folded stack starts with */
-	bool absolute;		  /* else a timeline counts from each capture's first time */
+	struct writer *rows;	      /* for a stream, or for a partial result; else NULL */
+	struct text_output *text;     /* for all else */
+	unsigned root;		      /* enum stack_root: what a folded stack starts with */
+	bool absolute;		      /* else a timeline counts from each capture's first time */
 	struct name_search *function; /* the one that the format is about, or NULL */
 	unsigned count;		      /* how many of its calls to show */
 	struct terminal terminal;
@@ -34,8 +34,8 @@ struct stack_export {
 
 struct stack_format {
 	struct call_sink *(*open)(const struct stack_export *to);
-	bool needs_time; /* see calls_options.timed */
-	bool is_stream;	 /* it writes rows, and all of a capture's by its end */
+	bool needs_time;    /* see calls_options.timed */
+	bool is_stream;	    /* it writes rows, and all of a capture's by its end */
 	bool may_be_stream; /* it does that if it is given `rows`, and else writes text */
 	enum { FUNCTION_UNUSED, FUNCTION_OPTIONAL, FUNCTION_NEEDED } function;
 	/* It shows calls one by one, so a call_selection can choose them. */

@@ -71,8 +71,8 @@ static struct value access_of(struct value place, struct value who, struct value
 {
 	if (value_uint_or(place, UINT64_MAX) >> (64 - EXPR_ACCESS_PLACE) || !expr_is_integer(who))
 		return value_absent();
-	return value_uint(place.u << EXPR_ACCESS_PLACE | bits(who.u, EXPR_ACCESS_PLACE - 2, 0) << 1 |
-			  expr_is_true(writes));
+	return value_uint(place.u << EXPR_ACCESS_PLACE |
+			  bits(who.u, EXPR_ACCESS_PLACE - 2, 0) << 1 | expr_is_true(writes));
 }
 
 static struct value base_name(struct value path)

@@ -4,8 +4,9 @@
 #include "table/table.h"
 
 enum {
-	EXPR_DEPTH_MAX = 256,  /* of operators and brackets inside each other */
-	EXPR_ACCESS_PLACE = 40, /* access() has its place from this bit up, who below, and writes in 0 */
+	EXPR_DEPTH_MAX = 256, /* of operators and brackets inside each other */
+	EXPR_ACCESS_PLACE =
+		40, /* access() has its place from this bit up, who below, and writes in 0 */
 	EXPR_INPUTS_MAX = 256, /* different names in one expression */
 };
 

@@ -69,7 +69,8 @@ static const struct function {
 /* With pNN, these name the columns of trace-stat. */
 static const char *const aggregates[] = { "count",  "sum",	"min",	  "max",  "mean",
 					  "median", "distinct", "share",  "bar",  "old",
-					  "new",    "delta",	"change", "mode", "weighted", "all", "clashes" };
+					  "new",    "delta",	"change", "mode", "weighted",
+					  "all",    "clashes" };
 
 static struct expr_node *parse_choice(struct parser *p);
 

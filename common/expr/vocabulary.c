@@ -71,7 +71,7 @@ static const struct vocabulary vocabularies[] = {
 	{ "trace", "coresight spe", .is_open = false },
 	{ "type row_type",
 	  "capture unit hwid task map switch memory evidence shard finding chunk packet flow spe "
-	  "insn call stack stat partial profile source binary", .is_open = true },
+	  "insn call function stack stat partial profile source binary", .is_open = true },
 	{ "name",
 	  "reset debug-halt call trap system-error instruction-debug data-debug alignment "
 	  "instruction-fault data-fault irq fiq smc hyp undefined NMI HardFault MemManage BusFault "

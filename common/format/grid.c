@@ -6,7 +6,7 @@ enum {
 	GAP = 2,
 	BAR_WIDTH = 10,
 	NARROWEST = 16, /* that a terminal makes a column of text */
-	WIDEST = 100, /* a longer cell pushes its own line out, and no other */
+	WIDEST = 100,	/* a longer cell pushes its own line out, and no other */
 	ROWS_MEASURED = 10000,
 	BYTES_HELD = 8 << 20,
 };
@@ -67,8 +67,8 @@ void grid_free(struct grid *g)
 }
 
 /* Spaces stay `pending` until text follows them, so that no line ends in any. */
-static void put_cell(const struct grid *g, struct buf *out, const struct grid_column *c, const char *text,
-		     size_t *pending)
+static void put_cell(const struct grid *g, struct buf *out, const struct grid_column *c,
+		     const char *text, size_t *pending)
 {
 	const struct terminal *terminal = &g->options->terminal;
 	size_t len = strlen(text), width = cell_width(text, len);

@@ -21,7 +21,8 @@ static bool changes(struct buf *latest, const struct value *v, size_t count)
 	return !same;
 }
 
-static void put_function(const struct terminal *terminal, struct buf *out, const struct value *v, struct value time)
+static void put_function(const struct terminal *terminal, struct buf *out, const struct value *v,
+			 struct value time)
 {
 	size_t start = out->len;
 

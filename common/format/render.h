@@ -25,10 +25,10 @@ struct render_options {
 	enum render_format format;
 	const char *const *fields; /* NULL shows all, unless the format `needs_fields` */
 	size_t field_count;
-	bool context;	       /* show context rows in any format */
-	bool signed_addresses; /* CSV and TSV have hex fields in signed decimal */
+	bool context;		  /* show context rows in any format */
+	bool signed_addresses;	  /* CSV and TSV have hex fields in signed decimal */
 	struct terminal terminal; /* for text */
-	bool row_by_row;       /* takes no short cuts, for tests to compare with */
+	bool row_by_row;	  /* takes no short cuts, for tests to compare with */
 
 	/* If set, called to empty `out` whenever much has gathered there. */
 	void (*drain)(void *arg, struct buf *out);

@@ -31,7 +31,7 @@ struct terminal terminal_of(int fd)
 	struct winsize size = { 0 };
 	uint64_t width = 0;
 
-	if (!paged && !isatty(fd))
+	if ((!paged && !isatty(fd)) || !kind || streq(kind, "dumb"))
 		return (struct terminal){ 0 };
 	if (paged)
 		text_to_u64(paged, &width);
@@ -39,7 +39,7 @@ struct terminal terminal_of(int fd)
 		width = size.ws_col;
 	return (struct terminal){
 		.width = (unsigned)MIN(MAX(width ? width : USUAL_WIDTH, LEAST_WIDTH), UINT16_MAX),
-		.has_colour = !setting("NO_COLOR") && kind && !streq(kind, "dumb"),
+		.has_colour = !setting("NO_COLOR"),
 		.has_unicode = locale_is_utf8(),
 	};
 }
@@ -57,7 +57,8 @@ static void replace(struct buf *out, size_t from, size_t to, const char *text)
 
 void terminal_paint(const struct terminal *t, struct buf *out, size_t start, enum colour colour)
 {
-	static const char *const codes[] = { "", "\033[1m", "\033[2m", "\033[31m", "\033[32m", "\033[33m", "\033[36m" };
+	static const char *const codes[] = { "",	 "\033[1m",  "\033[2m", "\033[31m",
+					     "\033[32m", "\033[33m", "\033[36m" };
 
 	if (!t->has_colour || colour == COLOUR_NONE || start == out->len)
 		return;
@@ -92,7 +93,8 @@ void terminal_add_name(const struct terminal *t, struct buf *out, const char *na
 	size_t start = out->len;
 
 	text_add_printable(out, name, strlen(name));
-	terminal_shorten(t, out, start, used + NAME_LEAST < t->width ? t->width - used : NAME_LEAST);
+	terminal_shorten(t, out, start,
+			 used + NAME_LEAST < t->width ? t->width - used : NAME_LEAST);
 }
 
 void terminal_add_bar(const struct terminal *t, struct buf *out, double percent, size_t width)
@@ -169,11 +171,13 @@ void terminal_add_lines(const struct terminal *t, struct buf *out, const char *t
 		buf_add(out, text, len);
 		return;
 	}
-	for (const char *end; len && (end = memchr(text, '\n', len)); len -= (size_t)(end + 1 - text), text = end + 1) {
+	for (const char *end; len && (end = memchr(text, '\n', len));
+	     len -= (size_t)(end + 1 - text), text = end + 1) {
 		size_t start = out->len, width;
 
 		buf_add(out, text, (size_t)(end - text));
-		while ((width = shown_width(buf_string(out) + start, out->len - start)) > t->width &&
+		while ((width = shown_width(buf_string(out) + start, out->len - start)) >
+			       t->width &&
 		       shorten_longest(t, out, start, width - t->width))
 			;
 		if (width > t->width)

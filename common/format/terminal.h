@@ -14,7 +14,15 @@ struct terminal {
 
 struct terminal terminal_of(int fd);
 
-enum colour { COLOUR_NONE, COLOUR_BOLD, COLOUR_DIM, COLOUR_RED, COLOUR_GREEN, COLOUR_YELLOW, COLOUR_CYAN };
+enum colour {
+	COLOUR_NONE,
+	COLOUR_BOLD,
+	COLOUR_DIM,
+	COLOUR_RED,
+	COLOUR_GREEN,
+	COLOUR_YELLOW,
+	COLOUR_CYAN
+};
 
 /* Colours the text from `start` on. */
 void terminal_paint(const struct terminal *t, struct buf *out, size_t start, enum colour colour);

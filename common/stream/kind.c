@@ -4,7 +4,9 @@
 
 int stream_kind_of(const char *path, enum stream_kind *kind, struct error *err)
 {
-	static const char *const types[] = { [STREAM_CHUNKS] = "chunk", [STREAM_FLOW] = "flow", [STREAM_SPE] = "spe" };
+	static const char *const types[] = {
+		[STREAM_CHUNKS] = "chunk", [STREAM_FLOW] = "flow", [STREAM_SPE] = "spe"
+	};
 	struct reader reader = reader_of(input_open(path, err));
 	struct table *t = table_new();
 	const uint8_t *bytes;
@@ -22,9 +24,14 @@ int stream_kind_of(const char *path, enum stream_kind *kind, struct error *err)
 		if (streq(t->type, types[k]))
 			*kind = k;
 	if (is_stream && !*kind && event == READ_TABLE)
-		status = error_set(err, "%s: a stream of %.40s rows: a recipe needs those of cs-decode or spe-decode", input_name(reader.in), t->type);
+		status = error_set(
+			err,
+			"%s: a stream of %.40s rows: a recipe needs those of cs-decode or spe-decode",
+			input_name(reader.in), t->type);
 	else if (is_stream && !*kind)
-		status = event == READ_FAILED ? -1 : error_set(err, "%s: a stream that has no rows", input_name(reader.in));
+		status = event == READ_FAILED ? -1
+					      : error_set(err, "%s: a stream that has no rows",
+							  input_name(reader.in));
 	if (jsonl)
 		jsonl_free(jsonl);
 	table_free(t);

@@ -41,8 +41,8 @@ int spool_each(struct spool *s, int (*take)(void *arg, struct table *t, struct e
 		return -1;
 	if (!s->frames.len)
 		return 0;
-	return read_frames(input_from_memory(s->frames.at, s->frames.len, name), s->frames.len, take,
-			   arg, err);
+	return read_frames(input_from_memory(s->frames.at, s->frames.len, name), s->frames.len,
+			   take, arg, err);
 }
 
 void spool_clear(struct spool *s)

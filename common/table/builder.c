@@ -176,8 +176,11 @@ void builder_row(struct builder *b, const char *type)
 
 void builder_set(struct builder *b, const char *name, struct value v, enum hint hint)
 {
+	/* Where the order of columns counts, an empty one keeps its place. */
+	if (v.kind == VALUE_ABSENT && !schema_keeps_order(b->row.type))
+		return;
 	/* With `type`, that is one field too many already, and writing the row will fail. */
-	if (v.kind == VALUE_ABSENT || b->row.fields.len == TABLE_FIELDS_MAX)
+	if (b->row.fields.len == TABLE_FIELDS_MAX)
 		return;
 	b->row.too_deep |= !column_can_hold(v);
 	VEC_PUSH(&b->row.fields,

@@ -40,7 +40,9 @@ void no_match_free(struct no_match *n)
 
 static void add_number(struct buf *out, uint64_t n, enum hint hint)
 {
-	(hint == HINT_TIME ? number_add_seconds : hint == HINT_HEX ? number_add_address : number_add_decimal)(out, n);
+	(hint == HINT_TIME  ? number_add_seconds
+	 : hint == HINT_HEX ? number_add_address
+			    : number_add_decimal)(out, n);
 }
 
 static void see_value(struct seen *s, struct value v)
@@ -95,7 +97,8 @@ static void describe(struct buf *out, const char *name, const struct seen *s)
 	} else {
 		buf_printf(out, " The rows have %s", name);
 		for (uint32_t i = 0; i < MIN(count, VALUES_SHOWN); i++)
-			buf_printf(out, "%s %s", i ? "," : "", (const char *)keyset_key(&s->first, i));
+			buf_printf(out, "%s %s", i ? "," : "",
+				   (const char *)keyset_key(&s->first, i));
 		buf_puts(out, count > VALUES_SHOWN ? " and more." : ".");
 	}
 }
@@ -105,7 +108,9 @@ int no_match_status(const struct no_match *n, struct error *err)
 	struct buf seen = { 0 };
 
 	if (n->has_rows && n->lacks_time)
-		return error_set(err, "the rows have no time: record with timestamps, or see what `armtrace info` says of them");
+		return error_set(
+			err,
+			"the rows have no time: record with timestamps, or see what `armtrace info` says of them");
 	if (n->has_match || !n->has_rows)
 		return 0;
 	for (size_t i = 0; i < n->expr->inputs.len; i++)

@@ -104,7 +104,8 @@ struct writer *stage_open_output(void)
 {
 	if (!isatty(STDOUT_FILENO))
 		return writer_to_fd(STDOUT_FILENO, "standard output");
-	terminal.render = render_new(&(struct render_options){ .terminal = terminal_of(STDOUT_FILENO) });
+	terminal.render =
+		render_new(&(struct render_options){ .terminal = terminal_of(STDOUT_FILENO) });
 	return writer_to_tables(show_table, NULL);
 }
 

@@ -105,6 +105,14 @@ int main(void)
 		       same_records(fast, set.truth, RECORDS),
 	       "so does the fast path");
 
+	struct spe_layouts *scalar = spe_layouts_new();
+
+	spe_layouts_avoid_shuffles(scalar);
+	tap_ok(scan(&set.bytes, scalar, fast, &fast_stats) == RECORDS &&
+		       same_records(fast, set.truth, RECORDS),
+	       "and the fast path without vector code");
+	free(scalar);
+
 	struct cursor c = cursor_over(set.bytes.at, set.bytes.len);
 
 	tap_ok(spe_layouts_read(layouts, &c, 0, fast, RECORDS, &padding) >= RECORDS - 2,

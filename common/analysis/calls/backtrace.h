@@ -7,8 +7,9 @@
 typedef VEC(struct call_place) backtrace;
 
 /* For a sink's `enter`. To leave a frame, shorten the list. */
-static inline void backtrace_enter(backtrace *b, const struct call_thread *t, const struct call_scope *scope,
-				   const struct call_place *at, enum call_via via)
+static inline void backtrace_enter(backtrace *b, const struct call_thread *t,
+				   const struct call_scope *scope, const struct call_place *at,
+				   enum call_via via)
 {
 	struct call_place call = call_last_place(t), *caller = b->len ? &b->at[b->len - 1] : NULL;
 

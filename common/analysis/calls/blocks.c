@@ -360,7 +360,7 @@ static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t
 }
 
 struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
-					     const uint16_t **step_of_row)
+				       const uint16_t **step_of_row)
 {
 	struct flow_reader reader;
 

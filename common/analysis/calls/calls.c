@@ -102,7 +102,8 @@ int calls_replay(struct calls *c, struct call_sink *sink, struct error *err)
 				err,
 				"the rows of %s and %s are in one section, and cannot be told apart: give both files to one cs-split, or run cs-calls before the stage that joins them",
 				capture->path, capture->other_path);
-		else if (call_replay(capture, &c->section.blocks, &c->options, sink, &c->losses, err))
+		else if (call_replay(capture, &c->section.blocks, &c->options, sink, &c->losses,
+				     err))
 			status = -1;
 	}
 	status |= store_status(c, err);

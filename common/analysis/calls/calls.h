@@ -93,8 +93,8 @@ struct call_thread {
 	bool is_selected;	   /* whether `where` and `inside` let what it runs now count */
 	uint32_t owner;		   /* the `number` of the stack that its thread began on */
 	struct call_moment now;
-	uint64_t stamp;		   /* the time of the row that it runs now, as the row has it */
-	uint64_t duration;	   /* in `enter`, that of the call; see selection.h */
+	uint64_t stamp;		       /* the time of the row that it runs now, as the row has it */
+	uint64_t duration;	       /* in `enter`, that of the call; see selection.h */
 	uint64_t parked;	       /* how long it has been parked so far, on the same clock */
 	const struct call_block *last; /* for call_last_place */
 };
@@ -157,8 +157,8 @@ struct call_sink {
 enum { CALLS_DEPTH_MAX = 65536 };
 
 struct calls_options {
-	bool inlines; /* give inlined functions frames of their own */
-	bool timed;   /* use any timestamps; else a thread's time is its count of instructions */
+	bool inlines;  /* give inlined functions frames of their own */
+	bool timed;    /* use any timestamps; else a thread's time is its count of instructions */
 	bool needs_ns; /* fail if there are none in nanoseconds */
 	bool straight; /* end a run at each branch that is taken */
 	unsigned max_depth; /* from 1 to CALLS_DEPTH_MAX; the sink hears of no deeper frames */

@@ -28,8 +28,7 @@ struct flow_input *flow_input_new(struct call_section *section, const struct cal
 {
 	struct flow_input *in = xmalloc(sizeof(*in));
 
-	*in = (struct flow_input){ section, &section->blocks, .next = UNKNOWN,
-				   .scope = RUN_ENDED };
+	*in = (struct flow_input){ section, &section->blocks, .next = UNKNOWN, .scope = RUN_ENDED };
 	in->timed = options->timed || options->weight == CALL_WEIGHT_TIME;
 	in->counts_cycles = options->timed || options->weight == CALL_WEIGHT_CYCLES;
 	in->straight = options->straight;
@@ -242,7 +241,8 @@ static void add_span(struct flow_input *in, uint32_t row, uint32_t end, const ui
 {
 	while (row < end) {
 		bool is_muted = selected && !selected[row];
-		const uint8_t *change = selected ? memchr(selected + row, is_muted, end - row) : NULL;
+		const uint8_t *change =
+			selected ? memchr(selected + row, is_muted, end - row) : NULL;
 		uint32_t until = change ? (uint32_t)(change - selected) : end;
 
 		if (is_muted != in->slice->is_muted) {

@@ -83,7 +83,7 @@ void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inl
 void call_blocks_free(struct call_blocks *b);
 /* Row i of a flow table is step `(*step_of_row)[i]`. The arrays are in the table's arena. */
 struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
-					     const uint16_t **step_of_row);
+				       const uint16_t **step_of_row);
 /* The block of an event, with the return address or reason that its step lacks. Moves `all`. */
 uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row);
 
@@ -183,7 +183,7 @@ struct cpu_queue {
 	struct page_queue slices;
 	struct cpu_clock clock;
 	struct cpu_clock cycles;   /* its time is the sum of the cycle counts so far */
-	uint64_t cycles_spent; /* in the replay: how many of those were given to runs */
+	uint64_t cycles_spent;	   /* in the replay: how many of those were given to runs */
 	uint64_t time;		   /* of its latest slice */
 	struct cpu_queue *sibling; /* another queue of the same CPU; see cpu_queues_select */
 	bool paused;		   /* the next slice must start with PAUSE_BLOCK */
@@ -234,7 +234,8 @@ void cpu_queues_each(struct cpu_queues *q,
 
 /* flow_input.c */
 
-struct flow_input *flow_input_new(struct call_section *section, const struct calls_options *options);
+struct flow_input *flow_input_new(struct call_section *section,
+				  const struct calls_options *options);
 void flow_input_table(struct flow_input *in, struct table *t, const uint8_t *selected);
 /* Queues the slice that is open, and frees `in`. */
 void flow_input_close(struct flow_input *in);
@@ -250,6 +251,7 @@ struct call_losses {
 };
 
 /* Tells the sink of one capture, and adds to `losses`. Fails if it lacks a clock that is needed. */
-int call_replay(struct cpu_queues *queues, struct call_blocks *blocks, const struct calls_options *options,
-		 struct call_sink *sink, struct call_losses *losses, struct error *err);
+int call_replay(struct cpu_queues *queues, struct call_blocks *blocks,
+		const struct calls_options *options, struct call_sink *sink,
+		struct call_losses *losses, struct error *err);
 #endif

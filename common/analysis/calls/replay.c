@@ -27,7 +27,8 @@ static void play_timed(struct player *p, struct stack *s, struct cpu_clock *cloc
 	s->on.thread.now = no_earlier(usable ? cpu_clock_starting(clock)
 					     : (struct call_moment){ UNKNOWN, true },
 				      s->on.ended);
-	s->on.thread.stamp = usable ? MIN(clock->before.time, s->on.thread.now.time) : s->on.thread.now.time;
+	s->on.thread.stamp =
+		usable ? MIN(clock->before.time, s->on.thread.now.time) : s->on.thread.now.time;
 	call_stack_arrive(&p->all, s, &p->all.blocks->all.at[run->first]);
 	clock->position += run->insns;
 	s->on.thread.insns += run->insns;
@@ -126,7 +127,8 @@ static void play_slice(void *player, struct cpu_queue *queue, const struct threa
 		s->on.thread.last = s->last = &blocks[run->last];
 		if (UNLIKELY(tells_runs)) {
 			p->all.sink->ran(p->all.sink, &s->on.thread,
-					 &(struct call_run){ position, run->insns, s->on.ended, &first->start });
+					 &(struct call_run){ position, run->insns, s->on.ended,
+							     &first->start });
 			position += run->insns;
 		}
 		s->last_el = slice->el;
@@ -209,18 +211,24 @@ static int choose_clock(struct call_capture *capture, const struct cpu_queues *q
 	if (!queues->arrivals)
 		return 0;
 	if (capture->weight == CALL_WEIGHT_CYCLES && !has_cycles)
-		return error_set(err, "%s has no cycle counts: record it with cycle counting on (cycacc, for perf), or weigh by insns", name);
+		return error_set(
+			err,
+			"%s has no cycle counts: record it with cycle counting on (cycacc, for perf), or weigh by insns",
+			name);
 	if (capture->weight == CALL_WEIGHT_TIME && capture->clock < CALL_CLOCK_TICKS)
-		return error_set(err, "%s has no timestamps: record it with them, or weigh by %s", name,
-				 has_cycles ? "cycles" : "insns");
+		return error_set(err, "%s has no timestamps: record it with them, or weigh by %s",
+				 name, has_cycles ? "cycles" : "insns");
 	if (options->needs_ns && capture->clock != CALL_CLOCK_NS)
-		return error_set(err, "%s has no times in seconds: give the duration as a plain number of %s", name,
-				 call_clock_names[capture->clock]);
+		return error_set(
+			err,
+			"%s has no times in seconds: give the duration as a plain number of %s",
+			name, call_clock_names[capture->clock]);
 	return 0;
 }
 
-int call_replay(struct cpu_queues *queues, struct call_blocks *blocks, const struct calls_options *options,
-		 struct call_sink *sink, struct call_losses *losses, struct error *err)
+int call_replay(struct cpu_queues *queues, struct call_blocks *blocks,
+		const struct calls_options *options, struct call_sink *sink,
+		struct call_losses *losses, struct error *err)
 {
 	struct arena memory = { 0 };
 	struct call_losses repeated = { 0 };
@@ -228,7 +236,8 @@ int call_replay(struct cpu_queues *queues, struct call_blocks *blocks, const str
 		.capture = { .name = queues->name,
 			     .scopes = blocks->scopes.len,
 			     .scope_list = blocks->scopes.at,
-			     .memory = &memory, .weight = options->weight },
+			     .memory = &memory,
+			     .weight = options->weight },
 		.all = { blocks, options->max_depth, .paths.failures = queues->store,
 			 .threads = keyset_count(&queues->threads) },
 	};

@@ -13,8 +13,8 @@ struct open_call {
 
 struct stack_state {
 	VEC(struct open_call) calls;
-	uint64_t selected;	/* runs so far */
-	uint32_t dropped_depth; /* while telling: the open frames that did not pass */
+	uint64_t selected;	   /* runs so far */
+	uint32_t dropped_depth;	   /* while telling: the open frames that did not pass */
 	uint64_t ended, all_ended; /* for its own thread: calls that pass, so far and in all */
 };
 
@@ -54,7 +54,8 @@ static void note_duration(struct selection *s, uint64_t call, uint64_t duration)
 static uint64_t next_duration(struct selection *s)
 {
 	if (s->pages.size && s->calls % PAGE_CALLS == 0 && !s->failed)
-		s->failed = spill_read(&s->pages, page_offset(s->calls), s->page, sizeof(s->page), &s->failure);
+		s->failed = spill_read(&s->pages, page_offset(s->calls), s->page, sizeof(s->page),
+				       &s->failure);
 	return s->failed ? DROPPED : s->page[s->calls++ % PAGE_CALLS];
 }
 
@@ -68,8 +69,8 @@ static struct call_thread shown(const struct selection *s, const struct call_thr
 	return copy;
 }
 
-static void enter(struct call_sink *sink, const struct call_thread *t, const struct call_scope *scope,
-		  const struct call_place *at, enum call_via via)
+static void enter(struct call_sink *sink, const struct call_thread *t,
+		  const struct call_scope *scope, const struct call_place *at, enum call_via via)
 {
 	struct selection *s = (struct selection *)sink;
 	struct stack_state *stack = &s->stacks[t->number];
@@ -77,7 +78,8 @@ static void enter(struct call_sink *sink, const struct call_thread *t, const str
 	if (s->hearing != TELLING) {
 		if (s->hearing == MEASURING && s->calls && s->calls % PAGE_CALLS == 0)
 			store(s, page_offset(s->calls - 1), s->page, sizeof(s->page));
-		VEC_PUSH(&stack->calls, ((struct open_call){ s->calls++, t->now.time, stack->selected }));
+		VEC_PUSH(&stack->calls,
+			 ((struct open_call){ s->calls++, t->now.time, stack->selected }));
 		return;
 	}
 	uint64_t duration = next_duration(s);
@@ -229,8 +231,9 @@ struct call_sink *call_selection_open(const struct call_selection *which, struct
 {
 	struct selection *s = xcalloc(1, sizeof(*s));
 
-	s->sink = (struct call_sink){ begin_capture, enter, leave, rename_thread, restart, end_capture,
-				      close_sink, ran, park, resume, again };
+	s->sink = (struct call_sink){ begin_capture, enter,	  leave,      rename_thread,
+				      restart,	     end_capture, close_sink, ran,
+				      park,	     resume,	  again };
 	s->to = to;
 	s->which = *which;
 	return &s->sink;

@@ -104,8 +104,8 @@ static void pop_interruption(struct stacks *all, struct stack *s)
 static void take_branch(struct stacks *all, struct stack *s, const struct call_block *b);
 
 /* A signal handler can make the thread call a function, which then goes back by itself. Go does. */
-static __attribute__((noinline)) bool returns_from_injected_call(struct stacks *all, struct stack *s,
-				       const struct call_block *b)
+static __attribute__((noinline)) bool
+returns_from_injected_call(struct stacks *all, struct stack *s, const struct call_block *b)
 {
 	if (top(s)->kind != FRAME_SIGNAL || top(s)->return_to != b->start.address ||
 	    !top(s)->from || own_frames(s) < 2)
@@ -161,7 +161,8 @@ static bool calls_go_scheduler(enum call_role caller, enum call_role callee)
 	return caller == ROLE_NEWSTACK && callee == ROLE_PREEMPT;
 }
 
-static __attribute__((noinline)) void take_switch(struct stacks *all, struct stack *s, const struct call_block *b)
+static __attribute__((noinline)) void take_switch(struct stacks *all, struct stack *s,
+						  const struct call_block *b)
 {
 	enum call_role caller = own_frames(s) > 1 ? top(s)[-1].scope->role : ROLE_NONE;
 
@@ -234,7 +235,8 @@ static bool starts_handler(struct stack *s, const struct call_block *b)
 }
 
 /* The first block after an exception, or after the return from one. */
-static __attribute__((noinline)) void resume(struct stacks *all, struct stack *s, const struct call_block *b)
+static __attribute__((noinline)) void resume(struct stacks *all, struct stack *s,
+					     const struct call_block *b)
 {
 	s->interrupted = false;
 	if (starts_handler(s, b)) {
@@ -319,7 +321,8 @@ const struct func_run *call_stack_skim(const struct stacks *all, struct stack *s
 		const struct call_block *b = &blocks[run->first];
 		const struct frame *caller = frame - (frame > floor);
 		bool calls = (last->kind == BLOCK_CALL) & (b->start.address != last->end);
-		bool returns = (last->kind == BLOCK_RETURN) & (frame->return_to == b->start.address) &
+		bool returns = (last->kind == BLOCK_RETURN) &
+			       (frame->return_to == b->start.address) &
 			       (frame->kind == FRAME_CALL) & (frame > floor) & !b->is_landing &
 			       (caller->scope == b->start.scope);
 

@@ -27,9 +27,9 @@ struct frame {
 struct fiber {
 	struct call_thread thread;
 	VEC(struct frame) frames;
-	uint32_t depth;		  /* frames entered, with the inlined and those too deep to show */
+	uint32_t depth;	 /* frames entered, with the inlined and those too deep to show */
 	uint32_t inside; /* the `depth` of its lowest frame of calls_options.inside, or 0 */
-	bool is_muted;   /* the rows that it runs now were not selected */
+	bool is_muted;	 /* the rows that it runs now were not selected */
 	struct call_moment ended; /* when its last block ended, or the sink last heard of it */
 };
 
@@ -65,7 +65,7 @@ struct stacks {
 
 	/* The rest is for the replay. */
 	struct call_sink *sink; /* NULL in the survey */
-	const bool *is_inside;  /* by scope; NULL if all is selected */
+	const bool *is_inside;	/* by scope; NULL if all is selected */
 	struct call_losses *losses;
 	uint32_t next_path;
 	size_t threads;

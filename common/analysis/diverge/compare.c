@@ -5,9 +5,9 @@
 #include "analysis/diverge/internal.h"
 
 enum {
-	MATCH_LEAST = 8,	/* stretches; fewer may agree by chance */
-	PATTERN_MAX = 1 << 19,	/* a match this long is taken at once */
-	SEARCH_MAX = 1 << 24,	/* the most that a gap is taken to hide */
+	MATCH_LEAST = 8,       /* stretches; fewer may agree by chance */
+	PATTERN_MAX = 1 << 19, /* a match this long is taken at once */
+	SEARCH_MAX = 1 << 24,  /* the most that a gap is taken to hide */
 };
 
 struct walk {
@@ -63,7 +63,8 @@ static struct match find_match(const struct walk *w, int side)
 	struct match best = { 0 };
 	uint32_t len = 0;
 
-	for (struct stretch s; pattern.len < PATTERN_MAX && !is_gap(s = ahead(w, side, pattern.len));) {
+	for (struct stretch s;
+	     pattern.len < PATTERN_MAX && !is_gap(s = ahead(w, side, pattern.len));) {
 		while (len && !are_alike(s, pattern.at[len]))
 			len = fallback.at[len - 1];
 		len += pattern.len && are_alike(s, pattern.at[len]);
@@ -72,7 +73,8 @@ static struct match find_match(const struct walk *w, int side)
 	}
 	len = 0;
 	/* The gap that ends the pattern may have cut its last stretch. */
-	for (uint64_t i = 0; best.len + 1 < pattern.len && i < SEARCH_MAX && !has_ended(w, !side, i); i++) {
+	for (uint64_t i = 0;
+	     best.len + 1 < pattern.len && i < SEARCH_MAX && !has_ended(w, !side, i); i++) {
 		struct stretch s = ahead(w, !side, i);
 
 		while (len && !are_alike(s, pattern.at[len]))
@@ -163,14 +165,17 @@ struct comparison routes_compare(struct route *first, struct route *second)
 			share(&w, b);
 			r->at[0]++;
 			r->at[1]++;
-		} else if ((is_gap(a) && !has_ended(&w, 0, 0)) || (is_gap(b) && !has_ended(&w, 1, 0))) {
+		} else if ((is_gap(a) && !has_ended(&w, 0, 0)) ||
+			   (is_gap(b) && !has_ended(&w, 1, 0))) {
 			bridge(&w);
-		} else if (start_alike(a, b) && is_gap(ahead(&w, shorter, 1)) && !has_ended(&w, shorter, 1)) {
+		} else if (start_alike(a, b) && is_gap(ahead(&w, shorter, 1)) &&
+			   !has_ended(&w, shorter, 1)) {
 			skip(&w, shorter, 1);
 		} else if (start_alike(a, b)) {
 			part_inside(&w, shorter);
 		} else if (r->gaps && !r->last.insns) {
-			/* One has ended in a gap, so nothing tells whether it did what the other did. */
+			/* One has ended in a gap, so nothing tells whether it did what the other
+			 * did. */
 			skip(&w, 0, UINT64_MAX);
 			skip(&w, 1, UINT64_MAX);
 		} else {

@@ -46,7 +46,9 @@ static uint32_t function_at(struct diverge *d, const struct call_place *at)
 
 	if (!*number) {
 		uint32_t name = keyset_add(&d->names, scope->name, strlen(scope->name), NULL);
-		uint64_t start = scope->named ? symbol_owner(program_function(scope->program, at->off))->off : 0;
+		uint64_t start =
+			scope->named ? symbol_owner(program_function(scope->program, at->off))->off
+				     : 0;
 
 		VEC_PUSH(&d->functions, ((struct function){ name, scope->program, start }));
 		*number = (uint32_t)d->functions.len;
@@ -61,7 +63,8 @@ static void add_gap(struct route *route)
 }
 
 /* Returns how many instructions the route has gained. */
-static uint32_t add_run(struct diverge *d, struct route *route, const struct call_thread *t, const struct call_run *run)
+static uint32_t add_run(struct diverge *d, struct route *route, const struct call_thread *t,
+			const struct call_run *run)
 {
 	const struct call_place *at = run->start;
 	uint64_t last_address = call_last_place(t).address, end = call_last_end(t);
@@ -73,8 +76,12 @@ static uint32_t add_run(struct diverge *d, struct route *route, const struct cal
 	uint32_t function = function_at(d, at);
 	uint64_t off = at->off == UNKNOWN ? at->address : at->off;
 	struct stretch *last = route_last(route), s = {
-		d->functions.at[function].name, function, (uint32_t)(off - d->functions.at[function].start),
-		(uint32_t)(end - at->address), (uint32_t)run->insns, (uint32_t)(end - last_address),
+		d->functions.at[function].name,
+		function,
+		(uint32_t)(off - d->functions.at[function].start),
+		(uint32_t)(end - at->address),
+		(uint32_t)run->insns,
+		(uint32_t)(end - last_address),
 	};
 	/* The kernel repeats a system call that a signal has interrupted. */
 	bool repeats = last && s.offset == last->offset + last->size - last->last_size;
@@ -108,8 +115,8 @@ static void ran(struct call_sink *sink, const struct call_thread *t, const struc
 		backtrace_copy(&state->parting->stack, &d->stacks[t->number].frames);
 }
 
-static void enter(struct call_sink *sink, const struct call_thread *t, const struct call_scope *scope,
-		  const struct call_place *at, enum call_via via)
+static void enter(struct call_sink *sink, const struct call_thread *t,
+		  const struct call_scope *scope, const struct call_place *at, enum call_via via)
 {
 	struct diverge *d = (struct diverge *)sink;
 	struct stack_state *stack = &d->stacks[t->number];
@@ -180,7 +187,9 @@ static struct diverge_place place_of(const struct diverge *d, struct stretch s, 
 	/* A cold part may lie before its function. */
 	int64_t sym_off = f->start ? (int32_t)(s.offset + skip) : (int64_t)s.offset + skip;
 
-	return (struct diverge_place){ keyset_key(&d->names, s.name), f->program, f->program ? f->start + (uint64_t)sym_off : UNKNOWN, sym_off };
+	return (struct diverge_place){ keyset_key(&d->names, s.name), f->program,
+				       f->program ? f->start + (uint64_t)sym_off : UNKNOWN,
+				       sym_off };
 }
 
 static void compare_pair(struct diverge *d, struct thread_state *a, struct thread_state *b)
@@ -195,8 +204,12 @@ static void compare_pair(struct diverge *d, struct thread_state *a, struct threa
 	if (!c.parts)
 		return;
 	b->parting = xmalloc(sizeof(*b->parting));
-	*b->parting = (struct divergence){ { a->thread, b->thread }, c.shared, c.gaps, .last.off = UNKNOWN,
-					   .next = { place_of(d, c.next[0], 0), place_of(d, c.next[1], 0) } };
+	*b->parting = (struct divergence){ { a->thread, b->thread },
+					   c.shared,
+					   c.gaps,
+					   .last.off = UNKNOWN,
+					   .next = { place_of(d, c.next[0], 0),
+						     place_of(d, c.next[1], 0) } };
 	if (c.last.insns)
 		b->parting->last = place_of(d, c.last, c.last.size - c.last.last_size);
 	b->insns_to_parting = c.last.insns ? c.insns_of_second : 0;
@@ -205,16 +218,21 @@ static void compare_pair(struct diverge *d, struct thread_state *a, struct threa
 /* Threads get rising IDs as they are made. */
 static int by_age(const void *left, const void *right)
 {
-	const struct call_thread *a = &(*(struct thread_state *const *)left)->thread, *b = &(*(struct thread_state *const *)right)->thread;
+	const struct call_thread *a = &(*(struct thread_state *const *)left)->thread,
+				 *b = &(*(struct thread_state *const *)right)->thread;
 
-	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : a->cpu != b->cpu ? COMPARE(a->cpu, b->cpu) : COMPARE(a->owner, b->owner);
+	return a->tid != b->tid	  ? COMPARE(a->tid, b->tid)
+	       : a->cpu != b->cpu ? COMPARE(a->cpu, b->cpu)
+				  : COMPARE(a->owner, b->owner);
 }
 
 static int by_name_and_age(const void *left, const void *right)
 {
-	const struct call_thread *a = &(*(struct thread_state *const *)left)->thread, *b = &(*(struct thread_state *const *)right)->thread;
+	const struct call_thread *a = &(*(struct thread_state *const *)left)->thread,
+				 *b = &(*(struct thread_state *const *)right)->thread;
 
-	return a->comm != b->comm ? COMPARE((uintptr_t)a->comm, (uintptr_t)b->comm) : by_age(left, right);
+	return a->comm != b->comm ? COMPARE((uintptr_t)a->comm, (uintptr_t)b->comm)
+				  : by_age(left, right);
 }
 
 /* Pairs the threads that are left in the order of their age: those of one name, or any. */
@@ -231,7 +249,8 @@ static void pair_threads(struct diverge *d, bool by_name)
 	}
 	while (at[0] < lists[0].len && at[1] < lists[1].len) {
 		struct thread_state *a = lists[0].at[at[0]], *b = lists[1].at[at[1]];
-		int order = by_name ? COMPARE((uintptr_t)a->thread.comm, (uintptr_t)b->thread.comm) : 0;
+		int order =
+			by_name ? COMPARE((uintptr_t)a->thread.comm, (uintptr_t)b->thread.comm) : 0;
 
 		if (!order)
 			compare_pair(d, a, b);
@@ -295,7 +314,8 @@ struct call_sink *diverge_open(void (*found)(void *arg, const struct divergence 
 {
 	struct diverge *d = xcalloc(1, sizeof(*d));
 
-	d->sink = (struct call_sink){ begin_capture, enter, leave, rename_thread, restart, end_capture, close_sink, ran, .again = again };
+	d->sink = (struct call_sink){ begin_capture, enter,	 leave, rename_thread, restart,
+				      end_capture,   close_sink, ran,	.again = again };
 	d->found = found;
 	d->arg = arg;
 	return &d->sink;

@@ -1,7 +1,7 @@
 /*
- * Finds where two runs of a program part. Each thread's trace is reduced to its ROUTE: the stretches
- * of straight code that it ran, named by function and offset, so that load addresses do not matter.
- * Handlers of exceptions and signals are left out, as they come at any time.
+ * Finds where two runs of a program part. Each thread's trace is reduced to its ROUTE: the
+ * stretches of straight code that it ran, named by function and offset, so that load addresses do
+ * not matter. Handlers of exceptions and signals are left out, as they come at any time.
  *
  * It is a sink for analysis/calls with the option `straight`. Replay one capture, and then another.
  */
@@ -21,7 +21,8 @@ struct divergence {
 	struct call_thread threads[2];
 	uint64_t shared; /* instructions that both ran before, outside handlers */
 	uint64_t gaps;	 /* that were bridged on the way */
-	struct diverge_place last; /* the last that they share; its `sym` is NULL if there is none */
+	struct diverge_place
+		last; /* the last that they share; its `sym` is NULL if there is none */
 	struct diverge_place next[2];
 	backtrace stack; /* at `last` */
 };

@@ -45,8 +45,8 @@ void route_free(struct route *r);
 
 struct comparison {
 	bool parts;
-	uint64_t at[2];		/* the first stretch of each that differs */
-	uint64_t shared, gaps;	/* as in struct divergence */
+	uint64_t at[2];	       /* the first stretch of each that differs */
+	uint64_t shared, gaps; /* as in struct divergence */
 	uint64_t uncompared;
 	uint64_t insns_of_second; /* in its route, up to the last that is shared */
 	struct stretch last;	/* the shared part of the last stretch; its `insns` are 0 if none */

@@ -8,7 +8,9 @@ void route_add(struct route *r, struct stretch s)
 
 	if (r->tail.len == PAGE_STRETCHES) {
 		VEC_PUSH(&r->pages, store->spill.size);
-		store->failed = store->failed || spill_append(&store->spill, r->tail.at, PAGE_STRETCHES * sizeof(s), &store->failure);
+		store->failed =
+			store->failed || spill_append(&store->spill, r->tail.at,
+						      PAGE_STRETCHES * sizeof(s), &store->failure);
 		r->tail.len = 0;
 	}
 	VEC_PUSH(&r->tail, s);
@@ -28,9 +30,12 @@ struct stretch route_at(struct route *r, uint64_t number)
 		VEC_RESERVE(&r->loaded, PAGE_STRETCHES);
 		r->loaded.len = PAGE_STRETCHES;
 		r->loaded_page = page;
-		store->failed = spill_read(&store->spill, r->pages.at[page], r->loaded.at, PAGE_STRETCHES * sizeof(struct stretch), &store->failure);
+		store->failed =
+			spill_read(&store->spill, r->pages.at[page], r->loaded.at,
+				   PAGE_STRETCHES * sizeof(struct stretch), &store->failure);
 	}
-	return store->failed ? (struct stretch){ .name = STRETCH_GAP } : r->loaded.at[number % PAGE_STRETCHES];
+	return store->failed ? (struct stretch){ .name = STRETCH_GAP }
+			     : r->loaded.at[number % PAGE_STRETCHES];
 }
 
 void route_rest(struct route *r)

@@ -400,7 +400,8 @@ static void name_data(struct job *job)
 
 	for (uint32_t row = 0; row < t->rows; row++)
 		if (numbers[row])
-			members[row] = sites_member(job->names, lasts[group_of[row]].program, field_get(t, job->key[OFF], row).u);
+			members[row] = sites_member(job->names, lasts[group_of[row]].program,
+						    field_get(t, job->key[OFF], row).u);
 	add_field(job, "data_name", column_of_numbers(job, members), HINT_NONE);
 }
 

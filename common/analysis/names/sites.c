@@ -59,9 +59,9 @@ uint32_t sites_name(struct names *n, const struct program_symbol *symbol)
 	if (symbol == n->named)
 		return n->name;
 	n->named = symbol;
-	return n->name = number_of(n, value_string(!symbol	      ? NULL
-					 : n->options.mangled ? symbol->raw
-							      : symbol->name));
+	return n->name = number_of(n, value_string(!symbol		? NULL
+						   : n->options.mangled ? symbol->raw
+									: symbol->name));
 }
 
 /* FILE:N, without the folder. */
@@ -130,8 +130,11 @@ static void note_stripped(struct names *n, struct site *site)
 
 struct site sites_describe(struct names *n, struct program *p, uint64_t off)
 {
-	const struct program_symbol *part = program_function(p, off), *function = symbol_owner(part);
-	struct site site = { .program = p, .off = off, .sym_off = function ? off - function->off : UNKNOWN };
+	const struct program_symbol *part = program_function(p, off),
+				    *function = symbol_owner(part);
+	struct site site = { .program = p,
+			     .off = off,
+			     .sym_off = function ? off - function->off : UNKNOWN };
 
 	site.texts[SITE_SYM] = sites_name(n, function);
 	if (!n->options.no_lines)

@@ -19,7 +19,7 @@ struct reading {
 	struct profile *profile;
 	struct flow_reader flow;
 	const uint64_t *times; /* of each row group, if the rows were counted */
-	uint64_t dso, build; /* of the latest block, which lay in `binary` */
+	uint64_t dso, build;   /* of the latest block, which lay in `binary` */
 	uint32_t binary;
 };
 

@@ -52,7 +52,8 @@ static void count_range(struct profile_flow *f, uint32_t head, uint32_t block, u
 }
 
 /* Counts the chain that began at `head` and ends with this block. */
-static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t block, uint64_t times)
+static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t block,
+			       uint64_t times)
 {
 	struct endings *e = &f->endings.at[block];
 	size_t i = e->heads[0] != head;
@@ -118,18 +119,21 @@ static void follow(struct profile_flow *f, struct chain *chain, const struct pro
  * Counted rows come range by range, and all blocks of one have the same `times`. Returns the first
  * row that has none.
  */
-static uint32_t follow_counted(struct profile_flow *f, struct table *t, struct field *times, uint32_t row, uint32_t end,
-			   const struct profile_step *steps, const uint16_t *step_of_row)
+static uint32_t follow_counted(struct profile_flow *f, struct table *t, struct field *times,
+			       uint32_t row, uint32_t end, const struct profile_step *steps,
+			       const uint16_t *step_of_row)
 {
 	struct chain *c = &f->counted;
 
-	for (uint64_t count; row < end && (count = value_uint_or(field_get(t, times, row), 0)); row++) {
+	for (uint64_t count; row < end && (count = value_uint_or(field_get(t, times, row), 0));
+	     row++) {
 		struct profile_step step = steps[step_of_row[row]];
 		bool joins = step.start == c->next && count == c->times;
 
 		if (!joins && c->next >= FIRST_PLACE)
 			count_chain(f, c->head, c->block, c->times);
-		*c = (struct chain){ joins ? c->head : step.start, step.next, step.block, .times = count };
+		*c = (struct chain){ joins ? c->head : step.start, step.next, step.block,
+				     .times = count };
 		if (joins && step.next < FIRST_PLACE) {
 			count_chain(f, c->head, c->block, count);
 			f->endings.at[c->block].joined += count;
@@ -176,7 +180,8 @@ static void add_arrivals(struct profile *p, struct table *t)
 		if (value_is(table_get(t, "kind", row), "arrival") && value_is_text(dso) &&
 		    off.kind == VALUE_UINT)
 			profile_add_count(p,
-					  profile_binary_number(p, dso, table_get(t, "build_id", row),
+					  profile_binary_number(p, dso,
+								table_get(t, "build_id", row),
 								table_get(t, "image", row)),
 					  PROFILE_EDGE, PROFILE_OUTSIDE, off.u,
 					  value_uint_or(table_get(t, "times", row), 1));
@@ -217,7 +222,9 @@ void profile_add_flow(struct profile *p, struct table *t)
 
 		/* A filter may have put counted rows and others into one table. */
 		for (uint32_t row = spans.first, end; row < spans.end; row = end) {
-			end = times ? follow_counted(f, t, times, row, spans.end, steps, step_of_row) : row;
+			end = times ? follow_counted(f, t, times, row, spans.end, steps,
+						     step_of_row)
+				    : row;
 			if (end > row)
 				continue;
 			end = times ? row + 1 : spans.end;

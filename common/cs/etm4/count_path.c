@@ -20,7 +20,7 @@ struct count_path {
 	uint64_t *stated; /* the log's end at the last address */
 	uint32_t keeps_paths;
 	uint32_t head, block;
-	uint32_t jump; /* the edge of the indirect branch before `stated` */
+	uint32_t jump;	      /* the edge of the indirect branch before `stated` */
 	uint32_t atoms, left; /* those that are gathered and not yet taken, and their count */
 };
 
@@ -84,7 +84,8 @@ __attribute__((always_inline)) static inline bool take_walk(struct count_path *c
 }
 
 /* Gathers atoms up to another packet, or until no more fit. Returns where it stopped. */
-__attribute__((always_inline)) static inline const uint8_t *gather_atoms(struct count_path *c, const uint8_t *p, const uint8_t *end)
+__attribute__((always_inline)) static inline const uint8_t *
+gather_atoms(struct count_path *c, const uint8_t *p, const uint8_t *end)
 {
 	c->atoms = 0;
 	for (unsigned len; p < end; p += len) {
@@ -104,7 +105,8 @@ __attribute__((always_inline)) static inline const uint8_t *gather_atoms(struct 
 }
 
 /* Counts the confirmed items, and returns the new end of the log. */
-static __attribute__((noinline)) uint64_t *count_log(struct etm4 *e, uint64_t *stated, uint64_t *end)
+static __attribute__((noinline)) uint64_t *count_log(struct etm4 *e, uint64_t *stated,
+						     uint64_t *end)
 {
 	uint64_t *item = e->log;
 
@@ -151,14 +153,23 @@ const uint8_t *etm4_count_path(struct etm4 *e, const uint8_t *p, const uint8_t *
 	uint32_t start = etm4_block(e);
 
 	tally_start(e->flow);
-	struct count_path c = { e, blocks->edges, e->flow->tally.walks, e->flow->tally.thread, e->log, e->log, .keeps_paths = e->flow->config->keeps_paths, .head = start, .block = start };
+	struct count_path c = { e,
+				blocks->edges,
+				e->flow->tally.walks,
+				e->flow->tally.thread,
+				e->log,
+				e->log,
+				.keeps_paths = e->flow->config->keeps_paths,
+				.head = start,
+				.block = start };
 	struct block_cache_window window = block_cache_window(blocks, ISA_A64), other = window;
 	uint64_t history[3];
 
 	e->is_counting = !e->flow->config->keeps_paths;
 	memcpy(history, e->state->parser.history, sizeof(history));
 	for (end -= LOOKAHEAD; p < end && !block_cache_full(blocks);) {
-		if (UNLIKELY(c.out > full) && (tally_is_full(&e->flow->tally) || !drain_log(&c) || c.out > full))
+		if (UNLIKELY(c.out > full) &&
+		    (tally_is_full(&e->flow->tally) || !drain_log(&c) || c.out > full))
 			break;
 		p = gather_atoms(&c, p, end);
 		/* If an address is next, the last atom is an indirect branch's. */

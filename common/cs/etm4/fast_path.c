@@ -24,9 +24,10 @@
  * the edge's mark if that is stale, store the entry number as a row, and follow the link.
  *
  * Only the plain path (execute.c) makes links. This loop stops at a missing link, and at any packet
- * but an atom, an address or a timestamp; the plain path takes that step, and the loop starts again. Both give
- * the same rows, which t/fuzz/etm4.c checks. A link never leaves its region (one mapping of one
- * file), so it holds for each process that has that mapping, and outlasts a switch of threads.
+ * but an atom, an address or a timestamp; the plain path takes that step, and the loop starts
+ * again. Both give the same rows, which t/fuzz/etm4.c checks. A link never leaves its region (one
+ * mapping of one file), so it holds for each process that has that mapping, and outlasts a switch
+ * of threads.
  *
  * Three small caches speed up the rest. Each is direct-mapped, and a miss only costs time or space.
  *
@@ -117,7 +118,8 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 	struct etm4_state *state = e->state;
 	struct block_cache *blocks = &e->flow->blocks;
 	struct row_buffer *rows = e->flow->rows;
-	const uint16_t *full = rows->index + rows->count + row_buffer_room(rows) - ETM4_ATOMS_MAX - 1;
+	const uint16_t *full =
+		rows->index + rows->count + row_buffer_room(rows) - ETM4_ATOMS_MAX - 1;
 
 	uint64_t history[] = { state->parser.history[0], state->parser.history[1],
 			       state->parser.history[2] };
@@ -157,7 +159,9 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 				break;
 			}
 		}
-		unsigned len = !is_address(*p) ? 0 : only_a64 ? quick_address(history, p) : any_address(e, p);
+		unsigned len = !is_address(*p) ? 0
+			       : only_a64      ? quick_address(history, p)
+					       : any_address(e, p);
 		struct etm4_place place =
 			only_a64 ? (struct etm4_place){ history[0], ISA_A64 } : newest_place(state);
 
@@ -182,7 +186,8 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 				   : block_cache_at(blocks, place.address, place.isa);
 		end = UNLIKELY(block_cache_full(blocks)) ? p : end;
 		if (LIKELY(jump) && omits_targets)
-			*r.out++ = (uint16_t)row_buffer_mark(rows, r.edges, jump, r.first_mark, &r.next_mark);
+			*r.out++ = (uint16_t)row_buffer_mark(rows, r.edges, jump, r.first_mark,
+							     &r.next_mark);
 		else if (LIKELY(jump))
 			*r.out++ =
 				(uint16_t)row_buffer_jump_mark(rows, jump, r.block, &r.next_mark);
@@ -193,7 +198,8 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 		uint32_t edge = (uint32_t)rows->entry_edges[r.out[-1]];
 
 		if (r.edges[edge].next == EDGE_NEEDS_TARGET)
-			r.out[-1] = (uint16_t)row_buffer_jump_mark(rows, edge, r.block, &r.next_mark);
+			r.out[-1] =
+				(uint16_t)row_buffer_jump_mark(rows, edge, r.block, &r.next_mark);
 	}
 	if (e->stated)
 		flow_confirm_rows(e->flow, (uint32_t)(e->stated - rows->index));

@@ -18,7 +18,10 @@ static inline bool is_address(unsigned header)
 static inline bool is_a64_address(unsigned header)
 {
 	return (7U << (ETM4_H_EXACT_MATCH & 15) | 1U << (ETM4_H_SHORT_ADDRESS_IS0 & 15) |
-		1U << (ETM4_H_LONG_ADDRESS_32_IS0 & 15) | 1U << (ETM4_H_LONG_ADDRESS_64_IS0 & 15)) >> (header & 15) & 1;
+		1U << (ETM4_H_LONG_ADDRESS_32_IS0 & 15) |
+		1U << (ETM4_H_LONG_ADDRESS_64_IS0 & 15)) >>
+		       (header & 15) &
+	       1;
 }
 
 /* How the bytes after a header make an address. `len` is 0 for a packet that is not known here. */

@@ -55,7 +55,7 @@ struct block_cache {
 	struct keyset others;
 	VEC(uint32_t) other_edges;
 
-	bool links_only_branches; /* an E that is no taken branch gets no link */
+	bool links_only_branches;	   /* an E that is no taken branch gets no link */
 	uint32_t options;		   /* those of the unit being decoded */
 	uint64_t front[BLOCK_CACHE_FRONT]; /* each is a tag above a block's number */
 };

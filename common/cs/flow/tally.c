@@ -1,7 +1,12 @@
 #include "cs/flow/internal.h"
 #include "table/builder.h"
 
-enum { FIRST_SLOTS = 4096, LOOK_AHEAD = 16, THREAD_SHIFT = 3 * TALLY_BITS, FIELD = (1 << TALLY_BITS) - 1 };
+enum {
+	FIRST_SLOTS = 4096,
+	LOOK_AHEAD = 16,
+	THREAD_SHIFT = 3 * TALLY_BITS,
+	FIELD = (1 << TALLY_BITS) - 1
+};
 
 static uint32_t head_of(uint64_t item)
 {
@@ -71,7 +76,8 @@ void tally_add(struct flow *f, uint64_t *items, size_t count)
 	}
 	for (size_t i = 0; i < kept; i++) {
 		if (i + LOOK_AHEAD < kept)
-			__builtin_prefetch(HASH_MAP_HOME(&t->counts, hash_of(items[i + LOOK_AHEAD])));
+			__builtin_prefetch(
+				HASH_MAP_HOME(&t->counts, hash_of(items[i + LOOK_AHEAD])));
 		count_item(t, items[i], 1);
 	}
 }
@@ -158,7 +164,8 @@ void tally_skip(struct flow *f, uint64_t item)
 
 static void empty_walks(struct flow *f)
 {
-	for (struct tally_walk *w = f->tally.walks; w < f->tally.walks + (1 << TALLY_WALK_BITS); w++) {
+	for (struct tally_walk *w = f->tally.walks; w < f->tally.walks + (1 << TALLY_WALK_BITS);
+	     w++) {
 		if (w->count)
 			tally_add_walk(f, w->item, w->thread, w->count);
 		if (w->item)
@@ -229,7 +236,8 @@ static void add_rows(struct flow *f, const struct tally_slot *s, uint64_t *times
 	uint32_t number = (uint32_t)(thread_bits(s->item) >> THREAD_SHIFT);
 	struct row_buffer *r = f->rows;
 
-	row_buffer_set_thread(r, *(const struct cs_row_thread *)keyset_key(&f->tally.threads, number));
+	row_buffer_set_thread(r,
+			      *(const struct cs_row_thread *)keyset_key(&f->tally.threads, number));
 	for (uint32_t b = head_of(s->item);; b = f->blocks.edges[b].next) {
 		if (r->count == TABLE_ROWS_MAX)
 			write_rows(f, times);
@@ -262,7 +270,8 @@ static void write_arrivals(struct flow *f, const struct tally_slot *list, size_t
 			times[target_of(s->item)] += s->count;
 	for (uint32_t block = 0; block < f->blocks.edge_count; block++) {
 		const struct code_region *r =
-			times[block] ? code_view_region(&f->blocks.view, entries[block].region) : NULL;
+			times[block] ? code_view_region(&f->blocks.view, entries[block].region)
+				     : NULL;
 
 		if (!r || !r->binary || r->off == UNKNOWN || !entries[block].size)
 			continue;
@@ -272,7 +281,8 @@ static void write_arrivals(struct flow *f, const struct tally_slot *list, size_t
 		builder_set(rows, "dso", value_string(r->binary->dso), HINT_NONE);
 		builder_set(rows, "build_id", value_string(r->binary->build_id), HINT_NONE);
 		builder_set(rows, "image", value_string(r->binary->image), HINT_NONE);
-		builder_set(rows, "off", value_uint(r->off + (entries[block].start - r->first)), HINT_NONE);
+		builder_set(rows, "off", value_uint(r->off + (entries[block].start - r->first)),
+			    HINT_NONE);
 		builder_set(rows, "times", value_uint(times[block]), HINT_NONE);
 	}
 	builder_flush(rows);

@@ -90,7 +90,8 @@ void tally_skip_open(struct flow *f, uint32_t head, uint32_t block);
 /* Whether it is time to write it, to bound the memory. */
 static inline bool tally_is_full(const struct tally *t)
 {
-	return t->counts.used > TALLY_STRETCHES_MAX || keyset_count(&t->threads) == TALLY_THREADS_MAX;
+	return t->counts.used > TALLY_STRETCHES_MAX ||
+	       keyset_count(&t->threads) == TALLY_THREADS_MAX;
 }
 
 /* Writes the counts as rows, and empties it. The row buffer must be empty. */

@@ -11,7 +11,8 @@ static uint64_t number_of(Dwarf_Die *die, unsigned name, uint64_t otherwise)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? otherwise : number;
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? otherwise
+										     : number;
 }
 
 /* Without typedefs and qualifiers. */
@@ -19,7 +20,8 @@ static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) && !dwarf_peel_type(type, type);
+	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
+	       !dwarf_peel_type(type, type);
 }
 
 static uint64_t size_of(Dwarf_Die *type)
@@ -36,13 +38,17 @@ static uint64_t address_of(Dwarf_Die *variable)
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_getlocation(dwarf_attr(variable, DW_AT_location, &location), &ops, &count) || count != 1)
+	if (dwarf_getlocation(dwarf_attr(variable, DW_AT_location, &location), &ops, &count) ||
+	    count != 1)
 		return UNKNOWN;
 	if (ops->atom == DW_OP_addr)
 		return ops->number;
 	bool is_indexed = ops->atom == DW_OP_addrx || ops->atom == DW_OP_GNU_addr_index;
 
-	return is_indexed && !dwarf_getlocation_attr(&location, ops, &indexed) && !dwarf_formaddr(&indexed, &address) ? address : UNKNOWN;
+	return is_indexed && !dwarf_getlocation_attr(&location, ops, &indexed) &&
+			       !dwarf_formaddr(&indexed, &address)
+		       ? address
+		       : UNKNOWN;
 }
 
 static void index_variables(struct dwarf_units *units, Dwarf_Die *parent, int depth)
@@ -55,14 +61,16 @@ static void index_variables(struct dwarf_units *units, Dwarf_Die *parent, int de
 
 		if (address != UNKNOWN)
 			VEC_PUSH(&units->variables, ((struct dwarf_variable){ address, die }));
-		if (depth < NESTING_MAX && (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block))
+		if (depth < NESTING_MAX && (tag == DW_TAG_namespace || tag == DW_TAG_subprogram ||
+					    tag == DW_TAG_lexical_block))
 			index_variables(units, &die, depth + 1);
 	}
 }
 
 static int by_address(const void *a, const void *b)
 {
-	return COMPARE(((const struct dwarf_variable *)a)->address, ((const struct dwarf_variable *)b)->address);
+	return COMPARE(((const struct dwarf_variable *)a)->address,
+		       ((const struct dwarf_variable *)b)->address);
 }
 
 static Dwarf_Die *find_variable(struct program *p, uint64_t address)
@@ -81,7 +89,9 @@ static Dwarf_Die *find_variable(struct program *p, uint64_t address)
 	}
 	size_t at = VEC_BISECT(v, &units->variables, v->address < address);
 
-	return at < units->variables.len && units->variables.at[at].address == address ? &units->variables.at[at].die : NULL;
+	return at < units->variables.len && units->variables.at[at].address == address
+		       ? &units->variables.at[at].die
+		       : NULL;
 }
 
 /* These two step from `type` into the part at `*skip`, and make that an offset into the part. */
@@ -94,8 +104,10 @@ static bool enter_element(Dwarf_Die *type, uint64_t *skip, struct buf *name)
 
 	if (!type_of(type, &element) || !(size = size_of(&element)))
 		return false;
-	for (int end = dwarf_child(type, &range); !end && dimensions < NESTING_MAX; end = dwarf_siblingof(&range, &range))
-		counts[dimensions++] = number_of(&range, DW_AT_count, number_of(&range, DW_AT_upper_bound, 0) + 1);
+	for (int end = dwarf_child(type, &range); !end && dimensions < NESTING_MAX;
+	     end = dwarf_siblingof(&range, &range))
+		counts[dimensions++] =
+			number_of(&range, DW_AT_count, number_of(&range, DW_AT_upper_bound, 0) + 1);
 	for (size_t i = 0; i < dimensions; i++) {
 		uint64_t stride = size;
 
@@ -119,7 +131,8 @@ static bool enter_member(Dwarf_Die *type, uint64_t *skip, struct buf *name)
 		bool is_member = dwarf_tag(&member) == DW_TAG_member;
 
 		if ((!is_member && dwarf_tag(&member) != DW_TAG_inheritance) || start > *skip ||
-		    dwarf_hasattr(&member, DW_AT_bit_size) || !type_of(&member, &inner) || *skip - start >= size_of(&inner))
+		    dwarf_hasattr(&member, DW_AT_bit_size) || !type_of(&member, &inner) ||
+		    *skip - start >= size_of(&inner))
 			continue;
 		if (is_member && dwarf_diename(&member))
 			buf_printf(name, ".%s", dwarf_diename(&member));
@@ -131,7 +144,8 @@ static bool enter_member(Dwarf_Die *type, uint64_t *skip, struct buf *name)
 }
 
 /* It stops at a union and at bit fields, as the address does not tell which member was meant. */
-void program_add_member(struct program *p, const struct program_symbol *variable, uint64_t skip, struct buf *name)
+void program_add_member(struct program *p, const struct program_symbol *variable, uint64_t skip,
+			struct buf *name)
 {
 	LIBDW_CALLS;
 	Dwarf_Die *die = find_variable(p, variable->address), type;
@@ -144,7 +158,8 @@ void program_add_member(struct program *p, const struct program_symbol *variable
 		if (tag == DW_TAG_array_type)
 			goes_on = enter_element(&type, &skip, name);
 		else
-			goes_on = (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && enter_member(&type, &skip, name);
+			goes_on = (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) &&
+				  enter_member(&type, &skip, name);
 	}
 	if (skip)
 		buf_printf(name, "+0x%" PRIx64, skip);

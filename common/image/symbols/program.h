@@ -100,7 +100,8 @@ static inline const struct program_symbol *symbol_owner(const struct program_sym
 const struct program_symbol *program_function(struct program *p, uint64_t off);
 const struct program_symbol *program_data(struct program *p, uint64_t off);
 /* Appends the name of what lies `skip` bytes into a variable, such as "stats.hits[2]". */
-void program_add_member(struct program *p, const struct program_symbol *variable, uint64_t skip, struct buf *name);
+void program_add_member(struct program *p, const struct program_symbol *variable, uint64_t skip,
+			struct buf *name);
 /* All functions and parts by rising `off`, one name for each place. Returns NULL past the last. */
 const struct program_symbol *program_function_number(struct program *p, size_t number);
 
