@@ -4,6 +4,7 @@
 #include "tool/filter.h"
 
 #include <limits.h>
+#include <malloc.h>
 
 enum { BINARIES_LISTED = 20 };
 
@@ -204,6 +205,9 @@ int main(int argc, char **argv)
 		.finish = finish,
 		.commit = prof.partial ? NULL : commit,
 	};
+
+	/* The lists of counts grow by turns. In the heap they would leave half of it in holes. */
+	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	int status = filter_loop(files, &filter, &prof);
 
 	profile_texts_free(&prof.texts);

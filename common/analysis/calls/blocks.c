@@ -20,10 +20,10 @@ struct row {
 	uint16_t is_thumb;
 };
 
-/* A slot of the map of rows. It is one cache line, as every row group is looked up. */
+/* It is no larger than a cache line, as every row group is looked up. */
 struct known_row {
 	struct row row;
-	uint32_t block; /* PAUSE_BLOCK in a free slot */
+	uint32_t block;
 	uint32_t scope_in, scope_out, hash;
 };
 
@@ -295,15 +295,14 @@ static uint32_t hash_row(const struct row *row)
 /* Makes room for a batch of new rows. */
 static void make_room(struct call_blocks *b)
 {
-	HASH_MAP_RESERVE(slot, &b->known, 8 * FLOW_BATCH, 45, slot->block != PAUSE_BLOCK,
-			 slot->hash);
+	HASH_MAP_RESERVE(slot, &b->numbers, 8 * FLOW_BATCH, 25, *slot, b->known.at[*slot - 1].hash);
+	VEC_RESERVE(&b->known, b->known.len + FLOW_BATCH);
 }
 
 static void learn_row(struct call_blocks *b, struct known_row *slot, const struct row *row,
 		      uint32_t hash)
 {
 	*slot = (struct known_row){ *row, (uint32_t)b->all.len, NEVER_JOINS, RUN_ENDED, hash };
-	b->known.used++;
 	if (row->kind < BLOCK_EXCEPTION)
 		add_range(b, row);
 	else
@@ -324,14 +323,15 @@ static void learn_row(struct call_blocks *b, struct known_row *slot, const struc
 static inline const struct known_row *find_row(struct call_blocks *b, const struct row *row,
 					       uint32_t hash)
 {
-	struct known_row *slot =
-		HASH_MAP_FIND(at, &b->known, hash,
-			      LIKELY(at->hash == hash && !memcmp(&at->row, row, sizeof(*row))) ||
-				      at->block == PAUSE_BLOCK);
+	struct known_row *known = b->known.at;
+	uint32_t *slot = HASH_MAP_FIND(at, &b->numbers, hash,
+				       !*at || LIKELY(!memcmp(&known[*at - 1].row, row, sizeof(*row))));
 
-	if (UNLIKELY(slot->block == PAUSE_BLOCK))
-		learn_row(b, slot, row, hash);
-	return slot;
+	if (UNLIKELY(!*slot)) {
+		*slot = (uint32_t)(b->numbers.used = ++b->known.len);
+		learn_row(b, &known[*slot - 1], row, hash);
+	}
+	return &known[*slot - 1];
 }
 
 static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t first,
@@ -346,7 +346,10 @@ static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t
 	make_room(b);
 	for (uint32_t k = 0; k < count; k++) {
 		hashes[k] = hash_row(&rows[k]);
-		const struct known_row *likely = HASH_MAP_HOME(&b->known, hashes[k]);
+		__builtin_prefetch(HASH_MAP_HOME(&b->numbers, hashes[k]));
+	}
+	for (uint32_t k = 0; k < count; k++) {
+		const struct known_row *likely = &b->known.at[MAX(*HASH_MAP_HOME(&b->numbers, hashes[k]), 1) - 1];
 
 		__builtin_prefetch(likely);
 		__builtin_prefetch(&likely->hash);
@@ -399,7 +402,8 @@ void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inl
 void call_blocks_free(struct call_blocks *b)
 {
 	VEC_FREE(&b->all);
-	HASH_MAP_FREE(&b->known);
+	HASH_MAP_FREE(&b->numbers);
+	VEC_FREE(&b->known);
 	VEC_FREE(&b->scopes);
 	keyset_free(&b->scope_keys);
 	keyset_free(&b->strings);

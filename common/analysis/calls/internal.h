@@ -64,7 +64,8 @@ struct call_blocks {
 	VEC(struct call_block) all;
 	struct programs *programs;
 	bool inlines;
-	HASH_MAP(struct known_row) known;
+	VEC(struct known_row) known;
+	HASH_MAP(uint32_t) numbers; /* of those, each plus 1 */
 	struct keyset scope_keys, strings;
 	VEC(struct call_scope *) scopes;
 	struct call_place unknown; /* for the frame that stands for callers that are not known */

@@ -57,6 +57,16 @@ static __attribute__((noinline)) uint32_t find_block(struct profile_blocks *b,
 	return *recent_at(b, key.first, key.flags & BLOCK_TAKEN) = number;
 }
 
+uint32_t profile_blocks_add(struct profile_blocks *b, struct profile_block_key key)
+{
+	return find_block(b, key, UNKNOWN);
+}
+
+uint32_t profile_blocks_add_place(struct profile_blocks *b, struct code_location at)
+{
+	return place_number(b, (uint32_t)at.binary, at.off);
+}
+
 static bool same_key(const struct profile_block_key *a, struct profile_block_key b)
 {
 	return a->first == b.first && a->last == b.last && a->end == b.end &&

@@ -63,6 +63,9 @@ struct profile_blocks {
 const struct profile_step *profile_blocks_count(struct profile *p, struct profile_blocks *b,
 						struct table *t, const uint16_t **step_of_row);
 const struct code_location *profile_blocks_place(const struct profile_blocks *b, uint32_t number);
+/* These two add what is new, with no runs. */
+uint32_t profile_blocks_add(struct profile_blocks *b, struct profile_block_key key);
+uint32_t profile_blocks_add_place(struct profile_blocks *b, struct code_location at);
 /* Gives the profile the counts that are still held here, and frees the blocks. */
 void profile_blocks_finish(struct profile *p, struct profile_blocks *b);
 #endif

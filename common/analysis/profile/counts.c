@@ -1,9 +1,9 @@
-/* Sums the counts in a hash map, and sorts them at the end. */
+/* Sums the counts in a hash map of bounded size, and empties that into sorted lists. */
 #include "analysis/profile/internal.h"
 
 #include "base/bisect.h"
 
-enum { FIRST_SLOTS = 256, PERCENT_FULL = 80, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { FIRST_SLOTS = 256, PERCENT_FULL = 80, COUNTS_HELD = 100000, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 static inline uint64_t hash_of(const struct count_slot *c)
 {
@@ -24,18 +24,6 @@ static inline void insert(struct profile *p, const struct count_slot *c)
 		*slot = *c;
 		p->counts.used++;
 	}
-}
-
-void profile_add_count(struct profile *p, uint32_t binary, enum profile_kind kind, uint64_t from,
-		       uint64_t to, uint64_t count)
-{
-	struct count_slot *oldest = &p->queue[p->queued++ % COUNT_QUEUE];
-
-	HASH_MAP_RESERVE(s, &p->counts, FIRST_SLOTS, PERCENT_FULL, s->used, hash_of(s));
-	if (oldest->used)
-		insert(p, oldest);
-	*oldest = (struct count_slot){ from, to, count, binary, (uint16_t)kind, true };
-	__builtin_prefetch(HASH_MAP_HOME(&p->counts, hash_of(oldest)));
 }
 
 uint64_t profile_weigh(struct profile *p, uint32_t binary, uint64_t count, struct value period)
@@ -104,26 +92,72 @@ static void sort_counts(profile_counts *list)
 	VEC_FREE(&spare);
 }
 
+/* Sorts the end of a list into its sorted start, and adds up the counts of one place. */
+static void settle(profile_counts *list, size_t *sorted)
+{
+	profile_counts added = { 0 };
+	size_t old = *sorted, to = list->len, kept = 0;
+
+	for (size_t i = old; i < list->len; i++)
+		VEC_PUSH(&added, list->at[i]);
+	sort_counts(&added);
+	while (added.len)
+		list->at[--to] = old && by_place(&list->at[old - 1], &added.at[added.len - 1]) > 0 ? list->at[--old] : added.at[--added.len];
+	VEC_FREE(&added);
+	VEC_EACH(c, list)
+		if (kept && !by_place(&list->at[kept - 1], c))
+			list->at[kept - 1].count = profile_sum(list->at[kept - 1].count, c->count);
+		else
+			list->at[kept++] = *c;
+	*sorted = list->len = kept;
+}
+
+/* A list is settled once it has grown by a quarter, so that the time for that stays linear. */
+static void empty_map(struct profile *p)
+{
+	for (struct count_slot *c = p->counts.slots; c && c < p->counts.slots + p->counts.size; c++) {
+		if (!c->used)
+			continue;
+		struct profile_binary *b = &p->totals.binaries.at[c->binary];
+		profile_counts *list = &b->counts[c->kind];
+
+		VEC_PUSH(list, (struct profile_count){ c->from, c->to, c->count });
+		if (list->len > b->sorted[c->kind] + MAX(b->sorted[c->kind] / 4, COUNTS_HELD))
+			settle(list, &b->sorted[c->kind]);
+		c->used = false;
+	}
+	p->counts.used = 0;
+}
+
+void profile_add_count(struct profile *p, uint32_t binary, enum profile_kind kind, uint64_t from,
+		       uint64_t to, uint64_t count)
+{
+	struct count_slot *oldest = &p->queue[p->queued++ % COUNT_QUEUE];
+
+	if (UNLIKELY(p->counts.used >= COUNTS_HELD))
+		empty_map(p);
+	HASH_MAP_RESERVE(s, &p->counts, FIRST_SLOTS, PERCENT_FULL, s->used, hash_of(s));
+	if (oldest->used)
+		insert(p, oldest);
+	*oldest = (struct count_slot){ from, to, count, binary, (uint16_t)kind, true };
+	__builtin_prefetch(HASH_MAP_HOME(&p->counts, hash_of(oldest)));
+}
+
 void profile_gather_counts(struct profile *p)
 {
 	for (size_t i = 0; i < MIN(p->queued, COUNT_QUEUE); i++)
 		insert(p, &p->queue[i]);
-	for (size_t i = 0; i < p->counts.size; i++) {
-		const struct count_slot *c = &p->counts.slots[i];
-
-		if (!c->used)
-			continue;
-		struct profile_binary *b = &p->totals.binaries.at[c->binary];
-		uint64_t count = b->period > 1 ? c->count / b->period : c->count;
-
-		VEC_PUSH(&b->counts[c->kind], (struct profile_count){ c->from, c->to, count });
-		if (c->kind == PROFILE_BLOCK || c->kind == PROFILE_SAMPLE)
-			b->rows = profile_sum(b->rows, count);
-	}
+	empty_map(p);
 	HASH_MAP_FREE(&p->counts);
 	VEC_EACH(b, &p->totals.binaries)
-		for (size_t kind = 0; kind < PROFILE_KINDS; kind++)
-			sort_counts(&b->counts[kind]);
+		for (size_t kind = 0; kind < PROFILE_KINDS; kind++) {
+			settle(&b->counts[kind], &b->sorted[kind]);
+			VEC_EACH(c, &b->counts[kind]) {
+				c->count /= MAX(b->period, 1);
+				if (kind == PROFILE_BLOCK || kind == PROFILE_SAMPLE)
+					b->rows = profile_sum(b->rows, c->count);
+			}
+		}
 }
 
 size_t profile_counts_search(const profile_counts *list, uint64_t from, uint64_t to)

@@ -11,7 +11,7 @@
 
 #include "analysis/flow_reader.h"
 
-enum { HEADS_KEPT = 2, SOURCES_MAX = 65536, LOOK_AHEAD = 16 };
+enum { HEADS_KEPT = 2, SOURCES_MAX = 65536, LOOK_AHEAD = 16, BLOCKS_HELD = 150000 };
 
 /* Counts of the chains that end with one block, by their heads. Most blocks have one or two. */
 struct endings {
@@ -198,6 +198,52 @@ static bool has_arrivals(struct table *t)
 	return false;
 }
 
+static void count_endings(struct profile_flow *f, uint32_t number)
+{
+	const struct profile_block *b = &f->blocks.all.at[number];
+	const struct endings *e = &f->endings.at[number];
+
+	if (b->key.flags & BLOCK_TAKEN && b->runs > e->joined)
+		count_range(f, b->start, number, b->runs - e->joined);
+	for (size_t i = 0; i < HEADS_KEPT && e->heads[i]; i++)
+		count_range(f, e->heads[i], number, e->counts[i]);
+}
+
+static void count_blocks(struct profile_flow *f)
+{
+	for (uint32_t number = 0; number < f->endings.len; number++)
+		count_endings(f, number);
+	profile_blocks_finish(f->profile, &f->blocks);
+	VEC_FREE(&f->endings);
+}
+
+/* What an open chain needs in order to outlast the numbers of blocks and places. */
+struct saved_chain {
+	struct chain *chain;
+	struct code_location head;
+	struct profile_block_key block;
+};
+
+/* Starts afresh, so that a large program takes only the room of its counts. */
+static void forget_blocks(struct profile_flow *f)
+{
+	VEC(struct saved_chain) saved = { 0 };
+
+	for (size_t i = 0; i <= f->chains.len; i++) {
+		struct chain *c = i < f->chains.len ? &f->chains.at[i] : &f->counted;
+
+		if (c->next >= LEAVES)
+			VEC_PUSH(&saved, ((struct saved_chain){ c, *profile_blocks_place(&f->blocks, c->head), f->blocks.all.at[c->block].key }));
+	}
+	count_blocks(f);
+	VEC_EACH(s, &saved) {
+		s->chain->head = profile_blocks_add_place(&f->blocks, s->head);
+		s->chain->block = profile_blocks_add(&f->blocks, s->block);
+		s->chain->next = f->blocks.all.at[s->chain->block].next;
+	}
+	VEC_FREE(&saved);
+}
+
 void profile_add_flow(struct profile *p, struct table *t)
 {
 	if (!p->flow) {
@@ -206,6 +252,9 @@ void profile_add_flow(struct profile *p, struct table *t)
 	}
 	struct profile_flow *f = p->flow;
 	const uint16_t *step_of_row;
+
+	if (f->blocks.all.len > BLOCKS_HELD + f->chains.len)
+		forget_blocks(f);
 	const struct profile_step *steps = profile_blocks_count(p, &f->blocks, t, &step_of_row);
 	struct flow_spans spans;
 
@@ -233,17 +282,6 @@ void profile_add_flow(struct profile *p, struct table *t)
 	}
 }
 
-static void count_endings(struct profile_flow *f, uint32_t number)
-{
-	const struct profile_block *b = &f->blocks.all.at[number];
-	const struct endings *e = &f->endings.at[number];
-
-	if (b->key.flags & BLOCK_TAKEN && b->runs > e->joined)
-		count_range(f, b->start, number, b->runs - e->joined);
-	for (size_t i = 0; i < HEADS_KEPT && e->heads[i]; i++)
-		count_range(f, e->heads[i], number, e->counts[i]);
-}
-
 void profile_end_flow(struct profile *p)
 {
 	struct profile_flow *f = p->flow;
@@ -252,11 +290,8 @@ void profile_end_flow(struct profile *p)
 		return;
 	end_chains(f);
 	break_chain(f, f->counted, NO_START);
-	for (uint32_t number = 0; number < f->endings.len; number++)
-		count_endings(f, number);
-	profile_blocks_finish(p, &f->blocks);
+	count_blocks(f);
 	keyset_free(&f->sources);
-	VEC_FREE(&f->endings);
 	VEC_FREE(&f->chains);
 	free(f);
 	p->flow = NULL;

@@ -41,6 +41,7 @@ struct profile_binary {
 	uint64_t build;			    /* tells files apart where there is no build ID */
 	uint32_t arrival;
 	profile_counts counts[PROFILE_KINDS];
+	size_t sorted[PROFILE_KINDS]; /* while counting: how many of each are in order already */
 	uint64_t rows;
 	/* What a count stands for: the greatest common divisor of SPE's periods, or at most 1. */
 	uint64_t period;

@@ -1,28 +1,59 @@
-/* The maps of an address space, sorted by address when they are first searched. */
+/*
+ * The maps of an address space, sorted by address when they are first searched.
+ *
+ * Programs map the same addresses again and again. Such maps form a PILE, in the order of time, and
+ * a search bisects it. Each map has the number of the first in its pile, and in `wider` how many
+ * maps lie up to the nearest earlier one that ends later. A search downwards follows those links
+ * past the maps that end too soon.
+ */
 #include "image/machine/address_space_internal.h"
 
 #include "base/bisect.h"
+
+enum { PILES_PASSED_MAX = 16 };
 
 int map_time_order(const void *a, const void *b)
 {
 	return map_time_compare(*(const struct map_time *)a, *(const struct map_time *)b);
 }
 
+static struct map_time time_of(const struct map *map)
+{
+	return (struct map_time){ map->time, map->order };
+}
+
+static int by_pile(const struct map *a, const struct map *b)
+{
+	if (a->first != b->first)
+		return COMPARE(a->first, b->first);
+	return a->last != b->last ? COMPARE(a->last, b->last) : COMPARE(a->exec, b->exec);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return by_pile(a, b) ? by_pile(a, b) : map_time_compare(time_of(a), time_of(b));
+}
+
+static void link_map(struct map *maps, uint32_t i)
+{
+	uint32_t wider = i;
+
+	while (wider && maps[wider - 1].last <= maps[i].last)
+		wider = maps[wider - 1].wider;
+	maps[i].wider = wider;
+	maps[i].pile = i && !by_pile(&maps[i - 1], &maps[i]) ? maps[i - 1].pile : i;
+}
+
 void address_space_add(struct address_space *s, struct map map)
 {
-	map.reach = map.last;
-	if (s->maps.len) {
-		struct map before = s->maps.at[s->maps.len - 1];
-
-		s->unsorted |= before.first > map.first;
-		map.reach = MAX(before.reach, map.last);
-	}
+	s->unsorted |= s->maps.len && by_address(&s->maps.at[s->maps.len - 1], &map) > 0;
 	/* There may be many spaces, so they grow by a quarter and not by doubling. */
 	if (s->maps.len == s->maps.cap) {
 		s->maps.cap += s->maps.cap / 4 + 4;
 		s->maps.at = xreallocarray(s->maps.at, s->maps.cap, sizeof(map));
 	}
-	s->maps.at[s->maps.len++] = map;
+	s->maps.at[s->maps.len] = map;
+	link_map(s->maps.at, (uint32_t)s->maps.len++);
 }
 
 void address_space_add_span(struct address_space *s, uint64_t first, uint64_t size, uint64_t off,
@@ -38,68 +69,100 @@ void address_space_add_span(struct address_space *s, uint64_t first, uint64_t si
 						.exec = true });
 }
 
-static int by_address(const void *pa, const void *pb)
-{
-	const struct map *a = pa, *b = pb;
-
-	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->order, b->order);
-}
-
 /* How many maps start at or below the address. */
 static size_t count_up_to(struct address_space *s, uint64_t address)
 {
 	if (s->unsorted) {
-		uint64_t reach = 0;
-
 		VEC_SORT(&s->maps, by_address);
-		VEC_EACH(map, &s->maps)
-			map->reach = reach = MAX(reach, map->last);
+		for (uint32_t i = 0; i < s->maps.len; i++)
+			link_map(s->maps.at, i);
 		s->unsorted = false;
 	}
 	return VEC_BISECT(map, &s->maps, map->first <= address);
 }
 
-static struct map_time time_of(const struct map *map)
+struct pile {
+	const struct map *at;
+	size_t len;
+};
+
+/* Takes the last pile among the first `*count` maps that reaches `address`. */
+static bool pile_below(const struct address_space *s, size_t *count, uint64_t address, struct pile *p)
 {
-	return (struct map_time){ map->time, map->order };
+	const struct map *maps = s->maps.at;
+	size_t end = *count;
+
+	while (end && maps[end - 1].last < address)
+		end = maps[end - 1].wider;
+	if (end) {
+		*count = maps[end - 1].pile;
+		*p = (struct pile){ maps + *count, end - *count };
+	}
+	return end;
 }
 
-/* Whether the map is in the window, and would win over `best`, which may be NULL. */
-static bool beats(const struct map *map, const struct map *best, const struct map_window *w)
+/* The map of the pile that is in the window and wins over `best`, which may be NULL. Or NULL. */
+static const struct map *winner_of(struct pile p, const struct map *best, const struct map_window *w)
 {
-	struct map_time made = time_of(map);
+	size_t first = VEC_BISECT(map, &p, map_time_compare(time_of(map), w->after) < 0);
+	size_t end = VEC_BISECT(map, &p, map_time_compare(time_of(map), w->before) <= 0);
 
-	if ((w->code_only && !map->exec) || map_time_compare(made, w->after) < 0 ||
-	    map_time_compare(made, w->before) > 0)
-		return false;
-	return !best || map_time_compare(made, time_of(best)) == (w->oldest_wins ? -1 : 1);
+	if (first >= end || (w->code_only && !p.at->exec))
+		return NULL;
+	const struct map *map = &p.at[w->oldest_wins ? first : end - 1];
+
+	return !best || map_time_compare(time_of(map), time_of(best)) == (w->oldest_wins ? -1 : 1) ? map : NULL;
+}
+
+/* An extent may always be narrower than it has to be, so it ends where it has passed enough piles. */
+static void narrow_addresses(struct address_space *s, size_t below, uint64_t address, const struct map *best,
+			     const struct map_window *w, struct extent *e)
+{
+	const struct map *maps = s->maps.at;
+	unsigned passed = 0;
+	struct pile p;
+
+	for (size_t count = below; pile_below(s, &count, e->first, &p);)
+		if (winner_of(p, best, w) || (p.at->last < address && ++passed > PILES_PASSED_MAX))
+			extent_split(e, address, p.at->first, p.at->last);
+	passed = 0;
+	for (size_t i = below; i < s->maps.len && maps[i].first <= e->last; i += p.len) {
+		p = (struct pile){ maps + i, VEC_BISECT(map, &s->maps, map->pile <= i) - i };
+		if (winner_of(p, best, w) || ++passed > PILES_PASSED_MAX)
+			e->last = maps[i].first - 1;
+	}
 }
 
 const struct map *address_space_pick(struct address_space *s, uint64_t address,
 				     const struct map_window *w, struct extent *e)
 {
 	size_t below = count_up_to(s, address);
-	const struct map *maps = s->maps.at, *best = NULL;
+	const struct map *best = NULL;
+	struct pile p;
 
-	for (size_t i = below; i-- && maps[i].reach >= address;)
-		if (maps[i].last >= address && beats(&maps[i], best, w))
-			best = &maps[i];
+	for (size_t count = below; pile_below(s, &count, address, &p);) {
+		const struct map *map = winner_of(p, best, w);
+
+		best = map ? map : best;
+	}
 	if (best)
 		extent_split(e, address, best->first, best->last);
-	for (size_t i = below; i-- && maps[i].reach >= e->first;)
-		if (beats(&maps[i], best, w))
-			extent_split(e, address, maps[i].first, maps[i].last);
-	for (size_t i = below; i < s->maps.len && maps[i].first <= e->last; i++)
-		if (beats(&maps[i], best, w))
-			e->last = maps[i].first - 1;
+	narrow_addresses(s, below, address, best, w, e);
 	return best;
 }
 
 void address_space_narrow_time(struct address_space *s, uint64_t time, struct extent *e)
 {
-	for (size_t i = count_up_to(s, e->last); i-- && s->maps.at[i].reach >= e->first;)
-		if (s->maps.at[i].last >= e->first)
-			extent_split_time(e, time, s->maps.at[i].time);
+	struct pile p;
+
+	for (size_t count = count_up_to(s, e->last); pile_below(s, &count, e->first, &p);) {
+		size_t made = VEC_BISECT(map, &p, map->time <= time);
+
+		if (made)
+			extent_split_time(e, time, p.at[made - 1].time);
+		if (made < p.len)
+			extent_split_time(e, time, p.at[made].time);
+	}
 }
 
 const struct map *address_space_at(struct address_space *s, uint64_t address, uint64_t time,
@@ -125,7 +188,8 @@ void address_space_each(struct address_space *s, uint64_t address, struct extent
 
 	if (below < s->maps.len)
 		e->last = MIN(e->last, maps[below].first - 1);
-	for (size_t i = below; i-- && maps[i].reach >= e->first;)
-		if (extent_split(e, address, maps[i].first, maps[i].last) && !visit(arg, &maps[i]))
-			return;
+	for (struct pile p; pile_below(s, &below, e->first, &p);)
+		while (p.len && extent_split(e, address, p.at->first, p.at->last))
+			if (!visit(arg, &p.at[--p.len]))
+				return;
 }

@@ -59,7 +59,7 @@ static inline bool extent_split(struct extent *e, uint64_t address, uint64_t fir
 struct map {
 	uint64_t first, last;
 	uint64_t off;	/* of `first` */
-	uint64_t reach; /* the highest `last` of this and all earlier maps; it ends a search */
+	uint32_t pile, wider; /* for the search; see address_space.c */
 	uint64_t time;
 	uint32_t order;
 	uint32_t binary : 30, exec : 1, anonymous : 1;

@@ -213,28 +213,40 @@ static void open_units(struct program *p)
 		close_units(p);
 }
 
+/* Closes the DWARF that was used longest ago, until that of `p` fits the limits. */
+static void make_room_for(struct program *p)
+{
+	for (;;) {
+		struct program *oldest = NULL;
+		uint64_t count = 0, bytes = p->dwarf_file->size;
+
+		VEC_EACH(open, &p->set->with_units)
+			if ((*open)->units) {
+				p->set->with_units.at[count++] = *open;
+				bytes += (*open)->dwarf_file->size;
+				oldest = !oldest || (*open)->last_use < oldest->last_use ? *open : oldest;
+			}
+		p->set->with_units.len = count;
+		if (count < DWARF_OPEN_LEAST || (count < DWARF_OPEN_MAX && bytes <= DWARF_OPEN_BYTES))
+			return;
+		close_units(oldest);
+	}
+}
+
 struct dwarf_units *dwarf_units_of(struct program *p)
 {
-	struct program **recent = p->set->with_units;
-	unsigned place = 0;
-
 	program_find_debug_files(p);
 	if (!p->dwarf_file)
 		program_fetch_debug_file(p);
 	if (!p->dwarf_file || p->lacks_units)
 		return NULL;
-	if (!p->units)
+	if (!p->units) {
+		make_room_for(p);
 		open_units(p);
-	if (!p->units)
-		return NULL;
+		VEC_PUSH(&p->set->with_units, p);
+	}
+	p->last_use = ++p->set->dwarf_uses;
 	p->set->close_units = close_units;
-	/* Move it to the front of the list. If the list is full, the last is closed. */
-	while (place < DWARF_OPEN_MAX - 1 && recent[place] != p)
-		place++;
-	if (recent[place] && recent[place] != p)
-		close_units(recent[place]);
-	memmove((void *)(recent + 1), (const void *)recent, place * sizeof(struct program *));
-	recent[0] = p;
 	return p->units;
 }
 

@@ -5,7 +5,9 @@
 #include "image/symbols/program.h"
 #include "image/symbols/unwind_internal.h"
 
-enum { DWARF_OPEN_MAX = 32, SOURCES_OPEN_MAX = 32, MD5_BYTES = 16 };
+/* Opening DWARF is slow, so much stays open: the bytes are those of the files. */
+enum { DWARF_OPEN_LEAST = 32, DWARF_OPEN_MAX = 1024, DWARF_OPEN_BYTES = 1 << 30 };
+enum { SOURCES_OPEN_MAX = 32, MD5_BYTES = 16 };
 
 struct symtab_entry {
 	struct program_symbol symbol; /* `name` is NULL until it is first asked for */
@@ -78,6 +80,7 @@ struct program {
 	struct symtab functions, data;
 	struct symtab markers;	   /* $a, $t and $d, in a 32-bit file */
 	struct dwarf_units *units; /* NULL while its DWARF is closed */
+	uint64_t last_use; /* of those, as the count of `dwarf_uses` */
 	bool lacks_units;
 
 	bool has_catchers;    /* they were looked for */
@@ -108,7 +111,8 @@ struct programs {
 	struct keyset mapped_names;
 	VEC(const char *) mapped_ids; /* the build ID of each; NULL if its maps disagree */
 
-	struct program *with_units[DWARF_OPEN_MAX]; /* the last used comes first */
+	VEC(struct program *) with_units; /* and some that have been closed since */
+	uint64_t dwarf_uses;
 	/* A pointer, so that a tool that asks for no lines need not link libdw. */
 	void (*close_units)(struct program *p);
 

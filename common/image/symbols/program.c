@@ -43,6 +43,7 @@ void programs_free(struct programs *set)
 	VEC_FREE(&set->mapped_ids);
 	keyset_free(&set->mapped_names);
 	VEC_FREE(&set->all);
+	VEC_FREE(&set->with_units);
 	VEC_FREE(&set->by_key);
 	keyset_free(&set->keys);
 	finder_free(&set->finder);
