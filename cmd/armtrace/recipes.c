@@ -3,7 +3,7 @@
 #include "fields.h"
 
 #include "base/buf.h"
-#include "table/schema.h"
+#include "spe/fields.h"
 #include "tool/messages.h"
 
 #define ROW_FORMATS "text csv tsv jsonl"
@@ -99,10 +99,12 @@ static void ask_for_fields(struct plan *plan, struct words *fields)
 		return;
 	}
 	fields_add(fields, r->narrowing.inside ? "sym,period" : "period");
+	struct words of_samples = { 0 };
+
 	for (size_t i = 0; i < fields->len; i++)
-		if (!schema_field(schema_type("spe"), fields->at[i]))
-			return;
-	plan->sample_fields = fields_text(fields);
+		if (spe_fields_know(fields->at[i]))
+			WORDS_ADD(&of_samples, fields->at[i]);
+	plan->sample_fields = fields_text(&of_samples);
 }
 
 void add_table(struct plan *plan, const struct table_query *query)

@@ -117,10 +117,18 @@ static void add_own_fields(struct insn_rows *x)
 
 static struct field *add_by_entry(struct insn_rows *x, struct field *f, enum keep keep)
 {
+	if (keep == KEEP_ALL) {
+		const uint16_t *slot_of_row = field_slots(x->from, f);
+		uint32_t *slots = ARENA_ARRAY(&x->to->arena, uint32_t, x->entry_count);
+
+		for (uint32_t e = 0; e < x->entry_count; e++)
+			slots[e] = slot_of_row[x->entries[e].row];
+		return table_add(x->to, f->name, PLACE_ENTRY, column_pick(&x->to->arena, &f->column, slots, x->entry_count));
+	}
 	struct value *values = ARENA_ARRAY(&x->to->arena, struct value, x->entry_count);
 
 	for (uint32_t e = 0; e < x->entry_count; e++)
-		values[e] = keep == KEEP_ALL || x->entries[e].is_last
+		values[e] = x->entries[e].is_last
 				    ? field_get(x->from, f, x->entries[e].row)
 				    : value_absent();
 	return table_add_values(x->to, f->name, PLACE_ENTRY, values);

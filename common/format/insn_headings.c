@@ -1,6 +1,7 @@
 /* Headings among `insn` lines, for thread, function and source line. */
 #include "base/text.h"
 #include "format/internal.h"
+#include "table/row_groups.h"
 
 enum { CAPTURE, CPU, ID, COMM, TID, SYM, DSO, LINE, INLINED, SOURCE_TEXT, FIELDS };
 
@@ -8,18 +9,10 @@ static const char *const field_names[FIELDS] = {
 	"capture", "cpu", "id", "comm", "tid", "sym", "dso", "line", "inlined", "source_text"
 };
 
-/* Stores the values in `latest`, and says whether they differ from those that it held. */
-static bool changes(struct buf *latest, const struct value *v, size_t count)
-{
-	size_t old = latest->len;
+/* Past this many, the headings are made anew. */
+enum { HEADINGS_MAX = 1 << 17 };
 
-	for (size_t i = 0; i < count; i++)
-		value_pack(latest, v[i]);
-	bool same = latest->len == 2 * old && !memcmp(latest->at, latest->at + old, old);
-
-	buf_consume(latest, old);
-	return !same;
-}
+#define NO_HEADING UINT32_MAX
 
 static void put_function(const struct terminal *terminal, struct buf *out, const struct value *v,
 			 struct value time)
@@ -57,12 +50,85 @@ static void put_source(const struct terminal *terminal, struct buf *out, const s
 	buf_putc(out, '\n');
 }
 
-static bool all_same(const struct value *a, const struct value *b)
+/* The number of the heading that has these values. `*is_new` tells whether it was added. */
+static uint32_t heading_number(struct headings *h, const struct value *v, size_t count, bool *is_new)
 {
-	for (size_t i = FIELDS; i--;)
-		if (!value_same(a[i], b[i]))
+	h->key.len = 0;
+	for (size_t i = 0; i < count; i++)
+		value_pack(&h->key, v[i]);
+	return keyset_add(&h->keys, h->key.at, h->key.len, is_new);
+}
+
+static bool all_same(const struct value *a, const struct value *b, size_t count)
+{
+	while (count--)
+		if (!value_same(a[count], b[count]))
 			return false;
 	return true;
+}
+
+/* A function's heading has the time, so only that of a source line is kept as text. */
+static uint32_t source_number(struct render *r, const struct value *v)
+{
+	struct headings *h = &r->sources;
+	bool is_new;
+	uint32_t number = heading_number(h, v + LINE, FIELDS - LINE, &is_new);
+
+	if (is_new) {
+		put_source(&r->options.terminal, &h->texts, v);
+		VEC_PUSH(&h->ends, h->texts.len);
+	}
+	return number;
+}
+
+/* Forgets all but the heading that was shown last. */
+static void trim(struct headings *h)
+{
+	if (keyset_count(&h->keys) < HEADINGS_MAX)
+		return;
+	struct headings kept = { .shown = NO_HEADING };
+
+	if (h->shown != NO_HEADING) {
+		kept.shown = keyset_add(&kept.keys, keyset_key(&h->keys, h->shown), h->keys.keys.at[h->shown].len, NULL);
+		if (h->ends.len) {
+			size_t start = h->shown ? h->ends.at[h->shown - 1] : 0;
+
+			buf_add(&kept.texts, h->texts.at + start, h->ends.at[h->shown] - start);
+			VEC_PUSH(&kept.ends, kept.texts.len);
+		}
+	}
+	insn_headings_reset(h);
+	*h = kept;
+}
+
+void insn_headings_reset(struct headings *h)
+{
+	keyset_free(&h->keys);
+	buf_free(&h->key);
+	buf_free(&h->texts);
+	VEC_FREE(&h->ends);
+	h->shown = NO_HEADING;
+}
+
+struct group_headings {
+	uint32_t function, source;
+};
+
+static const struct group_headings *number_groups(struct render *r, struct field *const *fields, const struct row_groups *groups)
+{
+	struct table *t = r->line.table;
+	struct group_headings *numbers = ARENA_ARRAY(&t->arena, struct group_headings, groups->count);
+	struct value pair[2][FIELDS];
+
+	for (uint32_t k = 0; k < groups->count; k++) {
+		struct value *v = pair[k % 2], *before = pair[!(k % 2)];
+
+		for (size_t i = 0; i < FIELDS; i++)
+			v[i] = row_group_get(t, groups, fields[i], k);
+		numbers[k].function = k && all_same(v, before, LINE) ? numbers[k - 1].function : heading_number(&r->functions, v, LINE, NULL);
+		numbers[k].source = k && all_same(v + LINE, before + LINE, FIELDS - LINE) ? numbers[k - 1].source : source_number(r, v);
+	}
+	return numbers;
 }
 
 void insn_headings_write(struct render *r, struct buf *out)
@@ -70,25 +136,38 @@ void insn_headings_write(struct render *r, struct buf *out)
 	struct line *l = &r->line;
 	struct table *t = l->table;
 	struct field *fields[FIELDS], *time = table_field(t, "time");
-	struct value v[FIELDS], before[FIELDS];
+	struct headings *sources = &r->sources;
+	struct value v[LINE];
 	uint32_t written = 0;
 
+	if (!keyset_count(&r->functions.keys))
+		r->functions.shown = sources->shown = NO_HEADING;
+	trim(&r->functions);
+	trim(sources);
 	for (size_t i = 0; i < FIELDS; i++)
 		fields[i] = table_field(t, field_names[i]);
+	struct row_groups groups = table_row_groups(t, fields, FIELDS);
+	const struct group_headings *numbers = number_groups(r, fields, &groups);
+	const uint16_t *group_of = row_groups_of_rows(t, &groups);
+
 	for (uint32_t row = 0; row < t->rows; row++) {
-		for (size_t i = 0; i < FIELDS; i++)
-			v[i] = field_get(t, fields[i], row);
-		if (row && all_same(v, before))
+		struct group_headings now = numbers[group_of[row]];
+
+		if (now.function == r->functions.shown && now.source == sources->shown)
 			continue;
-		memcpy(before, v, sizeof(v));
 		line_write(l, written, row, out);
 		written = row;
-		if (changes(&r->function_heading, v, LINE)) {
+		if (now.function != r->functions.shown) {
+			for (size_t i = 0; i < LINE; i++)
+				v[i] = field_get(t, fields[i], row);
 			put_function(&r->options.terminal, out, v, field_get(t, time, row));
-			r->source_heading.len = 0;
 		}
-		if (changes(&r->source_heading, v + LINE, FIELDS - LINE))
-			put_source(&r->options.terminal, out, v);
+		size_t start = now.source ? sources->ends.at[now.source - 1] : 0;
+
+		if (sources->ends.at[now.source] > start)
+			buf_add(out, sources->texts.at + start, sources->ends.at[now.source] - start);
+		r->functions.shown = now.function;
+		sources->shown = now.source;
 	}
 	line_write(l, written, t->rows, out);
 }

@@ -1,8 +1,17 @@
 /* What the row formats share. */
 #ifndef FORMAT_INTERNAL_H
 #define FORMAT_INTERNAL_H
+#include "base/hash.h"
 #include "base/number.h"
 #include "format/line_internal.h"
+
+/* The distinct headings of one kind among `insn` lines. All zeros is none. */
+struct headings {
+	struct keyset keys; /* their values, as msgpack */
+	struct buf key, texts;
+	VEC(size_t) ends; /* of each in `texts` */
+	uint32_t shown;	  /* the latest */
+};
 
 struct render {
 	struct render_options options;
@@ -11,8 +20,7 @@ struct render {
 	bool has_header; /* of CSV or TSV */
 	struct grid *grid;
 	struct buf unfitted; /* lines on their way to a terminal */
-	/* What the latest headings among `insn` lines say, as msgpack. Empty if there are none. */
-	struct buf function_heading, source_heading;
+	struct headings functions, sources;
 };
 
 /* The functions of render_formats, each in the file of its name. csv.c writes TSV too. */
@@ -28,6 +36,8 @@ void text_put_basename(struct buf *out, struct value path);
 
 /* insn_headings.c: writes the finished line of each row, after any headings that have changed. */
 void insn_headings_write(struct render *r, struct buf *out);
+/* Frees them. The next line gets its headings anew. */
+void insn_headings_reset(struct headings *h);
 
 /* grid.c: rows as an aligned table. Its columns are the options' fields, or all that rows have. */
 struct grid *grid_new(const struct render_options *options);

@@ -29,8 +29,8 @@ void render_free(struct render *r)
 {
 	line_free(&r->line);
 	grid_free(r->grid);
-	buf_free(&r->function_heading);
-	buf_free(&r->source_heading);
+	insn_headings_reset(&r->functions);
+	insn_headings_reset(&r->sources);
 	buf_free(&r->unfitted);
 	free(r);
 }

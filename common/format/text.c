@@ -350,7 +350,8 @@ static void write_lines(struct render *r, struct table *t, struct buf *out)
 		return;
 	}
 	/* After these rows, the next instruction gets all its headings again. */
-	r->function_heading.len = r->source_heading.len = 0;
+	insn_headings_reset(&r->functions);
+	insn_headings_reset(&r->sources);
 	line_write(&r->line, 0, t->rows, out);
 }
 

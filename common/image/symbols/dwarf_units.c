@@ -147,6 +147,13 @@ static void close_units(struct program *p)
 		VEC_FREE(&unit->function_ranges);
 		VEC_FREE(&unit->checksums);
 	}
+	VEC_EACH(scope, &units->scopes)
+		VEC_FREE(&scope->inner);
+	VEC_FREE(&units->scopes);
+	keyset_free(&units->functions);
+	VEC_FREE(&units->function_scopes);
+	keyset_free(&units->files);
+	VEC_FREE(&units->paths);
 	VEC_FREE(&units->list);
 	VEC_FREE(&units->variables);
 	VEC_FREE(&units->ranges);
@@ -285,4 +292,34 @@ Dwarf_Die *dwarf_units_function(struct program *p, struct compile_unit *unit, ui
 	const struct pc_range *range = find_range(&unit->function_ranges, address);
 
 	return range ? &unit->functions.at[range->number] : NULL;
+}
+
+void dwarf_units_index_scope(struct dwarf_units *units, size_t scope)
+{
+	pc_ranges inner = { 0 };
+	Dwarf_Die die;
+
+	for (int end = dwarf_child(&units->scopes.at[scope].die, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+		bool is_inlined = tag == DW_TAG_inlined_subroutine;
+		bool is_block = tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+
+		if ((is_inlined || is_block) && add_ranges(units, &die, units->scopes.len, &inner))
+			VEC_PUSH(&units->scopes, ((struct dwarf_scope){ die, .is_inlined = is_inlined }));
+	}
+	sort_ranges(&inner);
+	units->scopes.at[scope].inner = inner;
+	units->scopes.at[scope].is_indexed = true;
+}
+
+/* Where several overlap, the first in the file counts, as it does for addr2line. */
+size_t dwarf_units_inner_scope(const struct dwarf_units *units, size_t scope, uint64_t address)
+{
+	const pc_ranges *inner = &units->scopes.at[scope].inner;
+	size_t first = SIZE_MAX;
+
+	for (size_t i = VEC_BISECT(range, inner, range->low <= address); i-- && inner->at[i].reach > address;)
+		if (inner->at[i].high > address)
+			first = MIN(first, inner->at[i].number);
+	return first;
 }

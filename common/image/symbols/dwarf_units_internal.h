@@ -40,6 +40,14 @@ struct dwarf_variable {
 	Dwarf_Die die;
 };
 
+/* A function, a block or an inlined call, once some address has led to it. */
+struct dwarf_scope {
+	Dwarf_Die die;
+	bool is_indexed, is_inlined;
+	pc_ranges inner;	   /* of the scopes directly in it, by their numbers */
+	struct program_frame call; /* its `function`, and where that was called; once it is indexed */
+};
+
 struct dwarf_units {
 	struct elf_file file, shared_file;
 	Dwarf *dwarf, *shared;
@@ -47,6 +55,11 @@ struct dwarf_units {
 	bool zero_is_code;	   /* a function really starts at address 0 */
 	VEC(struct compile_unit) list;
 	pc_ranges ranges;
+	VEC(struct dwarf_scope) scopes;
+	struct keyset functions;	  /* the addresses of their DIEs, */
+	VEC(size_t) function_scopes;	  /* and their numbers among the scopes */
+	struct keyset files;		  /* the names that libdw gave, by address, */
+	VEC(const char *) paths;	  /* and their whole paths */
 	bool has_variables; /* they were indexed */
 	VEC(struct dwarf_variable) variables;
 };
@@ -57,6 +70,11 @@ struct dwarf_units *dwarf_units_of(struct program *p);
 /* Both give NULL if there is none. */
 struct compile_unit *dwarf_units_find(struct dwarf_units *units, uint64_t address);
 Dwarf_Die *dwarf_units_function(struct program *p, struct compile_unit *unit, uint64_t address);
+
+/* Fills in `inner`. It moves the scopes. */
+void dwarf_units_index_scope(struct dwarf_units *units, size_t scope);
+/* The number of the scope directly in that one which holds the address, or SIZE_MAX. */
+size_t dwarf_units_inner_scope(const struct dwarf_units *units, size_t scope, uint64_t address);
 
 /* split_dwarf.c */
 

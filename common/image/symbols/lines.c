@@ -72,6 +72,11 @@ static const char *whole_path(struct program *p, Dwarf_Die *unit, const char *fi
 {
 	if (!file)
 		return NULL;
+	const void *const key[] = { file, unit->addr };
+	uint32_t number = keyset_add(&p->units->files, (const void *)key, sizeof(key), NULL);
+
+	if (number < p->units->paths.len)
+		return p->units->paths.at[number];
 	const char *folder = *file == '/' ? NULL : string_of_unit(unit, DW_AT_comp_dir);
 	bool has_folder =
 		!folder || !*folder || (starts_with(file, folder) && file[strlen(folder)] == '/');
@@ -81,6 +86,7 @@ static const char *whole_path(struct program *p, Dwarf_Die *unit, const char *fi
 	const char *kept = finder_keep(&p->set->finder, path);
 
 	free(path);
+	VEC_PUSH(&p->units->paths, kept);
 	return kept;
 }
 
@@ -169,28 +175,37 @@ static struct program_frame source_of(const struct dwarf_place *at, Dwarf_Die *d
 	return frame;
 }
 
-/* Steps into the block or inlined call that holds the address. */
-static bool step_in(Dwarf_Die *scope, uint64_t address)
+static size_t scope_of_function(struct dwarf_units *units, const Dwarf_Die *function)
 {
-	Dwarf_Die die;
+	uint32_t number = keyset_add(&units->functions, (const void *)&function->addr, sizeof(function->addr), NULL);
 
-	for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
-		int tag = dwarf_tag(&die);
-		bool is_scope = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
-				tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
-
-		if (is_scope && dwarf_haspc(&die, address) > 0) {
-			*scope = die;
-			return true;
-		}
+	if (number == units->function_scopes.len) {
+		VEC_PUSH(&units->function_scopes, units->scopes.len);
+		VEC_PUSH(&units->scopes, ((struct dwarf_scope){ .die = *function }));
 	}
-	return false;
+	return units->function_scopes.at[number];
+}
+
+/* Walking DIEs is slow, so each scope is read once. */
+static const struct dwarf_scope *read_scope(const struct dwarf_place *at, size_t number, bool is_function)
+{
+	struct dwarf_scope *scope = &at->units->scopes.at[number];
+
+	if (scope->is_indexed)
+		return scope;
+	if (scope->is_inlined)
+		scope->call = source_of(at, &scope->die, DW_AT_call_file, DW_AT_call_line);
+	if (scope->is_inlined || is_function)
+		scope->call.function = function_name(at->program, &scope->die);
+	dwarf_units_index_scope(at->units, number);
+	return &at->units->scopes.at[number];
 }
 
 size_t program_frames(struct program *p, uint64_t off, struct program_frame *frames)
 {
 	LIBDW_CALLS;
-	Dwarf_Die calls[PROGRAM_FRAMES_MAX], *function;
+	struct program_frame calls[PROGRAM_FRAMES_MAX];
+	Dwarf_Die *function;
 	size_t count = 1;
 	struct dwarf_place at;
 
@@ -199,19 +214,22 @@ size_t program_frames(struct program *p, uint64_t off, struct program_frame *fra
 	frames[0] = line_at(&at);
 	if (!(function = dwarf_units_function(p, at.unit, at.address)))
 		return frames[0].file ? 1 : 0;
-	Dwarf_Die scope = calls[0] = *function;
+	size_t number = scope_of_function(at.units, function);
 
+	calls[0] = read_scope(&at, number, true)->call;
 	/* When `calls` is full, each deeper call replaces the last, so the innermost is kept. */
-	for (unsigned depth = 0; depth < SCOPES_MAX && step_in(&scope, at.address); depth++)
-		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
+	for (unsigned depth = 0; depth < SCOPES_MAX && (number = dwarf_units_inner_scope(at.units, number, at.address)) != SIZE_MAX; depth++) {
+		const struct dwarf_scope *scope = read_scope(&at, number, false);
+
+		if (scope->is_inlined) {
 			count += count < PROGRAM_FRAMES_MAX;
-			calls[count - 1] = scope;
+			calls[count - 1] = scope->call;
 		}
+	}
 	for (size_t i = 0; i < count; i++) {
 		if (i)
-			frames[i] =
-				source_of(&at, &calls[count - i], DW_AT_call_file, DW_AT_call_line);
-		frames[i].function = function_name(p, &calls[count - 1 - i]);
+			frames[i] = calls[count - i];
+		frames[i].function = calls[count - 1 - i].function;
 	}
 	return count;
 }
