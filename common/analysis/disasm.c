@@ -8,7 +8,8 @@ enum { CACHE_BYTES = 48 << 20, LOOK_BACK = 64 };
 
 struct disasm {
 	struct mnemonics *mnemonics;
-	struct keyset ranges;
+	struct keyset ranges, words;
+	VEC(struct value) values; /* of those words */
 	VEC(const struct disasm_insn *) lists;
 	struct arena arena;
 	struct buf text;
@@ -36,6 +37,8 @@ void disasm_free(struct disasm *d)
 {
 	mnemonics_free(d->mnemonics);
 	keyset_free(&d->ranges);
+	keyset_free(&d->words);
+	VEC_FREE(&d->values);
 	VEC_FREE(&d->lists);
 	arena_free(&d->arena);
 	buf_free(&d->text);
@@ -44,11 +47,12 @@ void disasm_free(struct disasm *d)
 
 void disasm_trim(struct disasm *d)
 {
-	if (d->arena.total + d->ranges.copies.total + mnemonics_bytes(d->mnemonics) < CACHE_BYTES)
+	if (d->arena.total + d->ranges.copies.total + d->words.copies.total + mnemonics_bytes(d->mnemonics) < CACHE_BYTES)
 		return;
 	mnemonics_clear(d->mnemonics);
 	keyset_clear(&d->ranges);
-	d->lists.len = 0;
+	keyset_clear(&d->words);
+	d->lists.len = d->values.len = 0;
 	arena_reset(&d->arena);
 }
 
@@ -170,13 +174,32 @@ static const char *place_text(struct disasm *d, const struct disasm_range *r, ui
 	} else {
 		number_add_address(&d->text, base + (uint64_t)strtoll(operand + 1, NULL, 0));
 	}
-	return arena_copy(&d->arena, d->text.at, d->text.len);
+	return buf_string(&d->text);
+}
+
+static uint32_t word_number(struct disasm *d, const char *word)
+{
+	uint32_t number = keyset_add(&d->words, word, strlen(word), NULL);
+
+	if (number == d->values.len)
+		VEC_PUSH(&d->values, value_string(keyset_key(&d->words, number)));
+	return number + 1;
+}
+
+struct value disasm_word(const struct disasm *d, uint32_t number)
+{
+	return number ? d->values.at[number - 1] : value_absent();
+}
+
+size_t disasm_word_count(const struct disasm *d)
+{
+	return d->values.len + 1;
 }
 
 static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *r, uint64_t skip,
 				   struct block *block)
 {
-	struct disasm_insn insn = { skip, r->isa == ISA_T32 ? 0 : 4, NULL, NULL };
+	struct disasm_insn insn = { skip, r->isa == ISA_T32 ? 0 : 4, 0, 0 };
 	uint8_t code[4] = { 0 };
 	size_t got = 0;
 
@@ -188,8 +211,8 @@ static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *
 		return insn;
 	struct mnemonic m = step(d, r->isa, code, block);
 
-	insn.opcode = m.opcode;
-	insn.text = place_text(d, r, skip, code, m.text);
+	insn.opcode = word_number(d, m.opcode);
+	insn.text = word_number(d, place_text(d, r, skip, code, m.text));
 	return insn;
 }
 

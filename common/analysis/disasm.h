@@ -6,6 +6,7 @@
 #define ANALYSIS_DISASM_H
 #include "base/insn.h"
 #include "image/symbols/program.h"
+#include "table/value.h"
 
 /* It is hashed as bytes, so it has no padding. */
 struct disasm_range {
@@ -19,7 +20,7 @@ struct disasm_range {
 struct disasm_insn {
 	uint64_t skip; /* bytes from the start of the range; UNKNOWN in T32 that cannot be read */
 	unsigned size; /* 0 likewise */
-	const char *opcode, *text; /* NULL if the code cannot be read */
+	uint32_t opcode, text; /* numbers for disasm_word; 0 if the code cannot be read */
 };
 
 struct disasm *disasm_new(struct error *err);
@@ -27,6 +28,9 @@ void disasm_free(struct disasm *d);
 
 /* The range's instructions, which stay valid until the next disasm_trim. */
 const struct disasm_insn *disasm_list(struct disasm *d, const struct disasm_range *r);
+/* Equal words have equal numbers, which are below the count. Word 0 is absent. */
+struct value disasm_word(const struct disasm *d, uint32_t number);
+size_t disasm_word_count(const struct disasm *d);
 /* Forgets all ranges if they take much memory. */
 void disasm_trim(struct disasm *d);
 #endif

@@ -43,6 +43,7 @@ struct insn_rows {
 	struct disasm *disasm;
 	struct writer *out;
 	struct keyset strings;
+	VEC(uint32_t) code_of_word; /* in the dictionary that is being made, plus 1 */
 	struct table *from, *to;
 
 	/* The next table: the instructions of `source_rows` flow rows, from `first_row` on. */
@@ -73,6 +74,7 @@ void insn_rows_free(struct insn_rows *x)
 {
 	disasm_free(x->disasm);
 	keyset_free(&x->strings);
+	VEC_FREE(&x->code_of_word);
 	table_free(x->to);
 	free(x);
 }
@@ -93,26 +95,60 @@ static enum keep keep_of(const struct field *f)
 
 /* Writing a batch */
 
+static void add_numbers(struct insn_rows *x, const char *name, const uint64_t *numbers)
+{
+	uint8_t *present = arena_alloc(&x->to->arena, x->entry_count);
+
+	for (uint32_t e = 0; e < x->entry_count; e++)
+		present[e] = numbers[e] != UNKNOWN;
+	table_add(x->to, name, PLACE_ENTRY, column_of_uints(&x->to->arena, numbers, present, x->entry_count));
+}
+
+static void add_words(struct insn_rows *x, const char *name, const uint32_t *numbers)
+{
+	struct arena *arena = &x->to->arena;
+	uint16_t *codes = ARENA_ARRAY(arena, uint16_t, x->entry_count);
+	struct value *dict = ARENA_ARRAY(arena, struct value, x->entry_count);
+	uint32_t count = 0;
+
+	while (x->code_of_word.len < disasm_word_count(x->disasm))
+		VEC_PUSH(&x->code_of_word, 0);
+	uint32_t *code_of = x->code_of_word.at;
+
+	for (uint32_t e = 0; e < x->entry_count; e++) {
+		if (!code_of[numbers[e]]) {
+			dict[count] = disasm_word(x->disasm, numbers[e]);
+			code_of[numbers[e]] = ++count;
+		}
+		codes[e] = (uint16_t)(code_of[numbers[e]] - 1);
+	}
+	for (uint32_t e = 0; e < x->entry_count; e++)
+		code_of[numbers[e]] = 0;
+	table_add(x->to, name, PLACE_ENTRY, column_of_codes(arena, codes, x->entry_count, dict, count));
+}
+
 static void add_own_fields(struct insn_rows *x)
 {
-	static const char *const names[] = { "pc", "off", "size", "opcode", "text" };
 	size_t count = x->entry_count;
-	struct value *values = ARENA_ARRAY(&x->to->arena, struct value, COUNT_OF(names) * count);
+	uint64_t *pcs = ARENA_ARRAY(&x->to->arena, uint64_t, 3 * count), *offs = pcs + count, *sizes = offs + count;
+	uint32_t *opcodes = ARENA_ARRAY(&x->to->arena, uint32_t, 2 * count), *texts = opcodes + count;
 
 	for (size_t e = 0; e < count; e++) {
 		const struct disasm_insn *insn = x->entries[e].insn;
 		const struct disasm_range *r = x->entries[e].range;
 		bool placed = insn->skip != UNKNOWN;
 
-		values[e] = value_known(placed ? r->start + insn->skip : UNKNOWN);
-		values[count + e] =
-			value_known(placed && r->off != UNKNOWN ? r->off + insn->skip : UNKNOWN);
-		values[2 * count + e] = insn->size ? value_uint(insn->size) : value_absent();
-		values[3 * count + e] = value_string(insn->opcode);
-		values[4 * count + e] = value_string(insn->text);
+		pcs[e] = placed ? r->start + insn->skip : UNKNOWN;
+		offs[e] = placed && r->off != UNKNOWN ? r->off + insn->skip : UNKNOWN;
+		sizes[e] = insn->size ? insn->size : UNKNOWN;
+		opcodes[e] = insn->opcode;
+		texts[e] = insn->text;
 	}
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		table_add_values(x->to, names[i], PLACE_ENTRY, values + i * count);
+	add_numbers(x, "pc", pcs);
+	add_numbers(x, "off", offs);
+	add_numbers(x, "size", sizes);
+	add_words(x, "opcode", opcodes);
+	add_words(x, "text", texts);
 }
 
 static struct field *add_by_entry(struct insn_rows *x, struct field *f, enum keep keep)

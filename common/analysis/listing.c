@@ -87,7 +87,7 @@ static void add_part(struct listing *l, struct listed_function *f,
 		size = insn->size ? insn->size : size;
 		VEC_PUSH(&f->insns,
 			 ((struct listed_insn){ range.off, range.start,
-						.text = keyset_intern(&l->strings, insn->text) }));
+						.text = keyset_intern(&l->strings, insn->text ? disasm_word(l->disasm, insn->text).s : NULL) }));
 		disasm_trim(l->disasm);
 	}
 }

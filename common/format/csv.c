@@ -105,5 +105,5 @@ void csv_write_rows(struct render *r, struct table *t, struct buf *out)
 		p->digits = p->style == CELL_HEX ? DIGITS_HEX : DIGITS_DECIMAL;
 	}
 	line_finish(l);
-	line_write(l, 0, t->rows, out);
+	line_write(l, 0, t->rows, NULL, out);
 }

@@ -10,7 +10,7 @@ static const char *const field_names[FIELDS] = {
 };
 
 /* Past this many, the headings are made anew. */
-enum { HEADINGS_MAX = 1 << 17 };
+enum { HEADINGS_MAX = 1 << 17, HEADING_BYTES_MAX = 16 << 20 };
 
 #define NO_HEADING UINT32_MAX
 
@@ -67,6 +67,14 @@ static bool all_same(const struct value *a, const struct value *b, size_t count)
 	return true;
 }
 
+static void note_text(struct headings *h, size_t start)
+{
+	if (h->texts.len > UINT32_MAX)
+		out_of_memory();
+	VEC_PUSH(&h->places, ((struct text_ref){ (uint32_t)start, (uint32_t)(h->texts.len - start) }));
+	h->longest = MAX(h->longest, h->texts.len - start);
+}
+
 /* A function's heading has the time, so only that of a source line is kept as text. */
 static uint32_t source_number(struct render *r, const struct value *v)
 {
@@ -75,8 +83,10 @@ static uint32_t source_number(struct render *r, const struct value *v)
 	uint32_t number = heading_number(h, v + LINE, FIELDS - LINE, &is_new);
 
 	if (is_new) {
+		size_t start = h->texts.len;
+
 		put_source(&r->options.terminal, &h->texts, v);
-		VEC_PUSH(&h->ends, h->texts.len);
+		note_text(h, start);
 	}
 	return number;
 }
@@ -84,17 +94,15 @@ static uint32_t source_number(struct render *r, const struct value *v)
 /* Forgets all but the heading that was shown last. */
 static void trim(struct headings *h)
 {
-	if (keyset_count(&h->keys) < HEADINGS_MAX)
+	if (keyset_count(&h->keys) < HEADINGS_MAX && h->keys.copies.total < HEADING_BYTES_MAX)
 		return;
 	struct headings kept = { .shown = NO_HEADING };
 
 	if (h->shown != NO_HEADING) {
 		kept.shown = keyset_add(&kept.keys, keyset_key(&h->keys, h->shown), h->keys.keys.at[h->shown].len, NULL);
-		if (h->ends.len) {
-			size_t start = h->shown ? h->ends.at[h->shown - 1] : 0;
-
-			buf_add(&kept.texts, h->texts.at + start, h->ends.at[h->shown] - start);
-			VEC_PUSH(&kept.ends, kept.texts.len);
+		if (h->places.len) {
+			buf_add(&kept.texts, h->texts.at + h->places.at[h->shown].at, h->places.at[h->shown].len);
+			note_text(&kept, 0);
 		}
 	}
 	insn_headings_reset(h);
@@ -106,12 +114,14 @@ void insn_headings_reset(struct headings *h)
 	keyset_free(&h->keys);
 	buf_free(&h->key);
 	buf_free(&h->texts);
-	VEC_FREE(&h->ends);
+	VEC_FREE(&h->places);
+	h->longest = 0;
 	h->shown = NO_HEADING;
 }
 
 struct group_headings {
 	uint32_t function, source;
+	struct text_ref text; /* of the latter */
 };
 
 static const struct group_headings *number_groups(struct render *r, struct field *const *fields, const struct row_groups *groups)
@@ -127,6 +137,7 @@ static const struct group_headings *number_groups(struct render *r, struct field
 			v[i] = row_group_get(t, groups, fields[i], k);
 		numbers[k].function = k && all_same(v, before, LINE) ? numbers[k - 1].function : heading_number(&r->functions, v, LINE, NULL);
 		numbers[k].source = k && all_same(v + LINE, before + LINE, FIELDS - LINE) ? numbers[k - 1].source : source_number(r, v);
+		numbers[k].text = r->sources.places.at[numbers[k].source];
 	}
 	return numbers;
 }
@@ -150,24 +161,29 @@ void insn_headings_write(struct render *r, struct buf *out)
 	const struct group_headings *numbers = number_groups(r, fields, &groups);
 	const uint16_t *group_of = row_groups_of_rows(t, &groups);
 
-	for (uint32_t row = 0; row < t->rows; row++) {
-		struct group_headings now = numbers[group_of[row]];
+	struct text_ref *above = ARENA_ARRAY(&t->arena, struct text_ref, t->rows);
 
-		if (now.function == r->functions.shown && now.source == sources->shown)
-			continue;
-		line_write(l, written, row, out);
-		written = row;
-		if (now.function != r->functions.shown) {
+	memset(buf_room(&sources->texts, LINE_OVERRUN), 0, LINE_OVERRUN);
+	const struct line_headings headings = { sources->texts.at, above, sources->longest };
+	uint32_t function = r->functions.shown, source = sources->shown;
+
+	for (uint32_t row = 0; row < t->rows; row++) {
+		const struct group_headings *now = &numbers[group_of[row]];
+
+		if (UNLIKELY(now->function != function)) {
+			line_write(l, written, row, &headings, out);
+			written = row;
 			for (size_t i = 0; i < LINE; i++)
 				v[i] = field_get(t, fields[i], row);
 			put_function(&r->options.terminal, out, v, field_get(t, time, row));
+			function = now->function;
+			source = NO_HEADING;
 		}
-		size_t start = now.source ? sources->ends.at[now.source - 1] : 0;
-
-		if (sources->ends.at[now.source] > start)
-			buf_add(out, sources->texts.at + start, sources->ends.at[now.source] - start);
-		r->functions.shown = now.function;
-		sources->shown = now.source;
+		/* The host cannot predict where a line of source ends, so this uses a mask. */
+		above[row] = (struct text_ref){ now->text.at, now->text.len & -(uint32_t)(now->source != source) };
+		source = now->source;
 	}
-	line_write(l, written, t->rows, out);
+	line_write(l, written, t->rows, &headings, out);
+	r->functions.shown = function;
+	sources->shown = source;
 }

@@ -9,7 +9,8 @@
 struct headings {
 	struct keyset keys; /* their values, as msgpack */
 	struct buf key, texts;
-	VEC(size_t) ends; /* of each in `texts` */
+	VEC(struct text_ref) places; /* of each in `texts` */
+	size_t longest;
 	uint32_t shown;	  /* the latest */
 };
 

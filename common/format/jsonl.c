@@ -81,6 +81,6 @@ void jsonl_write_rows(struct render *r, struct table *t, struct buf *out)
 	line_add(l, format_hints, fields, hinted);
 	line_add_text(l, "}");
 	line_finish(l);
-	line_write(l, 0, t->rows, out);
+	line_write(l, 0, t->rows, NULL, out);
 	buf_free(&key);
 }

@@ -4,15 +4,11 @@
 #include "table/row_groups.h"
 
 enum {
-	STEP = 32,	      /* bytes that a copy moves at once, and so may overrun by */
+	STEP = LINE_OVERRUN,	      /* bytes that a copy moves at once, and so may overrun by */
 	SMALL_TEXT = 256,     /* constant text up to this long joins the segment beside it */
 	POOL_MAX = 32 << 20,  /* past this, a table goes row by row */
 	DRAIN_AT = 128 << 10, /* so that the output stays in the cache */
 	FEW_ROWS = 4,	      /* are not worth a pool */
-};
-
-struct text_ref {
-	uint32_t at, len; /* in the pool */
 };
 
 /* Neighbouring parts that are written in one step. */
@@ -371,14 +367,16 @@ void line_drain(const struct render_options *options, struct buf *out)
 }
 
 /* Writes rows until it is time to drain, and returns the next. */
-static uint32_t write_some(struct line *l, uint32_t row, uint32_t end, struct buf *out)
+__attribute__((always_inline)) static inline uint32_t write_some(struct line *l, uint32_t row, uint32_t end, const struct line_headings *h, struct buf *out)
 {
 	const struct line_segment *first = l->segments.at, *last = first + l->segments.len;
 	const char *pool = l->pool.at;
-	size_t room = DRAIN_AT + l->longest + STEP, start = out->len;
+	size_t room = DRAIN_AT + l->longest + (h ? h->longest : 0) + STEP, start = out->len;
 	char *to = buf_room(out, room), *full = to + DRAIN_AT;
 
 	for (; row < end && to < full; row++) {
+		if (h)
+			to = put_text(to, h->bytes, h->of_row[row]);
 		for (const struct line_segment *s = first; s < last; s++) {
 			if (s->kind == BY_SLOT) {
 				to = put_text(to, pool, s->texts[s->slots[row]]);
@@ -398,13 +396,15 @@ static uint32_t write_some(struct line *l, uint32_t row, uint32_t end, struct bu
 	return row;
 }
 
-void line_write(struct line *l, uint32_t from, uint32_t to, struct buf *out)
+void line_write(struct line *l, uint32_t from, uint32_t to, const struct line_headings *h, struct buf *out)
 {
 	for (uint32_t row = from; row < to; line_drain(l->options, out)) {
 		if (l->segments.len) {
-			row = write_some(l, row, to, out);
+			row = h ? write_some(l, row, to, h, out) : write_some(l, row, to, NULL, out);
 			continue;
 		}
+		if (h)
+			buf_add(out, h->bytes + h->of_row[row].at, h->of_row[row].len);
 		VEC_EACH(p, &l->parts)
 			format_row(l, p, row, out);
 		row++;

@@ -32,6 +32,19 @@ struct line_part {
 	uint64_t digits_max;
 };
 
+struct text_ref {
+	uint32_t at, len; /* in a pool of bytes */
+};
+
+enum { LINE_OVERRUN = 32 };
+
+/* A text to go before each row. The pool must be readable for LINE_OVERRUN bytes past its end. */
+struct line_headings {
+	const char *bytes;
+	const struct text_ref *of_row;
+	size_t longest;
+};
+
 struct line {
 	const struct render_options *options;
 	struct table *table;
@@ -54,7 +67,8 @@ struct line_part *line_add(struct line *l, part_format *format, struct field *co
 void line_add_text(struct line *l, const char *text);
 /* Adds the newline, and formats what can be shared. */
 void line_finish(struct line *l);
-void line_write(struct line *l, uint32_t from, uint32_t to, struct buf *out);
+/* `headings` may be NULL. */
+void line_write(struct line *l, uint32_t from, uint32_t to, const struct line_headings *headings, struct buf *out);
 void line_free(struct line *l);
 
 /* Hands `out` to the options' drain if enough has gathered. */

@@ -352,7 +352,7 @@ static void write_lines(struct render *r, struct table *t, struct buf *out)
 	/* After these rows, the next instruction gets all its headings again. */
 	insn_headings_reset(&r->functions);
 	insn_headings_reset(&r->sources);
-	line_write(&r->line, 0, t->rows, out);
+	line_write(&r->line, 0, t->rows, NULL, out);
 }
 
 void text_write_rows(struct render *r, struct table *t, struct buf *out)
