@@ -35,6 +35,6 @@ _armtrace() {
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }
 
-complete -o default -F _armtrace armtrace cs-calls cs-decode cs-diverge cs-idmap cs-insn cs-split \
-	spe-decode trace-annotate trace-cat trace-filter trace-fmt trace-info trace-pack trace-prof \
-	trace-shard trace-sort trace-stat trace-sym
+complete -o default -F _armtrace armtrace cs-calls cs-console cs-decode cs-diverge cs-idmap \
+	cs-insn cs-interrupts cs-split spe-decode trace-annotate trace-cat trace-filter trace-fmt \
+	trace-info trace-pack trace-prof trace-shard trace-sort trace-stat trace-sym

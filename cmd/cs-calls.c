@@ -27,7 +27,7 @@ struct run {
 
 	struct no_match *no_match; /* for `where` */
 	struct calls *calls;
-	struct call_sink *sink;
+	struct call_sink *sink, *format_sink; /* a selection may stand before the latter */
 };
 
 static int start(struct stage *stage, struct error *err)
@@ -36,7 +36,8 @@ static int start(struct stage *stage, struct error *err)
 
 	(void)err;
 	run->export.rows = stage->out;
-	run->sink = run->format->open(&run->export);
+	run->export.programs = stage->programs;
+	run->sink = run->format_sink = run->format->open(&run->export);
 	if (run->selects_calls)
 		run->sink = call_selection_open(&run->selection, run->sink);
 	run->calls = calls_new(stage->programs, &run->options);
@@ -49,7 +50,7 @@ static int add_flow(struct run *run, struct table *t, struct error *err)
 
 	if (selected)
 		no_match_see(run->no_match, t, selected);
-	if (run->format->keep_rows && run->format->keep_rows(run->sink, t, err))
+	if (run->format->keep_rows && run->format->keep_rows(run->format_sink, t, selected, err))
 		return -1;
 	return calls_add(run->calls, t, selected, err);
 }
@@ -76,7 +77,7 @@ static int end_section(struct stage *stage, struct error *err)
 	if (!status && run->selects_calls)
 		status = call_selection_status(run->sink, err);
 	if (!status && run->format->write_rows)
-		status = run->format->write_rows(run->sink, err);
+		status = run->format->write_rows(run->format_sink, err);
 	if (run->is_stream)
 		calls_report(run->calls, &stage->findings);
 	return status;
@@ -85,6 +86,7 @@ static int end_section(struct stage *stage, struct error *err)
 static int finish(struct stage *stage, struct error *err)
 {
 	struct run *run = stage->arg;
+	bool has_other_rows = run->format->used_rows && run->format->used_rows(run->format_sink);
 
 	run->sink->close(run->sink);
 	run->sink = NULL;
@@ -95,7 +97,7 @@ static int finish(struct stage *stage, struct error *err)
 			f->print = FINDING_PRINT_NEVER;
 	if (text_output_finish(run->export.text, err))
 		return -1;
-	if (!stage->failure && !run->partial && calls_lacked_insns(run->calls))
+	if (!stage->failure && !run->partial && !has_other_rows && calls_lacked_insns(run->calls))
 		return error_set(err, "the flow rows hold no instructions, and so no calls: "
 				      "show them with trace-fmt");
 	return 0;

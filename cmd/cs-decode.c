@@ -2,6 +2,7 @@
 #include "base/pool.h"
 #include "cs/capture_decoder.h"
 #include "tool/filter.h"
+#include "tool/probe_options.h"
 
 static struct cs_options options = { .images = &opt_images };
 static struct capture_decoder *decoder;
@@ -54,7 +55,9 @@ static void take_count_option(const char *kept)
 
 int main(int argc, char **argv)
 {
+	static struct probe_options probe;
 	const char *count = NULL;
+	struct error err;
 	const struct opt opts[] = {
 		OPT_OPTIONAL("count", &count, "thread,path",
 			     "write each distinct range once, with how many times it ran"),
@@ -71,6 +74,9 @@ int main(int argc, char **argv)
 			 "worker threads (default: all CPUs but one, up to 4, or 16 with --count)"),
 		OPT_FLAG(0, "trust-time", &options.trust_time,
 			 "take timestamps to be on the kernel's counter"),
+		OPT_FLAG(0, "no-instructions", &options.skips_instructions,
+			 "decode only ITM and STM, which needs no code"),
+		OPT_PROBE(&probe),
 		OPT_IMAGES,
 		OPT_END,
 	};
@@ -79,6 +85,8 @@ int main(int argc, char **argv)
 			  "[file ...]\n"
 			  "Decode CoreSight chunks into the ranges of instructions that ran.");
 
+	if (probe_parse(&options.probe, &probe, &err))
+		tool_usage_error("%s", err.text);
 	if (count)
 		take_count_option(count);
 	const struct filter filter = {

@@ -11,7 +11,7 @@ static struct capture_sink *open_splitter(struct stage *stage, const struct capt
 
 int main(int argc, char **argv)
 {
-	struct source_tool tool = { .capture.wanted = CAPTURE_CORESIGHT,
+	struct source_tool tool = { .capture = { CAPTURE_CORESIGHT, .takes_pieces = true },
 				    .findings = FINDINGS_QUIET,
 				    .open = open_splitter };
 	struct splitter_options options = { .skip = UNKNOWN };

@@ -8,6 +8,7 @@
 struct run {
 	struct name_search function;
 	const char *source;
+	bool by_pc_samples;
 	struct listing *listing;
 };
 
@@ -15,7 +16,7 @@ static int start(struct stage *stage, struct error *err)
 {
 	struct run *run = stage->arg;
 
-	run->listing = listing_new(stage->programs, &run->function, err);
+	run->listing = listing_new(stage->programs, &run->function, run->by_pc_samples, err);
 	return run->listing ? 0 : -1;
 }
 
@@ -48,6 +49,8 @@ int main(int argc, char **argv)
 	bool writes_rows = false;
 	const struct opt opts[] = {
 		OPT_FLAG(0, "rows", &writes_rows, "write a row for each instruction"),
+		OPT_FLAG(0, "pc-samples", &run.by_pc_samples,
+			 "count those of flow rows, and not their ranges"),
 		OPT_STRING(0, "source", &run.source, "DIR", "look here first for source files"),
 		OPT_IMAGES,
 		OPT_END,

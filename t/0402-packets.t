@@ -49,7 +49,7 @@ check 'ETMv3 and PTM packets come from OpenCSD' '
 '
 
 check 'ITM gives its packets, and a row for each write' '
-	bare itm 41 00 00 00 00 00 80 09 41 30 18 0b 01 02 03 04 70 0e 10 20 94 81 01 04 02 >chunks &&
+	bare itm 41 00 00 00 00 00 80 09 41 30 18 0b 01 02 03 04 70 0e 10 20 94 81 01 00 00 00 00 00 80 04 02 >chunks &&
 	packets name,text,error <chunks >got && same got <<-EOF &&
 		ITM_NOTSYNC,,not-synced
 		ITM_ASYNC,,
@@ -60,17 +60,18 @@ check 'ITM gives its packets, and a row for each write' '
 		ITM_OVERFLOW,,
 		ITM_DWT,Source=1 Data=0x2010,
 		ITM_GTS_1,TS=0x81,
+		ITM_ASYNC,,
 		ITM_RESERVED,,reserved
 		ITM_INCOMPLETE_EOT,,incomplete
 	EOF
 	cs-decode chunks | trace-fmt -f csv -t flow -F kind,channel,value,size,ts,reason >got && same got <<-EOF
 		kind,channel,value,size,ts,reason
 		gap,,,,,late-sync
-		stimulus,1,0x41,8,,
-		stimulus,33,0x4030201,32,3,
-		gap,,,,3,overflow
-		stimulus,,0x2010,16,3,
-		gap,,,,3,bad-packet
+		stimulus,1,0x41,8,3,
+		stimulus,33,0x4030201,32,,
+		gap,,,,,overflow
+		exception-exit,,,,,
+		gap,,,,,bad-packet
 	EOF
 '
 

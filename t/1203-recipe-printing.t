@@ -16,6 +16,10 @@ armtrace --help | grep -E '^  [a-z]+ ' >"$SCRATCH/recipes"
 while read -r recipe help; do
 	[ "$recipe" != profile ] || recipe='profile -f autofdo'
 	[ "$recipe" != pack ] || continue # its own tests run what it prints
+	if [ "$recipe" = console ]; then
+		check '-n console' 'mkfirmware && printed_agrees console --raw --unit itm swo.bin'
+		continue
+	fi
 	traced='' sampled=''
 	case $help in
 	FUNC*) traced=quicksort sampled=classify ;;

@@ -9,7 +9,7 @@ samples() {
 		cp "$DATA/coresight/etm4-basic/perf.data" thread.data &&
 		cp "$DATA/spe/cpu-context/perf.data" spe.data &&
 		cp -R "$DATA/coresight/root/." "$DATA/spe/root/." root &&
-		ln -s "$DATA" t/data
+		ln -s "$DATA" t/data && mkfirmware
 }
 
 # The examples' python3 must be the one that has msgpack.

@@ -121,7 +121,7 @@ void narrow_rows(struct plan *plan)
 	const struct request *r = plan->request;
 	const struct narrowing *n = &r->narrowing;
 
-	if (n->inside && r->kind == CAPTURE_CORESIGHT) {
+	if (n->inside && r->kind == CAPTURE_CORESIGHT && !counts_pc_samples(r)) {
 		words_add(narrow_calls(plan, "flow"), r->given[OPTIONS_IMAGES].at);
 		plan->needs_whole_flow = true;
 		return;

@@ -3,7 +3,7 @@
 #include "recipes.h"
 
 #include "tool/messages.h"
-#include "tool/opt.h"
+#include "tool/probe_options.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -266,6 +266,7 @@ void options_parse(struct request *r, int argc, char **argv)
 {
 	const char *count = NULL, *jobs = NULL, *shards = NULL;
 	static struct string_list binaries, prefixes, units, cpus, cores;
+	static struct probe_options probe;
 	bool coresight = false, spe = false;
 	/* clang-format off */
 	const struct option_row rows[] = {
@@ -308,6 +309,7 @@ void options_parse(struct request *r, int argc, char **argv)
 		{ OPTIONS_ENGINE, {
 			OPT_STRING(0, "engine", &r->engine, "ENGINE", "native or opencsd, as for cs-decode"),
 			OPT_FLAG(0, "trust-time", A_FLAG, "take timestamps to be the kernel's, as for cs-decode") } },
+		{ OPTIONS_PROBE, { OPT_PROBE(&probe) } },
 		{ OPTIONS_CORES, {
 			OPT_LIST(0, "core", &cores, "[CPU:]NAME", "the core that took SPE samples, as for spe-decode") } },
 		{ OPTIONS_GENERAL, {
@@ -350,12 +352,15 @@ static const char *foreign_option(const struct request *r)
 	/* spe-decode is native and trusts timestamps, so to ask for those changes nothing. */
 	if (r->engine && !streq(r->engine, "native"))
 		return "--engine";
+	if (r->given[OPTIONS_PROBE].len)
+		return r->given[OPTIONS_PROBE].at[0];
 	return r->given[OPTIONS_UNITS].len ? r->given[OPTIONS_UNITS].at[0] : NULL;
 }
 
 static void check_weight(const struct request *r)
 {
-	const char *weights = r->kind == CAPTURE_SPE ? "samples latency" : "insns cycles time";
+	const char *weights =
+		r->kind == CAPTURE_SPE ? "samples latency" : "insns cycles time samples";
 
 	if (r->weight && !is_among(r->weight, weights))
 		tool_usage_error("%s trace has no weight '%s', only: %s",

@@ -64,9 +64,13 @@ static void add_coresight(struct pipeline *p, const struct plan *plan,
 		  in);
 	if (in->shard)
 		PIPELINE_ADD(p, "trace-shard", in->shard);
-	words_add(PIPELINE_ADD(p, "cs-idmap"), given[OPTIONS_UNITS].at);
+	if (in->stored != STREAM_MAPPED_CHUNKS || given[OPTIONS_UNITS].len)
+		words_add(PIPELINE_ADD(p, "cs-idmap"), given[OPTIONS_UNITS].at);
 	struct words *decode = words_add(PIPELINE_ADD(p, "cs-decode"), given[OPTIONS_ENGINE].at);
 
+	words_add(decode, given[OPTIONS_PROBE].at);
+	if (plan->needs_no_instructions)
+		WORDS_ADD(decode, "--no-instructions");
 	if (plan->less_flow)
 		WORDS_ADD(decode, plan->less_flow);
 	if (plan->skip_before && !in->is_share)

@@ -24,6 +24,7 @@ struct plan {
 	uint64_t skip_before;	   /* the work needs no trace from before this time */
 	bool needs_whole_flow;	   /* the narrowing follows stacks */
 	bool lists_insns;
+	bool needs_no_instructions; /* it is about ITM and STM alone */
 	struct pipeline work;
 	const char *shown_fields; /* for trace-fmt; NULL for all */
 	struct words merge;	  /* empty if the last stage of the work has no --partial */

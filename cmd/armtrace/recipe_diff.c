@@ -13,6 +13,10 @@ static const char *add_costs(struct plan *plan, const struct request *r)
 		query.aggregates = r->weight && streq(r->weight, "latency") ? "weighted(lat_total)"
 									    : "weighted(1)";
 		query.having = NULL;
+	} else if (counts_pc_samples(r)) {
+		query = (struct table_query){ PC_SAMPLES, .keys = SAMPLED_FUNCTION,
+					      .aggregates = "count()", .must_match = true,
+					      .all_rows = true };
 	} else if (weighs_by_clock(r)) {
 		add_function_table(plan, "functions", "sym", "sum(self)");
 		return "sum(self)";

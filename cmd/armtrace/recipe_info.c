@@ -3,8 +3,8 @@
 
 void recipe_info(struct plan *plan, const struct request *r)
 {
-	static const enum option_group passed[] = { OPTIONS_RAW, OPTIONS_UNITS, OPTIONS_ENGINE,
-						    OPTIONS_CORES, OPTIONS_IMAGES };
+	static const enum option_group passed[] = { OPTIONS_RAW,   OPTIONS_UNITS, OPTIONS_ENGINE,
+						    OPTIONS_PROBE, OPTIONS_CORES, OPTIONS_IMAGES };
 	struct words *info = PIPELINE_ADD(&plan->work, "trace-info");
 
 	if (r->format && streq(r->format, "json"))

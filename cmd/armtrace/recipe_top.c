@@ -33,10 +33,18 @@ void recipe_top(struct plan *plan, const struct request *r)
 		.aggregates = "insns=sum(insns),percent=share(sum(insns))",
 		.having = "count(insns > 0) > 0",
 	};
+	static const struct table_query pc_samples = {
+		.filter = PC_SAMPLES,
+		.must_match = true,
+		.keys = SAMPLED_FUNCTION ",dso",
+		.aggregates = "samples=count,percent=share",
+	};
 	const char *own = word_printf("%s=sum(self)", r->weight ? r->weight : "insns");
 
 	if (r->kind == CAPTURE_SPE)
 		add_samples(plan, r);
+	else if (counts_pc_samples(r) && !children)
+		add_table(plan, &pc_samples);
 	else if (children)
 		WORDS_ADD(
 			add_function_table(

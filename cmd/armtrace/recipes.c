@@ -6,6 +6,8 @@
 #include "spe/fields.h"
 #include "tool/messages.h"
 
+#include <strings.h>
+
 #define ROW_FORMATS "text csv tsv jsonl"
 #define TABLE_OPTIONS (TAKES(NARROWING) | TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
 #define STACK_OPTIONS (TAKES(NARROWING) | TAKES(INLINES))
@@ -95,7 +97,10 @@ static void ask_for_fields(struct plan *plan, struct words *fields)
 	fields_add(fields, r->narrowing.test);
 	plan->decoding = plan->needs_whole_flow ? DECODE_ORDERED : DECODE_UNORDERED;
 	if (r->kind == CAPTURE_CORESIGHT) {
-		plan->less_flow = plan->needs_whole_flow ? NULL : counting_option(fields);
+		plan->needs_no_instructions = counts_pc_samples(r);
+		plan->less_flow = plan->needs_whole_flow || plan->needs_no_instructions
+					  ? NULL
+					  : counting_option(fields);
 		return;
 	}
 	fields_add(fields, r->narrowing.inside ? "sym,period" : "period");
@@ -161,6 +166,9 @@ struct words *add_calls(struct plan *plan, const char *format)
 	const struct request *r = plan->request;
 	struct words *calls = narrow_calls(plan, format), fields = { 0 };
 
+	if (r->weight && streq(r->weight, "samples"))
+		tool_usage_error(
+			"PC samples have no stacks: --weight samples is for top, annotate and diff");
 	if (r->function)
 		WORDS_ADD(calls, "--of", r->function);
 	words_add(calls, r->given[OPTIONS_WEIGHT].at);
@@ -209,6 +217,25 @@ void add_profile(struct plan *plan, const char *format)
 	fields_add(&fields, r->narrowing.test);
 	if (fields_are_among(&fields, WORD_LIST(THREAD_FIELDS)))
 		plan->less_flow = fields.len ? "--count=thread,path" : "--count=path";
+}
+
+bool counts_pc_samples(const struct request *r)
+{
+	const struct words *units = &r->given[OPTIONS_UNITS];
+	bool all_are_itm = false;
+
+	if (r->kind != CAPTURE_CORESIGHT || r->weight)
+		return r->kind == CAPTURE_CORESIGHT && streq(r->weight, "samples");
+	for (size_t i = 0; i < units->len; i += 2) {
+		const char *unit = units->at[i + 1], *colon = strchr(unit, ':');
+
+		if (!streq(units->at[i], "--unit"))
+			continue;
+		if (strncasecmp(colon ? colon + 1 : unit, "itm", 3) != 0)
+			return false;
+		all_are_itm = true;
+	}
+	return all_are_itm;
 }
 
 bool weighs_by_clock(const struct request *r)

@@ -71,6 +71,11 @@ struct words *add_function_table(struct plan *plan, const char *format, const ch
 /* The stages before one that only counts places. */
 void add_counting(struct plan *plan);
 
+/* Whether CoreSight trace counts by DWT's PC samples: if the weight says so, or all units are ITM.
+ */
+bool counts_pc_samples(const struct request *r);
+#define PC_SAMPLES "kind == \"pc-sample\""
+#define SAMPLED_FUNCTION "sym=sleep ? \"[sleep]\" : sym"
 /* Whether the weight is one that only cs-calls can share out among the instructions. */
 bool weighs_by_clock(const struct request *r);
 /* For a recipe whose text is not a table: whether -f asks for rows instead. */

@@ -2,6 +2,7 @@
 #include "examine.h"
 
 #include "base/pool.h"
+#include "tool/probe_options.h"
 #include "tool/source.h"
 
 #include <unistd.h>
@@ -96,6 +97,7 @@ int main(int argc, char **argv)
 		.spe = { .images = &opt_images, .summary = true },
 	};
 	static struct string_list cores;
+	static struct probe_options probe;
 	bool kind = false, spe = false;
 	const struct opt opts[] = {
 		OPT_FLAG(0, "json", &json, "write a line of JSON for each capture"),
@@ -112,6 +114,7 @@ int main(int argc, char **argv)
 		OPT_CHOICE(0, "engine", &o.cs.engine, CS_ENGINE_NAMES, "as for cs-decode"),
 		OPT_UINT('j', "jobs", &o.cs.workers, POOL_WORKERS_MAX, "as for cs-decode"),
 		OPT_FLAG(0, "trust-time", &o.cs.trust_time, "as for cs-decode"),
+		OPT_PROBE(&probe),
 		OPT_LIST(0, "core", &cores, "[CPU:]NAME", "as for spe-decode"),
 		OPT_IMAGES,
 		OPT_END,
@@ -122,6 +125,8 @@ int main(int argc, char **argv)
 		"Show what a capture holds, how much of it decodes, and why the rest does not.");
 	struct error err;
 
+	if (probe_parse(&o.cs.probe, &probe, &err))
+		tool_usage_error("%s", err.text);
 	check_options(&o, spe, &cores, *files);
 	if (!kind && image_options_check(&opt_images, &err))
 		return tool_fail(&err);

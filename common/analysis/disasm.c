@@ -47,7 +47,9 @@ void disasm_free(struct disasm *d)
 
 void disasm_trim(struct disasm *d)
 {
-	if (d->arena.total + d->ranges.copies.total + d->words.copies.total + mnemonics_bytes(d->mnemonics) < CACHE_BYTES)
+	if (d->arena.total + d->ranges.copies.total + d->words.copies.total +
+		    mnemonics_bytes(d->mnemonics) <
+	    CACHE_BYTES)
 		return;
 	mnemonics_clear(d->mnemonics);
 	keyset_clear(&d->ranges);

@@ -10,8 +10,15 @@ static uint64_t index_of(struct value word, const char *const *words, size_t cou
 
 static uint64_t kind_named(void *unused, struct value word)
 {
-	static const char *const words[] = { "range",	  "q",	      "gap",
-					     "exception", "trace-on", "transaction-fail" };
+	static const char *const words[] = { "range",
+					     "q",
+					     "gap",
+					     "exception",
+					     "trace-on",
+					     "transaction-fail",
+					     "pc-sample",
+					     "exception-exit",
+					     "exception-resume" };
 
 	(void)unused;
 	return index_of(word, words, COUNT_OF(words), UNKNOWN);

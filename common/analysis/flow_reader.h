@@ -49,7 +49,7 @@ enum flow_field {
 #define FLOW_WANT(name) (1u << FLOW_FIELD_##name)
 #define FLOW_WANT_BINARY (FLOW_WANT(DSO) | FLOW_WANT(BUILD_ID) | FLOW_WANT(IMAGE))
 
-/* The kinds of row that bear on the path. Any other reads as UNKNOWN. */
+/* The kinds of row that analyses tell apart. Any other reads as UNKNOWN. */
 enum flow_kind {
 	FLOW_KIND_RANGE,
 	FLOW_KIND_Q,
@@ -57,6 +57,9 @@ enum flow_kind {
 	FLOW_KIND_EXCEPTION,
 	FLOW_KIND_TRACE_ON,
 	FLOW_KIND_TRANSACTION_FAIL,
+	FLOW_KIND_PC_SAMPLE,
+	FLOW_KIND_EXCEPTION_EXIT,
+	FLOW_KIND_EXCEPTION_RESUME,
 };
 
 enum { FLOW_BATCH = COLUMN_READER_BATCH };

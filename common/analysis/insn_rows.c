@@ -101,7 +101,8 @@ static void add_numbers(struct insn_rows *x, const char *name, const uint64_t *n
 
 	for (uint32_t e = 0; e < x->entry_count; e++)
 		present[e] = numbers[e] != UNKNOWN;
-	table_add(x->to, name, PLACE_ENTRY, column_of_uints(&x->to->arena, numbers, present, x->entry_count));
+	table_add(x->to, name, PLACE_ENTRY,
+		  column_of_uints(&x->to->arena, numbers, present, x->entry_count));
 }
 
 static void add_words(struct insn_rows *x, const char *name, const uint32_t *numbers)
@@ -124,14 +125,17 @@ static void add_words(struct insn_rows *x, const char *name, const uint32_t *num
 	}
 	for (uint32_t e = 0; e < x->entry_count; e++)
 		code_of[numbers[e]] = 0;
-	table_add(x->to, name, PLACE_ENTRY, column_of_codes(arena, codes, x->entry_count, dict, count));
+	table_add(x->to, name, PLACE_ENTRY,
+		  column_of_codes(arena, codes, x->entry_count, dict, count));
 }
 
 static void add_own_fields(struct insn_rows *x)
 {
 	size_t count = x->entry_count;
-	uint64_t *pcs = ARENA_ARRAY(&x->to->arena, uint64_t, 3 * count), *offs = pcs + count, *sizes = offs + count;
-	uint32_t *opcodes = ARENA_ARRAY(&x->to->arena, uint32_t, 2 * count), *texts = opcodes + count;
+	uint64_t *pcs = ARENA_ARRAY(&x->to->arena, uint64_t, 3 * count), *offs = pcs + count,
+		 *sizes = offs + count;
+	uint32_t *opcodes = ARENA_ARRAY(&x->to->arena, uint32_t, 2 * count),
+		 *texts = opcodes + count;
 
 	for (size_t e = 0; e < count; e++) {
 		const struct disasm_insn *insn = x->entries[e].insn;
@@ -159,14 +163,14 @@ static struct field *add_by_entry(struct insn_rows *x, struct field *f, enum kee
 
 		for (uint32_t e = 0; e < x->entry_count; e++)
 			slots[e] = slot_of_row[x->entries[e].row];
-		return table_add(x->to, f->name, PLACE_ENTRY, column_pick(&x->to->arena, &f->column, slots, x->entry_count));
+		return table_add(x->to, f->name, PLACE_ENTRY,
+				 column_pick(&x->to->arena, &f->column, slots, x->entry_count));
 	}
 	struct value *values = ARENA_ARRAY(&x->to->arena, struct value, x->entry_count);
 
 	for (uint32_t e = 0; e < x->entry_count; e++)
-		values[e] = x->entries[e].is_last
-				    ? field_get(x->from, f, x->entries[e].row)
-				    : value_absent();
+		values[e] = x->entries[e].is_last ? field_get(x->from, f, x->entries[e].row)
+						  : value_absent();
 	return table_add_values(x->to, f->name, PLACE_ENTRY, values);
 }
 

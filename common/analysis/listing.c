@@ -20,12 +20,14 @@ struct listing {
 	struct programs *programs;
 	struct name_search *name;
 	struct disasm *disasm;
+	bool by_pc_samples;
 	struct keyset strings, binary_keys;
 	VEC(struct binary) binaries;
 	struct listing_result result;
 };
 
-struct listing *listing_new(struct programs *programs, struct name_search *name, struct error *err)
+struct listing *listing_new(struct programs *programs, struct name_search *name, bool by_pc_samples,
+			    struct error *err)
 {
 	struct disasm *disasm = disasm_new(err);
 
@@ -33,7 +35,9 @@ struct listing *listing_new(struct programs *programs, struct name_search *name,
 		return NULL;
 	struct listing *l = xmalloc(sizeof(*l));
 
-	*l = (struct listing){ programs, name, .disasm = disasm };
+	*l = (struct listing){ programs, name, .disasm = disasm,
+			       .result.has_samples = by_pc_samples,
+			       .by_pc_samples = by_pc_samples };
 	return l;
 }
 
@@ -86,8 +90,12 @@ static void add_part(struct listing *l, struct listed_function *f,
 
 		size = insn->size ? insn->size : size;
 		VEC_PUSH(&f->insns,
-			 ((struct listed_insn){ range.off, range.start,
-						.text = keyset_intern(&l->strings, insn->text ? disasm_word(l->disasm, insn->text).s : NULL) }));
+			 ((struct listed_insn){
+				 range.off, range.start,
+				 .text = keyset_intern(
+					 &l->strings, insn->text
+							      ? disasm_word(l->disasm, insn->text).s
+							      : NULL) }));
 		disasm_trim(l->disasm);
 	}
 }
@@ -154,6 +162,11 @@ static void read_group(struct listing *l, struct flow_reader *r, uint32_t k, boo
 {
 	const char *dso = FLOW_STRING(r, DSO, k);
 
+	if (l->by_pc_samples && !is_sample && FLOW_AT(r, KIND, k) != FLOW_KIND_PC_SAMPLE) {
+		*g = (struct group){ 0 };
+		return;
+	}
+	is_sample |= l->by_pc_samples;
 	*g = (struct group){ .off = FLOW_AT(r, OFF, k),
 			     .insns = is_sample,
 			     .is_taken = FLOW_AT(r, TAKEN, k) == 1 };
@@ -226,6 +239,7 @@ void listing_add(struct listing *l, struct table *t)
 	if (!is_sample && !streq(t->type, "flow"))
 		return;
 	l->result.has_samples |= is_sample;
+	l->result.has_spe |= is_sample;
 	flow_reader_open(&r, t, PLACE_FIELDS, &l->strings);
 	struct group *groups = ARENA_ARRAY(&t->arena, struct group, r.groups.count);
 

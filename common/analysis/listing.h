@@ -37,11 +37,12 @@ struct listing_result {
 	VEC(struct listed_function *)
 	functions;	 /* those that ran, the busiest first; or else all */
 	uint64_t weight; /* of all rows */
-	bool has_samples, has_cycles;
+	bool has_samples, has_spe, has_cycles;
 };
 
-/* Lists the functions that `name` finds. Fails if there is no disassembler. */
-struct listing *listing_new(struct programs *programs, struct name_search *name, struct error *err);
+/* Lists the functions that `name` finds. Flow counts by its ranges, or else by its PC samples. */
+struct listing *listing_new(struct programs *programs, struct name_search *name, bool by_pc_samples,
+			    struct error *err);
 void listing_free(struct listing *l);
 
 /* Counts `flow` and `spe` rows, and ignores the rest. */

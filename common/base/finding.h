@@ -57,6 +57,8 @@ struct finding *findings_raise(struct findings *set, const struct finding_kind *
 						    (occurrences).first, __VA_ARGS__) \
 			     : (void)0)
 
+/* Puts advice for the user of a debug probe in the place of that about perf. */
+void findings_advise_for_probe(struct findings *set);
 /* Has the findings with this code printed, although they are only notes. */
 void findings_announce(struct findings *set, const char *code);
 

@@ -22,6 +22,10 @@ struct sideband_task {
  */
 #define SIDEBAND_KSYMBOL "[ksymbol]"
 
+/* The number of an exception level in one security state. */
+#define MEMORY_SPACE(el, is_secure) (2 * (el) + (is_secure))
+enum { MEMORY_SPACES = 8 };
+
 struct sideband_map {
 	int32_t pid; /* -1: in every process, as the kernel's maps and a snapshot's dumps are */
 	int32_t cpu; /* for a dump, the core that sees it */
@@ -33,6 +37,7 @@ struct sideband_map {
 	bool erratum_843419;  /* of a module's map: it was laid out for a Cortex-A53 */
 	bool exec;
 	bool dump; /* `dso` names a file that came with the capture, to be read as plain bytes */
+	uint8_t spaces; /* of a dump: a bit for each MEMORY_SPACE that sees it; 0 for all */
 };
 
 /*

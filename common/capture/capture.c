@@ -20,7 +20,7 @@ void capture_path_read(struct capture_run *run, const char *path, bool in_folder
 	}
 	input_omit_name(in);
 	input_limit_expansion(in, &expansion);
-	ssize_t have = capture_format_peek(in, &bytes, &err);
+	ssize_t have = capture_format_glance(run->options, in, &bytes, &err);
 
 	input_show_progress(in);
 	if (have >= 0 && !run->options->raw && !capture_format_of("", bytes, (size_t)have) &&

@@ -18,6 +18,7 @@ struct capture_options {
 	bool one_of_many;	   /* name even a lone capture, as if other files were given too */
 	bool whole_payloads;	   /* a fragment for each AUXTRACE payload, padding and all */
 	bool keep_fragments;	   /* copies of fragments stay readable until `end` returns */
+	bool takes_pieces;	   /* of a bare buffer in a pipe, as they come; it needs `stall` */
 	bool kind_only;		   /* stop at `begin`, soon; of its info only `trace` is sure */
 };
 

@@ -63,28 +63,21 @@ enum capture_content capture_content_of(const char *base, struct input *in, stru
 	return content;
 }
 
-/* A bare buffer has no format, so only the user can say that a file is one. */
-static int read_bare(struct capture_reader *r, struct input *in, struct error *err)
+ssize_t capture_format_glance(const struct capture_options *options, struct input *in,
+			      const uint8_t **bytes, struct error *err)
 {
-	r->info.format = "raw";
-	r->info.trace = r->options->wanted == CAPTURE_SPE ? CAPTURE_SPE : CAPTURE_CORESIGHT;
-	r->info.buffer_count = 1;
-	if (capture_reader_load(r, in, err) || capture_reader_begin(r, err))
-		return -1;
-	struct fragment f = capture_fragment_of(r->file);
+	ssize_t have = input_peek(in, 1, bytes, err);
 
-	if (r->options->kind_only)
-		return 0;
-	if (!f.size)
-		return CAPTURE_REFUSE(r, FINDING_EMPTY_BUFFER, UNKNOWN, err,
-				      "The buffer has no bytes.");
-	return capture_reader_fragment(r, &f, err);
+	if (have > 0 && capture_bare_is_live(options, in) &&
+	    !decompress_may_start(*bytes, (size_t)have))
+		return have;
+	return have < 0 ? -1 : capture_format_peek(in, bytes, err);
 }
 
 int capture_format_read(struct capture_reader *r, struct input *in, struct error *err)
 {
 	const uint8_t *bytes;
-	ssize_t have = capture_format_peek(in, &bytes, err);
+	ssize_t have = capture_format_glance(r->options, in, &bytes, err);
 
 	if (have < 0)
 		return -1;
@@ -95,7 +88,7 @@ int capture_format_read(struct capture_reader *r, struct input *in, struct error
 		return error_set(err, "this is a %s, not a bare buffer; leave out --raw",
 				 format->name);
 	if (r->options->raw || format)
-		return (format ? format->read : read_bare)(r, in, err);
+		return (format ? format->read : capture_bare_read)(r, in, err);
 	if (have >= CAPTURE_PROBE_BYTES || !input_damage(in))
 		return CAPTURE_REFUSE(r, FINDING_NOT_A_CAPTURE, UNKNOWN, err, "%s",
 				      capture_explain(bytes, (size_t)have));

@@ -78,6 +78,9 @@ extern const struct capture_format perfdata_format, snapshot_format;
 const struct capture_format *capture_format_of(const char *base, const uint8_t *bytes, size_t len);
 /* Undoes any compression, and shows as many bytes as tell the format. */
 ssize_t capture_format_peek(struct input *in, const uint8_t **bytes, struct error *err);
+/* As capture_format_peek, but it does not wait for more of a bare buffer that is live. */
+ssize_t capture_format_glance(const struct capture_options *options, struct input *in,
+			      const uint8_t **bytes, struct error *err);
 /* Reads the input by its format, or explains why it has none. */
 int capture_format_read(struct capture_reader *r, struct input *in, struct error *err);
 /* The name of the main file that a folder holds, or NULL. */
@@ -146,4 +149,9 @@ static inline struct fragment capture_fragment_of(struct store s)
 		.cpu = -1, .tid = -1, .last_cpu = -1, .time = UNKNOWN, .size = s.size, .store = s
 	};
 }
+
+/* bare.c */
+
+bool capture_bare_is_live(const struct capture_options *options, struct input *in);
+int capture_bare_read(struct capture_reader *r, struct input *in, struct error *err);
 #endif

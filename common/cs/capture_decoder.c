@@ -57,9 +57,11 @@ static int start_capture(struct capture_decoder *d, struct error *err)
 		.keeps_threads = d->options->keeps_threads,
 		.keeps_paths = d->options->keeps_paths,
 		.omits_targets = d->options->omits_targets,
+		.probe = d->options->probe,
 		.opencsd = d->options->engine == 1,
 	};
 	d->shard = false;
+	d->config.clock = clock_of_rate(d->options->probe.hertz);
 	return d->config.machine ? 0 : -1;
 }
 
@@ -73,6 +75,8 @@ static void read_capture(struct capture_decoder *d, struct table *t, uint32_t ro
 	d->config.capture = d->name = name ? xstrdup(name) : NULL;
 	d->config.clock = context_clock(t, row);
 	d->config.from_linux = !value_is(format, "snapshot") && !value_is(format, "raw");
+	if (!d->config.from_linux)
+		d->config.clock = clock_of_rate(d->options->probe.hertz);
 	d->config.timestamps = value_uint_or(table_get(t, "config", row), 0) & CS_CONFIG_TIMESTAMP;
 	d->shard = table_get(t, "shard", row).kind != VALUE_ABSENT;
 	machine_set_arch(d->config.machine, arch);
@@ -85,13 +89,14 @@ static int read_context(struct capture_decoder *d, struct table *t, uint32_t row
 	if (streq(t->type, "capture"))
 		read_capture(d, t, row);
 	/* Ticks are on the kernel's clock only if every unit's are. */
-	if (streq(t->type, "unit") && !d->options->trust_time &&
+	if (streq(t->type, "unit") && !d->options->trust_time && d->config.from_linux &&
 	    value_uint_or(table_get(t, "ts_source", row), 0) != 1)
 		d->config.clock.known = false;
 	if (!context_is_sideband(t->type) || d->options->packets)
 		return 0;
 	if (context_read(t, row, &sideband, err))
 		return -1;
+	d->config.has_spaces |= sideband.kind == SIDEBAND_MAP && sideband.map.spaces;
 	return machine_learn(d->config.machine, &sideband, err);
 }
 
@@ -101,6 +106,10 @@ static int read_chunk(struct capture_decoder *d, struct table *t, uint32_t row, 
 		return error_set(
 			err,
 			"the chunks do not say which trace unit wrote them: put cs-idmap before cs-decode");
+	if (d->options->skips_instructions &&
+	    cs_protocols[cs_protocol_named(table_get_string(t, "protocol", row))]
+		    .traces_instructions)
+		return 0;
 	uint64_t end = value_uint_or(table_get(t, "time", row), UNKNOWN);
 
 	if (end && end < d->options->skip_before && !d->options->trust_time) {
@@ -157,6 +166,8 @@ int capture_decoder_finish(struct capture_decoder *d, bool incomplete, struct fi
 
 	sources_report(&d->sources, &d->config, d->shard || incomplete || failed, findings);
 	machine_report(machine, findings);
+	if (!d->config.from_linux)
+		findings_advise_for_probe(findings);
 	/* The user should know of a file that was taken from this host on trust. */
 	findings_announce(findings, FINDING_IMAGE_HOST.code);
 	findings->nothing_usable = !d->shard && sources_gave_nothing(&d->sources);

@@ -2,6 +2,7 @@
 #ifndef CS_CAPTURE_DECODER_H
 #define CS_CAPTURE_DECODER_H
 #include "base/finding.h"
+#include "cs/probe.h"
 #include "image/options.h"
 #include "stream/writer.h"
 
@@ -11,9 +12,11 @@ struct cs_options {
 	const struct image_options *images;
 	bool packets, summary, trust_time;
 	bool counts, keeps_threads, keeps_paths, omits_targets;
-	uint64_t skip_before; /* chunks that end before this time are not decoded */
-	unsigned engine;      /* its place in CS_ENGINE_NAMES */
-	unsigned workers;     /* 0 for the default */
+	struct probe probe;
+	bool skips_instructions; /* decode only ITM and STM */
+	uint64_t skip_before;	 /* chunks that end before this time are not decoded */
+	unsigned engine;	 /* its place in CS_ENGINE_NAMES */
+	unsigned workers;	 /* 0 for the default */
 };
 
 struct capture_decoder;

@@ -26,6 +26,7 @@ static struct cs_unit read_unit(struct table *t, uint32_t row)
 		.etmcr = get_register(t, "ETMCR", row),
 		.etmidr = get_register(t, "ETMIDR", row),
 		.etmccer = get_register(t, "ETMCCER", row),
+		.itmtcr = get_register(t, "ITMTCR", row),
 		.stmtcsr = get_register(t, "STMTCSR", row),
 	};
 
@@ -64,6 +65,7 @@ struct chunk_part chunk_part_from_row(struct table *t, uint32_t row, struct aren
 		.tid = value_to_id(table_get(t, "tid", row)),
 		.time = value_uint_or(table_get(t, "time", row), UNKNOWN),
 		.last = !value_is_set(table_get(t, "more", row)),
+		.paused = value_is_set(table_get(t, "paused", row)),
 		.offset = value_uint_or(table_get(t, "offset", row), UNKNOWN),
 	};
 

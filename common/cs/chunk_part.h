@@ -14,6 +14,7 @@ struct chunk_part {
 	int32_t tid;			      /* of a per-thread buffer */
 	uint64_t time;			      /* after all of the trace, or UNKNOWN */
 	bool first, last;		      /* of its chunk */
+	bool paused;			      /* the next part may be long in coming */
 	const char *lost_before, *lost_after; /* the finding's code, if the sink lost trace there */
 
 	uint8_t *data; /* with CS_PACKET_MAX bytes of room before it, for the carry */

@@ -135,6 +135,9 @@ static const uint8_t *decode(const struct engine *engine, struct engine_call *ca
 void decoder_part(struct decoder *d, const struct chunk_part *part, struct chunk_state *state,
 		  struct decode_stats *stats)
 {
+	if (part->first)
+		state->carry.len = (uint8_t)probe_make_sync(&d->config->probe, &part->unit,
+							    state->carry.bytes);
 	const uint8_t *p = chunk_part_prepend(part, &state->carry);
 	struct engine_call call = {
 		.config = d->config,

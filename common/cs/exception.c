@@ -68,3 +68,13 @@ const char *cs_unit_exception_name(const struct cs_unit *u, unsigned number)
 		names = etm4 ? etm4_m_names : etm3_m_names;
 	return number < COUNT_OF(etm4_names) ? names[number] : NULL;
 }
+
+const char *cs_vector_name(unsigned number)
+{
+	const struct cs_unit etm4 = { PROTOCOL_ETM4, .profile = 'M' };
+	unsigned irq = number - 16;
+
+	if (!number)
+		return "Thread";
+	return cs_unit_exception_name(&etm4, number < 24 ? number : 0x200 + irq);
+}

@@ -19,5 +19,6 @@ struct cs_context {
 	int8_t el; /* -1 if unknown */
 	bool has_context_id, has_vmid;
 	uint32_t context_id, vmid;
+	enum { SECURITY_UNKNOWN, SECURITY_NON_SECURE, SECURITY_SECURE } security;
 };
 #endif

@@ -176,7 +176,7 @@ static void guess(struct job *job, struct decoder *d, struct chunk_run *run)
 	struct error err;
 
 	quiet.summary = true;
-	quiet.counts = false;
+	quiet.counts = quiet.probe.starts_in_sync = false;
 	decoder_open(d, &quiet, &(struct decoder_output){ .code = &code });
 	decoder_part(d, &run->tail, &run->guess, &stats);
 	decoder_close(d, false, &err);

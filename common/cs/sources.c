@@ -116,7 +116,8 @@ struct report {
 	bool hopeless; /* nothing usable came out of the whole capture */
 };
 
-static void report_sync(const struct report *r, const struct decode_stats *t, const char *name)
+static void report_sync(const struct report *r, const struct decode_stats *t, const char *name,
+			bool is_itm)
 {
 	struct occurrences none = t->losses_by_kind[LOSS_NO_SYNC],
 			   late = t->losses_by_kind[LOSS_LATE_SYNC];
@@ -125,8 +126,8 @@ static void report_sync(const struct report *r, const struct decode_stats *t, co
 		findings_raise(r->findings, &FINDING_NO_SYNC, name, MAX(none.count, 1),
 			       none.count ? none.first : UNKNOWN,
 			       "%s has %" PRIu64
-			       " bytes and no sync point, so none of them can be decoded.",
-			       name, t->bytes)
+			       " bytes and no %s, so none of them can be decoded.",
+			       name, t->bytes, is_itm ? "run of ITM packets" : "sync point")
 			->severity = r->hopeless ? SEVERITY_STOP : SEVERITY_LOSS;
 	else
 		FINDINGS_RAISE_ANY(r->findings, &FINDING_NO_SYNC, name, none,
@@ -136,8 +137,9 @@ static void report_sync(const struct report *r, const struct decode_stats *t, co
 	if (late.count)
 		findings_raise(r->findings, &FINDING_LATE_SYNC, name, late.count, late.first,
 			       "%" PRIu64 " of the %" PRIu64
-			       " bytes of %s come before a sync point, and were left out.",
-			       t->unsynced, t->bytes, name)
+			       " bytes of %s come before %s, and were left out.",
+			       t->unsynced, t->bytes, name,
+			       is_itm ? "its first run of packets" : "a sync point")
 			->severity = t->unsynced > t->bytes / 2 ? SEVERITY_LOSS : SEVERITY_NOTE;
 }
 
@@ -157,6 +159,13 @@ static void report_bad_packets(const struct report *r, const struct trace_source
 			   name, t->skipped);
 	if (!frequent && !blank)
 		return;
+	if (frequent && r->hopeless && findings_find(r->findings, FINDING_WRONG_FRAMING.code)) {
+		findings_raise(
+			r->findings, &FINDING_WRONG_FRAMING, name, bad.count, bad.first,
+			"Errors follow most sync points of %s, and another framing fits it better.",
+			name);
+		return;
+	}
 	cs_unit_describe(&s->unit, &registers);
 	findings_raise(r->findings, &FINDING_WRONG_CONFIG, name, MAX(bad.count, 1),
 		       bad.count ? bad.first : UNKNOWN,
@@ -181,7 +190,7 @@ static void report_source(const struct report *r, const struct trace_source *s)
 		snprintf(name, sizeof(name), "CPU %d", s->cpu);
 	else
 		snprintf(name, sizeof(name), s->id >= 0 ? "ID 0x%x" : "the trace", (unsigned)s->id);
-	report_sync(r, &s->stats, name);
+	report_sync(r, &s->stats, name, s->unit.protocol == PROTOCOL_ITM);
 	report_bad_packets(r, s, name);
 	FINDINGS_RAISE_ANY(r->findings, &FINDING_OVERFLOW, name, losses[LOSS_OVERFLOW],
 			   "The trace unit of %s outran its sink, and dropped trace.", name);
@@ -272,6 +281,21 @@ static void report_binary(const struct report *r, const struct code_use *use)
 	buf_free(&text);
 }
 
+/* Counts are of instructions, so the result will be empty. */
+static void report_no_instructions(const struct report *r, const struct sources *s)
+{
+	uint64_t rows = 0;
+
+	VEC_EACH(source, &s->list) {
+		if (cs_protocols[(*source)->unit.protocol].traces_instructions)
+			return;
+		rows += (*source)->stats.rows - (*source)->stats.side_rows;
+	}
+	if (rows)
+		findings_raise(r->findings, &FINDING_NO_INSTRUCTIONS, NULL, rows, UNKNOWN,
+			       "The trace is of ITM or STM, and has no instructions to count.");
+}
+
 void sources_report(struct sources *s, const struct decode_config *config, bool partial,
 		    struct findings *findings)
 {
@@ -281,6 +305,8 @@ void sources_report(struct sources *s, const struct decode_config *config, bool 
 		if ((*source)->unit.protocol != PROTOCOL_UNKNOWN)
 			report_source(&r, *source);
 	report_threads_and_time(&r, s);
+	if (config->counts && !partial)
+		report_no_instructions(&r, s);
 	VEC_EACH(use, &s->code.uses)
 		report_binary(&r, use);
 }

@@ -29,7 +29,8 @@ struct splitter {
 
 	const struct fragment *fragment;
 	uint32_t flags;
-	uint64_t parts; /* of this fragment */
+	uint64_t parts;	    /* of this fragment */
+	uint64_t unskipped; /* bytes of its next piece that come before the trace */
 
 	uint64_t fragments, bytes, id_bytes[DEFORMAT_IDS];
 	struct occurrences wraps;
@@ -65,6 +66,7 @@ static void write_chunk(struct splitter *s, const struct deformat_part *part, bo
 		{ "last_cpu", value_id(f->last_cpu) },
 		{ "time", value_known(f->time) },
 		{ "wrapped", part->wrapped ? value_bool(true) : value_absent() },
+		{ "paused", f->paused && part->more ? value_bool(true) : value_absent() },
 		{ "lost", value_string(last_of_all ? f->lost : NULL) },
 		{ "capture", value_string(s->info->name) },
 		{ "layout",
@@ -163,7 +165,9 @@ static int split(struct splitter *s, uint64_t from, struct error *err)
 	bool framed = s->choice.framing != FRAMING_NONE;
 	int status = 0;
 
-	if (framed)
+	if (!framed && !f->size && f->continues)
+		take_part(s, &(struct deformat_part){ .offset = f->offset });
+	if (framed && !f->continues)
 		deformat_begin(s->deformatter, s->choice.framing, f->offset + from);
 	for (size_t len; from < f->size && !status; from += len) {
 		len = MIN(f->size - from, BLOCK_BYTES);
@@ -173,16 +177,19 @@ static int split(struct splitter *s, uint64_t from, struct error *err)
 		if (framed)
 			deformat_feed(s->deformatter, s->block, len);
 		else
-			take_part(s, &(struct deformat_part){ .data = s->block,
-							      .len = len,
-							      .offset = f->offset + from,
-							      .more = !status &&
-								      from + len < f->size });
+			take_part(s,
+				  &(struct deformat_part){
+					  .data = s->block,
+					  .len = len,
+					  .offset = f->offset + from,
+					  .more = !status && (from + len < f->size || f->more) });
 		if (f->size >= PROGRESS_FROM)
 			progress_report(s->info->path, from, f->size);
 		status = status ? status : writer_status(s->out, err);
 	}
-	uint64_t wrap = framed ? deformat_end(s->deformatter) : UNKNOWN;
+	if (framed && f->more)
+		deformat_flush(s->deformatter);
+	uint64_t wrap = framed && !f->more ? deformat_end(s->deformatter) : UNKNOWN;
 
 	if (f->flags & AUX_RAW && f->flags & AUX_COLLISION)
 		wrap = f->offset;
@@ -197,11 +204,18 @@ static int take_fragment(struct capture_sink *sink, const struct fragment *f, st
 	bool from_kernel = s->info->has_event;
 
 	s->fragment = f;
+	s->bytes += f->size;
+	if (f->continues) {
+		from = MIN(s->unskipped, f->size);
+		s->unskipped -= from;
+		return split(s, from, err) ? -1 : writer_status(s->out, err);
+	}
 	s->parts = 0;
 	s->fragments++;
-	s->bytes += f->size;
 	if (choose_framing(s, from, err))
 		return -1;
+	s->unskipped = (s->options->skip == UNKNOWN ? s->choice.skip : s->options->skip);
+	s->unskipped -= MIN(s->unskipped, f->size);
 	s->flags = f->flags | (s->choice.framing == FRAMING_NONE ? AUX_RAW : 0);
 	if (split(s, MIN(from + s->choice.skip, f->size), err))
 		return -1;
@@ -310,6 +324,8 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 			   "The sink wrapped in %" PRIu64 " of %" PRIu64
 			   " stretches, and trace was lost there; how much is not known.",
 			   s->wraps.count, s->fragments);
+	if (streq(s->info->format, "raw") || streq(s->info->format, "snapshot"))
+		findings_advise_for_probe(findings);
 	if (s->options->summary)
 		summarise(s);
 	table_free(s->table);

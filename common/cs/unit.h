@@ -37,7 +37,7 @@ struct cs_unit {
 
 	uint32_t trcconfigr, trcidr0, trcidr1, trcidr2, trcidr8, trcdevarch;
 	uint32_t etmcr, etmidr, etmccer;
-	uint32_t stmtcsr;
+	uint32_t stmtcsr, itmtcr;
 
 	/* cs_unit_derive works the rest out. */
 	uint8_t version; /* a CS_VERSION */
@@ -64,4 +64,6 @@ void cs_unit_describe(const struct cs_unit *u, struct buf *out);
 
 /* A static name for an exception number in this unit's trace, or NULL. */
 const char *cs_unit_exception_name(const struct cs_unit *u, unsigned number);
+/* The same for a Cortex-M's own numbers, which DWT uses. */
+const char *cs_vector_name(unsigned number);
 #endif

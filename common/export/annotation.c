@@ -11,7 +11,7 @@ enum { HOT_PERCENT = 5, WARM_PERCENT = 1 };
 struct column_of_sums {
 	enum listing_sum sum;
 	const char *field, *heading; /* the latter is NULL if the text has it in another form */
-	enum { FOR_ALL, FOR_CYCLES, FOR_SAMPLES } use;
+	enum { FOR_ALL, FOR_CYCLES, FOR_SPE } use;
 };
 
 static const struct column_of_sums columns[] = {
@@ -19,16 +19,16 @@ static const struct column_of_sums columns[] = {
 	{ LISTING_TAKEN, "taken", NULL, FOR_ALL },
 	{ LISTING_NOT_TAKEN, "not_taken", NULL, FOR_ALL },
 	{ LISTING_CYCLES, "cycles", "cycles", FOR_CYCLES },
-	{ LISTING_LATENCY, "latency", "latency", FOR_SAMPLES },
-	{ LISTING_L1_MISSES, "l1_misses", "L1", FOR_SAMPLES },
-	{ LISTING_LLC_MISSES, "llc_misses", "LLC", FOR_SAMPLES },
-	{ LISTING_TLB_MISSES, "tlb_misses", "TLB", FOR_SAMPLES },
-	{ LISTING_MISPREDICTED, "mispredicted", "mispred", FOR_SAMPLES },
+	{ LISTING_LATENCY, "latency", "latency", FOR_SPE },
+	{ LISTING_L1_MISSES, "l1_misses", "L1", FOR_SPE },
+	{ LISTING_LLC_MISSES, "llc_misses", "LLC", FOR_SPE },
+	{ LISTING_TLB_MISSES, "tlb_misses", "TLB", FOR_SPE },
+	{ LISTING_MISPREDICTED, "mispredicted", "mispred", FOR_SPE },
 };
 
 static bool is_used(const struct column_of_sums *c, const struct listing_result *r)
 {
-	return c->use == FOR_ALL || (c->use == FOR_CYCLES ? r->has_cycles : r->has_samples);
+	return c->use == FOR_ALL || (c->use == FOR_CYCLES ? r->has_cycles : r->has_spe);
 }
 
 static double percent(uint64_t part, uint64_t whole)
@@ -62,6 +62,7 @@ static void add_heading(struct page *p)
 	buf_printf(p->out, "%7s",
 		   p->cost == LISTING_LATENCY  ? "wait%"
 		   : p->cost == LISTING_CYCLES ? "cycle%"
+		   : p->result->has_samples    ? "sample%"
 					       : "insn%");
 	for (size_t i = 0; i < COUNT_OF(columns); i++) {
 		uint64_t most = 0;

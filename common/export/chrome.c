@@ -1,6 +1,6 @@
 /* A timeline in Chrome's trace event format, which Perfetto and speedscope read. */
 #include "base/number.h"
-#include "export/stack_formats.h"
+#include "export/chrome_internal.h"
 #include "format/json.h"
 
 /* Linux gives no thread an ID this high. */
@@ -20,6 +20,9 @@ struct timeline {
 	uint32_t captures, spares;
 	struct keyset ids, taken; /* see number_for */
 	VEC(uint32_t) numbers;	  /* for each of `ids` */
+
+	struct firmware_tracks *firmware;
+	uint64_t calls_origin; /* of the latest capture of this section that has timed calls */
 
 	/* Of the current capture. */
 	uint64_t origin;
@@ -188,6 +191,58 @@ static void rename_thread(struct call_sink *s, const struct call_thread *t)
 	buf_free(&name);
 }
 
+uint32_t timeline_spare_id(struct timeline *tl)
+{
+	return FIRST_SPARE_ID + tl->spares++;
+}
+
+void timeline_add_microseconds(struct buf *text, uint64_t time)
+{
+	add_microseconds(text, time);
+}
+
+struct buf *timeline_open_event(struct timeline *tl, char phase, const char *name, uint32_t pid,
+				uint32_t tid, uint64_t time)
+{
+	open_event(tl, phase, quoted(tl, name), &(struct track){ pid, .tid = tid });
+	buf_puts(&tl->out->text, ",\"ts\":");
+	add_microseconds(&tl->out->text, time);
+	return &tl->out->text;
+}
+
+void timeline_name_track(struct timeline *tl, const char *what, uint32_t pid, uint32_t tid,
+			 const char *name)
+{
+	struct buf *text = timeline_open_event(tl, 'M', what, pid, tid, 0);
+
+	buf_printf(text, ",\"args\":{\"name\":%s}}", quoted(tl, name));
+}
+
+void timeline_note_clock(struct timeline *tl, enum call_clock clock)
+{
+	tl->clocks |= 1U << clock;
+}
+
+static int keep_rows(struct call_sink *s, struct table *t, const uint8_t *selected,
+		     struct error *err)
+{
+	return firmware_tracks_keep(((struct timeline *)s)->firmware, t, selected, err);
+}
+
+static int write_rows(struct call_sink *s, struct error *err)
+{
+	struct timeline *tl = (struct timeline *)s;
+	uint64_t origin = tl->absolute ? 0 : tl->calls_origin;
+
+	tl->calls_origin = UNKNOWN;
+	return firmware_tracks_write(tl->firmware, origin, err);
+}
+
+static bool used_rows(const struct call_sink *s)
+{
+	return firmware_tracks_are_used(((const struct timeline *)s)->firmware);
+}
+
 static void begin_capture(struct call_sink *s, const struct call_capture *capture)
 {
 	struct timeline *tl = (struct timeline *)s;
@@ -195,6 +250,7 @@ static void begin_capture(struct call_sink *s, const struct call_capture *captur
 	tl->tracks = arena_zero(capture->memory, capture->threads * sizeof(*tl->tracks));
 	tl->track_count = capture->threads;
 	tl->origin = tl->absolute ? 0 : capture->first_time;
+	tl->calls_origin = capture->clock >= CALL_CLOCK_TICKS ? tl->origin : tl->calls_origin;
 	tl->clocks |= capture->threads ? 1U << capture->clock : 0;
 	tl->has_fibers = capture->has_fibers;
 	tl->captures++;
@@ -221,6 +277,7 @@ static void close_sink(struct call_sink *s)
 			separator = ",";
 		}
 	buf_puts(&tl->out->text, "\"}}\n");
+	firmware_tracks_free(tl->firmware);
 	keyset_free(&tl->ids);
 	keyset_free(&tl->taken);
 	VEC_FREE(&tl->numbers);
@@ -239,8 +296,14 @@ static struct call_sink *open_sink(const struct stack_export *to)
 	tl->out = to->text;
 	tl->absolute = to->absolute;
 	buf_puts(&tl->out->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	tl->firmware = firmware_tracks_new(tl, to->programs);
+	tl->calls_origin = UNKNOWN;
 	return &tl->sink;
 }
 
-const struct stack_format stack_format_timeline = { open_sink, .needs_time = true,
-						    .calls = CALLS_CLIPPED };
+const struct stack_format stack_format_timeline = { open_sink,
+						    .needs_time = true,
+						    .calls = CALLS_CLIPPED,
+						    .keep_rows = keep_rows,
+						    .write_rows = write_rows,
+						    .used_rows = used_rows };

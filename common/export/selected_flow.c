@@ -35,8 +35,10 @@ static void ran(struct call_sink *s, const struct call_thread *t, const struct c
 			 ((struct interval){ run->position, run->position + run->insns }));
 }
 
-static int keep_rows(struct call_sink *s, struct table *t, struct error *err)
+static int keep_rows(struct call_sink *s, struct table *t, const uint8_t *selected,
+		     struct error *err)
 {
+	(void)selected;
 	return spool_add(&((struct selected_flow *)s)->tables, t, err);
 }
 

@@ -30,6 +30,7 @@ struct stack_export {
 	struct name_search *function; /* the one that the format is about, or NULL */
 	unsigned count;		      /* how many of its calls to show */
 	struct terminal terminal;
+	struct programs *programs;
 };
 
 struct stack_format {
@@ -41,8 +42,11 @@ struct stack_format {
 	/* It shows calls one by one, so a call_selection can choose them. */
 	enum { CALLS_SUMMED, CALLS_WHOLE, CALLS_CLIPPED, CALLS_FORESEEN } calls;
 	/* For a format that wants the flow rows too: each table, and the end of the section. */
-	int (*keep_rows)(struct call_sink *s, struct table *t, struct error *err);
+	int (*keep_rows)(struct call_sink *s, struct table *t, const uint8_t *selected,
+			 struct error *err);
 	int (*write_rows)(struct call_sink *s, struct error *err);
+	/* Whether those gave a result, which needs no instructions. May be NULL. */
+	bool (*used_rows)(const struct call_sink *s);
 	/* Adds the `stack` rows of a partial result to a sink. NULL if the format has none. */
 	int (*merge)(struct call_sink *s, struct table *t, struct error *err);
 };

@@ -51,7 +51,7 @@ static const struct vocabulary vocabularies[] = {
 	  .has_numbers = true },
 	{ "kind",
 	  "range arrival exception gap trace-on q event instrumentation stimulus transaction-start "
-	  "transaction-commit transaction-fail block edge loop mispredict not-taken sample",
+	  "transaction-commit transaction-fail pc-sample exception-exit exception-resume watch counter block edge loop mispredict not-taken sample",
 	  .is_open = false },
 	{ "branch", "jump conditional call return indirect exception-return",
 	  ALIASES({ "jmp", "jump" }, { "jcc", "conditional" }, { "ret", "return" },
@@ -61,6 +61,8 @@ static const struct vocabulary vocabularies[] = {
 	{ "reason code lost state", finding_codes, .is_open = false },
 	{ "via", "call tail-call inline exception signal unseen", .is_open = false },
 	{ "until", "return tail-call unwind gap end", .is_open = false },
+	{ "access", "read write", .is_open = false },
+	{ "delayed", "timestamp packet both", .is_open = false },
 	{ "clock", "insns cycles ticks ns", .is_open = false },
 	{ "severity", "note skew loss stop", .is_open = false },
 	{ "event", "comm exec fork exit", .is_open = false },
@@ -71,7 +73,7 @@ static const struct vocabulary vocabularies[] = {
 	{ "trace", "coresight spe", .is_open = false },
 	{ "type row_type",
 	  "capture unit hwid task map switch memory evidence shard finding chunk packet flow spe "
-	  "insn call function stack stat partial profile source binary", .is_open = true },
+	  "insn call function interrupt stack stat partial profile source binary", .is_open = true },
 	{ "name",
 	  "reset debug-halt call trap system-error instruction-debug data-debug alignment "
 	  "instruction-fault data-fault irq fiq smc hyp undefined NMI HardFault MemManage BusFault "

@@ -122,6 +122,14 @@ static void close_layer(struct input_layer *layer)
 	free(layer);
 }
 
+bool decompress_may_start(const uint8_t *bytes, size_t len)
+{
+	for (size_t i = 0; i < COUNT_OF(compressors); i++)
+		if (!memcmp(bytes, compressors[i].magic, MIN(len, strlen(compressors[i].magic))))
+			return true;
+	return false;
+}
+
 int decompress_input(struct input *in, struct error *err)
 {
 	for (int layers = 0; layers < LAYERS_MAX; layers++) {

@@ -17,4 +17,6 @@ int decompress_input(struct input *in, struct error *err);
 
 /* Replaces a compressed file by what it holds, and leaves any other alone. Fails on damage. */
 int decompress_store(struct store *file, const char *name, struct error *err);
+/* Whether input that starts so may have a compression other than zstd. */
+bool decompress_may_start(const uint8_t *bytes, size_t len);
 #endif

@@ -37,6 +37,10 @@ struct fragment {
 	bool may_be_cut;  /* SPE: a ring overwrote what came before, so it may begin inside a record
 			   */
 
+	/* A bare buffer may come in pieces, if capture_options.takes_pieces. */
+	bool continues, more;
+	bool paused; /* the next piece may be long in coming */
+
 	struct store store; /* where fragment_read finds the bytes */
 	uint64_t store_offset;
 };

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum { READ_AHEAD = 64 << 10, BLOCK_BYTES = 128 << 10, STALL_MS = 100 };
@@ -82,11 +83,19 @@ struct input *input_open(const char *path, struct error *err)
 		return NULL;
 	}
 	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			  : open(path, O_RDONLY | O_CLOEXEC);
+			  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
 	if (fd < 0) {
 		error_errno(err, "%s", name);
 		return NULL;
+	}
+	struct termios mode;
+
+	/* A serial port would else echo its bytes, and change some. Its speed stays as it was set.
+	 */
+	if (!tcgetattr(fd, &mode) && tcgetsid(fd) < 0) {
+		cfmakeraw(&mode);
+		tcsetattr(fd, TCSANOW, &mode);
 	}
 	return input_from_fd(fd, name);
 }

@@ -51,7 +51,8 @@ static void put_source(const struct terminal *terminal, struct buf *out, const s
 }
 
 /* The number of the heading that has these values. `*is_new` tells whether it was added. */
-static uint32_t heading_number(struct headings *h, const struct value *v, size_t count, bool *is_new)
+static uint32_t heading_number(struct headings *h, const struct value *v, size_t count,
+			       bool *is_new)
 {
 	h->key.len = 0;
 	for (size_t i = 0; i < count; i++)
@@ -71,7 +72,8 @@ static void note_text(struct headings *h, size_t start)
 {
 	if (h->texts.len > UINT32_MAX)
 		out_of_memory();
-	VEC_PUSH(&h->places, ((struct text_ref){ (uint32_t)start, (uint32_t)(h->texts.len - start) }));
+	VEC_PUSH(&h->places,
+		 ((struct text_ref){ (uint32_t)start, (uint32_t)(h->texts.len - start) }));
 	h->longest = MAX(h->longest, h->texts.len - start);
 }
 
@@ -99,9 +101,11 @@ static void trim(struct headings *h)
 	struct headings kept = { .shown = NO_HEADING };
 
 	if (h->shown != NO_HEADING) {
-		kept.shown = keyset_add(&kept.keys, keyset_key(&h->keys, h->shown), h->keys.keys.at[h->shown].len, NULL);
+		kept.shown = keyset_add(&kept.keys, keyset_key(&h->keys, h->shown),
+					h->keys.keys.at[h->shown].len, NULL);
 		if (h->places.len) {
-			buf_add(&kept.texts, h->texts.at + h->places.at[h->shown].at, h->places.at[h->shown].len);
+			buf_add(&kept.texts, h->texts.at + h->places.at[h->shown].at,
+				h->places.at[h->shown].len);
 			note_text(&kept, 0);
 		}
 	}
@@ -124,10 +128,12 @@ struct group_headings {
 	struct text_ref text; /* of the latter */
 };
 
-static const struct group_headings *number_groups(struct render *r, struct field *const *fields, const struct row_groups *groups)
+static const struct group_headings *number_groups(struct render *r, struct field *const *fields,
+						  const struct row_groups *groups)
 {
 	struct table *t = r->line.table;
-	struct group_headings *numbers = ARENA_ARRAY(&t->arena, struct group_headings, groups->count);
+	struct group_headings *numbers =
+		ARENA_ARRAY(&t->arena, struct group_headings, groups->count);
 	struct value pair[2][FIELDS];
 
 	for (uint32_t k = 0; k < groups->count; k++) {
@@ -135,8 +141,12 @@ static const struct group_headings *number_groups(struct render *r, struct field
 
 		for (size_t i = 0; i < FIELDS; i++)
 			v[i] = row_group_get(t, groups, fields[i], k);
-		numbers[k].function = k && all_same(v, before, LINE) ? numbers[k - 1].function : heading_number(&r->functions, v, LINE, NULL);
-		numbers[k].source = k && all_same(v + LINE, before + LINE, FIELDS - LINE) ? numbers[k - 1].source : source_number(r, v);
+		numbers[k].function = k && all_same(v, before, LINE)
+					      ? numbers[k - 1].function
+					      : heading_number(&r->functions, v, LINE, NULL);
+		numbers[k].source = k && all_same(v + LINE, before + LINE, FIELDS - LINE)
+					    ? numbers[k - 1].source
+					    : source_number(r, v);
 		numbers[k].text = r->sources.places.at[numbers[k].source];
 	}
 	return numbers;
@@ -180,7 +190,9 @@ void insn_headings_write(struct render *r, struct buf *out)
 			source = NO_HEADING;
 		}
 		/* The host cannot predict where a line of source ends, so this uses a mask. */
-		above[row] = (struct text_ref){ now->text.at, now->text.len & -(uint32_t)(now->source != source) };
+		above[row] =
+			(struct text_ref){ now->text.at,
+					   now->text.len & -(uint32_t)(now->source != source) };
 		source = now->source;
 	}
 	line_write(l, written, t->rows, &headings, out);

@@ -11,7 +11,7 @@ struct headings {
 	struct buf key, texts;
 	VEC(struct text_ref) places; /* of each in `texts` */
 	size_t longest;
-	uint32_t shown;	  /* the latest */
+	uint32_t shown; /* the latest */
 };
 
 struct render {

@@ -4,7 +4,7 @@
 #include "table/row_groups.h"
 
 enum {
-	STEP = LINE_OVERRUN,	      /* bytes that a copy moves at once, and so may overrun by */
+	STEP = LINE_OVERRUN,  /* bytes that a copy moves at once, and so may overrun by */
 	SMALL_TEXT = 256,     /* constant text up to this long joins the segment beside it */
 	POOL_MAX = 32 << 20,  /* past this, a table goes row by row */
 	DRAIN_AT = 128 << 10, /* so that the output stays in the cache */
@@ -367,7 +367,10 @@ void line_drain(const struct render_options *options, struct buf *out)
 }
 
 /* Writes rows until it is time to drain, and returns the next. */
-__attribute__((always_inline)) static inline uint32_t write_some(struct line *l, uint32_t row, uint32_t end, const struct line_headings *h, struct buf *out)
+__attribute__((always_inline)) static inline uint32_t write_some(struct line *l, uint32_t row,
+								 uint32_t end,
+								 const struct line_headings *h,
+								 struct buf *out)
 {
 	const struct line_segment *first = l->segments.at, *last = first + l->segments.len;
 	const char *pool = l->pool.at;
@@ -396,11 +399,13 @@ __attribute__((always_inline)) static inline uint32_t write_some(struct line *l,
 	return row;
 }
 
-void line_write(struct line *l, uint32_t from, uint32_t to, const struct line_headings *h, struct buf *out)
+void line_write(struct line *l, uint32_t from, uint32_t to, const struct line_headings *h,
+		struct buf *out)
 {
 	for (uint32_t row = from; row < to; line_drain(l->options, out)) {
 		if (l->segments.len) {
-			row = h ? write_some(l, row, to, h, out) : write_some(l, row, to, NULL, out);
+			row = h ? write_some(l, row, to, h, out)
+				: write_some(l, row, to, NULL, out);
 			continue;
 		}
 		if (h)

@@ -68,7 +68,8 @@ void line_add_text(struct line *l, const char *text);
 /* Adds the newline, and formats what can be shared. */
 void line_finish(struct line *l);
 /* `headings` may be NULL. */
-void line_write(struct line *l, uint32_t from, uint32_t to, const struct line_headings *headings, struct buf *out);
+void line_write(struct line *l, uint32_t from, uint32_t to, const struct line_headings *headings,
+		struct buf *out);
 void line_free(struct line *l);
 
 /* Hands `out` to the options' drain if enough has gathered. */

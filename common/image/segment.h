@@ -9,7 +9,7 @@ struct segment {
 	uint64_t file_size, memory_size;
 	uint64_t zeros_off; /* the `off` of the first byte past `file_size` */
 	uint64_t align;
-	bool exec;
+	bool exec, writable;
 };
 
 typedef VEC(struct segment) segment_list;

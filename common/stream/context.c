@@ -37,6 +37,8 @@ static void write_map(struct writer *w, const struct sideband_map *map)
 	writer_set(w, "build_id", value_string(map->build_id));
 	writer_set(w, "exec", value_bool(map->exec));
 	writer_set(w, "dump", map->dump ? value_bool(true) : value_absent());
+	if (map->spaces)
+		writer_set(w, "spaces", value_uint(map->spaces));
 	if (map->file)
 		writer_set(w, "file", value_string(map->file));
 	if (map->erratum_843419)
@@ -124,6 +126,7 @@ static int read_map(struct table *t, uint32_t row, struct sideband_map *map, str
 		.erratum_843419 = value_is_set(table_get(t, "erratum_843419", row)),
 		.exec = exec.kind == VALUE_ABSENT || value_is_set(exec),
 		.dump = value_is_set(table_get(t, "dump", row)),
+		.spaces = (uint8_t)value_uint_or(table_get(t, "spaces", row), 0),
 	};
 	if (!map->dso || table_get(t, "start", row).kind != VALUE_UINT ||
 	    table_get(t, "end", row).kind != VALUE_UINT)

@@ -23,6 +23,8 @@ int stream_kind_of(const char *path, enum stream_kind *kind, struct error *err)
 	for (enum stream_kind k = STREAM_CHUNKS; event == READ_TABLE && k <= STREAM_SPE; k++)
 		if (streq(t->type, types[k]))
 			*kind = k;
+	if (*kind == STREAM_CHUNKS && table_field(t, "protocol"))
+		*kind = STREAM_MAPPED_CHUNKS;
 	if (is_stream && !*kind && event == READ_TABLE)
 		status = error_set(
 			err,

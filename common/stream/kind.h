@@ -3,7 +3,13 @@
 #define STREAM_KIND_H
 #include "base/error.h"
 
-enum stream_kind { STREAM_NONE, STREAM_CHUNKS, STREAM_FLOW, STREAM_SPE };
+enum stream_kind {
+	STREAM_NONE,
+	STREAM_CHUNKS,
+	STREAM_FLOW,
+	STREAM_SPE,
+	STREAM_MAPPED_CHUNKS /* after cs-idmap */
+};
 
 /*
  * Reads up to the first data row, of a file or for NULL of standard input. What cannot be read is

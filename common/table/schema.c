@@ -28,7 +28,7 @@ const struct schema_type schema_types[] = {
 	TYPE(hwid, CONTEXT, F(cpu), HEX(value), F(offset)),
 	TYPE(task, CONTEXT, F(time), F(event), F(pid), F(tid), F(ppid), F(ptid), F(comm)),
 	TYPE(map, CONTEXT, F(time), F(pid), F(cpu), F(start), F(end), F(off), F(dso), F(build_id),
-	     F(exec), F(dump), F(file), F(erratum_843419)),
+	     F(exec), F(dump), HEX(spaces), F(file), F(erratum_843419)),
 	TYPE(switch, CONTEXT, F(time), F(cpu), F(pid), F(tid)),
 	TYPE(memory, CONTEXT, F(name), F(size), F(off), F(data)),
 	TYPE(evidence, CONTEXT, F(dso), F(image), F(load_offs), F(store_offs), F(branch_offs)),
@@ -36,13 +36,15 @@ const struct schema_type schema_types[] = {
 	TYPE(finding, CONTEXT, F(code), F(severity), F(source), F(count), F(offset), F(text),
 	     F(advice)),
 	TYPE(chunk, DATA, F(capture), F(buffer), F(fragment), F(id), F(offset), HEX(flags), F(more),
-	     F(lost), F(wrapped), F(buffer_cpu), F(last_cpu), F(tid), F(time), F(cpu), F(sink),
+	     F(paused), F(lost), F(wrapped), F(buffer_cpu), F(last_cpu), F(tid), F(time), F(cpu), F(sink),
 	     F(protocol), F(core), F(profile), F(ts_source), F(layout), F(data)),
 	TYPE(packet, DATA, F(capture), F(cpu), F(id), F(offset), F(bytes), F(name), F(text),
 	     F(error)),
 	TYPE(flow, DATA, F(kind), THREAD, F(cycles), F(start), F(end), F(insns), F(times), HIDE(last), BRANCH,
 	     F(number), F(name), HEX(return_address), F(reason), HEX(address), F(offset),
-	     HEX(value), F(master), F(channel), F(size), F(marker), CODE, SYMBOL,
+	     HEX(value), F(master), F(channel), F(size), F(marker), F(sleep), F(access), HEX(data_address),
+	     F(delayed), HIDE(global_ts), CODE, SYMBOL, HIDE(data_dso), HIDE(data_image), HIDE_HEX(data_off),
+	     F(data_sym), HIDE_HEX(data_sym_off), F(data_name),
 	     F(suspect)),
 	TYPE(spe, DATA, F(capture), F(cpu), F(pid), F(tid), F(comm), F(time), F(ts), F(pc), F(el),
 	     HIDE(ns), HIDE(nse), F(op), F(subclass), HIDE_HEX(subclass_bits), F(evl), F(ets),
@@ -57,6 +59,8 @@ const struct schema_type schema_types[] = {
 	     F(depth), HIDE(begin), F(duration), F(parked), F(running), F(clock), F(interpolated), F(self_insns),
 	     F(total_insns), F(via), F(until), F(start), CODE),
 	TYPE(function, DATA, F(capture), F(sym), F(dso), F(calls), F(self), F(total), F(with_tail_calls)),
+	TYPE(interrupt, DATA, F(capture), F(cpu), F(id), F(time), F(number), F(name), F(depth), F(begin),
+	     F(duration), F(self), F(clock)),
 	TYPE(stack, DATA, F(stack), F(insns)),
 	TYPE(stat, ORDERED, END),
 	TYPE(partial, DATA, F(query), F(group)),
@@ -168,5 +172,7 @@ enum json_spelling json_spelling_of(const char *name, enum hint hint)
 {
 	if (hint == HINT_HEX)
 		return JSON_HEX_STRING;
-	return hint == HINT_TIME || streq(name, "ts") ? JSON_DECIMAL_STRING : JSON_NUMBER;
+	return hint == HINT_TIME || streq(name, "ts") || streq(name, "global_ts")
+		       ? JSON_DECIMAL_STRING
+		       : JSON_NUMBER;
 }

@@ -324,8 +324,9 @@ static inline const struct known_row *find_row(struct call_blocks *b, const stru
 					       uint32_t hash)
 {
 	struct known_row *known = b->known.at;
-	uint32_t *slot = HASH_MAP_FIND(at, &b->numbers, hash,
-				       !*at || LIKELY(!memcmp(&known[*at - 1].row, row, sizeof(*row))));
+	uint32_t *slot =
+		HASH_MAP_FIND(at, &b->numbers, hash,
+			      !*at || LIKELY(!memcmp(&known[*at - 1].row, row, sizeof(*row))));
 
 	if (UNLIKELY(!*slot)) {
 		*slot = (uint32_t)(b->numbers.used = ++b->known.len);
@@ -349,7 +350,8 @@ static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t
 		__builtin_prefetch(HASH_MAP_HOME(&b->numbers, hashes[k]));
 	}
 	for (uint32_t k = 0; k < count; k++) {
-		const struct known_row *likely = &b->known.at[MAX(*HASH_MAP_HOME(&b->numbers, hashes[k]), 1) - 1];
+		const struct known_row *likely =
+			&b->known.at[MAX(*HASH_MAP_HOME(&b->numbers, hashes[k]), 1) - 1];
 
 		__builtin_prefetch(likely);
 		__builtin_prefetch(&likely->hash);

@@ -3,7 +3,13 @@
 
 #include "base/bisect.h"
 
-enum { FIRST_SLOTS = 256, PERCENT_FULL = 80, COUNTS_HELD = 100000, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum {
+	FIRST_SLOTS = 256,
+	PERCENT_FULL = 80,
+	COUNTS_HELD = 100000,
+	DIGIT_BITS = 11,
+	DIGITS = 1 << DIGIT_BITS
+};
 
 static inline uint64_t hash_of(const struct count_slot *c)
 {
@@ -102,7 +108,9 @@ static void settle(profile_counts *list, size_t *sorted)
 		VEC_PUSH(&added, list->at[i]);
 	sort_counts(&added);
 	while (added.len)
-		list->at[--to] = old && by_place(&list->at[old - 1], &added.at[added.len - 1]) > 0 ? list->at[--old] : added.at[--added.len];
+		list->at[--to] = old && by_place(&list->at[old - 1], &added.at[added.len - 1]) > 0
+					 ? list->at[--old]
+					 : added.at[--added.len];
 	VEC_FREE(&added);
 	VEC_EACH(c, list)
 		if (kept && !by_place(&list->at[kept - 1], c))
@@ -115,7 +123,8 @@ static void settle(profile_counts *list, size_t *sorted)
 /* A list is settled once it has grown by a quarter, so that the time for that stays linear. */
 static void empty_map(struct profile *p)
 {
-	for (struct count_slot *c = p->counts.slots; c && c < p->counts.slots + p->counts.size; c++) {
+	for (struct count_slot *c = p->counts.slots; c && c < p->counts.slots + p->counts.size;
+	     c++) {
 		if (!c->used)
 			continue;
 		struct profile_binary *b = &p->totals.binaries.at[c->binary];

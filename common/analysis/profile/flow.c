@@ -233,7 +233,9 @@ static void forget_blocks(struct profile_flow *f)
 		struct chain *c = i < f->chains.len ? &f->chains.at[i] : &f->counted;
 
 		if (c->next >= LEAVES)
-			VEC_PUSH(&saved, ((struct saved_chain){ c, *profile_blocks_place(&f->blocks, c->head), f->blocks.all.at[c->block].key }));
+			VEC_PUSH(&saved, ((struct saved_chain){
+						 c, *profile_blocks_place(&f->blocks, c->head),
+						 f->blocks.all.at[c->block].key }));
 	}
 	count_blocks(f);
 	VEC_EACH(s, &saved) {

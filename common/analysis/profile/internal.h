@@ -22,8 +22,8 @@ struct profile {
 	struct profile_flow *flow; /* NULL until the section has flow rows */
 
 	/*
-	 * The latest counts; the rest are in the binaries' lists. Most slots are not in the cache, so
-	 * each addition waits in a short queue while its slot is prefetched.
+	 * The latest counts; the rest are in the binaries' lists. Most slots are not in the cache,
+	 * so each addition waits in a short queue while its slot is prefetched.
 	 */
 	HASH_MAP(struct count_slot) counts;
 	struct count_slot queue[COUNT_QUEUE];

@@ -86,11 +86,30 @@ static int parse_source(struct snapshot_device *d, const struct source_kind *kin
 }
 
 /* Parses the entries of one section, from `*at` on, and steps over them. */
+/* EL1 stands for EL0 too. In a word that is not known, such as P for physical, all see the dump. */
+static uint8_t spaces_named(const char *word)
+{
+	enum { EL1N = 0x05, EL1S = 0x0a, EL2N = 0x10, EL2S = 0x20, EL3 = 0xc0 };
+	static const struct {
+		const char *word;
+		uint8_t spaces;
+	} known[] = { { "EL1N", EL1N },	      { "EL1S", EL1S },
+		      { "EL1", EL1N | EL1S }, { "EL2", EL2N | EL2S },
+		      { "EL2N", EL2N },	      { "EL2S", EL2S },
+		      { "H", EL2N },	      { "EL3", EL3 },
+		      { "N", EL1N | EL2N },   { "S", EL1S | EL2S | EL3 } };
+
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (ini_same(word, known[i].word))
+			return known[i].spaces;
+	return 0;
+}
+
 static int parse_dump(struct snapshot_device *d, const struct ini *ini, size_t *at,
 		      struct error *err)
 {
 	const struct ini_entry *first = &ini->entries.at[*at];
-	struct snapshot_dump dump = { NULL, UNKNOWN, UNKNOWN, UNKNOWN };
+	struct snapshot_dump dump = { NULL, UNKNOWN, UNKNOWN, UNKNOWN, 0 };
 
 	for (; *at < ini->entries.len && ini->entries.at[*at].section_line == first->section_line;
 	     ++*at) {
@@ -112,6 +131,8 @@ static int parse_dump(struct snapshot_device *d, const struct ini *ini, size_t *
 		} else if (ini_same(e->key, "file")) {
 			differs = dump.file && !streq(dump.file, e->value);
 			dump.file = e->value;
+		} else if (ini_same(e->key, "space")) {
+			dump.spaces = spaces_named(e->value);
 		}
 		if (differs)
 			return error_set(err,

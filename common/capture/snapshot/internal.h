@@ -40,6 +40,7 @@ struct snapshot_dump {
 	const char *file;
 	uint64_t address, offset;
 	uint64_t length; /* or UNKNOWN */
+	uint8_t spaces;	 /* as in a sideband_map */
 };
 
 struct snapshot_device {

@@ -29,7 +29,8 @@ static int add_dump(struct snapshot *s, int32_t cpu, const struct snapshot_dump 
 		VEC_PUSH(&s->maps, (struct sideband_map){
 					   -1, cpu, dump->address,
 					   dump->address + MIN(length, UINT64_MAX - dump->address),
-					   dump->offset, name, .exec = true, .dump = true });
+					   dump->offset, name, .exec = true, .dump = true,
+					   .spaces = dump->spaces });
 	return 0;
 }
 

@@ -181,7 +181,11 @@ static struct flow_entry walk_until(struct etm4 *e, uint64_t until, struct insn 
 	struct walk w = walk_code(view_of(e), place->address, place->isa,
 				  (struct walk_goal){ .until = until });
 
-	if (!walk_failed(&w.range) && flow_entry_end(&w.range) != until)
+	/* A Cortex-M may be interrupted part of the way through a wide instruction. */
+	bool is_inside = e->flow->part->unit.profile == 'M' && w.last.size == 4 &&
+			 flow_entry_end(&w.range) == until + 2;
+
+	if (!walk_failed(&w.range) && flow_entry_end(&w.range) != until && !is_inside)
 		w.range.flags |= ENTRY_IMPLAUSIBLE;
 	*last = w.last;
 	return w.range;

@@ -198,7 +198,7 @@ static void context(struct parse *s)
 
 	k->has_context = true;
 	k->a64 = info & SF;
-	k->non_secure = info & NS;
+	k->context.security = info & NS ? SECURITY_NON_SECURE : SECURITY_SECURE;
 	k->context.el = (int8_t)(info & 3);
 	k->context.has_vmid = info & HAS_VMID && s->u->vmid_bytes;
 	k->context.has_context_id = info & HAS_CONTEXT_ID && s->u->context_id_bytes;

@@ -49,7 +49,7 @@ struct etm4_packet {
 	uint8_t atom_count;
 	bool has_address, is1; /* IS1 is T32 */
 	uint64_t address;
-	bool has_context, a64, non_secure;
+	bool has_context, a64;
 	struct cs_context context;
 
 	bool has_cycles, has_count, mispredict;

@@ -53,7 +53,7 @@ void etm4_describe(const struct etm4_packet *k, const struct cs_unit *u, struct 
 		buf_printf(out, " Addr=0x%016" PRIx64, k->address);
 	if (k->has_context)
 		buf_printf(out, " %s EL%d %s", k->a64 ? "AArch64" : "AArch32", k->context.el,
-			   k->non_secure ? "NS" : "S");
+			   k->context.security == SECURITY_NON_SECURE ? "NS" : "S");
 	if (k->context.has_vmid)
 		buf_printf(out, " VMID=0x%x", k->context.vmid);
 	if (k->context.has_context_id)

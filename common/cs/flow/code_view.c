@@ -41,13 +41,14 @@ void code_view_free(struct code_view *v)
 	keyset_free(&v->regions);
 }
 
-void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, uint64_t time)
+void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, int32_t space, uint64_t time)
 {
-	if (pid != v->pid || cpu != v->cpu ||
+	if (pid != v->pid || cpu != v->cpu || space != v->space ||
 	    (time != v->time && (time < v->from || time > v->until)))
 		code_view_forget(v);
 	v->pid = pid;
 	v->cpu = cpu;
+	v->space = space;
 	v->time = time;
 }
 
@@ -58,7 +59,8 @@ uint16_t code_view_number(struct code_view *v, const struct code_region *region)
 
 static struct code_view_span locate(struct code_view *v, uint64_t address)
 {
-	struct machine_location l = machine_locate(v->machine, v->pid, v->cpu, address, v->time);
+	struct machine_location l =
+		machine_locate_in(v->machine, v->pid, v->cpu, v->space, address, v->time);
 	const struct code_region region = { l.first, l.last, l.off, l.binary, l.problem };
 
 	v->from = MAX(v->from, l.from);

@@ -14,7 +14,7 @@ enum { CODE_VIEW_RECENT = 32, CODE_VIEW_REGIONS_MAX = 32768 };
 
 struct code_view {
 	struct machine *machine;
-	int32_t pid, cpu;
+	int32_t pid, cpu, space;
 	uint64_t time;
 	uint64_t from, until; /* the times for which all answers so far hold */
 	uint64_t generation;  /* changes when they may hold no longer */
@@ -38,7 +38,7 @@ void code_view_free(struct code_view *v);
 /* Drops what is known about addresses, for the machine may have learnt more. */
 void code_view_forget(struct code_view *v);
 /* Moves the view to a process and a time. It keeps what it knows if that still holds. */
-void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, uint64_t time);
+void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, int32_t space, uint64_t time);
 
 /* Numbers a region. */
 uint16_t code_view_number(struct code_view *v, const struct code_region *region);

@@ -49,6 +49,11 @@ void flow_publish(struct flow *f)
 		row_buffer_set_time(f->rows, f->row_time);
 }
 
+static int space_of(const struct cs_context *c)
+{
+	return c->el < 0 || !c->security ? -1 : MEMORY_SPACE(c->el, c->security == SECURITY_SECURE);
+}
+
 void flow_refresh(struct flow *f, bool thread_changed)
 {
 	const struct flow_state *s = f->state;
@@ -66,7 +71,7 @@ void flow_refresh(struct flow *f, bool thread_changed)
 						f->thread.comm };
 	code_view_look(&f->blocks.view,
 		       s->guest.is_running && s->context.el < 2 ? MACHINE_GUEST : f->thread.pid,
-		       f->part->cpu, time);
+		       f->part->cpu, f->config->has_spaces ? space_of(&s->context) : -1, time);
 	if (!s->held_count)
 		flow_publish(f);
 }
@@ -128,6 +133,7 @@ void flow_context(struct flow *f, struct cs_context context)
 	int8_t old_el = c->el;
 
 	c->el = context.el;
+	c->security = context.security;
 	c->has_vmid |= context.has_vmid;
 	if (context.has_vmid)
 		c->vmid = context.vmid;
@@ -197,6 +203,21 @@ bool flow_quick_timestamp(struct flow *f, uint64_t ticks)
 		row_buffer_set_time(f->rows, f->row_time);
 	count_timestamp(f);
 	return true;
+}
+
+void flow_date(struct flow *f, uint64_t ticks, unsigned scale)
+{
+	uint64_t hertz = f->config->probe.hertz, time = UNKNOWN;
+
+	if (ticks != UNKNOWN && hertz)
+		time = (uint64_t)MIN((unsigned __int128)ticks * scale * 1000000000 / hertz,
+				     UNKNOWN);
+	f->row_time = (struct cs_row_time){ time, ticks };
+	flow_publish(f);
+	if (time == UNKNOWN)
+		return;
+	f->stats->first_time = f->stats->first_time ? f->stats->first_time : time;
+	f->stats->last_time = MAX(f->stats->last_time, time);
 }
 
 void flow_timestamp(struct flow *f, uint64_t ticks)

@@ -29,6 +29,11 @@ static const char *const kind_names[CS_ROW_KINDS] = {
 	"transaction-start",
 	"transaction-commit",
 	"transaction-fail",
+	"pc-sample",
+	"exception-exit",
+	"exception-resume",
+	"watch",
+	"counter",
 };
 
 /* How numbers become codes. The highest code means absent. */

@@ -11,7 +11,9 @@ static void add_row(struct flow *f, const struct flow_entry *entry, const struct
 		if (details[d].kind != VALUE_ABSENT)
 			row_buffer_detail(f->rows, d, details[d]);
 	f->non_ranges += entry->kind != CS_ROW_RANGE;
-	f->stats->side_rows += entry->kind > CS_ROW_STIMULUS;
+	f->stats->side_rows += f->part->unit.protocol == PROTOCOL_ITM
+				       ? entry->kind == CS_ROW_GAP
+				       : entry->kind > CS_ROW_STIMULUS;
 	f->stats->losses += entry->kind == CS_ROW_GAP;
 }
 
@@ -279,6 +281,21 @@ void flow_event(struct flow *f, enum cs_row_kind kind, const struct value detail
 		next_row(f, &entry, details, false);
 }
 
+void flow_event_at(struct flow *f, enum cs_row_kind kind, uint64_t address,
+		   struct value details[DETAIL_COUNT])
+{
+	const struct flow_entry entry = entry_at(f, kind, address);
+	const struct code_region *r = code_view_region(&f->blocks.view, entry.region);
+
+	/* A sample needs no code, but one that misses an image tells of a wrong address. */
+	if (kind == CS_ROW_PC_SAMPLE && r->problem && r->problem != FINDING_IMAGE_MISSING.code)
+		code_stats_miss(f->code, r, -1, address, UNKNOWN);
+	else if (kind == CS_ROW_PC_SAMPLE && r->binary)
+		code_stats_use(f->code, r->binary)->ranges++;
+	details[DETAIL_ADDRESS] = value_known(address);
+	next_row(f, &entry, details, false);
+}
+
 void flow_events(struct flow *f, unsigned mask)
 {
 	for (unsigned number = 0; mask; number++, mask >>= 1)
@@ -297,10 +314,14 @@ void flow_loss(struct flow *f, enum loss_kind loss)
 	f->state->in_gap = true;
 }
 
-void flow_loss_in_sync(struct flow *f, enum loss_kind loss)
+void flow_loss_in_sync(struct flow *f, enum loss_kind loss, uint64_t offset)
 {
-	flow_loss(f, loss);
-	f->state->in_gap = false;
+	const struct value details[DETAIL_COUNT] = { [DETAIL_REASON] =
+							     value_string(loss_code(loss)),
+						     [DETAIL_OFFSET] = value_known(offset) };
+
+	occurrences_add(&f->stats->losses_by_kind[loss], 1, offset);
+	flow_event(f, CS_ROW_GAP, details);
 }
 
 void flow_skip(struct flow *f, size_t bytes)

@@ -8,6 +8,7 @@
 #include "cs/chunk_part.h"
 #include "cs/decode_stats.h"
 #include "cs/flow/walk.h"
+#include "cs/probe.h"
 #include "table/value.h"
 
 /* What holds for a whole capture. */
@@ -17,11 +18,13 @@ struct decode_config {
 	const char *capture; /* the name for its rows, or NULL */
 	struct clock clock;  /* known only if the trace's ticks are the kernel's */
 	bool from_linux;     /* a VMID may be a thread, and context ID 0 is the idle task */
-	bool timestamps;     /* the event asked for them, whatever the units' registers say */
+	struct probe probe;
+	bool timestamps; /* the event asked for them, whatever the units' registers say */
 
-	bool packets; /* list packets, not flow */
-	bool summary; /* count the rows, but write none */
-	bool counts;  /* write each distinct range once, with `times`; see tally.h */
+	bool has_spaces; /* some dumps are only for some exception levels or security states */
+	bool packets;	 /* list packets, not flow */
+	bool summary;	 /* count the rows, but write none */
+	bool counts;	 /* write each distinct range once, with `times`; see tally.h */
 	bool keeps_threads, keeps_paths; /* apart in those counts */
 	bool omits_targets;		 /* of indirect branches, where the next row starts there */
 	bool opencsd;			 /* for ETMv4 and ETE too */
@@ -68,6 +71,8 @@ void flow_suspend(struct flow *f);
 bool flow_wants_first_timestamp(const struct flow *f);
 void flow_first_timestamp(struct flow *f, uint64_t ticks);
 void flow_start(struct flow *f);
+/* Empties the caches if they are full. No number of a block or an edge outlasts this call. */
+void flow_trim_caches(struct flow *f);
 /* The calls that follow are about the packet at this place in the part. */
 void flow_packet(struct flow *f, const uint8_t *at);
 
@@ -78,6 +83,9 @@ void flow_view_times(const struct flow *f, uint64_t *from, uint64_t *until);
 /* Sets the exception level, and those IDs that `context` has. */
 void flow_context(struct flow *f, struct cs_context context);
 void flow_timestamp(struct flow *f, uint64_t ticks);
+/* Gives the rows that follow exactly this time, or for UNKNOWN none. A tick is `scale` cycles of
+ * the probe's clock. */
+void flow_date(struct flow *f, uint64_t ticks, unsigned scale);
 void flow_cycles(struct flow *f, uint64_t cycles);
 
 /* Execution goes on at this address, which settles the target of a row that waits for one. */
@@ -98,6 +106,9 @@ void flow_exception(struct flow *f, unsigned number, uint64_t return_address);
 void flow_trace_on(struct flow *f);
 /* Adds a row that does not move execution. `details` may be NULL. */
 void flow_event(struct flow *f, enum cs_row_kind kind, const struct value details[DETAIL_COUNT]);
+/* The same for one that tells of the instruction at `address`, unless that is UNKNOWN. */
+void flow_event_at(struct flow *f, enum cs_row_kind kind, uint64_t address,
+		   struct value details[DETAIL_COUNT]);
 /* A row for each of the unit's numbered events whose bit is set. */
 void flow_events(struct flow *f, unsigned mask);
 
@@ -107,8 +118,8 @@ void flow_gap(struct flow *f, const char *reason, uint64_t address);
 const char *flow_missing_target(struct flow *f);
 /* Trace was lost here. Counts that, and adds a gap which lasts until the next sync. */
 void flow_loss(struct flow *f, enum loss_kind loss);
-/* The same for a protocol that goes on without a sync. */
-void flow_loss_in_sync(struct flow *f, enum loss_kind loss);
+/* The same for a protocol that goes on without a sync. `offset` is in the capture. */
+void flow_loss_in_sync(struct flow *f, enum loss_kind loss, uint64_t offset);
 /* Bytes that cannot be decoded for want of a sync. */
 void flow_skip(struct flow *f, size_t bytes);
 void flow_synced(struct flow *f);

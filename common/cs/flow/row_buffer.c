@@ -3,12 +3,26 @@
 enum { CACHE_LINE = 64, WARM_FROM_ENTRIES = 8192 };
 
 static const char *const detail_names[DETAIL_COUNT] = {
-	[DETAIL_CYCLES] = "cycles", [DETAIL_NUMBER] = "number",
-	[DETAIL_NAME] = "name",	    [DETAIL_RETURN_ADDRESS] = "return_address",
-	[DETAIL_REASON] = "reason", [DETAIL_ADDRESS] = "address",
-	[DETAIL_OFFSET] = "offset", [DETAIL_VALUE] = "value",
-	[DETAIL_MASTER] = "master", [DETAIL_CHANNEL] = "channel",
-	[DETAIL_SIZE] = "size",	    [DETAIL_MARKER] = "marker",
+	[DETAIL_CYCLES] = "cycles",
+	[DETAIL_NUMBER] = "number",
+	[DETAIL_NAME] = "name",
+	[DETAIL_RETURN_ADDRESS] = "return_address",
+	[DETAIL_REASON] = "reason",
+	[DETAIL_ADDRESS] = "address",
+	[DETAIL_OFFSET] = "offset",
+	[DETAIL_VALUE] = "value",
+	[DETAIL_MASTER] = "master",
+	[DETAIL_CHANNEL] = "channel",
+	[DETAIL_SIZE] = "size",
+	[DETAIL_MARKER] = "marker",
+	[DETAIL_SLEEP] = "sleep",
+	[DETAIL_ACCESS] = "access",
+	[DETAIL_DATA_ADDRESS] = "data_address",
+	[DETAIL_DATA_DSO] = "data_dso",
+	[DETAIL_DATA_IMAGE] = "data_image",
+	[DETAIL_DATA_OFF] = "data_off",
+	[DETAIL_DELAYED] = "delayed",
+	[DETAIL_GLOBAL_TS] = "global_ts",
 };
 
 struct row_buffer *row_buffer_new(void)

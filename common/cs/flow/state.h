@@ -86,8 +86,6 @@ struct flow {
 	struct cs_row_time row_time;
 };
 
-/* Empties the caches if they are full. No number of a block or an edge outlasts this call. */
-void flow_trim_caches(struct flow *f);
 /* Takes a timestamp, unless that needs flow_timestamp. No row may be held. */
 bool flow_quick_timestamp(struct flow *f, uint64_t ticks);
 /* Adds the row of a block's edge. Returns false if that takes flow_range instead. */

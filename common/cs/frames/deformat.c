@@ -132,6 +132,16 @@ void deformat_feed(struct deformatter *d, const uint8_t *bytes, size_t len)
 	frame_port_feed(&d->port, bytes, len);
 }
 
+void deformat_flush(struct deformatter *d)
+{
+	for (unsigned i = 0; i < d->buffers.seen_count; i++) {
+		const struct id_buffer *buffer = &d->buffers.of[d->buffers.seen[i]];
+
+		if (buffer->data_end > buffer->data)
+			send(d, d->buffers.seen[i], true);
+	}
+}
+
 uint64_t deformat_end(struct deformatter *d)
 {
 	end_chunks(d);

@@ -38,6 +38,8 @@ void deformat_free(struct deformatter *d);
 void deformat_begin(struct deformatter *d, enum framing framing, uint64_t offset);
 /* How the bytes are cut up makes no difference to the chunks. */
 void deformat_feed(struct deformatter *d, const uint8_t *bytes, size_t len);
+/* Emits the bytes that are held back, as parts of chunks that go on. */
+void deformat_flush(struct deformatter *d);
 /*
  * Ends every chunk. Padding, bytes before the first ID and a last frame that is not whole are
  * dropped. Returns the offset of the fragment's first barrier, or UNKNOWN.

@@ -6,6 +6,7 @@
 
 #include "base/buf.h"
 #include "cs/frames/internal.h"
+#include "cs/itm/reader.h"
 
 enum {
 	FIRST_RESERVED_ID = 0x70,
@@ -243,7 +244,16 @@ static bool only_barriers(const uint8_t *bytes, size_t len, unsigned skip)
 	return true;
 }
 
-struct framing_choice framing_detect(const uint8_t *bytes, size_t len)
+/* Text on port 0 has 0x01 in every other byte, as frames might. But frames would break its packets.
+ */
+static bool is_bare_itm(const uint8_t *bytes, size_t len)
+{
+	struct itm_fit fit = itm_fit(bytes, len);
+
+	return fit.in_runs > 4 * fit.skipped;
+}
+
+static struct framing_choice likeliest(const uint8_t *bytes, size_t len)
 {
 	int parity = frame_parity(bytes, len);
 	unsigned skip = parity < 0 ? 0 : best_skip(bytes, len, (unsigned)parity, 2);
@@ -273,4 +283,13 @@ struct framing_choice framing_detect(const uint8_t *bytes, size_t len)
 	    framing_count_raw_syncs(bytes, MIN(len, 13)))
 		return none;
 	return framed_syncs >= raw_syncs + (parity < 0) ? frames : none;
+}
+
+struct framing_choice framing_detect(const uint8_t *bytes, size_t len)
+{
+	struct framing_choice choice = likeliest(bytes, len);
+
+	if (choice.framing == FRAMING_FRAMES && is_bare_itm(bytes, len))
+		return (struct framing_choice){ FRAMING_NONE, 0 };
+	return choice;
 }

@@ -98,8 +98,9 @@ static void watch_packet(struct child *c, const ocsd_etmv4_i_pkt *k)
 	if ((k->type == ETM4_PKT_I_CTXT || with_address) && x->updated) {
 		c->watch.a64 = x->SF;
 		c->watch.context_is_new = x->EL == 0;
-		note_context(c, (struct cs_context){ (int8_t)x->EL, x->updated_c, x->updated_v,
-						     x->ctxtID, x->VMID });
+		note_context(c, (struct cs_context){
+					(int8_t)x->EL, x->updated_c, x->updated_v, x->ctxtID,
+					x->VMID, x->NS ? SECURITY_NON_SECURE : SECURITY_SECURE });
 	}
 	if (with_address ||
 	    (k->type >= ETM4_PKT_I_ADDR_MATCH && k->type <= ETM4_PKT_I_ADDR_L_64IS1))
@@ -285,9 +286,12 @@ static void note_side_element(struct child *c, const ocsd_generic_trace_elem *e)
 	switch (e->elem_type) {
 	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
 		c->watch.a64 = x->bits64;
-		note_context(c, (struct cs_context){
-					(int8_t)(x->el_valid ? x->exception_level : -1),
-					x->ctxt_id_valid, x->vmid_valid, x->context_id, x->vmid });
+		note_context(c,
+			     (struct cs_context){
+				     (int8_t)(x->el_valid ? x->exception_level : -1),
+				     x->ctxt_id_valid, x->vmid_valid, x->context_id, x->vmid,
+				     x->security_level == ocsd_sec_secure ? SECURITY_SECURE
+									  : SECURITY_NON_SECURE });
 		break;
 	case OCSD_GEN_TRC_ELEM_TIMESTAMP:
 		note_timestamp(c, e->timestamp);

@@ -87,7 +87,8 @@ struct pile {
 };
 
 /* Takes the last pile among the first `*count` maps that reaches `address`. */
-static bool pile_below(const struct address_space *s, size_t *count, uint64_t address, struct pile *p)
+static bool pile_below(const struct address_space *s, size_t *count, uint64_t address,
+		       struct pile *p)
 {
 	const struct map *maps = s->maps.at;
 	size_t end = *count;
@@ -102,7 +103,8 @@ static bool pile_below(const struct address_space *s, size_t *count, uint64_t ad
 }
 
 /* The map of the pile that is in the window and wins over `best`, which may be NULL. Or NULL. */
-static const struct map *winner_of(struct pile p, const struct map *best, const struct map_window *w)
+static const struct map *winner_of(struct pile p, const struct map *best,
+				   const struct map_window *w)
 {
 	size_t first = VEC_BISECT(map, &p, map_time_compare(time_of(map), w->after) < 0);
 	size_t end = VEC_BISECT(map, &p, map_time_compare(time_of(map), w->before) <= 0);
@@ -111,12 +113,15 @@ static const struct map *winner_of(struct pile p, const struct map *best, const 
 		return NULL;
 	const struct map *map = &p.at[w->oldest_wins ? first : end - 1];
 
-	return !best || map_time_compare(time_of(map), time_of(best)) == (w->oldest_wins ? -1 : 1) ? map : NULL;
+	return !best || map_time_compare(time_of(map), time_of(best)) == (w->oldest_wins ? -1 : 1)
+		       ? map
+		       : NULL;
 }
 
-/* An extent may always be narrower than it has to be, so it ends where it has passed enough piles. */
-static void narrow_addresses(struct address_space *s, size_t below, uint64_t address, const struct map *best,
-			     const struct map_window *w, struct extent *e)
+/* An extent may always be narrower than it has to be, so it ends where it has passed enough piles.
+ */
+static void narrow_addresses(struct address_space *s, size_t below, uint64_t address,
+			     const struct map *best, const struct map_window *w, struct extent *e)
 {
 	const struct map *maps = s->maps.at;
 	unsigned passed = 0;

@@ -58,7 +58,7 @@ static inline bool extent_split(struct extent *e, uint64_t address, uint64_t fir
 
 struct map {
 	uint64_t first, last;
-	uint64_t off;	/* of `first` */
+	uint64_t off;	      /* of `first` */
 	uint32_t pile, wider; /* for the search; see address_space.c */
 	uint64_t time;
 	uint32_t order;

@@ -12,7 +12,8 @@ struct query {
 	int32_t pid, cpu;
 	uint64_t address, time;
 	struct extent extent;
-	struct map dumped; /* see as_generated */
+	struct map dumped;    /* see as_generated */
+	const int32_t *space; /* the MEMORY_SPACE, or NULL */
 };
 
 static const struct map *look_in(struct query *q, struct address_space *space)
@@ -22,10 +23,16 @@ static const struct map *look_in(struct query *q, struct address_space *space)
 
 static const struct map *in_dumps(struct query *q)
 {
-	uint32_t own = keyset_find(&q->m->dump_cpus, &q->cpu, sizeof(q->cpu));
-	const struct map *map = own == KEYSET_NONE ? NULL : look_in(q, &q->m->cpu_dumps.at[own]);
+	const struct map *map = NULL;
 
-	return map ? map : look_in(q, &q->m->dumps);
+	/* A core's own dumps come first, and then those of any. */
+	for (int i = 0; i < 2 && !map; i++) {
+		const int32_t key[] = { i ? -1 : q->cpu, q->space ? *q->space : -1 };
+		uint32_t number = keyset_find(&q->m->dump_cpus, key, sizeof(key));
+
+		map = number == KEYSET_NONE ? NULL : look_in(q, &q->m->cpu_dumps.at[number]);
+	}
+	return map;
 }
 
 /* The kernel uses the addresses of its generated code again, so only the time can choose. */
@@ -210,7 +217,13 @@ static struct machine_location locate_in_guest(struct query *q)
 struct machine_location machine_locate(struct machine *m, int32_t pid, int32_t cpu,
 				       uint64_t address, uint64_t time)
 {
-	struct query q = { m, pid, cpu, address, time, .extent = EXTENT_ALL };
+	return machine_locate_in(m, pid, cpu, -1, address, time);
+}
+
+struct machine_location machine_locate_in(struct machine *m, int32_t pid, int32_t cpu,
+					  int32_t space, uint64_t address, uint64_t time)
+{
+	struct query q = { m, pid, cpu, address, time, .extent = EXTENT_ALL, .space = &space };
 
 	MACHINE_LOCK(m);
 	if (pid == MACHINE_GUEST)
@@ -297,4 +310,26 @@ struct machine_location machine_locate_data(struct machine *m, int32_t pid, uint
 	else
 		off = b && !is_anonymous ? off_in(map, address) : UNKNOWN;
 	return answer(&q, b, off, b ? b->image.problem : &FINDING_UNMAPPED);
+}
+
+struct machine_variable machine_locate_variable(struct machine *m, uint64_t address,
+						unsigned known_bits)
+{
+	struct machine_variable found = { 0 };
+	uint64_t step = UINT64_C(1) << known_bits;
+
+	MACHINE_LOCK(m);
+	for (size_t i = 0; i < m->finder.given.len; i++)
+		VEC_EACH(s, &image_file(&m->binaries.at[i]->image)->segments) {
+			uint64_t skip = (address - s->address) % step;
+
+			if (skip >= s->memory_size || (!s->writable && known_bits < 32))
+				continue;
+			if (found.binary || s->memory_size - skip > step)
+				return (struct machine_variable){ 0 };
+			found.binary = &m->binaries.at[i]->binary;
+			found.off = skip < s->file_size ? s->off + skip
+							: s->zeros_off + (skip - s->file_size);
+		}
+	return found;
 }

@@ -164,16 +164,44 @@ static void learn_task(struct machine *m, const struct sideband_task *task, stru
 		processes_exec(&m->processes, task->pid, when);
 }
 
-static void learn_dump(struct machine *m, int32_t cpu, struct map map)
+/* Each pair of a CPU and a space has its own list, and so does -1 for either. */
+static void add_dump(struct machine *m, const struct sideband_map *recorded, struct map map)
 {
 	address_space_add(&m->dumps, map);
-	if (cpu < 0)
-		return;
-	uint32_t number = keyset_add(&m->dump_cpus, &cpu, sizeof(cpu), NULL);
+	for (int32_t space = -1; space < MEMORY_SPACES; space++) {
+		bool is_seen = space < 0 || !recorded->spaces || recorded->spaces >> space & 1;
 
-	if (number == m->cpu_dumps.len)
-		VEC_PUSH(&m->cpu_dumps, (struct address_space){ 0 });
-	address_space_add(&m->cpu_dumps.at[number], map);
+		for (int i = recorded->cpu < 0; is_seen && i < 2; i++) {
+			const int32_t key[] = { i ? -1 : recorded->cpu, space };
+			uint32_t number = keyset_add(&m->dump_cpus, key, sizeof(key), NULL);
+
+			if (number == m->cpu_dumps.len)
+				VEC_PUSH(&m->cpu_dumps, (struct address_space){ 0 });
+			address_space_add(&m->cpu_dumps.at[number], map);
+		}
+	}
+}
+
+/* A whole ELF file lies where it was linked, unless the dump's address is in none of its segments.
+ */
+static void learn_dump(struct machine *m, const struct sideband_map *recorded, struct map map)
+{
+	const struct file_view *view = image_file(&machine_searched(m, map.binary)->image);
+	uint64_t bias = 0;
+
+	if (!view->segments.len || map.off || map.last - map.first + 1 != view->blob->size) {
+		add_dump(m, recorded, map);
+		return;
+	}
+	if (map.first && segments_offset(&view->segments, map.first) == UNKNOWN)
+		bias = map.first - view->segments.at[0].address;
+	VEC_EACH(s, &view->segments) {
+		map.first = s->address + bias;
+		map.last = map.first + s->file_size - 1;
+		map.off = s->off;
+		if (s->file_size && map.last >= map.first)
+			add_dump(m, recorded, map);
+	}
 }
 
 static void learn_kernel_map(struct machine *m, const char *dso, enum dso_kind kind, struct map map)
@@ -216,7 +244,7 @@ static void learn_map(struct machine *m, const struct sideband_map *recorded, st
 	map.binary = machine_binary_for(m, dso, id);
 	m->has_recorded_maps |= !recorded->dump;
 	if (recorded->dump) {
-		learn_dump(m, recorded->cpu, map);
+		learn_dump(m, recorded, map);
 	} else if (kind == DSO_KSYMBOL && recorded->pid < 0) {
 		address_space_add(&m->ksymbols, map);
 	} else if (in_kernel) {

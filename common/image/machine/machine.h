@@ -69,7 +69,20 @@ enum { MACHINE_GUEST = -2 };
 /* What lay at a code address. `pid` and `cpu` may be -1. It may have to search for the file. */
 struct machine_location machine_locate(struct machine *m, int32_t pid, int32_t cpu,
 				       uint64_t address, uint64_t time);
-/* The same for a data address: any mapping counts, and the bss after a binary is that binary's. */
+/* The same for a core in a MEMORY_SPACE, or -1. That matters only if some dump is bound to one. */
+struct machine_location machine_locate_in(struct machine *m, int32_t pid, int32_t cpu,
+					  int32_t space, uint64_t address, uint64_t time);
+
+struct machine_variable {
+	const struct machine_binary *binary; /* NULL unless exactly one place fits */
+	uint64_t off;
+};
+
+/* The data of an --image whose address has these lowest `known_bits`. */
+struct machine_variable machine_locate_variable(struct machine *m, uint64_t address,
+						unsigned known_bits);
+/* As machine_locate, for a data address: any mapping counts, and the bss after a binary is that
+ * binary's. */
 struct machine_location machine_locate_data(struct machine *m, int32_t pid, uint64_t address,
 					    uint64_t time);
 

@@ -217,6 +217,15 @@ static bool report_given(struct report *r, const struct misses *unmapped)
 		!m->listed.len ||
 		(m->decoded != UNKNOWN && m->decoded < unmapped->hits.count / MISSES_PER_RANGE_MAX);
 
+	VEC_EACH(dump, &m->dumps.maps)
+		if (unmapped->hits.count && nearly_all && dump->first % 2) {
+			RAISE_MISSES(r, &FINDING_DUMP_BASE, m->binaries.at[dump->binary]->image.dso,
+				     unmapped,
+				     ", outside every dump. That of %s starts at 0x%" PRIx64
+				     ", which is odd: probably a Thumb PC.",
+				     m->binaries.at[dump->binary]->image.dso, dump->first);
+			return true;
+		}
 	if (!unmapped->hits.count || !nearly_all || !m->finder.given.len || m->has_recorded_maps ||
 	    m->dumps.maps.len)
 		return false;

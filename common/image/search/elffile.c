@@ -273,6 +273,7 @@ void elf_segments(struct blobs *set, const struct blob *b, segment_list *to)
 				     .zeros_off = load.p_offset + load.p_filesz,
 				     .align = load.p_align,
 				     .exec = load.p_flags & PF_X,
+				     .writable = load.p_flags & PF_W,
 			     });
 		spare = MAX(spare, load.p_offset + size);
 	}

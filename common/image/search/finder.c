@@ -1,6 +1,7 @@
 #include "image/search/finder.h"
 
 #include "base/text.h"
+#include "image/search/hex_file.h"
 #include "image/search/internal.h"
 
 #include <errno.h>
@@ -60,6 +61,8 @@ static int add_given(struct finder *f, const char *option, struct error *err)
 		return error_set(err, "--image %s: not a regular file", g.name);
 	if (!g.blob)
 		return error_errno(err, "--image %s", g.name);
+	if (!(g.blob = hex_file_as_elf(&f->blobs, g.blob, err)))
+		return error_prefix(err, "--image %s", g.name);
 	const struct elf_facts *facts = elf_facts(&f->blobs, g.blob);
 
 	if (facts->is_elf && facts->machine != EM_AARCH64 && facts->machine != EM_ARM)

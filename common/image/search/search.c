@@ -1,6 +1,7 @@
 #include "image/search/search.h"
 
 #include "image/search/debuginfod.h"
+#include "image/search/hex_file.h"
 #include "image/search/internal.h"
 
 #include <errno.h>
@@ -201,7 +202,8 @@ static bool try_hint(struct finder *f, const struct search *s)
 
 	if (!archive) {
 		NOTE_PLACE(s, "%.1000s", s->hint);
-		return offer(s, b, CLUE_PATH);
+		return offer(s, b ? hex_file_as_elf(&f->blobs, b, &(struct error){ 0 }) : NULL,
+			     CLUE_PATH);
 	}
 	bool taken = try_index(f, s, archive, s->hint);
 

@@ -231,10 +231,12 @@ static void make_room_for(struct program *p)
 			if ((*open)->units) {
 				p->set->with_units.at[count++] = *open;
 				bytes += (*open)->dwarf_file->size;
-				oldest = !oldest || (*open)->last_use < oldest->last_use ? *open : oldest;
+				oldest = !oldest || (*open)->last_use < oldest->last_use ? *open
+											 : oldest;
 			}
 		p->set->with_units.len = count;
-		if (count < DWARF_OPEN_LEAST || (count < DWARF_OPEN_MAX && bytes <= DWARF_OPEN_BYTES))
+		if (count < DWARF_OPEN_LEAST ||
+		    (count < DWARF_OPEN_MAX && bytes <= DWARF_OPEN_BYTES))
 			return;
 		close_units(oldest);
 	}
@@ -299,13 +301,16 @@ void dwarf_units_index_scope(struct dwarf_units *units, size_t scope)
 	pc_ranges inner = { 0 };
 	Dwarf_Die die;
 
-	for (int end = dwarf_child(&units->scopes.at[scope].die, &die); !end; end = dwarf_siblingof(&die, &die)) {
+	for (int end = dwarf_child(&units->scopes.at[scope].die, &die); !end;
+	     end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		bool is_inlined = tag == DW_TAG_inlined_subroutine;
-		bool is_block = tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+		bool is_block = tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+				tag == DW_TAG_catch_block;
 
 		if ((is_inlined || is_block) && add_ranges(units, &die, units->scopes.len, &inner))
-			VEC_PUSH(&units->scopes, ((struct dwarf_scope){ die, .is_inlined = is_inlined }));
+			VEC_PUSH(&units->scopes,
+				 ((struct dwarf_scope){ die, .is_inlined = is_inlined }));
 	}
 	sort_ranges(&inner);
 	units->scopes.at[scope].inner = inner;
@@ -318,7 +323,8 @@ size_t dwarf_units_inner_scope(const struct dwarf_units *units, size_t scope, ui
 	const pc_ranges *inner = &units->scopes.at[scope].inner;
 	size_t first = SIZE_MAX;
 
-	for (size_t i = VEC_BISECT(range, inner, range->low <= address); i-- && inner->at[i].reach > address;)
+	for (size_t i = VEC_BISECT(range, inner, range->low <= address);
+	     i-- && inner->at[i].reach > address;)
 		if (inner->at[i].high > address)
 			first = MIN(first, inner->at[i].number);
 	return first;

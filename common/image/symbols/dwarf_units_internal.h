@@ -44,8 +44,9 @@ struct dwarf_variable {
 struct dwarf_scope {
 	Dwarf_Die die;
 	bool is_indexed, is_inlined;
-	pc_ranges inner;	   /* of the scopes directly in it, by their numbers */
-	struct program_frame call; /* its `function`, and where that was called; once it is indexed */
+	pc_ranges inner; /* of the scopes directly in it, by their numbers */
+	struct program_frame
+		call; /* its `function`, and where that was called; once it is indexed */
 };
 
 struct dwarf_units {
@@ -56,11 +57,11 @@ struct dwarf_units {
 	VEC(struct compile_unit) list;
 	pc_ranges ranges;
 	VEC(struct dwarf_scope) scopes;
-	struct keyset functions;	  /* the addresses of their DIEs, */
-	VEC(size_t) function_scopes;	  /* and their numbers among the scopes */
-	struct keyset files;		  /* the names that libdw gave, by address, */
-	VEC(const char *) paths;	  /* and their whole paths */
-	bool has_variables; /* they were indexed */
+	struct keyset functions;     /* the addresses of their DIEs, */
+	VEC(size_t) function_scopes; /* and their numbers among the scopes */
+	struct keyset files;	     /* the names that libdw gave, by address, */
+	VEC(const char *) paths;     /* and their whole paths */
+	bool has_variables;	     /* they were indexed */
 	VEC(struct dwarf_variable) variables;
 };
 

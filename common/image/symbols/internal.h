@@ -80,7 +80,7 @@ struct program {
 	struct symtab functions, data;
 	struct symtab markers;	   /* $a, $t and $d, in a 32-bit file */
 	struct dwarf_units *units; /* NULL while its DWARF is closed */
-	uint64_t last_use; /* of those, as the count of `dwarf_uses` */
+	uint64_t last_use;	   /* of those, as the count of `dwarf_uses` */
 	bool lacks_units;
 
 	bool has_catchers;    /* they were looked for */

@@ -177,7 +177,8 @@ static struct program_frame source_of(const struct dwarf_place *at, Dwarf_Die *d
 
 static size_t scope_of_function(struct dwarf_units *units, const Dwarf_Die *function)
 {
-	uint32_t number = keyset_add(&units->functions, (const void *)&function->addr, sizeof(function->addr), NULL);
+	uint32_t number = keyset_add(&units->functions, (const void *)&function->addr,
+				     sizeof(function->addr), NULL);
 
 	if (number == units->function_scopes.len) {
 		VEC_PUSH(&units->function_scopes, units->scopes.len);
@@ -187,7 +188,8 @@ static size_t scope_of_function(struct dwarf_units *units, const Dwarf_Die *func
 }
 
 /* Walking DIEs is slow, so each scope is read once. */
-static const struct dwarf_scope *read_scope(const struct dwarf_place *at, size_t number, bool is_function)
+static const struct dwarf_scope *read_scope(const struct dwarf_place *at, size_t number,
+					    bool is_function)
 {
 	struct dwarf_scope *scope = &at->units->scopes.at[number];
 
@@ -218,7 +220,10 @@ size_t program_frames(struct program *p, uint64_t off, struct program_frame *fra
 
 	calls[0] = read_scope(&at, number, true)->call;
 	/* When `calls` is full, each deeper call replaces the last, so the innermost is kept. */
-	for (unsigned depth = 0; depth < SCOPES_MAX && (number = dwarf_units_inner_scope(at.units, number, at.address)) != SIZE_MAX; depth++) {
+	for (unsigned depth = 0;
+	     depth < SCOPES_MAX &&
+	     (number = dwarf_units_inner_scope(at.units, number, at.address)) != SIZE_MAX;
+	     depth++) {
 		const struct dwarf_scope *scope = read_scope(&at, number, false);
 
 		if (scope->is_inlined) {
