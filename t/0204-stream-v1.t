@@ -26,9 +26,9 @@ check 'each stored stream opens whole, with the rows that it had' '
 	same sums <"$DATA/v1/SUMS"
 '
 
-check 'they hold every documented type but shard and evidence, which are newer' '
+check 'they hold every documented type but those that are newer' '
 	trace-fmt -f csv --all -F type "$DATA"/v1/*.zst | tail -n +2 | sort -u >types &&
-	sed -n "/^.Sh RECORD TYPES/,/^.Sh WIRE/s/^.Ss //p" "$TOP/man/armtrace-stream.5" | grep -vx -e shard -e evidence | sort | same types
+	sed -n "/^.Sh RECORD TYPES/,/^.Sh WIRE/s/^.Ss //p" "$TOP/man/armtrace-stream.5" | grep -vx -e shard -e evidence -e function -e interrupt | sort | same types
 '
 
 check 'the Python reader gives the same rows' '

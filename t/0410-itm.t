@@ -141,8 +141,8 @@ check 'the console keeps channels apart, gives times, and lets no byte steer a t
 # The writer waits for its line to come out, so this hangs if the console waits for the end.
 check 'a live line arrives before its pipe ends, from standard input or a FIFO' '
 	swo $(text 0 "hi\n") && mkfifo port back && for input in - port; do
-		{ cat swo.bin && read -r line <back && echo "$line" >got; } >port &
-		timeout 20 armtrace console --raw --unit itm $input <port >back && wait && is "[0] hi" <got && rm got || exit
+		{ cat swo.bin && read -r line <back && echo "$line" >heard; } >port &
+		timeout 20 armtrace console --raw --unit itm $input <port >back && wait && is "[0] hi" <heard && rm heard || exit
 	done
 '
 

@@ -11,7 +11,7 @@ thumb() {
 	mkcapture -o trace.bin format=bare <<-EOF
 		cpu 0 etm4 TRCIDR2=4
 		image /fw.bin 0xfffc arch=thumb flat
-		main: half 0xbf00 0xf100 0x0001 0xe7fb
+		main: half 0xbf00 0xf100 0x0001 0xe7fb 0xbf00
 		trace raw
 		$1
 	EOF

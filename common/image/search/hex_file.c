@@ -186,7 +186,8 @@ struct blob *hex_file_as_elf(struct blobs *set, struct blob *b, struct error *er
 		made = blob_start(set, b->name, b->image, err);
 	if (made && blob_append(set, elf.at, elf.len, err))
 		made = NULL;
-	blob_finish(set);
+	if (made)
+		blob_finish(set);
 	buf_free(&elf);
 	free(text);
 	return made;
