@@ -21,7 +21,8 @@ JOBS = {
     "spe-text": Job("spe", "spe-decode perf.data | trace-fmt -f csv -t spe -F cpu,tid,time,pc,va,pa,lat_total",
                     "script --itrace=i1i -F cpu,tid,time,ip,addr,phys_addr,weight --ns", 4),
 }
-RECIPES = {"profile": "armtrace profile -f autofdo --symfs root perf.data",
+RECIPES = {"top": "armtrace top --symfs root perf.data",
+           "profile": "armtrace profile -f autofdo --symfs root perf.data",
            "stacks": "armtrace stacks --symfs root perf.data"}
 
 
