@@ -26,19 +26,14 @@ static bool locale_is_utf8(void)
 
 struct terminal terminal_of(int fd)
 {
-	const char *paged = fd == STDOUT_FILENO ? setting(TERMINAL_PAGER_WIDTH) : NULL;
 	const char *kind = setting("TERM");
 	struct winsize size = { 0 };
-	uint64_t width = 0;
 
-	if ((!paged && !isatty(fd)) || !kind || streq(kind, "dumb"))
+	if (!isatty(fd) || !kind || streq(kind, "dumb"))
 		return (struct terminal){ 0 };
-	if (paged)
-		text_to_u64(paged, &width);
-	else if (!ioctl(fd, TIOCGWINSZ, &size))
-		width = size.ws_col;
+	ioctl(fd, TIOCGWINSZ, &size);
 	return (struct terminal){
-		.width = (unsigned)MIN(MAX(width ? width : USUAL_WIDTH, LEAST_WIDTH), UINT16_MAX),
+		.width = MAX(size.ws_col ? size.ws_col : USUAL_WIDTH, LEAST_WIDTH),
 		.has_colour = !setting("NO_COLOR"),
 		.has_unicode = locale_is_utf8(),
 	};

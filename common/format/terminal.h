@@ -3,9 +3,6 @@
 #define FORMAT_TERMINAL_H
 #include "base/buf.h"
 
-/* The front door sets it to the terminal's width for a stage that writes to the pager. */
-#define TERMINAL_PAGER_WIDTH "ARMTRACE_PAGER_WIDTH"
-
 /* All zeros is no terminal, for which nothing is changed. */
 struct terminal {
 	unsigned width;

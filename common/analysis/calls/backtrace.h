@@ -11,14 +11,15 @@ static inline void backtrace_enter(backtrace *b, const struct call_thread *t,
 				   const struct call_scope *scope, const struct call_place *at,
 				   enum call_via via)
 {
-	struct call_place call = call_last_place(t), *caller = b->len ? &b->at[b->len - 1] : NULL;
+	struct call_place call = call_last_place(t);
 
-	if (caller && call.scope && via != CALL_VIA_TAIL_CALL && via != CALL_VIA_UNSEEN &&
-	    call.scope->function == caller->scope->function) {
-		caller->address = call.address;
-		caller->off = call.off;
-	}
 	VEC_PUSH(b, ((struct call_place){ scope, at->address, at->off }));
+	if (b->len < 2 || !call.scope || via == CALL_VIA_TAIL_CALL || via == CALL_VIA_UNSEEN)
+		return;
+	struct call_place *caller = &b->at[b->len - 2];
+
+	if (call.scope->function == caller->scope->function)
+		*caller = (struct call_place){ caller->scope, call.address, call.off };
 }
 
 static inline void backtrace_copy(backtrace *to, const backtrace *from)

@@ -85,7 +85,8 @@ static struct group *merge_groups(struct parked *p, struct group *into, struct g
 	return into;
 }
 
-static void put_group(struct parked *p, uint32_t number, struct group *group)
+/* Returns the group that it has become part of. */
+static struct group *put_group(struct parked *p, uint32_t number, struct group *group)
 {
 	struct node *node = &p->nodes.at[number];
 	struct group **link = &node->settled;
@@ -93,12 +94,11 @@ static void put_group(struct parked *p, uint32_t number, struct group *group)
 	group->next = NULL;
 	if (chain_has_top(p->chains, group->rest)) {
 		*(node->sinking ? &node->last_sinking->next : &node->sinking) = group;
-		node->last_sinking = group;
-		return;
+		return node->last_sinking = group;
 	}
 	while (*link && (*link)->rest != group->rest)
 		link = &(*link)->next;
-	*link = merge_groups(p, *link, group);
+	return *link = merge_groups(p, *link, group);
 }
 
 void parked_add(struct parked *p, int32_t pid, uint32_t chain, const struct waiting_stack *stack)
@@ -160,9 +160,7 @@ static struct group *gather(struct parked *p, uint32_t node, uint32_t level)
 		group->rest = chain_below(p->chains, group->chain, level);
 		one = merge_groups(p, one, group);
 	}
-	if (one)
-		put_group(p, node, one);
-	return one;
+	return one ? put_group(p, node, one) : NULL;
 }
 
 static void consider(struct parked *p, struct candidate candidate, int64_t explained, int64_t *most)

@@ -239,7 +239,7 @@ WIDE_LOOPS static const uint32_t *bounds_of_ranges(struct job *job)
 static bool may_cross(struct job *job, const struct site *site, size_t slot)
 {
 	struct names *n = job->names;
-	struct value insns = column_get(&job->insns->column, slot);
+	struct value insns = job->insns ? column_get(&job->insns->column, slot) : value_absent();
 
 	if (insns.kind != VALUE_UINT || insns.u > SPLIT_INSNS_MAX || !site->program)
 		return false;
