@@ -6,10 +6,10 @@
 # marks SED-SCRIPT: how often each stack called mark(), once the script has cut it down.
 marks() {
 	cs-split perf.data | cs-idmap | cs-decode --symfs root >flow &&
-		cs-calls -f folded --root none flow >folded 2>err &&
+		cs-calls -f folded --root none flow >stacks 2>err &&
 		cs-calls flow | trace-filter 'sym ~ "mark$"' | trace-fmt -f csv -t call -F self_insns |
 		sed 1d | sort -u >length && test "$(wc -l <length)" = 1 &&
-		grep 'mark [0-9]*$' folded | sed -E "$1" |
+		grep 'mark [0-9]*$' stacks | sed -E "$1" |
 		awk -v each="$(cat length)" '{ n[$1] += $2 / each } END { for (s in n) print s, n[s] }' | sort
 }
 

@@ -3,13 +3,15 @@
 
 #include "tool/messages.h"
 
+#include <limits.h>
+
 /* Rows whose thread is unknown come first, and go by their CPU, or else by their trace ID. */
 #define THREAD "coalesce(tid,-1),tid > 0 ? 0 : coalesce(cpu,id)"
 
 /* While these do not change, a thread has stayed on its CPU. */
 #define STAY "cpu,id,tid,fragment,kind in (\"trace-on\", \"gap\")"
 
-enum { LAST_ROWS = 50 };
+enum { LAST_ROWS = 50, RANGES_FOR_A_LINE = 2000 };
 
 static const char *before;
 static bool shows_stack, shows_calls, shows_lines;
@@ -95,9 +97,10 @@ static void add_stacks(struct plan *plan, const struct request *r, unsigned coun
 		plan->ending = ENDS_IN_ROWS;
 }
 
-/* A line may take many ranges, and a loop within one line any number. */
+/* To find the lines of a whole trace would take ten times as long as to decode it. */
 static void add_lines(struct plan *plan, unsigned count)
 {
+	keep_last(plan, "cpu,id,tid", MIN(count, UINT_MAX / RANGES_FOR_A_LINE) * RANGES_FOR_A_LINE);
 	add_symbols(plan);
 	WORDS_ADD(pipeline_last(&plan->work), "--split", "line");
 	WORDS_ADD(keep_last(plan, "cpu,id,tid", count), "--uniq", "cpu,id,tid,file,line",
