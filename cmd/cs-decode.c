@@ -61,8 +61,8 @@ int main(int argc, char **argv)
 	const struct opt opts[] = {
 		OPT_OPTIONAL("count", &count, "thread,path",
 			     "write each distinct range once, with how many times it ran"),
-		OPT_FLAG(0, "omit-targets", &options.omits_targets,
-			 "may leave out a target at which the next row starts"),
+		OPT_FLAG(0, "for-stacks", &options.for_stacks,
+			 "leave out what cs-calls can do without"),
 		OPT_U64(0, "skip-before", &options.skip_before, INT64_MAX,
 			"do not decode chunks that end before this time, in nanoseconds"),
 		OPT_FLAG(0, "packets", &options.packets, "list the packets, which needs no code"),

@@ -23,7 +23,7 @@ check 'a table fits the width, with both ends of a long name' '
 '
 
 check 'percentages get bars, and headings colour' '
-	table && sed -i 1d rows && shown "TERM=xterm NO_COLOR=" "trace-fmt rows" >out && says out "$ESCAPE[" "25.00 ##"
+	table && sed -i 1d rows && shown "TERM=xterm NO_COLOR=" "trace-fmt rows" >out && says out "${ESCAPE}[1msym" "25.00 ${ESCAPE}[36m###"
 '
 
 check 'a dumb terminal gets what a pipe does' '

@@ -28,7 +28,7 @@ counts_agree() {
 		decode --count=thread | sums $PLACES,cpu,id,pid,tid,comm,el | same want &&
 		profiles <plain >want && decode --count=path | profiles | same want &&
 		cs-calls --symfs "$root" plain | rows call tid,sym,begin,duration,total_insns,via,until >want &&
-		decode --omit-targets | cs-calls --symfs "$root" | rows call tid,sym,begin,duration,total_insns,via,until | same want
+		decode --for-stacks | cs-calls --symfs "$root" | rows call tid,sym,begin,duration,total_insns,via,until | same want
 }
 
 for seed in 1 2 3 4 5 6 7 8 13 14; do

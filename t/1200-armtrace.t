@@ -83,7 +83,7 @@ check 'a bare buffer takes the raw and image options' '
 
 check '-n prints a pipeline that gives the same' '
 	sample && armtrace -n stacks --symfs root perf.data >out &&
-	echo "cs-split perf.data | cs-idmap | cs-decode --omit-targets --symfs root | cs-calls -f folded --symfs root" | same out &&
+	echo "cs-split perf.data | cs-idmap | cs-decode --for-stacks --symfs root | cs-calls -f folded --symfs root" | same out &&
 	for recipe in info packets list last top timeline "profile -f llvm"; do
 		armtrace $recipe --symfs root perf.data >want && test -s want &&
 		armtrace $recipe -n --symfs root perf.data | sh | same want || exit

@@ -58,9 +58,9 @@ check '-n shows where the output goes, and writes none' '
 	armtrace -n stacks -o "my stacks" absent >out && armtrace -n cover -o to/ absent >>out &&
 	armtrace -n stacks -o - absent >>out && test ! -e "my stacks" && test ! -e to &&
 	same out <<-EOF
-		cs-split absent | cs-idmap | cs-decode --omit-targets | cs-calls -f folded > '\''my stacks'\''
+		cs-split absent | cs-idmap | cs-decode --for-stacks | cs-calls -f folded > '\''my stacks'\''
 		cs-split absent | cs-idmap | cs-decode --count=path | trace-prof -f lcov -o to/
-		cs-split absent | cs-idmap | cs-decode --omit-targets | cs-calls -f folded
+		cs-split absent | cs-idmap | cs-decode --for-stacks | cs-calls -f folded
 	EOF
 '
 
@@ -70,7 +70,7 @@ check 'each option reaches its stage' '
 	armtrace -n packets --raw --core neoverse-n1 f >>out &&
 	armtrace -n info --raw --core neoverse-n1 --strict -f json f >>out &&
 	same out <<-EOF
-		cs-split --raw=frames --skip 8 f | cs-idmap --unit etm4 --cpu 16:1 --hw-id sink | cs-decode --engine opencsd --trust-time --omit-targets -j 3 --image a@0x10 --strict | cs-calls -f folded --inlines --image a@0x10
+		cs-split --raw=frames --skip 8 f | cs-idmap --unit etm4 --cpu 16:1 --hw-id sink | cs-decode --engine opencsd --trust-time --for-stacks -j 3 --image a@0x10 --strict | cs-calls -f folded --inlines --image a@0x10
 		spe-decode --raw --core neoverse-n1 --packets f | trace-fmt
 		trace-info --json --spe --raw --core neoverse-n1 --strict f
 	EOF

@@ -12,7 +12,7 @@ void recipe_diverge(struct plan *plan, const struct request *r)
 			"--time and --where are not for diverge, which needs all that a thread ran");
 	if (n->test)
 		PIPELINE_ADD(&plan->work, "trace-filter", "--must-match", n->test);
-	plan->less_flow = "--omit-targets";
+	plan->less_flow = "--for-stacks";
 	words_add(WORDS_ADD(&plan->compare, "cs-diverge"), r->given[OPTIONS_IMAGES].at);
 	if (n->inside)
 		WORDS_ADD(&plan->compare, "--in", n->inside);

@@ -176,8 +176,8 @@ struct words *add_calls(struct plan *plan, const char *format)
 	words_add(calls, r->given[OPTIONS_INLINES].at);
 	words_add(calls, r->given[OPTIONS_IMAGES].at);
 	fields_add(&fields, r->narrowing.test);
-	if (!fields_have_any(&fields, WORD_LIST("target", "target_off")))
-		plan->less_flow = "--omit-targets";
+	if (!fields_have_any(&fields, WORD_LIST("target", "target_off", "last", "indirect")))
+		plan->less_flow = "--for-stacks";
 	plan->ending = ENDS_IN_TEXT;
 	return calls;
 }

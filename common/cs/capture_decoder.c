@@ -56,7 +56,7 @@ static int start_capture(struct capture_decoder *d, struct error *err)
 		.counts = d->options->counts,
 		.keeps_threads = d->options->keeps_threads,
 		.keeps_paths = d->options->keeps_paths,
-		.omits_targets = d->options->omits_targets,
+		.for_stacks = d->options->for_stacks,
 		.probe = d->options->probe,
 		.opencsd = d->options->engine == 1,
 	};

@@ -11,7 +11,7 @@
 struct cs_options {
 	const struct image_options *images;
 	bool packets, summary, trust_time;
-	bool counts, keeps_threads, keeps_paths, omits_targets;
+	bool counts, keeps_threads, keeps_paths, for_stacks;
 	struct probe probe;
 	bool skips_instructions; /* decode only ITM and STM */
 	uint64_t skip_before;	 /* chunks that end before this time are not decoded */

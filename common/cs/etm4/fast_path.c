@@ -125,7 +125,7 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 			       state->parser.history[2] };
 	const uint16_t *first = rows->index + rows->count;
 	uint32_t start = etm4_block(e);
-	bool omits_targets = e->flow->config->omits_targets;
+	bool for_stacks = e->flow->config->for_stacks;
 	struct block_cache_window window = block_cache_window(blocks, ISA_A64), other = window;
 	struct fast_path r = { rows,
 			       blocks->edges,
@@ -185,7 +185,7 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 		r.block = only_a64 ? block_cache_at_a64(blocks, &window, &other, place.address)
 				   : block_cache_at(blocks, place.address, place.isa);
 		end = UNLIKELY(block_cache_full(blocks)) ? p : end;
-		if (LIKELY(jump) && omits_targets)
+		if (LIKELY(jump) && for_stacks)
 			*r.out++ = (uint16_t)row_buffer_mark(rows, r.edges, jump, r.first_mark,
 							     &r.next_mark);
 		else if (LIKELY(jump))
@@ -194,7 +194,7 @@ run_loop(struct etm4 *e, const uint8_t *p, const uint8_t *end, struct etm4_packe
 		e->stated = r.out;
 	}
 	/* No row is known to follow the last one, so that keeps its target. */
-	if (omits_targets && r.out > first) {
+	if (for_stacks && r.out > first) {
 		uint32_t edge = (uint32_t)rows->entry_edges[r.out[-1]];
 
 		if (r.edges[edge].next == EDGE_NEEDS_TARGET)

@@ -26,9 +26,9 @@ struct decode_config {
 	bool summary;	 /* count the rows, but write none */
 	bool counts;	 /* write each distinct range once, with `times`; see tally.h */
 	bool keeps_threads, keeps_paths; /* apart in those counts */
-	bool omits_targets;		 /* of indirect branches, where the next row starts there */
-	bool opencsd;			 /* for ETMv4 and ETE too */
-	bool plain; /* leave out the fast path, so that tests can compare the two */
+	bool for_stacks; /* leave out fields, and targets that the next row starts at */
+	bool opencsd;	 /* for ETMv4 and ETE too */
+	bool plain;	 /* leave out the fast path, so that tests can compare the two */
 };
 
 struct flow;

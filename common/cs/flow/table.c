@@ -71,6 +71,11 @@ void flow_flush(struct flow *f)
 		only = entry_columns_fill(f->columns, t, f->rows, &f->blocks);
 		row_buffer_fill(f->rows, t);
 	}
+	if (f->config->for_stacks) {
+		table_remove(t, "last");
+		table_remove(t, "indirect");
+		table_remove(t, "target_off");
+	}
 	/* With one binary, which is usual, there is no need to count the rows of each entry. */
 	if (only)
 		code_stats_use(f->code, only)->ranges += t->rows - f->non_ranges;
