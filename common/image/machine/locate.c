@@ -26,7 +26,7 @@ static const struct map *in_dumps(struct query *q)
 	const struct map *map = NULL;
 
 	/* A core's own dumps come first, and then those of any. */
-	for (int i = 0; i < 2 && !map; i++) {
+	for (int i = 0; q->m->dumps.maps.len && i < 2 && !map; i++) {
 		const int32_t key[] = { i ? -1 : q->cpu, q->space ? *q->space : -1 };
 		uint32_t number = keyset_find(&q->m->dump_cpus, key, sizeof(key));
 
