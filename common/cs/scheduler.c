@@ -14,7 +14,7 @@ enum {
 	/* Large jobs give fuller tables, but their rows may have to wait in memory. */
 	LONE_JOB_BYTES = 1 << 20,
 	JOB_BYTES = 384 << 10,
-	COUNTING_JOB_BYTES = 2 << 20, /* each of these writes its own counts */
+	COUNTING_JOB_BYTES = 4 << 20, /* each of these writes its own counts */
 	LISTING_JOB_BYTES = 64 << 10,
 	JOB_PARTS = 1024,
 	/* Jobs write in turn. One whose turn has not come waits once it holds this much output. */
