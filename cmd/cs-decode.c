@@ -68,6 +68,8 @@ int main(int argc, char **argv)
 		OPT_FLAG(0, "packets", &options.packets, "list the packets, which needs no code"),
 		OPT_FLAG(0, "summary", &options.summary,
 			 "write only an account of each source and binary"),
+		OPT_FLAG(0, "account", &options.account,
+			 "write the rows of --summary too, after the others"),
 		OPT_CHOICE(0, "engine", &options.engine, CS_ENGINE_NAMES,
 			   "the decoder for ETMv4 and ETE"),
 		OPT_UINT('j', "jobs", &options.workers, POOL_WORKERS_MAX,

@@ -48,6 +48,8 @@ int main(int argc, char **argv)
 		OPT_LIST(0, "core", &cores, "[CPU:]NAME", "name data sources as on this core"),
 		OPT_STRING(0, "shard", &shard, "K/N", "decode only the K-th of N shares"),
 		OPT_FLAG(0, "summary", &options.summary, "write totals in place of rows"),
+		OPT_FLAG(0, "account", &options.account,
+			 "write the rows of --summary too, after the others"),
 		OPT_ONE_OF_MANY(&tool),
 		OPT_IMAGES,
 		OPT_END,

@@ -18,6 +18,10 @@ profiles() {
 	cat >rows && trace-prof --partial rows | trace-prof --merge --partial | trace-fmt -f csv -t profile | sort
 }
 
+accounts() {
+	trace-filter 'type == "source" || type == "binary" || type == "finding"' | trace-fmt -f jsonl
+}
+
 # counts_agree CAPTURE ROOT
 counts_agree() {
 	capture=$1 root=$2
@@ -28,12 +32,24 @@ counts_agree() {
 		decode --count=thread | sums $PLACES,cpu,id,pid,tid,comm,el | same want &&
 		profiles <plain >want && decode --count=path | profiles | same want &&
 		cs-calls --symfs "$root" plain | rows call tid,sym,begin,duration,total_insns,via,until >want &&
-		decode --for-stacks | cs-calls --symfs "$root" | rows call tid,sym,begin,duration,total_insns,via,until | same want
+		decode --for-stacks | cs-calls --symfs "$root" | rows call tid,sym,begin,duration,total_insns,via,until | same want &&
+		cs-calls -f folded --symfs "$root" plain >want 2>/dev/null &&
+		decode --for-stacks -j 3 | cs-calls -f folded --symfs "$root" 2>/dev/null | same want &&
+		accounts <plain >want && decode --for-stacks | accounts | same want
 }
 
 for seed in 1 2 3 4 5 6 7 8 13 14; do
 	check "counted rows equal the rows one by one, for random program $seed" '
 		random-trace $seed truth | mkcapture && counts_agree perf.data root
+	'
+done
+
+# Nothing in these is inlined, so --inlines only makes cs-calls follow the calls one by one.
+for seed in 1 2 7; do
+	check "calls that are summed in nests give the same stacks, for random program $seed" '
+		random-trace $seed truth | mkcapture && capture=perf.data root=root && decode >plain &&
+		cs-calls -f folded --inlines --symfs root plain >want 2>/dev/null &&
+		cs-calls -f folded --symfs root plain 2>/dev/null | same want
 	'
 done
 
@@ -54,6 +70,13 @@ check 'counting does count, and the tools that need an order refuse it' '
 	capture=$DATA/coresight/etm4-percpu/perf.data root=$DATA/coresight/root && decode --count >counted &&
 	[ "$(rows flow start <counted | wc -l)" -lt $(($(decode | rows flow start | wc -l) / 4)) ] &&
 	exits 1 cs-calls counted 2>err >out && says err "leave --count out" && exits 1 cs-insn counted >out
+'
+
+check 'a profile of one thread has its edges' '
+	capture=$DATA/coresight/pie-fork-exec/perf.data root=$DATA/coresight/root &&
+	tid=$(decode | trace-filter --first 1 --read-all "kind == \"range\"" | rows flow tid) &&
+	decode | trace-filter "tid == $tid" | profiles >want &&
+	decode --count=thread,path | trace-filter "tid == $tid" | profiles | same want
 '
 
 check 'a table whose keys counting would lose is not counted' '

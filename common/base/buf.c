@@ -30,6 +30,16 @@ const char *buf_string(struct buf *b)
 	return b->at;
 }
 
+void buf_replace(struct buf *b, size_t from, size_t to, const char *text)
+{
+	size_t len = strlen(text), tail = b->len - to;
+
+	buf_room(b, len);
+	memmove(b->at + from + len, b->at + to, tail);
+	memcpy(b->at + from, text, len);
+	b->len = from + len + tail;
+}
+
 void buf_consume(struct buf *b, size_t n)
 {
 	b->len -= n;

@@ -38,6 +38,8 @@ static inline void buf_puts(struct buf *b, const char *s)
 void buf_printf(struct buf *b, const char *format, ...) PRINTF_LIKE(2);
 /* The bytes as a C string, valid until the next change. */
 const char *buf_string(struct buf *b);
+/* Puts `text` in place of the bytes from `from` up to `to`. */
+void buf_replace(struct buf *b, size_t from, size_t to, const char *text);
 /* Removes the first `n` bytes. */
 void buf_consume(struct buf *b, size_t n);
 void buf_free(struct buf *b);

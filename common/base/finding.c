@@ -117,6 +117,15 @@ void findings_free(struct findings *set)
 	set->nothing_usable = false;
 }
 
+void finding_add_text(const struct finding *f, bool with_advice, struct buf *line)
+{
+	bool has_stop = *f->text && strchr(".!?", f->text[strlen(f->text) - 1]);
+
+	buf_puts(line, f->text);
+	if (with_advice && f->advice)
+		buf_printf(line, "%s %s", has_stop ? "" : ".", f->advice);
+}
+
 void finding_describe(const struct finding *f, bool with_advice, struct buf *line)
 {
 	buf_printf(line, "%s (%s", f->code, severity_name(f->severity));
@@ -126,10 +135,8 @@ void finding_describe(const struct finding *f, bool with_advice, struct buf *lin
 		buf_printf(line, ", count %" PRIu64, f->count);
 	if (f->offset != UNKNOWN)
 		buf_printf(line, ", %sat byte %" PRIu64, f->count > 1 ? "first " : "", f->offset);
-	buf_printf(line, "): %s", f->text);
-	if (with_advice && f->advice)
-		buf_printf(line, "%s %s", strchr(".!?", line->at[line->len - 1]) ? "" : ".",
-			   f->advice);
+	buf_puts(line, "): ");
+	finding_add_text(f, with_advice, line);
 }
 
 int finding_to_error(const struct finding *f, struct error *err)

@@ -72,6 +72,8 @@ void findings_free(struct findings *set);
 
 /* Appends the finding as one line for the user. */
 void finding_describe(const struct finding *f, bool with_advice, struct buf *line);
+/* The end of that line: its sentences, without the code and the counts. */
+void finding_add_text(const struct finding *f, bool with_advice, struct buf *line);
 /* Makes the finding an error, and returns -1. */
 int finding_to_error(const struct finding *f, struct error *err);
 

@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+enum { FIRST_SLOTS = 16 };
+
 uint64_t hash_seed;
 
 uint64_t hash_bytes(const void *bytes, size_t len)
@@ -21,33 +23,58 @@ static inline bool is_key(const struct keyset_key *known, const void *key, size_
 	       (!len || !memcmp(known->bytes, key, len));
 }
 
+/* The bits of a slot that a number cannot need hold those of the hash, which spares most looks. */
+static inline uint32_t number_bits(const struct keyset *set)
+{
+	return (uint32_t)(set->numbers.size - 1);
+}
+
 static uint32_t *slot_for(const struct keyset *set, const void *key, size_t len, uint32_t hash)
 {
+	uint32_t mask = number_bits(set);
+
 	return HASH_MAP_FIND(n, &set->numbers, hash,
-			     !*n || is_key(&set->keys.at[*n - 1], key, len, hash));
+			     !*n || (!((*n ^ hash) & ~mask) &&
+				     is_key(&set->keys.at[(*n & mask) - 1], key, len, hash)));
+}
+
+static uint32_t slot_value(const struct keyset *set, size_t number)
+{
+	return (set->keys.at[number].hash & ~number_bits(set)) | (uint32_t)(number + 1);
+}
+
+static void grow(struct keyset *set)
+{
+	free(set->numbers.slots);
+	set->numbers.size = MAX(2 * set->numbers.size, (size_t)FIRST_SLOTS);
+	set->numbers.slots = hash_map_alloc(set->numbers.size, sizeof(*set->numbers.slots));
+	for (size_t i = 0; i < set->keys.len; i++)
+		*HASH_MAP_FIND(n, &set->numbers, set->keys.at[i].hash, !*n) = slot_value(set, i);
 }
 
 uint32_t keyset_add(struct keyset *set, const void *key, size_t len, bool *added)
 {
 	uint32_t hash = (uint32_t)hash_bytes(key, len);
 
-	HASH_MAP_RESERVE(n, &set->numbers, 16, 50, *n, set->keys.at[*n - 1].hash);
+	if (UNLIKELY(2 * set->numbers.used >= set->numbers.size))
+		grow(set);
 	uint32_t *slot = slot_for(set, key, len, hash);
 
 	if (added)
 		*added = !*slot;
 	if (!*slot) {
-		*slot = (uint32_t)++set->numbers.used;
 		VEC_PUSH(&set->keys, (struct keyset_key){ arena_copy(&set->copies, key, len),
 							  (uint32_t)len, hash });
+		*slot = slot_value(set, set->numbers.used++);
 	}
-	return *slot - 1;
+	return (*slot & number_bits(set)) - 1;
 }
 
 uint32_t keyset_find(const struct keyset *set, const void *key, size_t len)
 {
-	return set->keys.len ? *slot_for(set, key, len, (uint32_t)hash_bytes(key, len)) - 1
-			     : KEYSET_NONE;
+	if (!set->keys.len)
+		return KEYSET_NONE;
+	return (*slot_for(set, key, len, (uint32_t)hash_bytes(key, len)) & number_bits(set)) - 1;
 }
 
 const char *keyset_intern(struct keyset *set, const char *s)

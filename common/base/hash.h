@@ -32,7 +32,7 @@ struct keyset_key {
 /* All zeros is empty. Keep what belongs to key n at place n of an array of your own. */
 struct keyset {
 	VEC(struct keyset_key) keys;
-	HASH_MAP(uint32_t) numbers; /* each + 1 */
+	HASH_MAP(uint32_t) numbers; /* each + 1, below some bits of its hash */
 	struct arena copies;
 };
 

@@ -3,9 +3,16 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-enum { ARENA_FIRST_BLOCK = 4096, ARENA_STEP_LIMIT = 4 << 20, ARENA_ALIGN = 16 };
+enum {
+	ARENA_FIRST_BLOCK = 4096,
+	ARENA_STEP_LIMIT = 4 << 20,
+	ARENA_ALIGN = 16,
+	CACHE_LINE = 64,
+	HUGE_FROM_BYTES = 4 << 20
+};
 
 struct arena_block {
 	struct arena_block *older;
@@ -83,6 +90,22 @@ char *xasprintf(const char *format, ...)
 		out_of_memory();
 	va_end(args);
 	return text;
+}
+
+void prefetch_all(const void *bytes, size_t len)
+{
+	for (size_t at = 0; at < len; at += CACHE_LINE)
+		__builtin_prefetch((const char *)bytes + at, 0, 2);
+}
+
+void prefer_huge_pages(void *memory, size_t len)
+{
+	size_t skip = (uintptr_t)memory % (size_t)getpagesize();
+
+	/* The advice covers whole pages, so that realloc can still move the mapping in one piece.
+	 */
+	if (len >= HUGE_FROM_BYTES)
+		madvise((char *)memory - skip, skip + len, MADV_HUGEPAGE);
 }
 
 void *vec_grow(void *items, size_t *cap, size_t need, size_t size)

@@ -23,6 +23,12 @@ char *xstrdup(const char *s) NEVER_NULL;
 char *xmemdup(const void *bytes, size_t len) NEVER_NULL;
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 
+/* Starts to load the bytes into the CPU's second cache. */
+void prefetch_all(const void *bytes, size_t len);
+
+/* Asks for huge pages, for a large allocation that is used at random. */
+void prefer_huge_pages(void *memory, size_t len);
+
 /* A growing array. All zeros is empty; growth moves the items. */
 #define VEC(type) \
 	struct { \

@@ -6,6 +6,7 @@
 /* The room that the writers below need; they may scribble past the digits. */
 enum { NUMBER_ROOM = 32 };
 
+#define NUMBER_E8 UINT64_C(100000000)
 #define NUMBER_ZEROS UINT64_C(0x3030303030303030)
 
 /*
@@ -22,39 +23,45 @@ static inline uint64_t number_decimal_digits(uint64_t n)
 	return tens | (twos - tens * 10) << 8;
 }
 
-static inline char *number_put_eight(char *to, uint64_t n)
+/* Writes eight such digits. */
+static inline char *number_put_digits(char *to, uint64_t digits)
 {
-	uint64_t text = number_decimal_digits(n) | NUMBER_ZEROS;
+	uint64_t text = digits | NUMBER_ZEROS;
 
 	memcpy(to, &text, 8);
 	return to + 8;
 }
 
 /* The same without leading zeros. */
+static inline char *number_put_significant(char *to, uint64_t digits)
+{
+	unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+
+	return number_put_digits(to, digits >> 8 * zeros) - zeros;
+}
+
+static inline char *number_put_eight(char *to, uint64_t n)
+{
+	return number_put_digits(to, number_decimal_digits(n));
+}
+
 static inline char *number_put_leading(char *to, uint64_t n)
 {
-	uint64_t digits = number_decimal_digits(n);
-	unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-	uint64_t text = (digits | NUMBER_ZEROS) >> 8 * zeros;
-
-	memcpy(to, &text, 8);
-	return to + 8 - zeros;
+	return number_put_significant(to, number_decimal_digits(n));
 }
 
 /* Returns the end of the digits. */
 static inline char *number_put_decimal(char *to, uint64_t n)
 {
-	const uint64_t e8 = 100000000;
-
-	if (n < e8)
+	if (n < NUMBER_E8)
 		return number_put_leading(to, n);
-	uint64_t high = n / e8;
+	uint64_t high = n / NUMBER_E8;
 
-	if (high < e8)
+	if (high < NUMBER_E8)
 		to = number_put_leading(to, high);
 	else
-		to = number_put_eight(number_put_leading(to, high / e8), high % e8);
-	return number_put_eight(to, n - high * e8);
+		to = number_put_eight(number_put_leading(to, high / NUMBER_E8), high % NUMBER_E8);
+	return number_put_eight(to, n - high * NUMBER_E8);
 }
 
 /* The compiler makes these SSE2 on x86 and NEON on Arm, which every such machine has. */
@@ -108,12 +115,12 @@ static inline void number_add_address(struct buf *out, uint64_t n)
 /* Nanoseconds as seconds, with nine decimals. */
 static inline void number_add_seconds(struct buf *out, uint64_t ns)
 {
-	const uint64_t e8 = 100000000, e9 = 1000000000;
+	const uint64_t e9 = 1000000000;
 	char *start = buf_room(out, NUMBER_ROOM), *to = number_put_decimal(start, ns / e9);
 
 	*to++ = '.';
-	*to++ = (char)('0' + ns % e9 / e8);
-	out->len += (size_t)(number_put_eight(to, ns % e8) - start);
+	*to++ = (char)('0' + ns % e9 / NUMBER_E8);
+	out->len += (size_t)(number_put_eight(to, ns % NUMBER_E8) - start);
 }
 
 /* The fewest digits that read back as the same number; a finite one has a point or exponent. */

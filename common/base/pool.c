@@ -135,12 +135,17 @@ void pool_submit(struct pool *pool, void *job)
 	pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_drain(struct pool *pool)
+void pool_await_room(struct pool *pool, uint64_t unfinished)
 {
 	pthread_mutex_lock(&pool->lock);
-	while (pool->oldest != pool->next_free)
+	while (pool->next_free - pool->oldest > unfinished)
 		pthread_cond_wait(&pool->turned, &pool->lock);
 	pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_drain(struct pool *pool)
+{
+	pool_await_room(pool, 0);
 }
 
 bool pool_has_turn(struct pool *pool, const void *job)

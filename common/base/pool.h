@@ -29,6 +29,8 @@ size_t pool_capacity(const struct pool *pool);
 
 /* Waits while there are too many jobs under way. */
 void pool_submit(struct pool *pool, void *job);
+/* Waits until at most so many jobs, the newest, are unfinished. */
+void pool_await_room(struct pool *pool, uint64_t unfinished);
 /* Waits until all jobs are finished. */
 void pool_drain(struct pool *pool);
 

@@ -42,6 +42,8 @@ bool text_is_utf8(const void *bytes, size_t len)
 	uint32_t code;
 
 	for (size_t at = 0, step; at < len; at += step) {
+		if (len >= 8 && len - at < 8 && !(load64(p + len - 8) & 0x8080808080808080))
+			break;
 		step = len - at >= 8 && !(load64(p + at) & 0x8080808080808080)
 			       ? 8
 			       : next_character(p + at, len - at, &code);

@@ -18,6 +18,8 @@
 #define PRINTF_LIKE(format_arg) __attribute__((format(printf, format_arg, (format_arg) + 1)))
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
+/* Hides where a variable's value came from, for the few places where that misleads the compiler. */
+#define OPAQUE(variable) __asm__("" : "+r"(variable))
 
 /*
  * For a static function whose loops gain from vector instructions that not every x86 has: it is

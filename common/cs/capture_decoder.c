@@ -32,8 +32,8 @@ struct capture_decoder *capture_decoder_new(const struct cs_options *options, st
 
 	d->options = options;
 	d->out = out;
-	d->scheduler = scheduler_new(options->workers ? options->workers : usual, &d->config,
-				     &d->sources, out);
+	d->scheduler = scheduler_new(options->workers ? options->workers : usual, options->workers,
+				     &d->config, &d->sources, out);
 	return d;
 }
 
@@ -110,7 +110,7 @@ static int read_chunk(struct capture_decoder *d, struct table *t, uint32_t row, 
 	    cs_protocols[cs_protocol_named(table_get_string(t, "protocol", row))]
 		    .traces_instructions)
 		return 0;
-	uint64_t end = value_uint_or(table_get(t, "time", row), UNKNOWN);
+	uint64_t end = table_get_uint(t, "time", row);
 
 	if (end && end < d->options->skip_before && !d->options->trust_time) {
 		d->last_skipped = MAX(d->last_skipped, end);
@@ -128,7 +128,9 @@ int capture_decoder_table(struct capture_decoder *d, struct table *t, struct err
 	if (!d->config.machine && start_capture(d, err))
 		return -1;
 	/* Workers read the machine and write the output, so all else waits for them. */
-	if (!chunks)
+	if (streq(t->type, "capture"))
+		scheduler_write_counts(d->scheduler);
+	else if (!chunks)
 		scheduler_drain(d->scheduler);
 	for (uint32_t row = 0; row < t->rows && (chunks || type_is_context(t->type)); row++)
 		if (chunks ? read_chunk(d, t, row, err) : read_context(d, t, row, err))
@@ -171,7 +173,7 @@ int capture_decoder_finish(struct capture_decoder *d, bool incomplete, struct fi
 	/* The user should know of a file that was taken from this host on trust. */
 	findings_announce(findings, FINDING_IMAGE_HOST.code);
 	findings->nothing_usable = !d->shard && sources_gave_nothing(&d->sources);
-	if (d->options->summary)
+	if (d->options->summary || d->options->account)
 		sources_summarise(&d->sources, &d->config, d->out);
 	machine_free(machine);
 	d->config.machine = NULL;

@@ -11,6 +11,7 @@
 struct cs_options {
 	const struct image_options *images;
 	bool packets, summary, trust_time;
+	bool account; /* write the rows of a summary, but after the others */
 	bool counts, keeps_threads, keeps_paths, for_stacks;
 	struct probe probe;
 	bool skips_instructions; /* decode only ITM and STM */
@@ -26,7 +27,7 @@ void capture_decoder_free(struct capture_decoder *d);
 
 /* Decodes chunks, and writes any other table as it is, after learning from it. */
 int capture_decoder_table(struct capture_decoder *d, struct table *t, struct error *err);
-/* Waits until the rows of all chunks so far are written. */
+/* Waits until the rows of all chunks so far are written. Counts wait for the capture's end. */
 void capture_decoder_flush(struct capture_decoder *d);
 /* Fails if `skip_before` has left no chunk of any capture. */
 int capture_decoder_check_skips(const struct capture_decoder *d, struct error *err);

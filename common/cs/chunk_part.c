@@ -59,14 +59,14 @@ struct chunk_part chunk_part_from_row(struct table *t, uint32_t row, struct aren
 	struct value lost = table_get(t, "lost", row);
 	struct chunk_part p = {
 		.unit = read_unit(t, row),
-		.fragment = value_uint_or(table_get(t, "fragment", row), UNKNOWN),
+		.fragment = table_get_uint(t, "fragment", row),
 		.cpu = value_to_id(table_get(t, "cpu", row)),
 		.id = value_to_id(table_get(t, "id", row)),
 		.tid = value_to_id(table_get(t, "tid", row)),
-		.time = value_uint_or(table_get(t, "time", row), UNKNOWN),
+		.time = table_get_uint(t, "time", row),
 		.last = !value_is_set(table_get(t, "more", row)),
 		.paused = value_is_set(table_get(t, "paused", row)),
-		.offset = value_uint_or(table_get(t, "offset", row), UNKNOWN),
+		.offset = table_get_uint(t, "offset", row),
 	};
 
 	read_losses(&p, value_uint_or(table_get(t, "flags", row), 0),

@@ -98,8 +98,11 @@ void sources_summarise(struct sources *s, const struct decode_config *config, st
 
 /* scheduler.c */
 
-/* The last three are for each capture in turn. Change or use them only after scheduler_drain. */
-struct scheduler *scheduler_new(unsigned workers, const struct decode_config *config,
+/*
+ * Without `uses_all`, counting takes on workers only as the trace grows. The last three are for
+ * each capture in turn. Change or use them only after scheduler_drain.
+ */
+struct scheduler *scheduler_new(unsigned workers, bool uses_all, const struct decode_config *config,
 				struct sources *sources, struct writer *out);
 void scheduler_free(struct scheduler *s);
 
@@ -108,6 +111,8 @@ int scheduler_add(struct scheduler *s, struct table *t, uint32_t row, struct err
 
 /* Waits until the rows of all chunks so far are written. */
 void scheduler_drain(struct scheduler *s);
+/* The same, and their counts too. */
+void scheduler_write_counts(struct scheduler *s);
 
 /* The same, at the end of a capture. Fails if a worker did, or if a chunk lacks its last part. */
 int scheduler_finish(struct scheduler *s, struct error *err);

@@ -5,6 +5,11 @@
  * worker guesses that state by decoding the end of the earlier part from a sync, and goes ahead.
  * When its turn comes it compares the guess with the truth, and starts again if they differ. So the
  * number of workers never changes a row.
+ *
+ * Counts are different: writing them costs as much as decoding megabytes. So jobs go in rotation to
+ * COUNTERS, decoders that keep their counts to the end. Counts cannot be taken back, so a job that
+ * may guess goes to none, and writes its own. Jobs end between chunks where they can, to avoid
+ * that.
  */
 #include "cs/internal.h"
 
@@ -14,7 +19,10 @@ enum {
 	/* Large jobs give fuller tables, but their rows may have to wait in memory. */
 	LONE_JOB_BYTES = 1 << 20,
 	JOB_BYTES = 384 << 10,
-	COUNTING_JOB_BYTES = 4 << 20, /* each of these writes its own counts */
+	COUNTING_JOB_BYTES_MAX = 8 << 20,
+	/* Each counter has its own caches to fill. N of them pay from N * N times this much trace.
+	 */
+	COUNTER_BYTES = 4 << 20,
 	LISTING_JOB_BYTES = 64 << 10,
 	JOB_PARTS = 1024,
 	/* Jobs write in turn. One whose turn has not come waits once it holds this much output. */
@@ -60,6 +68,12 @@ struct parking_step {
 	struct parked_rows *rows;
 };
 
+struct counter {
+	struct decoder *decoder;
+	uint64_t job_number; /* the latest that it was given */
+	bool has_counts;     /* that no job has written yet */
+};
+
 struct job {
 	struct scheduler *scheduler;
 	struct arena arena;
@@ -71,7 +85,8 @@ struct job {
 	VEC(struct parking_step) steps;
 	struct parked_rows *parked; /* of the task in hand */
 	struct code_stats code;
-	bool keeps_counts; /* in the decoder, for the next job. Only a lone worker may. */
+	struct counter *counter; /* or NULL for the worker's own decoder */
+	bool keeps_counts;
 	bool guessed, guessed_wrong, has_turn, failed;
 	struct error error;
 };
@@ -86,7 +101,9 @@ struct scheduler {
 
 	struct job *filling;
 	uint64_t job_number;
-	bool has_counts; /* that no job has written yet */
+	struct counter *counters;
+	unsigned counters_used, next_counter;
+	uint64_t bytes; /* of all jobs */
 	VEC(struct open_chunk *) open;
 	struct job **ring; /* jobs keep their buffers, and are used again in turn */
 	size_t ring_size;
@@ -203,18 +220,21 @@ static void decode(struct job *job, struct decoder *d)
 	job->failed = decoder_close(d, job->keeps_counts, &job->error);
 }
 
-static struct decoder *decoder_of(struct scheduler *s, unsigned worker)
+static struct decoder *decoder_of(const struct job *job, unsigned worker)
 {
-	if (!s->decoders[worker])
-		s->decoders[worker] = decoder_new();
-	return s->decoders[worker];
+	struct decoder **d =
+		job->counter ? &job->counter->decoder : &job->scheduler->decoders[worker];
+
+	if (!*d)
+		*d = decoder_new();
+	return *d;
 }
 
 static void run_job(void *arg, unsigned worker)
 {
 	struct job *job = arg;
-	struct decoder *d = decoder_of(job->scheduler, worker);
-	bool continues = false, guessable = true;
+	struct decoder *d = decoder_of(job, worker);
+	bool continues = false, guessable = !job->counter;
 
 	VEC_EACH(run, &job->runs) {
 		continues |= run->continues;
@@ -241,7 +261,7 @@ static void finish_job(void *arg, unsigned worker)
 		code_stats_free(&job->code);
 		job->frames.len = job->steps.len = 0;
 		job->guessed = job->guessed_wrong = false;
-		decode(job, decoder_of(s, worker));
+		decode(job, decoder_of(job, worker));
 	}
 	send_frames(job);
 	if (job->failed)
@@ -260,7 +280,7 @@ static void finish_job(void *arg, unsigned worker)
 
 /* The main thread's side */
 
-struct scheduler *scheduler_new(unsigned workers, const struct decode_config *config,
+struct scheduler *scheduler_new(unsigned workers, bool uses_all, const struct decode_config *config,
 				struct sources *sources, struct writer *out)
 {
 	struct scheduler *s = xmalloc(sizeof(*s));
@@ -269,6 +289,8 @@ struct scheduler *scheduler_new(unsigned workers, const struct decode_config *co
 		.workers = workers, .config = config, .sources = sources, .out = out
 	};
 	s->decoders = xcalloc(workers, sizeof(struct decoder *));
+	s->counters = xcalloc(workers, sizeof(*s->counters));
+	s->counters_used = uses_all ? workers : 1;
 	s->pool = pool_new(workers, (struct pool_work){ run_job, finish_job });
 	s->ring_size = pool_capacity(s->pool) + 1;
 	s->ring = xcalloc(s->ring_size, sizeof(struct job *));
@@ -278,8 +300,10 @@ struct scheduler *scheduler_new(unsigned workers, const struct decode_config *co
 void scheduler_free(struct scheduler *s)
 {
 	pool_free(s->pool);
-	for (unsigned i = 0; i < s->workers; i++)
+	for (unsigned i = 0; i < s->workers; i++) {
 		decoder_free(s->decoders[i]);
+		decoder_free(s->counters[i].decoder);
+	}
 	for (size_t i = 0; i < s->ring_size && s->ring[i]; i++) {
 		arena_free(&s->ring[i]->arena);
 		buf_free(&s->ring[i]->frames);
@@ -291,6 +315,7 @@ void scheduler_free(struct scheduler *s)
 	VEC_FREE(&s->open);
 	free(s->ring);
 	free(s->decoders);
+	free(s->counters);
 	free(s);
 }
 
@@ -311,14 +336,33 @@ static struct job *current_job(struct scheduler *s)
 	return job;
 }
 
-static void submit(struct scheduler *s, bool more_follow)
+static void submit_to(struct scheduler *s, struct counter *counter, bool keeps_counts)
 {
-	if (!s->filling && !s->has_counts)
-		return;
-	s->has_counts = more_follow && s->workers == 1 && s->config->counts;
-	current_job(s)->keeps_counts = s->has_counts;
-	pool_submit(s->pool, s->filling);
+	struct job *job = current_job(s);
+
+	job->counter = counter;
+	job->keeps_counts = keeps_counts;
+	if (counter) {
+		pool_await_room(s->pool, s->job_number - counter->job_number - 1);
+		counter->job_number = s->job_number;
+		counter->has_counts = keeps_counts;
+	}
+	pool_submit(s->pool, job);
 	s->filling = NULL;
+}
+
+static void submit(struct scheduler *s)
+{
+	bool to_counter = s->config->counts;
+	uint64_t more = s->counters_used + 1;
+
+	VEC_EACH(run, &s->filling->runs)
+		to_counter &= !run->continues || s->counters_used == 1;
+	s->bytes += s->filling->bytes;
+	submit_to(s, to_counter ? &s->counters[s->next_counter] : NULL, to_counter);
+	if (more <= s->workers && s->bytes >= more * more * COUNTER_BYTES)
+		s->counters_used++;
+	s->next_counter = (s->next_counter + to_counter) % s->counters_used;
 }
 
 static struct chunk_part with_bytes(struct job *job, struct chunk_part like,
@@ -370,13 +414,17 @@ static size_t find_open_chunk(const struct scheduler *s, const struct chunk_part
 	return i;
 }
 
+static size_t job_bytes(const struct scheduler *s)
+{
+	if (s->config->packets)
+		return LISTING_JOB_BYTES;
+	if (s->config->counts && s->counters_used > 1 && s->open.len)
+		return COUNTING_JOB_BYTES_MAX;
+	return s->config->counts || s->workers == 1 ? LONE_JOB_BYTES : JOB_BYTES;
+}
+
 static void add_task(struct scheduler *s, struct task task, size_t place)
 {
-	size_t enough = s->config->packets  ? LISTING_JOB_BYTES
-			: s->workers == 1   ? LONE_JOB_BYTES
-			: s->config->counts ? COUNTING_JOB_BYTES
-					    : JOB_BYTES;
-
 	if (place < s->open.len) {
 		s->open.at[place]->source = task.source;
 		task.run = join_run(s, s->open.at[place], &task.part);
@@ -385,15 +433,15 @@ static void add_task(struct scheduler *s, struct task task, size_t place)
 		s->open.at[place] = s->open.at[--s->open.len];
 	s->filling->bytes += task.part.len;
 	VEC_PUSH(&s->filling->tasks, task);
-	if (s->filling->bytes >= enough || s->filling->tasks.len == JOB_PARTS)
-		submit(s, true);
+	if (s->filling->bytes >= job_bytes(s) || s->filling->tasks.len == JOB_PARTS)
+		submit(s);
 }
 
 int scheduler_add(struct scheduler *s, struct table *t, uint32_t row, struct error *err)
 {
 	struct task task = { .part = chunk_part_from_row(t, row, &current_job(s)->arena),
 			     .run = -1 };
-	uint64_t buffer = value_uint_or(table_get(t, "buffer", row), UNKNOWN);
+	uint64_t buffer = table_get_uint(t, "buffer", row);
 	size_t place = find_open_chunk(s, &task.part, buffer);
 
 	task.part.first = place == s->open.len;
@@ -415,7 +463,19 @@ int scheduler_add(struct scheduler *s, struct table *t, uint32_t row, struct err
 
 void scheduler_drain(struct scheduler *s)
 {
-	submit(s, false);
+	if (s->filling)
+		submit(s);
+	pool_drain(s->pool);
+}
+
+void scheduler_write_counts(struct scheduler *s)
+{
+	if (s->filling)
+		submit(s);
+	for (unsigned i = 0; i < s->counters_used; i++)
+		if (s->counters[i].has_counts)
+			submit_to(s, &s->counters[i], false);
+	s->next_counter = 0;
 	pool_drain(s->pool);
 }
 
@@ -434,7 +494,7 @@ int scheduler_finish(struct scheduler *s, struct error *err)
 		task.part.last = true;
 		add_task(s, task, 0);
 	}
-	scheduler_drain(s);
+	scheduler_write_counts(s);
 	if (s->failed) {
 		s->failed = false;
 		*err = s->error;

@@ -62,7 +62,7 @@ static void write_source(const struct trace_source *source, const struct decode_
 	writer_set(out, "cpu", value_id(source->cpu));
 	writer_set(out, "id", value_id(source->id));
 	writer_set(out, "sink", source->sink);
-	writer_set(out, "insns", value_uint(t->insns));
+	writer_set(out, "insns", value_known(config->summary ? t->insns : UNKNOWN));
 }
 
 static int by_cpu_and_id(const void *pa, const void *pb)

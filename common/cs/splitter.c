@@ -320,7 +320,10 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 			       "Tracing was set up and produced nothing: all %" PRIu64
 			       " bytes are padding, or have no trace ID.",
 			       s->bytes);
-	FINDINGS_RAISE_ANY(findings, &FINDING_BUFFER_WRAP, NULL, s->wraps,
+	/* In snapshot mode the sink is meant to wrap: only the newest trace was asked for. */
+	FINDINGS_RAISE_ANY(findings,
+			   s->info->snapshot_mode ? &FINDING_SNAPSHOT_WRAP : &FINDING_BUFFER_WRAP,
+			   NULL, s->wraps,
 			   "The sink wrapped in %" PRIu64 " of %" PRIu64
 			   " stretches, and trace was lost there; how much is not known.",
 			   s->wraps.count, s->fragments);

@@ -131,7 +131,7 @@ static int learn_unit(struct unit_matcher *m, struct table *t, uint32_t row, str
 static int learn_hw_id(struct unit_matcher *m, struct table *t, uint32_t row, struct error *err)
 {
 	uint64_t value = value_uint_or(table_get(t, "value", row), 0);
-	uint64_t offset = value_uint_or(table_get(t, "offset", row), UNKNOWN);
+	uint64_t offset = table_get_uint(t, "offset", row);
 
 	if (++m->hw_ids > HW_IDS_MAX)
 		return error_set(err,
@@ -246,7 +246,7 @@ static void count(struct occurrences *bytes, struct table *chunk)
 	struct value data = table_get(chunk, "data", 0);
 
 	occurrences_add(bytes, value_is_text(data) ? data.len : 0,
-			value_uint_or(table_get(chunk, "offset", 0), UNKNOWN));
+			table_get_uint(chunk, "offset", 0));
 }
 
 static void match(struct unit_matcher *m, struct table *chunk)

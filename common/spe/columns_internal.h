@@ -54,7 +54,7 @@ void spe_entries_add_fields(struct table *t, const struct spe_fields *wanted,
  * Larger tables repeat their entries less often, but fall out of the cache. With a power of two,
  * the columns of one row would all compete for one set of the cache.
  */
-enum { SAMPLES_MAX = 16160 };
+enum { SAMPLES_MAX = 8096 };
 
 struct sample_extra {
 	struct spe_extra extra;

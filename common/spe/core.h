@@ -12,7 +12,15 @@ struct spe_core {
 
 enum { SPE_SOURCE_CODES = 19 };
 /* Bits of an Events packet. */
-enum { SPE_EVENT_RETIRED = 1, SPE_EVENT_NOT_TAKEN = 6, SPE_EVENT_LATE_PREFETCH = 12 };
+enum {
+	SPE_EVENT_RETIRED = 1,
+	SPE_EVENT_L1D_REFILL = 3,
+	SPE_EVENT_TLB_REFILL = 5,
+	SPE_EVENT_NOT_TAKEN = 6,
+	SPE_EVENT_MISPREDICTED = 7,
+	SPE_EVENT_LLC_REFILL = 9,
+	SPE_EVENT_LATE_PREFETCH = 12,
+};
 
 /* Both give NULL for a core whose codes are not known. Names match in any letter case. */
 const struct spe_core *spe_core_of_midr(uint64_t midr);

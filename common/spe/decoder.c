@@ -209,7 +209,7 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 	int status = decode_rest(d, err);
 
 	spe_rows_flush(d->rows);
-	if (d->options->summary)
+	if (d->options->summary || d->options->account)
 		write_summary(d);
 	if (d->options->shards)
 		shards_write(d->out,

@@ -15,6 +15,7 @@ struct spe_named_core {
 
 struct spe_options {
 	bool packets, raw, unordered, summary;
+	bool account;		/* write the rows of a summary, but after the others */
 	uint64_t shard, shards; /* K from 1, and N; 0 for the whole capture */
 	VEC(struct spe_named_core) cores;
 	struct spe_fields fields;

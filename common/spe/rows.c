@@ -7,6 +7,9 @@
 /* A table ends early where few samples are alike, so that its entries stay in the CPU's cache. */
 enum { ENTRIES_MAX = 3072, SLOT_BITS = 14, RECENT_PLACES = 64, LIMIT_12_BITS = 0xfff };
 
+/* Several mappings lie side by side, and so have one hash. */
+enum { PLACE_WAYS = 4 };
+
 /* An answer of the machine's, kept because the next question is often the same. */
 struct recent_place {
 	uint64_t stamp;
@@ -40,7 +43,8 @@ struct spe_rows {
 	uint16_t slots[1 << SLOT_BITS]; /* the newest entry with each hash, + 1 */
 
 	uint64_t stamp; /* answers with another are stale */
-	struct recent_place recent_code[RECENT_PLACES], recent_data[RECENT_PLACES];
+	struct recent_place recent_code[RECENT_PLACES][PLACE_WAYS];
+	struct recent_place recent_data[RECENT_PLACES][PLACE_WAYS];
 	struct recent_thread recent_threads[RECENT_PLACES];
 };
 
@@ -114,22 +118,24 @@ static bool within(uint64_t x, uint64_t first, uint64_t last)
 	return first <= x && x <= last;
 }
 
-static struct machine_location locate(struct spe_rows *rows, bool data, int32_t pid,
-				      uint64_t address, uint64_t time)
+static const struct machine_location *locate(struct spe_rows *rows, bool data, int32_t pid,
+					     uint64_t address, uint64_t time)
 {
 	size_t slot = hash_u64(address >> 21 ^ (uint64_t)pid << 43) % RECENT_PLACES;
-	struct recent_place *recent = data ? &rows->recent_data[slot] : &rows->recent_code[slot];
-	struct machine_location *where = &recent->where;
+	struct recent_place *recent = data ? rows->recent_data[slot] : rows->recent_code[slot];
 
-	if (recent->stamp != rows->stamp || recent->pid != pid ||
-	    !within(address, where->first, where->last) ||
-	    !within(time, where->from, where->until)) {
-		recent->stamp = rows->stamp;
-		recent->pid = pid;
-		*where = data ? machine_locate_data(rows->machine, pid, address, time)
-			      : machine_locate(rows->machine, pid, -1, address, time);
-	}
-	return *where;
+	for (const struct recent_place *r = recent; r < recent + PLACE_WAYS; r++)
+		if (r->stamp == rows->stamp && r->pid == pid &&
+		    within(address, r->where.first, r->where.last) &&
+		    within(time, r->where.from, r->where.until))
+			return &r->where;
+	memmove(recent + 1, recent, (PLACE_WAYS - 1) * sizeof(*recent));
+	*recent =
+		(struct recent_place){ rows->stamp, pid,
+				       data ? machine_locate_data(rows->machine, pid, address, time)
+					    : machine_locate(rows->machine, pid, -1, address,
+							     time) };
+	return &recent->where;
 }
 
 static struct machine_thread find_thread(struct spe_rows *rows, int32_t tid, uint64_t time)
@@ -162,7 +168,7 @@ static uint64_t offset_in_same_binary(struct spe_rows *rows, struct spe_entry *e
 				      uint64_t time)
 {
 	uint64_t address = spe_virtual_address(payload);
-	struct machine_location where = locate(rows, false, place->space, address, time);
+	struct machine_location where = *locate(rows, false, place->space, address, time);
 
 	narrow(e, where.from, where.until);
 	return where.binary == place->code.binary ? offset_at(&where, address) : UNKNOWN;
@@ -209,7 +215,7 @@ static uint32_t add_entry(struct spe_rows *rows, const union spe_entry_key *key,
 	/* Like the idle task, an outsider has none of the recorded processes' maps. */
 	if (!spe_in_guest(key->has))
 		place->space = key->has & SPE_OUTSIDER ? 0 : place->pid;
-	place->code = locate(rows, false, place->space, pc, time);
+	place->code = *locate(rows, false, place->space, pc, time);
 	place->off = offset_at(&place->code, pc);
 	narrow(e, place->code.from, place->code.until);
 	if (spe_has(key->has, SPE_TARGET) && rows->mask.target)
@@ -285,7 +291,7 @@ static __attribute__((noinline)) uint32_t find_entry(struct spe_rows *rows,
 		if (e->owner == owner && has_key(rows, e, r) && time - e->from <= e->span) {
 			if (va - e->va_first <= e->va_span)
 				return link - 1;
-			data = locate(rows, true, place->space, va, time);
+			data = *locate(rows, true, place->space, va, time);
 			if (data.binary == place->data) {
 				set_data(e, &data);
 				return link - 1;
@@ -296,7 +302,7 @@ static __attribute__((noinline)) uint32_t find_entry(struct spe_rows *rows,
 	uint32_t number = add_entry(rows, &key, origin, owner, r->offset, time);
 
 	if (has_va)
-		data = locate(rows, true, rows->places[number].space, va, time);
+		data = *locate(rows, true, rows->places[number].space, va, time);
 	rows->places[number].data = data.binary;
 	set_data(&rows->entries[number + 1], &data);
 	rows->entries[number + 1].next = *slot;

@@ -132,7 +132,7 @@ void findings_read(struct findings *set, struct table *t)
 
 		findings_raise(set, &kind, table_get_string(t, "source", row),
 			       value_uint_or(table_get(t, "count", row), 1),
-			       value_uint_or(table_get(t, "offset", row), UNKNOWN), "%s",
+			       table_get_uint(t, "offset", row), "%s",
 			       string_or(t, "text", row, ""))
 			->passed_on = true;
 	}

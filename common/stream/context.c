@@ -143,7 +143,7 @@ static int read_memory(struct table *t, uint32_t row, struct sideband_memory *me
 		return error_set(err, "a memory record lacks its name or data");
 	*memory = (struct sideband_memory){
 		.name = table_get_string(t, "name", row),
-		.size = value_uint_or(table_get(t, "size", row), UNKNOWN),
+		.size = table_get_uint(t, "size", row),
 		.off = get_uint(t, "off", row),
 		.data = data.s,
 		.len = data.len,
@@ -154,7 +154,7 @@ static int read_memory(struct table *t, uint32_t row, struct sideband_memory *me
 int context_read(struct table *t, uint32_t row, struct sideband *s, struct error *err)
 {
 	s->kind = place_among(types, COUNT_OF(types), t->type);
-	s->time = value_uint_or(table_get(t, "time", row), UNKNOWN);
+	s->time = table_get_uint(t, "time", row);
 	switch (s->kind) {
 	case SIDEBAND_TASK:
 		read_task(t, row, &s->task);

@@ -2,7 +2,7 @@
 #include "stream/frame.h"
 #include "table/mpack.h"
 
-enum { BIN32_HEADER = 5, LEND_FROM_BYTES = 8 << 10, ENTRY_RUNS_MAX = 256 };
+enum { BIN32_HEADER = 5, LEND_FROM_BYTES = 8 << 10, ENTRY_RUNS_MAX = 256, PREFETCH_AHEAD = 16 };
 
 struct packer {
 	struct buf *buf;
@@ -40,8 +40,12 @@ static void pack_values(struct packer *out, const struct value *values, size_t c
 	size_t limit = out->buf->len + STREAM_RECORD_MAX;
 
 	msgpack_pack_array(&out->msgpack, count);
-	for (size_t i = 0; i < count && out->buf->len <= limit; i++)
+	for (size_t i = 0; i < count && out->buf->len <= limit; i++) {
+		/* The strings of a dictionary may lie anywhere. */
+		if (count - i > PREFETCH_AHEAD && value_has_bytes(values[i + PREFETCH_AHEAD]))
+			__builtin_prefetch(values[i + PREFETCH_AHEAD].s);
 		pack_value(out, values[i]);
+	}
 }
 
 /* `more` counts members that the caller will add. */

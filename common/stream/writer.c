@@ -202,6 +202,17 @@ void writer_frames(struct writer *w, const void *frames, size_t len)
 		add_bytes(w, frames, len);
 }
 
+void writer_header(struct writer *w, const char *type, const char *const *names, size_t count)
+{
+	struct table *header = table_new();
+
+	table_reset(header, type, 0);
+	for (size_t i = 0; i < count; i++)
+		table_set(header, names[i], value_bool(true));
+	writer_table(w, header);
+	table_free(header);
+}
+
 void writer_row(struct writer *w, const char *type)
 {
 	builder_row(w->builder, type);

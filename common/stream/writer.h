@@ -26,6 +26,8 @@ void writer_begin(struct writer *w);
 void writer_end(struct writer *w, const struct error *failure);
 
 void writer_table(struct writer *w, struct table *t);
+/* A table of no rows, which tells what the columns would be. */
+void writer_header(struct writer *w, const char *type, const char *const *names, size_t count);
 /* Whole frames, as frame_encode or a memory writer made them. */
 void writer_frames(struct writer *w, const void *frames, size_t len);
 

@@ -164,6 +164,41 @@ struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t c
 	return c;
 }
 
+struct column column_of_numbers(struct arena *a, const uint32_t *numbers, uint32_t count,
+				const struct value *values, size_t value_count,
+				struct column_codes *scratch)
+{
+	uint16_t *codes = ARENA_ARRAY(a, uint16_t, count);
+	uint32_t *used = ARENA_ARRAY(a, uint32_t, MIN(count, value_count) + 1), dict_len = 0;
+
+	while (scratch->len < value_count)
+		VEC_PUSH(scratch, 0);
+	uint32_t *code_of = scratch->at; /* each plus 1, or 0 */
+
+	/* The host cannot predict which are new, so this does not branch. */
+	for (size_t i = 0; i < count; i++) {
+		uint32_t number = numbers[i], code = code_of[number], is_new = !code;
+
+		used[dict_len] = number;
+		dict_len += is_new;
+		code_of[number] = code |= dict_len & -is_new;
+		codes[i] = (uint16_t)(code - 1);
+	}
+	struct value *dict = ARENA_ARRAY(a, struct value, dict_len);
+
+	for (size_t i = 0; i < dict_len; i++) {
+		dict[i] = values[used[i]];
+		code_of[used[i]] = 0;
+	}
+	if (dict_len <= 1)
+		return column_of_codes(a, codes, count, dict, dict_len);
+	struct column c = column_of_indices(a, codes, count, dict_len);
+
+	c.dict = dict;
+	c.dict_len = dict_len;
+	return c;
+}
+
 /* Frees both arrays. */
 static struct column pack_dictionary(struct arena *a, uint16_t *codes, uint32_t count,
 				     struct value *dict, uint32_t dict_len)

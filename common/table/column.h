@@ -55,6 +55,16 @@ struct column column_of_indices(struct arena *a, const uint16_t *indices, uint32
 /* Value i is dict[codes[i]], which may be absent. */
 struct column column_of_codes(struct arena *a, const uint16_t *codes, uint32_t count,
 			      const struct value *dict, uint32_t dict_len);
+/* Scratch that a caller of column_of_numbers keeps, and frees as a VEC. All zeros is empty. */
+struct column_codes {
+	uint32_t *at;
+	size_t len, cap;
+};
+
+/* Value i is values[numbers[i]]. Only those that are used take time, however many there are. */
+struct column column_of_numbers(struct arena *a, const uint32_t *numbers, uint32_t count,
+				const struct value *values, size_t value_count,
+				struct column_codes *scratch);
 /* The values at these slots of `from`, with no more of its dictionary than they use. */
 struct column column_pick(struct arena *a, const struct column *from, const uint32_t *slots,
 			  uint32_t count);

@@ -25,8 +25,8 @@ static const uint64_t *numbers_of_codes(const struct column_reader *reader, cons
 	return of_code;
 }
 
-static void open_one(struct column_reader *reader, struct table *t,
-		     const struct column_request *request, void *arg)
+struct field *column_reader_open_one(struct column_reader *reader, struct table *t,
+				     const struct column_request *request, void *arg)
 {
 	struct field *f = table_field(t, request->name);
 
@@ -44,6 +44,7 @@ static void open_one(struct column_reader *reader, struct table *t,
 		   (f->column.width == 1 || f->column.width == 2)) {
 		reader->of_code = numbers_of_codes(reader, &f->column);
 	}
+	return f;
 }
 
 struct row_groups column_reader_open(struct column_reader *all, struct table *t,
@@ -51,10 +52,8 @@ struct row_groups column_reader_open(struct column_reader *all, struct table *t,
 {
 	struct field **fields = ARENA_ARRAY(&t->arena, struct field *, count);
 
-	for (size_t i = 0; i < count; i++) {
-		open_one(&all[i], t, &requests[i], arg);
-		fields[i] = all[i].field;
-	}
+	for (size_t i = 0; i < count; i++)
+		fields[i] = column_reader_open_one(&all[i], t, &requests[i], arg);
 	return table_row_groups(t, fields, count);
 }
 
@@ -76,11 +75,14 @@ static inline __attribute__((always_inline)) void read_codes(struct column c, un
 	}
 }
 
-WIDE_LOOPS static void read_entries(struct column_reader *reader, size_t first, size_t count)
+WIDE_LOOPS static void read_slots(struct column_reader *reader, size_t first, size_t count)
 {
 	struct column c = reader->field->column;
 
 	c.data += first * c.width;
+	/* Callers read many columns by turns, which the CPU does not foresee. */
+	if (first + 2 * count <= c.count)
+		prefetch_all(c.data + count * c.width, count * c.width);
 	if (c.width == 1)
 		read_codes(c, 1, reader->of_code, count, reader->at);
 	else if (c.width == 2)
@@ -101,7 +103,11 @@ void column_reader_read(struct column_reader *reader, const struct row_groups *g
 	if (groups->place == PLACE_ENTRY &&
 	    (reader->of_code || (!f->column.dict && !reader->convert)) &&
 	    groups->entry[first + count - 1] - groups->entry[first] == count - 1) {
-		read_entries(reader, groups->entry[first], count);
+		read_slots(reader, groups->entry[first], count);
+		return;
+	}
+	if (f->place == PLACE_ROW && !f->column.dict && !reader->convert) {
+		read_slots(reader, first, count);
 		return;
 	}
 	for (uint32_t k = 0; k < count; k++)

@@ -31,6 +31,9 @@ struct column_request {
 struct row_groups column_reader_open(struct column_reader *all, struct table *t,
 				     const struct column_request *requests, size_t count,
 				     void *arg);
+/* Opens one, for a caller that finds the row groups itself. Returns its field, or NULL. */
+struct field *column_reader_open_one(struct column_reader *reader, struct table *t,
+				     const struct column_request *request, void *arg);
 /* Fills `at` for 1 to COLUMN_READER_BATCH of those row groups. */
 void column_reader_read(struct column_reader *reader, const struct row_groups *groups,
 			uint32_t first, uint32_t count);

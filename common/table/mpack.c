@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "table/table.h"
 
-enum { ZONE_BYTES = 16384 };
+enum { ZONE_BYTES = 16384, NESTED_BYTES = 256, FIXSTR = 0xa0, FIXSTR_LIMIT = 32 };
 
 static int append(void *out, const char *bytes, size_t len)
 {
@@ -50,6 +50,26 @@ static struct header read_header(struct cursor *c)
 	return (struct header){ HEADER_FORBIDDEN, 0 };
 }
 
+/* Passes up to `most` short strings of ASCII, which dictionaries are full of. Returns how many. */
+static uint64_t skip_short_strings(struct cursor *c, uint64_t most)
+{
+	enum { ROOM = FIXSTR_LIMIT };
+	static const uint8_t masks[2 * ROOM] = { [0 ... ROOM - 1] = 0x80 };
+	uint64_t count = 0;
+
+	for (; count < most && c->left > ROOM && (*c->at & -ROOM) == FIXSTR; count++) {
+		size_t len = *c->at % ROOM;
+		uint64_t high = 0;
+
+		for (size_t i = 0; i < ROOM; i += 8)
+			high |= load64(c->at + 1 + i) & load64(masks + ROOM - len + i);
+		if (high)
+			break;
+		cursor_take(c, 1 + len);
+	}
+	return count;
+}
+
 int mpack_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error *err)
 {
 	struct cursor c = cursor_over(bytes, len);
@@ -57,6 +77,7 @@ int mpack_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error 
 	unsigned level = 0;
 
 	for (*depth = 0; left[level];) {
+		left[level] -= skip_short_strings(&c, left[level] - 1);
 		struct header h = read_header(&c);
 
 		left[level]--;
@@ -79,13 +100,71 @@ int mpack_check(const uint8_t *bytes, size_t len, unsigned *depth, struct error 
 	return c.left ? error_set(err, "the frame holds more than one value") : 0;
 }
 
+static inline bool unpack_short_string(struct cursor *c, msgpack_object *o)
+{
+	if ((*c->at & -FIXSTR_LIMIT) != FIXSTR)
+		return false;
+	*o = (msgpack_object){ MSGPACK_OBJECT_STR,
+			       .via.str = { *c->at % FIXSTR_LIMIT, (const char *)c->at + 1 } };
+	cursor_take(c, 1 + o->via.str.size);
+	return true;
+}
+
+static void unpack(struct cursor *c, msgpack_object *o, msgpack_zone *zone);
+
+/* The library is slow for long arrays of short strings, so it gets only the other values. */
+static void unpack_container(struct cursor *c, msgpack_object *o, msgpack_zone *zone)
+{
+	bool is_map = *c->at < 0x90 || *c->at >= 0xde;
+	size_t count = read_header(c).size;
+	void *items = msgpack_zone_malloc(zone, count * sizeof(*o));
+
+	if (!items)
+		out_of_memory();
+	if (is_map) {
+		*o = (msgpack_object){ MSGPACK_OBJECT_MAP,
+				       .via.map = { (uint32_t)(count / 2), items } };
+		for (size_t i = 0; i < count / 2; i++) {
+			unpack(c, &o->via.map.ptr[i].key, zone);
+			unpack(c, &o->via.map.ptr[i].val, zone);
+		}
+		return;
+	}
+	*o = (msgpack_object){ MSGPACK_OBJECT_ARRAY, .via.array = { (uint32_t)count, items } };
+	for (msgpack_object *item = items; count--; item++)
+		if (!unpack_short_string(c, item))
+			unpack(c, item, zone);
+}
+
+static void unpack(struct cursor *c, msgpack_object *o, msgpack_zone *zone)
+{
+	struct cursor after = *c;
+	struct header h = read_header(&after);
+	size_t used = 0;
+
+	if (h.kind == HEADER_CONTAINER) {
+		unpack_container(c, o, zone);
+		return;
+	}
+	if (h.kind == HEADER_STRING) {
+		*o = (msgpack_object){ MSGPACK_OBJECT_STR,
+				       .via.str = { (uint32_t)h.size, (const char *)after.at } };
+		used = (size_t)(after.at - c->at) + h.size;
+	} else if (msgpack_unpack((const char *)c->at, c->left, &used, zone, o) <
+		   MSGPACK_UNPACK_EXTRA_BYTES) {
+		out_of_memory();
+	}
+	cursor_take(c, used);
+}
+
 msgpack_object mpack_unpack(const void *bytes, size_t len, msgpack_zone *zone)
 {
+	struct cursor c = cursor_over(bytes, len);
 	msgpack_object o;
 
-	if (!msgpack_zone_init(zone, ZONE_BYTES) ||
-	    msgpack_unpack(bytes, len, NULL, zone, &o) != MSGPACK_UNPACK_SUCCESS)
+	if (!msgpack_zone_init(zone, ZONE_BYTES))
 		out_of_memory();
+	unpack(&c, &o, zone);
 	return o;
 }
 
@@ -120,6 +199,7 @@ struct value mpack_value(const msgpack_object *o, struct arena *arena)
 		struct buf packed = { 0 };
 		msgpack_packer packer = mpack_packer(&packed);
 
+		buf_room(&packed, NESTED_BYTES);
 		msgpack_pack_object(&packer, *o);
 		return nested_value(&packed, arena);
 	}
@@ -149,7 +229,10 @@ void value_pack(struct buf *out, struct value v)
 		msgpack_pack_double(&packer, v.f);
 		return;
 	case VALUE_STR:
-		msgpack_pack_str(&packer, v.len);
+		if (v.len < FIXSTR_LIMIT)
+			buf_putc(out, (char)(FIXSTR | v.len));
+		else
+			msgpack_pack_str(&packer, v.len);
 		break;
 	case VALUE_BIN:
 		msgpack_pack_bin(&packer, v.len);

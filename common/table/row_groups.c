@@ -132,6 +132,22 @@ struct row_groups table_row_groups(struct table *t, struct field *const *fields,
 	return (struct row_groups){ .place = PLACE_RECORD, .count = 1, .weight = &t->rows };
 }
 
+struct row_groups table_entry_groups(struct table *t, struct field *const *fields, size_t count)
+{
+	enum field_place finest = PLACE_RECORD;
+
+	for (size_t i = 0; i < count; i++)
+		finest = fields[i] ? MAX(finest, fields[i]->place) : finest;
+	/* A table that was cut short may have kept many entries for few rows. */
+	if (finest != PLACE_ENTRY || t->entries > t->rows)
+		return table_row_groups(t, fields, count);
+	uint32_t *entry = ARENA_ARRAY(&t->arena, uint32_t, t->entries);
+
+	for (uint32_t e = 0, entries = t->entries; e < entries; e++)
+		entry[e] = e;
+	return (struct row_groups){ .place = PLACE_ENTRY, .count = t->entries, .entry = entry };
+}
+
 const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *groups)
 {
 	if (groups->of_row)

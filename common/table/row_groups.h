@@ -20,6 +20,11 @@ struct row_groups {
 
 /* NULL fields are allowed. For PLACE_ENTRY, row groups are in the order of entries, not of rows. */
 struct row_groups table_row_groups(struct table *t, struct field *const *fields, size_t count);
+/*
+ * The same, but if the entries alone decide, each is a row group whether rows use it or not, and
+ * `weight` is NULL. That saves a pass over the rows.
+ */
+struct row_groups table_entry_groups(struct table *t, struct field *const *fields, size_t count);
 
 /* The row group of each row. */
 const uint16_t *row_groups_of_rows(struct table *t, struct row_groups *groups);

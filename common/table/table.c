@@ -128,8 +128,9 @@ const uint16_t *field_slots(struct table *t, struct field *f)
 			       : f->place == PLACE_ROW ? 1
 						       : t->rows;
 
-		while (run--)
-			*to++ = (uint16_t)slot;
+		for (size_t i = 0; i < run; i++)
+			to[i] = (uint16_t)slot;
+		to += run;
 	}
 	return f->slot_cache = slots;
 }
@@ -137,6 +138,11 @@ const uint16_t *field_slots(struct table *t, struct field *f)
 struct value table_get(struct table *t, const char *name, uint32_t row)
 {
 	return field_get(t, table_field(t, name), row);
+}
+
+uint64_t table_get_uint(struct table *t, const char *name, uint32_t row)
+{
+	return value_uint_or(table_get(t, name, row), UNKNOWN);
 }
 
 const char *table_get_string(struct table *t, const char *name, uint32_t row)
@@ -361,4 +367,20 @@ void table_select(struct table *to, struct table *from, const uint32_t *rows, ui
 					 column_pick(&to->arena, &f->column, entries, to->entries));
 		copy->hint = f->hint;
 	}
+}
+
+struct table *table_chosen(struct table *t, const uint8_t *selected, struct table *spare)
+{
+	if (!selected)
+		return t;
+	uint32_t *rows = ARENA_ARRAY(&t->arena, uint32_t, t->rows), count = 0;
+
+	for (uint32_t row = 0; row < t->rows; row++) {
+		rows[count] = row;
+		count += selected[row];
+	}
+	if (!count || count == t->rows)
+		return count ? t : NULL;
+	table_select(spare, t, rows, count);
+	return spare;
 }

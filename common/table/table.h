@@ -86,6 +86,8 @@ static inline struct value field_get(struct table *t, struct field *f, uint32_t 
 
 /* These look the name up each time: for context records, not for hot loops. */
 struct value table_get(struct table *t, const char *name, uint32_t row);
+/* A number, or UNKNOWN. */
+uint64_t table_get_uint(struct table *t, const char *name, uint32_t row);
 /* A C string in the table's arena, or NULL. */
 const char *table_get_string(struct table *t, const char *name, uint32_t row);
 
@@ -137,4 +139,9 @@ void table_truncate(struct table *t, uint32_t rows);
  * It borrows names and bytes from `from`.
  */
 void table_select(struct table *to, struct table *from, const uint32_t *rows, uint32_t count);
+/*
+ * The rows for which `selected` has 1, or all if it is NULL. The result is `t` itself, or `spare`
+ * after table_select, or NULL if there are none.
+ */
+struct table *table_chosen(struct table *t, const uint8_t *selected, struct table *spare);
 #endif

@@ -89,8 +89,8 @@ static inline struct buf frames_as_text(const struct buf *frames)
 }
 
 /* Decodes the trace as two parts, the second from `cut` on. */
-static inline struct buf decoded(const struct decode_config *config, struct cs_unit unit,
-				 const void *trace, size_t len, size_t cut)
+static inline struct buf decoded_frames(const struct decode_config *config, struct cs_unit unit,
+					const void *trace, size_t len, size_t cut)
 {
 	static struct decoder *decoder;
 	struct chunk_state state = { 0 };
@@ -125,10 +125,18 @@ static inline struct buf decoded(const struct decode_config *config, struct cs_u
 	if (decoder_close(decoder, false, &err) ||
 	    (native && stats.unsynced + stats.skipped + stats.padding > len))
 		abort();
-	struct buf text = frames_as_text(&o.frames);
-
 	code_stats_free(&code);
-	buf_free(&o.frames);
+	return o.frames;
+}
+
+/* The same as text. */
+static inline struct buf decoded(const struct decode_config *config, struct cs_unit unit,
+				 const void *trace, size_t len, size_t cut)
+{
+	struct buf frames = decoded_frames(config, unit, trace, len, cut);
+	struct buf text = frames_as_text(&frames);
+
+	buf_free(&frames);
 	return text;
 }
 

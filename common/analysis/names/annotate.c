@@ -95,32 +95,12 @@ static bool has_generated_code(struct table *t, const struct field *dso)
 }
 
 /* A dictionary of the values with these numbers, one for each slot. */
-static struct column column_of_numbers(struct job *job, const uint32_t *numbers)
+static struct column column_of_names(struct job *job, const uint32_t *numbers)
 {
 	struct names *n = job->names;
-	struct arena *arena = &job->table->arena;
-	size_t room = MIN(job->slots, n->values.len);
-	uint16_t *codes = ARENA_ARRAY(arena, uint16_t, job->slots);
-	uint32_t *used = ARENA_ARRAY(arena, uint32_t, room), count = 0;
-	struct value *dict = ARENA_ARRAY(arena, struct value, room);
 
-	while (n->code_of_value.len < n->values.len)
-		VEC_PUSH(&n->code_of_value, 0);
-	uint32_t *code_of = n->code_of_value.at;
-
-	for (uint32_t slot = 0, slots = job->slots; slot < slots; slot++) {
-		uint32_t number = numbers[slot];
-
-		if (UNLIKELY(!code_of[number])) {
-			dict[count] = n->values.at[number];
-			used[count] = number;
-			code_of[number] = ++count;
-		}
-		codes[slot] = (uint16_t)(code_of[number] - 1);
-	}
-	for (uint32_t i = 0; i < count; i++)
-		code_of[used[i]] = 0;
-	return column_of_codes(arena, codes, job->slots, dict, count);
+	return column_of_numbers(&job->table->arena, numbers, job->slots, n->values.at,
+				 n->values.len, &n->code_of_value);
 }
 
 /* Where the table has the field already, this fills only the rows that lack a value. */
@@ -207,8 +187,12 @@ static const struct code_place *places_by_slot(struct job *job)
 	return by_slot;
 }
 
-/* A large program's sites do not fit the cache, so each is asked for before it is needed. */
-static inline void prefetch_site(const struct names *n, const struct code_place *place)
+/*
+ * A large program's sites do not fit the cache, so each is asked for before it is needed.
+ * Unless this is inlined early, gcc sees no effect in it and drops the call.
+ */
+__attribute__((always_inline)) static inline void prefetch_site(const struct names *n,
+								const struct code_place *place)
 {
 	const struct site *home = HASH_MAP_HOME(&n->sites, site_hash(place->program, place->off));
 
@@ -313,7 +297,7 @@ static bool name_code(struct job *job)
 	for (unsigned text = 0; text < SITE_TEXTS; text++) {
 		if (any[text])
 			add_field(job, text_names[text],
-				  column_of_numbers(job, numbers + text * slots), HINT_NONE);
+				  column_of_names(job, numbers + text * slots), HINT_NONE);
 		if (any[text] && text == SITE_SYM)
 			add_offsets(job, "sym_off", offsets);
 	}
@@ -391,7 +375,7 @@ static void name_data(struct job *job)
 	job->place = PLACE_ROW;
 	job->slots = t->rows;
 	if (any) {
-		add_field(job, "data_sym", column_of_numbers(job, numbers), HINT_NONE);
+		add_field(job, "data_sym", column_of_names(job, numbers), HINT_NONE);
 		add_offsets(job, "data_sym_off", offsets);
 	}
 	if (!any || !job->names->options.members)
@@ -402,7 +386,7 @@ static void name_data(struct job *job)
 		if (numbers[row])
 			members[row] = sites_member(job->names, lasts[group_of[row]].program,
 						    field_get(t, job->key[OFF], row).u);
-	add_field(job, "data_name", column_of_numbers(job, members), HINT_NONE);
+	add_field(job, "data_name", column_of_names(job, members), HINT_NONE);
 }
 
 enum names_outcome names_annotate(struct names *n, struct table *t, struct writer *out)

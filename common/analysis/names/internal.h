@@ -42,7 +42,7 @@ struct names {
 	VEC(struct value) values; /* number 0 is the absent value */
 	struct keyset texts;	  /* the bytes of the others */
 	struct arena scratch;
-	VEC(uint32_t) code_of_value; /* in the dictionary that is being made, plus 1 */
+	struct column_codes code_of_value; /* in the dictionary that is being made, plus 1 */
 
 	struct keyset stripped;
 	VEC(uint64_t) nameless; /* rows in each of those */
@@ -53,8 +53,7 @@ struct names {
 
 /* Call it before each table. If too many sites are kept, it forgets them and all numbers. */
 void sites_make_room(struct names *n);
-struct site sites_describe(struct names *n, struct program *p, uint64_t off);
-/* The same, remembered. The result is valid until the next call. */
+/* The names at `off`. The result is valid until the next call. */
 const struct site *sites_find(struct names *n, struct program *p, uint64_t off);
 /*
  * For how many bytes from `off` on the names that ranges are split by stay the same. It is never 0,

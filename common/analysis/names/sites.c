@@ -128,7 +128,7 @@ static void note_stripped(struct names *n, struct site *site)
 	}
 }
 
-struct site sites_describe(struct names *n, struct program *p, uint64_t off)
+static struct site sites_describe(struct names *n, struct program *p, uint64_t off)
 {
 	const struct program_symbol *part = program_function(p, off),
 				    *function = symbol_owner(part);

@@ -155,16 +155,6 @@ static void write_batch(struct splitter *s)
 
 /* Gathering a batch */
 
-static uint32_t instruction_size(struct code_place at, uint32_t skip, bool is_thumb)
-{
-	uint8_t half[2] = { 0 };
-
-	if (!is_thumb)
-		return 4;
-	program_read(at.program, at.off + skip, half, sizeof(half));
-	return half[1] >= 0xe8 ? 4 : 2;
-}
-
 /* Appends the pieces of a row: no more than one table can hold. */
 static void cut_row(struct splitter *s, uint32_t row, struct code_place at)
 {
@@ -183,7 +173,8 @@ static void cut_row(struct splitter *s, uint32_t row, struct code_place at)
 			for (; same < 4 * left && p.insns < left && p.until - p.from < same;
 			     p.insns++) {
 				p.last = p.until;
-				p.until += instruction_size(at, p.last, is_thumb);
+				p.until += is_thumb ? program_t32_size(at.program, at.off + p.last)
+						    : 4;
 			}
 			if (!p.insns || p.insns == left)
 				break;

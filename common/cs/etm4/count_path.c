@@ -1,194 +1,317 @@
 /*
- * The fast path for `cs-decode --count`. It walks the same graph as fast_path.c, but makes no rows.
- * It logs the walks and stretches of flow/tally.h. A walk is counted at once, and the stretches in
- * batches.
+ * The fast path for `cs-decode --count`. It makes no rows, but counts the sequences of
+ * flow/sequence_cache.h. It parses a batch of them before it looks up any, so that neither the
+ * host's wrong predictions nor its cache misses wait for each other.
  *
  * Only rows that an address has confirmed may be counted (flow/suspect.c), and the rows around them
- * may have to join up into stretches. So the two ends of the log become ordinary rows:
+ * may have to join up into stretches. So the two ends become ordinary rows:
  *
- *     log:   first stretch | counted ... counted | not confirmed yet | still open
- *               to rows    ^                     ^ `stated`    to rows
+ *     until a stretch has ended | counted ... counted | not confirmed yet | still open
+ *               to rows                               ^ the last address   to rows
  */
 #include "cs/etm4/quick_packets_internal.h"
+#include "cs/etm4/sequence_parser_internal.h"
 
 struct count_path {
 	struct etm4 *engine;
-	const struct block_edge *edges;
-	struct tally_walk *walks;
-	uint32_t thread;
-	uint64_t *out;
-	uint64_t *stated; /* the log's end at the last address */
-	uint32_t keeps_paths;
-	uint32_t head, block;
-	uint32_t jump;	      /* the edge of the indirect branch before `stated` */
-	uint32_t atoms, left; /* those that are gathered and not yet taken, and their count */
+	struct flow *flow;
+	struct sequence_cache *sequences;
+	struct sequence_parser parser;
+
+	uint32_t head, block; /* where the next sequence starts, unless that is after a jump */
+	const struct sequence *latest;
+	size_t unconfirmed;	     /* in the engine's list */
+	bool is_confirmed;	     /* an address has come */
+	bool is_counting;	     /* the first sequences have become rows, if they must */
+	bool counted_jump;	     /* the latest ends in a jump, and was counted */
+	uint64_t *jumps, *next_jump; /* the items of this batch for target_counts.h */
+
+	/* About a sequence that could not be taken. */
+	bool changes_view; /* a timestamp in its batch would */
+	bool lacks_region; /* it starts where the view has not looked yet */
+	unsigned sound;	   /* so many of its packets could be */
 };
 
-/* Makes the link that the plain path would. Returns false if there can be none. */
-static __attribute__((noinline)) bool make_link(struct block_cache *b, uint32_t edge)
-{
-	const struct flow_entry *s = &b->entries[edge];
+/* Finding sequences */
 
-	if (walk_failed(s) || (s->flags & ENTRY_TAKEN && !s->target_region) || block_cache_full(b))
-		return false;
-	block_cache_follow(b, edge);
-	return b->edges[edge].next >= EDGE_FIRST;
+/* The head of the stretch that is open after these edges. */
+static uint32_t head_after(const struct count_path *c, uint32_t head, const uint32_t *edges,
+			   size_t count)
+{
+	while (count && !(edges[count - 1] & 1) && c->flow->config->keeps_paths)
+		count--;
+	return count ? c->flow->blocks.edges[edges[count - 1]].next : head;
 }
 
-/* Takes atoms until `spare` are left. The host cannot predict them, so this uses masks. */
-__attribute__((always_inline)) static inline bool follow_links(struct count_path *c, uint32_t spare)
+static uint32_t branch_of(const struct count_path *c, uint32_t edge)
 {
-	for (; c->left > spare; c->left--, c->atoms >>= 1) {
-		uint32_t taken = c->atoms & 1, edge = c->block + taken;
+	const struct flow_entry *s = &c->flow->blocks.entries[edge];
+	struct tally *t = &c->flow->tally;
 
-		if (UNLIKELY(c->edges[edge].next < EDGE_FIRST) &&
-		    !make_link(&c->engine->flow->blocks, edge))
-			return false;
-		*c->out = tally_stretch(c->head, edge, 0);
-		c->out += taken;
-		c->block = c->edges[edge].next;
-		c->head ^= (c->head ^ c->block) & -taken;
+	if (!c->flow->config->keeps_paths)
+		return 0;
+	return target_counts_branch(
+		&t->targets, (struct target_branch){ flow_entry_end(s) - 4, s->region, t->thread });
+}
+
+/* Fails if the links do not lead all the way, or do not agree with the trace about a jump. */
+static bool add_sequence(struct count_path *c, struct sequence *slot, struct sequence_key key,
+			 uint16_t region)
+{
+	struct block_cache *b = &c->flow->blocks;
+	uint32_t edges[SEQUENCE_ATOMS_MAX], head = c->head, block = c->block;
+	uint32_t known_edges = b->edge_count;
+	bool jumps = key.context & SEQUENCE_JUMPS;
+
+	if (sequence_cache_is_full(c->sequences) || block_cache_full(b))
+		return false;
+	if (key.context & SEQUENCE_AFTER_JUMP)
+		head = block = block_cache_at_seldom(b, key.from, ISA_A64);
+	/* A block that was found is one that is kept. */
+	if (block >= known_edges && !block_cache_keeps(b, block))
+		return false;
+	size_t count = sequence_follow(c->sequences, b, block, key.packets, edges);
+	uint32_t last = edges[count - 1], next = b->edges[last].next;
+
+	if (jumps ? next != EDGE_NEEDS_TARGET || count < sequence_atoms(c->sequences, key.packets)
+		  : next < EDGE_FIRST) {
+		c->sound = sequence_whole_packets(c->sequences, key.packets, count - 1);
+		return false;
 	}
+	sequence_cache_put(c->sequences, slot,
+			   (struct sequence){ key.from, key.packets, key.context, region, 0, block,
+					      last,
+					      jumps ? branch_of(c, last)
+						    : head_after(c, head, edges, count) });
 	return true;
 }
 
-/*
- * The same in one step, if this walk is in the cache. With `spare` the last atom is an indirect
- * branch's. Its stretch is part of the walk only if its target is not wanted.
- */
-__attribute__((always_inline)) static inline bool take_walk(struct count_path *c, uint32_t spare)
+/* Returns NULL for a sequence that is not counted, and for one in a region that the view lacks. */
+static __attribute__((noinline)) struct sequence *find_sequence(struct count_path *c,
+								struct sequence_key key)
 {
-	uint32_t end = 1U << (c->left - (spare & c->keeps_paths));
-	uint64_t item = tally_walk(c->head, c->block, (c->atoms & (end - 1)) | end);
-	struct tally_walk *walk = tally_walk_slot(c->walks, item);
-	uint32_t count = c->left - spare;
+	struct code_view *view = &c->flow->blocks.view;
+	uint16_t region = 0;
 
-	if (LIKELY(walk->item == item && walk->thread == c->thread && walk->spare == spare)) {
-		walk->count++;
-		*c->out++ = item;
-		c->atoms >>= count;
-		c->head = walk->head;
-		c->block = walk->block;
-		c->left = spare;
+	if (key.context & SEQUENCE_AFTER_JUMP) {
+		region = code_view_known(view, key.from);
+		c->lacks_region = !region;
+	}
+	if (c->lacks_region || !key.packets)
+		return NULL;
+	c->sequences->seen_in[region] = view->generation;
+	struct sequence *s = sequence_cache_find(c->sequences, key, region);
+
+	return s && (s->packets || add_sequence(c, s, key, region)) ? s : NULL;
+}
+
+/* Counting */
+
+static uint32_t block_after_jump(const struct count_path *c)
+{
+	return block_cache_at(&c->flow->blocks, c->parser.history[0], ISA_A64);
+}
+
+/* Gives a sequence rows, and returns whether a stretch has ended with it. Its batch is of one. */
+static bool skip_first(struct count_path *c, const struct sequence *s)
+{
+	const struct flow_entry *entries = c->flow->blocks.entries;
+
+	if (!(s->context & SEQUENCE_JUMPS))
+		return tally_skip(c->flow, s, 0);
+	uint32_t target = block_after_jump(c);
+
+	tally_skip(c->flow, s, target);
+	/* Only the row after a jump to another mapping would tell where that led. */
+	return entries[target].region == entries[s->last_edge].region;
+}
+
+/* Counts the sequences that waited for this one's address. Returns whether it may be counted too.
+ */
+static inline bool confirm(struct count_path *c, const struct sequence *s)
+{
+	for (size_t i = 0; i < c->unconfirmed; i++)
+		if (c->is_counting)
+			c->engine->unconfirmed[i]->count++;
+		else
+			c->is_counting = skip_first(c, c->engine->unconfirmed[i]);
+	c->unconfirmed = 0;
+	c->is_confirmed = true;
+	if (c->is_counting)
+		return true;
+	c->is_counting = skip_first(c, s);
+	return false;
+}
+
+/* Returns NULL if the sequence is not in its home. */
+static inline struct sequence *at_home(const struct parsed_sequence *parsed,
+				       const uint64_t *seen_in, uint64_t generation)
+{
+	struct sequence *s = parsed->home;
+
+	s += (s->from != parsed->key.from) | (s->packets != parsed->key.packets);
+	return LIKELY(s->from == parsed->key.from && s->packets == parsed->key.packets &&
+		      s->context == parsed->key.context && seen_in[s->region] == generation)
+		       ? s
+		       : NULL;
+}
+
+/* Counts known sequences from jump to jump, after one that was counted. Returns the next. */
+__attribute__((always_inline)) static inline struct parsed_sequence *
+count_usual(struct count_path *c, struct parsed_sequence *parsed, const struct parsed_sequence *end,
+	    bool keeps_paths)
+{
+	const uint64_t *seen_in = c->sequences->seen_in,
+		       generation = c->flow->blocks.view.generation;
+	const struct sequence *latest = c->latest;
+	uint64_t *jump = c->next_jump;
+
+	for (struct sequence *s; parsed < end && LIKELY(parsed->key.context & SEQUENCE_JUMPS) &&
+				 (s = at_home(parsed, seen_in, generation));
+	     parsed++, latest = s) {
+		s->count++;
+		if (keeps_paths)
+			*jump++ = target_counts_item(latest->exit, s->block);
+	}
+	c->latest = latest;
+	c->next_jump = jump;
+	return parsed;
+}
+
+static inline bool count_any(struct count_path *c, struct parsed_sequence *parsed)
+{
+	if (!(parsed->key.context & SEQUENCE_AFTER_JUMP)) {
+		parsed->key.from = (uint64_t)c->head << 32 | c->block;
+		parsed->home = sequence_cache_home(c->sequences, parsed->key);
+	}
+	struct sequence *s =
+		at_home(parsed, c->sequences->seen_in, c->flow->blocks.view.generation);
+
+	if (!s && !(s = find_sequence(c, parsed->key)))
+		return false;
+	if (c->counted_jump && c->flow->config->keeps_paths)
+		*c->next_jump++ = target_counts_item(c->latest->exit, s->block);
+	c->latest = s;
+	if (s->context & SEQUENCE_JUMPS) {
+		c->counted_jump = confirm(c, s);
+		s->count += c->counted_jump;
 		return true;
 	}
-	if (!follow_links(c, spare) ||
-	    (spare && c->edges[c->block + (c->atoms & 1)].next != EDGE_NEEDS_TARGET))
-		return false;
-	if (walk->count)
-		tally_add_walk(c->engine->flow, walk->item, walk->thread, walk->count);
-	*walk = (struct tally_walk){ item, 0, c->head, c->block, c->thread, spare };
-	if (spare && !c->keeps_paths)
-		*c->out++ = tally_stretch(c->head, c->block + 1, 0);
+	c->counted_jump = false;
+	c->engine->unconfirmed[c->unconfirmed++] = s;
+	c->head = s->exit;
+	c->block = c->flow->blocks.edges[s->last_edge].next;
 	return true;
 }
 
-/* Gathers atoms up to another packet, or until no more fit. Returns where it stopped. */
-__attribute__((always_inline)) static inline const uint8_t *
-gather_atoms(struct count_path *c, const uint8_t *p, const uint8_t *end)
+/* Returns how many of the sequences it could take. */
+static size_t count_batch(struct count_path *c, struct parsed_sequence *batch, size_t count)
 {
-	c->atoms = 0;
-	for (unsigned len; p < end; p += len) {
-		if (*p >= ETM4_H_FIRST_ATOM) {
-			uint32_t atoms = etm4_atom_table[*p - ETM4_H_FIRST_ATOM];
+	struct parsed_sequence *parsed = batch, *end = batch + count;
+	bool keeps_paths = c->flow->config->keeps_paths;
 
-			if (c->left + (atoms >> 24) > TALLY_WALK_ATOMS)
-				break;
-			c->atoms |= (atoms & 0xffffff) << c->left;
-			c->left += atoms >> 24;
-			len = 1;
-		} else if (LIKELY(is_address(*p)) || !(len = quick_timestamp(c->engine, p))) {
+	c->next_jump = c->jumps;
+	for (;; parsed++) {
+		if (c->counted_jump)
+			parsed = keeps_paths ? count_usual(c, parsed, end, true)
+					     : count_usual(c, parsed, end, false);
+		if (parsed == end || !count_any(c, parsed))
+			break;
+	}
+	if (keeps_paths)
+		target_counts_add_items(&c->flow->tally.targets, c->jumps,
+					(size_t)(c->next_jump - c->jumps));
+	c->flow->tally.steps += (uint32_t)count;
+	return (size_t)(parsed - batch);
+}
+
+static bool has_room(const struct count_path *c)
+{
+	const struct tally *t = &c->flow->tally;
+
+	return c->unconfirmed + PARSED_SEQUENCES_MAX <= ETM4_UNCONFIRMED_MAX && !tally_is_full(t) &&
+	       !tally_needs_start(t);
+}
+
+/* Takes `size` sequences of up to so many packets. Returns false if it stopped before that. */
+static bool take_batch(struct count_path *c, size_t size, unsigned packets)
+{
+	struct sequence_parser *parser = &c->parser;
+	const struct sequence_parser start = *parser;
+	struct parsed_sequence batch[PARSED_SEQUENCES_MAX];
+	size_t count = sequence_parser_read(parser, batch, size, packets), done = 0;
+
+	c->sound = 0;
+	c->lacks_region = false;
+	c->changes_view = parser->timestamps && !flow_keeps_view_until(c->flow, parser->ticks);
+	if (!c->changes_view)
+		done = count_batch(c, batch, count);
+	if (done < count) {
+		*parser = start;
+		sequence_parser_read(parser, batch, done, packets);
+	}
+	if (parser->timestamps)
+		flow_pass_timestamps(c->flow, parser->first_ticks, parser->ticks,
+				     parser->timestamps);
+	parser->timestamps = 0;
+	return done == size;
+}
+
+static void leave_path(struct count_path *c)
+{
+	struct flow *f = c->flow;
+
+	if (c->parser.after_jump)
+		c->head = c->block = block_after_jump(c);
+	if (c->counted_jump && f->config->keeps_paths)
+		target_counts_add(&f->tally.targets, c->latest->exit, c->block, 1);
+	if (c->is_confirmed)
+		flow_confirm_rows(f, f->rows->count);
+	for (size_t i = 0; i < c->unconfirmed; i++)
+		tally_skip(f, c->engine->unconfirmed[i], 0);
+	tally_skip_open(f, c->head, c->block);
+	if (c->latest)
+		flow_note_range(f, &f->blocks.entries[c->latest->last_edge]);
+	memcpy(c->engine->state->parser.history, c->parser.history, sizeof(c->parser.history));
+	c->engine->state->parser.timestamp = c->parser.ticks;
+	etm4_enter_block(c->engine, c->block);
+}
+
+const uint8_t *etm4_count_path(struct etm4 *e, const uint8_t *p, const uint8_t *end)
+{
+	struct flow *f = e->flow;
+	uint32_t start = etm4_block(e);
+	uint64_t jumps[PARSED_SEQUENCES_MAX];
+
+	tally_start(f, etm4_atom_table);
+	struct count_path c = {
+		e,
+		f,
+		&f->tally.sequences,
+		{ &f->tally.sequences, p, end - LOOKAHEAD,
+		  (uint16_t)(f->tally.thread | f->blocks.options << SEQUENCE_OPTIONS_SHIFT),
+		  .ticks = e->state->parser.timestamp, .least_ticks = f->state->ts },
+		.jumps = jumps,
+		.head = start,
+		.block = start,
+		.is_counting = !f->config->keeps_paths,
+	};
+
+	memcpy(c.parser.history, e->state->parser.history, sizeof(c.parser.history));
+	for (size_t size = 1; has_room(&c);) {
+		if (take_batch(&c, size, SEQUENCE_PACKETS)) {
+			size = c.is_counting ? MIN(2 * size, (size_t)PARSED_SEQUENCES_MAX) : 1;
+		} else if (c.lacks_region) {
+			code_view_find(&f->blocks.view, c.parser.history[0]);
+			size = 1;
+		} else if (c.changes_view && size > 1) {
+			size = 1;
+		} else {
 			break;
 		}
 	}
-	return p;
-}
-
-/* Counts the confirmed items, and returns the new end of the log. */
-static __attribute__((noinline)) uint64_t *count_log(struct etm4 *e, uint64_t *stated,
-						     uint64_t *end)
-{
-	uint64_t *item = e->log;
-
-	for (; !e->is_counting && item < stated; item++) {
-		tally_skip(e->flow, *item);
-		e->is_counting = !(*item & TALLY_IS_WALK) && !tally_leaves_region(e->flow, *item);
-	}
-	flow_confirm_rows(e->flow, e->flow->rows->count);
-	tally_add(e->flow, item, (size_t)(stated - item));
-	memmove(e->log, stated, (size_t)(end - stated) * sizeof(*end));
-	return e->log + (end - stated);
-}
-
-__attribute__((always_inline)) static inline bool drain_log(struct count_path *c)
-{
-	if (c->stated == c->engine->log)
-		return false;
-	c->out = count_log(c->engine, c->stated, c->out);
-	flow_note_range(c->engine->flow, &c->engine->flow->blocks.entries[c->jump]);
-	c->stated = c->engine->log;
-	return true;
-}
-
-static void leave_path(struct count_path c, struct etm4_packet *rest)
-{
-	struct etm4 *e = c.engine;
-
-	drain_log(&c);
-	for (const uint64_t *item = e->log; item < c.out; item++)
-		tally_skip(e->flow, *item);
-	tally_skip_open(e->flow, c.head, c.block);
-	etm4_enter_block(e, c.block);
-	if (c.left)
-		*rest = (struct etm4_packet){
-			.type = ETM4_ATOM, .len = 1, .atoms = c.atoms, .atom_count = (uint8_t)c.left
-		};
-}
-
-const uint8_t *etm4_count_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
-			       struct etm4_packet *rest)
-{
-	struct block_cache *blocks = &e->flow->blocks;
-	const uint64_t *full = e->log + ETM4_LOG_ITEMS - TALLY_WALK_ATOMS - 1;
-	uint32_t start = etm4_block(e);
-
-	tally_start(e->flow);
-	struct count_path c = { e,
-				blocks->edges,
-				e->flow->tally.walks,
-				e->flow->tally.thread,
-				e->log,
-				e->log,
-				.keeps_paths = e->flow->config->keeps_paths,
-				.head = start,
-				.block = start };
-	struct block_cache_window window = block_cache_window(blocks, ISA_A64), other = window;
-	uint64_t history[3];
-
-	e->is_counting = !e->flow->config->keeps_paths;
-	memcpy(history, e->state->parser.history, sizeof(history));
-	for (end -= LOOKAHEAD; p < end && !block_cache_full(blocks);) {
-		if (UNLIKELY(c.out > full) &&
-		    (tally_is_full(&e->flow->tally) || !drain_log(&c) || c.out > full))
-			break;
-		p = gather_atoms(&c, p, end);
-		/* If an address is next, the last atom is an indirect branch's. */
-		uint32_t spare = is_address(*p);
-
-		if (UNLIKELY(!c.left || (spare && !is_a64_address(*p)) || !take_walk(&c, spare)))
-			break;
-		if (!spare)
-			continue;
-		c.jump = c.block + 1;
-		p += quick_address(history, p);
-		c.left = 0;
-		c.block = block_cache_at_a64(blocks, &window, &other, history[0]);
-		*c.out = tally_stretch(c.head, c.jump, c.block);
-		c.out += c.keeps_paths;
-		c.stated = c.out;
-		c.head = c.block;
-	}
-	memcpy(e->state->parser.history, history, sizeof(history));
-	leave_path(c, rest);
-	return p;
+	if (c.sound)
+		take_batch(&c, 1, c.sound);
+	leave_path(&c);
+	return c.parser.at;
 }

@@ -314,4 +314,11 @@ static void free_state(void *state)
 	etm4_queue_free(&((struct etm4_state *)state)->queue);
 }
 
-const struct engine etm4_engine = { decode, list, tail, free_state, free };
+static void free_cache(void *cache)
+{
+	if (cache)
+		stretches_free(&((struct etm4 *)cache)->stretches);
+	free(cache);
+}
+
+const struct engine etm4_engine = { decode, list, tail, free_state, free_cache };

@@ -231,8 +231,12 @@ const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *e
 		flow_flush(e->flow);
 	if (!s->a64 || s->parser.aarch32 || is1[0] || is1[1] || is1[2])
 		return run_loop(e, p, end, rest, false);
-	/* With branch broadcast, nearly every address would stop the counting. */
-	if (e->flow->config->counts && !bits(e->flow->part->unit.trcconfigr, 3, 3))
-		return etm4_count_path(e, p, end, rest);
+	/* The other two paths would stop at each broadcast address, or each call that pushes. */
+	if (bits(e->flow->part->unit.trcconfigr, 3, 3) || e->flow->part->unit.return_stack)
+		return run_loop(e, p, end, rest, true);
+	if (e->flow->config->counts)
+		return etm4_count_path(e, p, end);
+	if (e->flow->config->for_stacks && end - p > ETM4_STRETCH_LOOKAHEAD)
+		return etm4_stretch_path(e, p, end, rest);
 	return run_loop(e, p, end, rest, true);
 }

@@ -2,6 +2,7 @@
 #ifndef CS_ETM4_INTERNAL_H
 #define CS_ETM4_INTERNAL_H
 #include "cs/etm4/packet.h"
+#include "cs/etm4/stretches.h"
 #include "cs/flow/state.h"
 
 /* Elements wait here until the trace commits or cancels them. All zeros is empty. */
@@ -63,13 +64,13 @@ struct etm4_stride {
 	uint16_t index[ETM4_ATOMS_MAX]; /* the entry of each of its rows */
 };
 
-enum { ETM4_STRIDES = 512, ETM4_LOG_ITEMS = 4096 };
+enum { ETM4_STRIDES = 512, ETM4_STRETCH_LOOKAHEAD = 64, ETM4_UNCONFIRMED_MAX = 4096 };
 
 /* What a worker keeps from chunk to chunk. */
 struct etm4 {
 	struct etm4_stride strides[ETM4_STRIDES];
-	uint64_t log[ETM4_LOG_ITEMS];
-	bool is_counting; /* the first items of that log have become rows */
+	struct sequence *unconfirmed[ETM4_UNCONFIRMED_MAX]; /* see count_path.c */
+	struct stretches stretches;
 	struct flow *flow;
 	struct etm4_state *state;
 	const uint16_t *stated; /* the row buffer's end at the fast path's last address, or NULL */
@@ -91,7 +92,9 @@ void etm4_enter_block(struct etm4 *e, uint32_t block);
  */
 const uint8_t *etm4_fast_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
 			      struct etm4_packet *rest);
-/* The same for A64 code, where rows are counted. */
-const uint8_t *etm4_count_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
-			       struct etm4_packet *rest);
+/* The same for A64 code, where rows are counted. It stops only between packets. */
+const uint8_t *etm4_count_path(struct etm4 *e, const uint8_t *p, const uint8_t *end);
+/* The same for A64 code, where ranges are joined. */
+const uint8_t *etm4_stretch_path(struct etm4 *e, const uint8_t *p, const uint8_t *end,
+				 struct etm4_packet *rest);
 #endif

@@ -57,6 +57,7 @@ void block_cache_init(struct block_cache *b)
 {
 	memset(b, 0, offsetof(struct block_cache, front));
 	code_view_init(&b->view);
+	b->edges_max = BLOCK_CACHE_EDGES_USUAL;
 	b->edges = xmalloc(BLOCK_CACHE_EDGES_ROOM * sizeof(*b->edges));
 	/* With each pair in one cache line, a table touches half as many. */
 	b->entries = aligned_alloc(2 * sizeof(*b->entries),
@@ -68,6 +69,7 @@ void block_cache_init(struct block_cache *b)
 void block_cache_reset(struct block_cache *b, struct machine *machine)
 {
 	code_view_reset(&b->view, machine);
+	b->resets++;
 	b->other_edges.len = b->edge_count = b->spare = 0;
 	b->addresses = b->offs = (struct block_bounds){ UINT64_MAX, 0 };
 	b->insns = (struct block_bounds){ 0, 0 };
@@ -103,8 +105,7 @@ static bool in_region(const struct block_cache *b, uint16_t number, uint64_t add
 	return address >= r->first && address <= r->last;
 }
 
-/* A block that runs into the next region depends on the view, so it must not be found again. */
-static bool stays_in_region(const struct block_cache *b, uint32_t block)
+bool block_cache_keeps(const struct block_cache *b, uint32_t block)
 {
 	const struct flow_entry *s = &b->entries[block];
 
@@ -135,7 +136,7 @@ static uint32_t add_block(struct block_cache *b, uint64_t address, uint32_t key)
 		taken.target_region = w.range.region;
 	set_entry(b, block, walk_outcome(&w, false));
 	set_entry(b, block + 1, taken);
-	if (!stays_in_region(b, block))
+	if (!block_cache_keeps(b, block))
 		return block;
 	*slot_for(b, address, key) = (struct block_cache_slot){ address, key, block };
 	b->by_address.used++;
@@ -161,6 +162,15 @@ uint32_t block_cache_at(struct block_cache *b, uint64_t address, enum isa isa)
 	return block;
 }
 
+uint32_t block_cache_at_seldom(struct block_cache *b, uint64_t address, enum isa isa)
+{
+	code_view_find(&b->view, address);
+	uint32_t key = (uint32_t)(block_cache_window(b, isa).key >> BLOCK_CACHE_KEY_SHIFT);
+	uint32_t block = slot_for(b, address, key)->block;
+
+	return block ? block : add_block(b, address, key);
+}
+
 uint32_t block_cache_follow(struct block_cache *b, uint32_t edge)
 {
 	const struct flow_entry s = b->entries[edge];
@@ -170,14 +180,23 @@ uint32_t block_cache_follow(struct block_cache *b, uint32_t edge)
 
 	if (next >= EDGE_FIRST)
 		return next;
-	next = block_cache_at(b, address, flow_entry_next_isa(&s));
+	next = block_cache_at_seldom(b, address, flow_entry_next_isa(&s));
 	bool pushes = b->options & BLOCK_CACHE_RETURN_STACK && taken && s.branch == BRANCH_CALL;
 
 	if (b->links_only_branches && edge % 2 && !taken)
 		return next;
-	if (!pushes && in_region(b, s.region, address) && stays_in_region(b, next))
+	if (!pushes && in_region(b, s.region, address) && block_cache_keeps(b, next))
 		b->edges[edge].next = next;
 	return next;
+}
+
+uint32_t block_cache_add(struct block_cache *b, const struct flow_entry *entry)
+{
+	uint32_t edge = b->spare ? b->spare : add_pair(b);
+
+	b->spare = b->spare ? 0 : edge + 1;
+	set_entry(b, edge, *entry);
+	return edge;
 }
 
 uint32_t block_cache_intern(struct block_cache *b, const struct flow_entry *entry)
@@ -185,12 +204,7 @@ uint32_t block_cache_intern(struct block_cache *b, const struct flow_entry *entr
 	bool added;
 	uint32_t number = keyset_add(&b->others, entry, sizeof(*entry), &added);
 
-	if (added) {
-		uint32_t edge = b->spare ? b->spare : add_pair(b);
-
-		b->spare = b->spare ? 0 : edge + 1;
-		set_entry(b, edge, *entry);
-		VEC_PUSH(&b->other_edges, edge);
-	}
+	if (added)
+		VEC_PUSH(&b->other_edges, block_cache_add(b, entry));
 	return b->other_edges.at[number];
 }

@@ -27,9 +27,10 @@ enum {
 	BLOCK_CACHE_NUMBER_BITS = 20,
 	BLOCK_CACHE_KEY_SHIFT = 24,
 	BLOCK_CACHE_OTHERS_MAX = 1 << 16,
-	BLOCK_CACHE_EDGES_ROOM = 1 << 18,
+	BLOCK_CACHE_EDGES_ROOM = 1 << BLOCK_CACHE_NUMBER_BITS,
 	/* The cache is emptied between packets, so it keeps room for all that one can add. */
 	BLOCK_CACHE_EDGES_MAX = BLOCK_CACHE_EDGES_ROOM - 4096,
+	BLOCK_CACHE_EDGES_USUAL = (1 << 18) - 4096,
 };
 
 /* The unit's options that change a block. In a key they lie above the instruction set. */
@@ -43,8 +44,10 @@ struct block_cache {
 	struct code_view view;
 	struct block_edge *edges;
 	struct flow_entry *entries; /* one for each edge */
-	uint32_t edge_count;
+	uint32_t edge_count, edges_max;
 	uint32_t spare; /* the unused half of a pair of edges, or 0 */
+
+	uint64_t resets;
 
 	/* The bounds of all entries, which tell how wide a table's columns must be. */
 	struct block_bounds addresses, offs, insns;
@@ -68,15 +71,19 @@ void block_cache_free(struct block_cache *b);
 /* Whether it is time for a reset, to bound the memory. */
 static inline bool block_cache_full(const struct block_cache *b)
 {
-	return b->edge_count > BLOCK_CACHE_EDGES_MAX ||
-	       b->other_edges.len > BLOCK_CACHE_OTHERS_MAX ||
+	return b->edge_count > b->edges_max || b->other_edges.len > BLOCK_CACHE_OTHERS_MAX ||
 	       keyset_count(&b->view.regions) > CODE_VIEW_REGIONS_MAX;
 }
+
+/* False for a block that runs into the next region. That depends on the view, so it is used once.
+ */
+bool block_cache_keeps(const struct block_cache *b, uint32_t block);
 
 /* Returns the block after an edge, and links it if that is safe. Not for an indirect branch. */
 uint32_t block_cache_follow(struct block_cache *b, uint32_t edge);
 
-/* Returns an edge for any entry. It is never linked. */
+/* Each returns an edge for any entry, which is never linked. The first always makes a new one. */
+uint32_t block_cache_add(struct block_cache *b, const struct flow_entry *entry);
 uint32_t block_cache_intern(struct block_cache *b, const struct flow_entry *entry);
 
 /* Gives the entry a target, which is looked up in the current view. */
@@ -122,6 +129,8 @@ static inline uint32_t block_cache_in_front(const struct block_cache *b,
 
 /* Returns the block at any address. If it cannot be walked, walk_failed holds for its entries. */
 uint32_t block_cache_at(struct block_cache *b, uint64_t address, enum isa isa);
+/* The same for a caller that keeps the answer, and to which `front` would only add a cache miss. */
+uint32_t block_cache_at_seldom(struct block_cache *b, uint64_t address, enum isa isa);
 
 /*
  * The same for a loop over A64 code, which keeps the windows of the last two regions: programs go

@@ -68,13 +68,26 @@ static struct code_view_span locate(struct code_view *v, uint64_t address)
 	return (struct code_view_span){ l.first, l.last, code_view_number(v, &region) };
 }
 
-uint16_t code_view_search(struct code_view *v, uint64_t address)
+static unsigned place_of(const struct code_view *v, uint64_t address)
 {
 	unsigned place = 0;
 
 	while (place < v->recent_count &&
 	       (address < v->recent[place].first || address > v->recent[place].last))
 		place++;
+	return place;
+}
+
+uint16_t code_view_known(const struct code_view *v, uint64_t address)
+{
+	unsigned place = place_of(v, address);
+
+	return place < v->recent_count ? v->recent[place].region : 0;
+}
+
+uint16_t code_view_search(struct code_view *v, uint64_t address)
+{
+	unsigned place = place_of(v, address);
 	struct code_view_span found =
 		place < v->recent_count ? v->recent[place] : locate(v, address);
 

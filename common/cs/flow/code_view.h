@@ -42,6 +42,8 @@ void code_view_look(struct code_view *v, int32_t pid, int32_t cpu, int32_t space
 
 /* Numbers a region. */
 uint16_t code_view_number(struct code_view *v, const struct code_region *region);
+/* The number of the region at an address if that needs no question to the machine, and else 0. */
+uint16_t code_view_known(const struct code_view *v, uint64_t address);
 /* The slow path of code_view_find. */
 uint16_t code_view_search(struct code_view *v, uint64_t address);
 

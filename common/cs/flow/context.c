@@ -205,6 +205,29 @@ bool flow_quick_timestamp(struct flow *f, uint64_t ticks)
 	return true;
 }
 
+bool flow_keeps_view_until(const struct flow *f, uint64_t ticks)
+{
+	if (!f->state->has_ts || f->state->ts_unsound)
+		return false;
+	if (!f->config->clock.known)
+		return true;
+	uint64_t time = clock_nanoseconds(&f->config->clock, ticks);
+
+	return time >= f->row_time.time && time != UNKNOWN &&
+	       time <= MIN(f->thread.until, f->blocks.view.until);
+}
+
+void flow_pass_timestamps(struct flow *f, uint64_t first, uint64_t last, uint64_t count)
+{
+	if (count > 1 && !f->stats->first_time) {
+		flow_timestamp(f, first);
+		count--;
+	}
+	f->stats->timestamps += count - 1;
+	if (!flow_quick_timestamp(f, last))
+		flow_timestamp(f, last);
+}
+
 void flow_date(struct flow *f, uint64_t ticks, unsigned scale)
 {
 	uint64_t hertz = f->config->probe.hertz, time = UNKNOWN;

@@ -33,6 +33,7 @@ enum {
 	ENTRY_SWITCHES_ISA = 0x80, /* at the target */
 	ENTRY_UNREADABLE = 0x100,  /* the walk ended where code is missing */
 	ENTRY_TOO_LONG = 0x200,	   /* or at the limit of its length */
+	ENTRY_JOINED_ONE = 0x400,  /* three bits count the ranges that were joined to the last */
 };
 
 /*
@@ -76,6 +77,11 @@ enum flow_detail {
 static inline enum isa flow_entry_isa(const struct flow_entry *s)
 {
 	return (enum isa)(s->flags & ENTRY_ISA);
+}
+
+static inline unsigned flow_entry_joined(const struct flow_entry *s)
+{
+	return s->flags / ENTRY_JOINED_ONE % 8;
 }
 
 static inline uint64_t flow_entry_end(const struct flow_entry *s)

@@ -2,7 +2,7 @@
 #include "cs/flow/internal.h"
 
 enum {
-	PREFETCH_AHEAD = 12,
+	PREFETCH_AHEAD = 32,
 	/* The odd size keeps columns, which are written in step, out of each other's cache sets. */
 	ROOM = TABLE_ROWS_MAX + 352,
 };
@@ -109,8 +109,10 @@ static void fix_entry(struct filling *f, size_t i, const struct flow_entry *s, u
 }
 
 /* Branches come in no order that a CPU could predict, so their fields are chosen by masks. */
-__attribute__((always_inline)) static inline void
-gather(struct filling *f, const struct row_buffer *r, unsigned address_width, unsigned off_width)
+__attribute__((always_inline)) static inline void gather(struct filling *f,
+							 const struct row_buffer *r,
+							 unsigned address_width, unsigned off_width,
+							 bool for_stacks)
 {
 	const struct flow_entry *entries = f->blocks->entries;
 	const uint64_t base = f->address.base, *edges = r->entry_edges;
@@ -126,7 +128,7 @@ gather(struct filling *f, const struct row_buffer *r, unsigned address_width, un
 
 			if (UNLIKELY(s->region != region))
 				break;
-			__builtin_prefetch(&entries[(uint32_t)edges[i + PREFETCH_AHEAD]]);
+			__builtin_prefetch(&entries[(uint32_t)edges[i + PREFETCH_AHEAD]], 0, 2);
 			/* At most one of `s` and `jump` gives a target; the other has zeros. */
 			uint16_t there = s->target_region | jump->region;
 			uint64_t start = s->start, target = s->target | jump->start,
@@ -137,11 +139,15 @@ gather(struct filling *f, const struct row_buffer *r, unsigned address_width, un
 
 			put(e->start, i, address_width, start - base);
 			put(e->end, i, address_width, end);
-			put(e->last, i, address_width,
-			    end - 4 + (s->flags & ENTRY_SHORT_LAST) / (ENTRY_SHORT_LAST / 2));
 			put(e->target, i, address_width, (target - base) | no_target);
 			put(e->off, i, off_width, (start + to_off) | no_off);
-			put(e->target_off, i, off_width, (target + to_off) | no_target | no_off);
+			if (!for_stacks) {
+				put(e->last, i, address_width,
+				    end - 4 +
+					    (s->flags & ENTRY_SHORT_LAST) / (ENTRY_SHORT_LAST / 2));
+				put(e->target_off, i, off_width,
+				    (target + to_off) | no_target | no_off);
+			}
 			e->insns[i] = s->insns;
 			e->binary[i] = home.binary;
 			e->word[i] = word;
@@ -224,7 +230,7 @@ static void add_coded(struct table *t, const char *name, const uint8_t *codes,
 #define ADD_NAMES(t, name, codes, names) \
 	add_coded(t, name, codes, dictionary(t, names, COUNT_OF(names)), COUNT_OF(names))
 
-static void add_words(struct table *t, const struct entry_columns *e)
+static void add_words(struct table *t, const struct entry_columns *e, bool for_stacks)
 {
 	static const struct value taken[] = { { 0 },
 					      { VALUE_UINT, .u = 0 },
@@ -237,7 +243,8 @@ static void add_words(struct table *t, const struct entry_columns *e)
 	ADD_NAMES(t, "isa", e->isa, insn_isa_names);
 	ADD_NAMES(t, "branch", e->branch, insn_branch_names);
 	add_coded(t, "taken", e->taken, taken, COUNT_OF(taken));
-	add_coded(t, "indirect", e->indirect, indirect, COUNT_OF(indirect));
+	if (!for_stacks)
+		add_coded(t, "indirect", e->indirect, indirect, COUNT_OF(indirect));
 }
 
 static void add_binaries(struct table *t, const struct filling *f)
@@ -277,26 +284,28 @@ const struct machine_binary *entry_columns_fill(struct entry_columns *e, struct 
 
 	if (f.off.width == 8) {
 		f.address = (struct packing){ b->addresses.most == UINT64_MAX, 8 };
-		gather(&f, r, 8, 8);
+		gather(&f, r, 8, 8, r->for_stacks);
 	} else if (f.address.width == 8) {
-		gather(&f, r, 8, 4);
+		gather(&f, r, 8, 4, r->for_stacks);
 	} else {
-		gather(&f, r, 4, 4);
+		gather(&f, r, 4, 4, r->for_stacks);
 	}
 	bool implausible = spread_flags(e, t->entries) & ENTRY_IMPLAUSIBLE;
 	const struct machine_binary *only = implausible ? NULL : only_binary(&f);
 
-	add_words(t, e);
+	add_words(t, e, r->for_stacks);
 	add_numbers(t, "start", e->start, f.address);
 	add_numbers(t, "end", e->end, f.address);
-	add_numbers(t, "last", e->last, f.address);
+	if (!r->for_stacks)
+		add_numbers(t, "last", e->last, f.address);
 	add_column(t, "insns",
 		   (struct column){ .width = short_ranges ? 1 : 4,
 				    .data = short_ranges ? e->short_insns : (uint8_t *)e->insns,
 				    .has_nil = true,
 				    .nil = 0 });
 	add_numbers(t, "target", e->target, f.address);
-	add_numbers(t, "target_off", e->target_off, f.off);
+	if (!r->for_stacks)
+		add_numbers(t, "target_off", e->target_off, f.off);
 	add_numbers(t, "off", e->off, f.off);
 	add_binaries(t, &f);
 	VEC_FREE(&f.binaries);

@@ -10,6 +10,7 @@ static void add_row(struct flow *f, const struct flow_entry *entry, const struct
 	for (enum flow_detail d = 0; details && d < DETAIL_COUNT; d++)
 		if (details[d].kind != VALUE_ABSENT)
 			row_buffer_detail(f->rows, d, details[d]);
+	flow_count_joined(f, flow_entry_joined(entry));
 	f->non_ranges += entry->kind != CS_ROW_RANGE;
 	f->stats->side_rows += f->part->unit.protocol == PROTOCOL_ITM
 				       ? entry->kind == CS_ROW_GAP
@@ -385,9 +386,12 @@ static bool carry_unconfirmed(struct flow *f)
 	for (uint32_t row = first; row < r->count; row++)
 		if (f->blocks.entries[r->entry_edges[r->index[row]]].kind != CS_ROW_RANGE)
 			return false;
-	for (uint32_t row = first; row < r->count; row++)
-		detach_regions(f, &f->state->carried[f->state->carried_count++],
-			       f->blocks.entries[r->entry_edges[r->index[row]]]);
+	for (uint32_t row = first; row < r->count; row++) {
+		const struct flow_entry *entry = &f->blocks.entries[r->entry_edges[r->index[row]]];
+
+		detach_regions(f, &f->state->carried[f->state->carried_count++], *entry);
+		flow_count_joined(f, -(int64_t)flow_entry_joined(entry));
+	}
 	r->count = first;
 	/* A table of no rows is never flushed, and its entries must not outlast the caches. */
 	if (!first) {
@@ -416,7 +420,7 @@ void flow_resume(struct flow *f, const struct chunk_part *part, struct flow_stat
 	if (f->serial != f->config->serial) {
 		f->serial = f->config->serial;
 		block_cache_reset(&f->blocks, f->config->machine);
-		f->blocks.links_only_branches = f->config->counts;
+		f->blocks.links_only_branches = f->config->keeps_paths;
 		f->epoch++;
 	}
 	/* Parked rows must come after those of the chunks in between. */

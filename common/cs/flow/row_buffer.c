@@ -1,7 +1,5 @@
 #include "cs/flow/row_buffer.h"
 
-enum { CACHE_LINE = 64, WARM_FROM_ENTRIES = 8192 };
-
 static const char *const detail_names[DETAIL_COUNT] = {
 	[DETAIL_CYCLES] = "cycles",
 	[DETAIL_NUMBER] = "number",
@@ -50,11 +48,9 @@ void row_buffer_free(struct row_buffer *r)
 	free(r);
 }
 
-/* Starts a run unless the value is unchanged. It replaces a last run that has no row yet. */
+/* Starts a run. It replaces a last run that has no row yet. */
 #define START_RUN(runs, froms, row, value) \
 	do { \
-		if (!memcmp(&(runs)->at[(runs)->len - 1], &(value), sizeof(value))) \
-			break; \
 		if ((froms)->at[(froms)->len - 1] == (row)) \
 			(runs)->len = --(froms)->len; \
 		VEC_PUSH(runs, value); \
@@ -63,12 +59,20 @@ void row_buffer_free(struct row_buffer *r)
 
 void row_buffer_set_thread(struct row_buffer *r, struct cs_row_thread row_thread)
 {
-	START_RUN(&r->threads, &r->thread_from, r->count, row_thread);
+	if (memcmp(&r->threads.at[r->threads.len - 1], &row_thread, sizeof(row_thread)) != 0)
+		START_RUN(&r->threads, &r->thread_from, r->count, row_thread);
 }
 
 void row_buffer_set_time(struct row_buffer *r, struct cs_row_time row_time)
 {
-	START_RUN(&r->times, &r->time_from, r->count, row_time);
+	const struct cs_row_time *last = &r->times.at[r->times.len - 1];
+	uint64_t time = row_time.time, ts = row_time.ts;
+
+	/* Else gcc moves the pair through the stack, which stalls. */
+	OPAQUE(time);
+	OPAQUE(ts);
+	if (last->ts != ts || last->time != time)
+		START_RUN(&r->times, &r->time_from, r->count, ((struct cs_row_time){ time, ts }));
 }
 
 void row_buffer_detail(struct row_buffer *r, enum flow_detail detail, struct value v)
@@ -107,7 +111,7 @@ static void add_runs(struct table *t, const char *name, const struct run_list *l
 		       list->lengths);
 }
 
-/* Adds a field of the thread or the time. `value` is an expression of the current `run`. */
+/* Adds a field of the thread. `value` is an expression of the current `run`. */
 #define ADD_FIELD(t, name, runs, froms, value) \
 	do { \
 		struct run_list list = run_list_new(t, (runs).len); \
@@ -134,6 +138,40 @@ static void add_detail(const struct row_buffer *r, enum flow_detail detail, stru
 	add_runs(t, detail_names[detail], &list);
 }
 
+/* There may be a timestamp every few rows, so this does without values. */
+static void add_times(const struct row_buffer *r, struct table *t, bool in_ticks)
+{
+	const struct cs_row_time *times = r->times.at;
+	const uint32_t *from = r->time_from.at;
+	size_t most = r->times.len;
+	uint64_t *numbers = ARENA_ARRAY(&t->arena, uint64_t, most);
+	uint32_t *lengths = ARENA_ARRAY(&t->arena, uint32_t, most), count = 0;
+	uint8_t *present = arena_alloc(&t->arena, most);
+
+	for (size_t i = 0; i < most; i++) {
+		uint64_t number = in_ticks ? times[i].ts : times[i].time;
+		uint32_t rows = (i + 1 < most ? from[i + 1] : t->rows) - from[i];
+
+		if (count && number == numbers[count - 1]) {
+			lengths[count - 1] += rows;
+		} else if (rows) {
+			numbers[count] = number;
+			present[count] = number != UNKNOWN;
+			lengths[count++] = rows;
+		}
+	}
+	table_add_runs(t, in_ticks ? "ts" : "time",
+		       column_of_uints(&t->arena, numbers, present, count), lengths);
+}
+
+static bool lacks_time(const struct row_buffer *r)
+{
+	VEC_EACH(run, &r->times)
+		if (run->time == UNKNOWN)
+			return true;
+	return false;
+}
+
 void row_buffer_fill(const struct row_buffer *r, struct table *t)
 {
 	ADD_FIELD(t, "cpu", r->threads, r->thread_from, value_id(run->cpu));
@@ -143,36 +181,26 @@ void row_buffer_fill(const struct row_buffer *r, struct table *t)
 	ADD_FIELD(t, "comm", r->threads, r->thread_from, value_string(run->comm));
 	ADD_FIELD(t, "el", r->threads, r->thread_from, value_id(run->el));
 	ADD_FIELD(t, "fragment", r->threads, r->thread_from, value_known(run->fragment));
-	ADD_FIELD(t, "time", r->times, r->time_from, value_known(run->time));
-	ADD_FIELD(t, "ts", r->times, r->time_from, value_known(run->ts));
+	add_times(r, t, false);
+	if (!r->for_stacks || lacks_time(r))
+		add_times(r, t, true);
 	for (enum flow_detail d = 0; d < DETAIL_COUNT; d++)
 		if (r->details[d].rows.len)
 			add_detail(r, d, t);
 }
 
-static void prefetch(const void *bytes, size_t len)
+void row_buffer_warm(const struct row_buffer *r, const struct block_cache *b)
 {
-	for (size_t at = 0; at < len; at += CACHE_LINE)
-		__builtin_prefetch((const char *)bytes + at, 0, 2);
-}
-
-/*
- * Writing a table of many entries drives the fast path's data out of the CPU's cache. Fetching it
- * in order is far faster than missing it line by line, if enough of it will be used.
- */
-static void warm(const struct row_buffer *r, const struct block_cache *b)
-{
-	if (r->entry_count < WARM_FROM_ENTRIES)
+	if (r->entry_count < ROW_BUFFER_WARM_FROM)
 		return;
 	if (r->entry_count >= b->edge_count / 8)
-		prefetch(b->edges, b->edge_count * sizeof(*b->edges));
-	prefetch(b->front, sizeof(b->front));
-	prefetch(r->jump_slots, sizeof(r->jump_slots));
+		prefetch_all(b->edges, b->edge_count * sizeof(*b->edges));
+	prefetch_all(b->front, sizeof(b->front));
+	prefetch_all(r->jump_slots, sizeof(r->jump_slots));
 }
 
 void row_buffer_clear(struct row_buffer *r, struct block_cache *b)
 {
-	warm(r, b);
 	r->count = r->entry_count = 0;
 	r->threads.at[0] = r->threads.at[r->threads.len - 1];
 	r->times.at[0] = r->times.at[r->times.len - 1];

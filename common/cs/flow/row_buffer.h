@@ -20,6 +20,7 @@ enum { JUMP_SLOT_BITS = 14, JUMP_MARK_BITS = 64 - 2 * BLOCK_CACHE_NUMBER_BITS };
 struct row_buffer {
 	uint32_t first_mark; /* of entry 0. Its high half is this table's stamp, never 0 */
 	uint32_t count, entry_count;
+	bool for_stacks;		/* leave out the fields that stacks can do without */
 	uint16_t index[TABLE_ROWS_MAX]; /* each row's entry */
 	/*
 	 * Each entry's edge. The high half is the block that an indirect branch went to, or else 0,
@@ -109,6 +110,13 @@ void row_buffer_detail(struct row_buffer *r, enum flow_detail detail, struct val
 /* Adds the fields that are in runs. */
 void row_buffer_fill(const struct row_buffer *r, struct table *t);
 
+enum { ROW_BUFFER_WARM_FROM = 8192 }; /* entries */
+
+/*
+ * Writing a table of many entries drives the fast path's data out of the CPU's cache. Fetching it
+ * in order is far faster than missing it line by line, if enough of it will be used.
+ */
+void row_buffer_warm(const struct row_buffer *r, const struct block_cache *b);
 /* Starts the next table. */
 void row_buffer_clear(struct row_buffer *r, struct block_cache *b);
 #endif

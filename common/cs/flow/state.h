@@ -62,6 +62,7 @@ struct flow {
 	struct entry_columns *columns;
 	struct tally tally;
 	uint32_t non_ranges; /* among the rows of the current table */
+	uint64_t joined;     /* the ranges in those rows, less one for each row */
 	struct table *table;
 	struct flow_output output;
 	struct code_stats *code;
@@ -88,8 +89,19 @@ struct flow {
 
 /* Takes a timestamp, unless that needs flow_timestamp. No row may be held. */
 bool flow_quick_timestamp(struct flow *f, uint64_t ticks);
+/* Whether timestamps that rise to this one leave the thread and the view as they are. */
+bool flow_keeps_view_until(const struct flow *f, uint64_t ticks);
+/* Takes `count` such timestamps at once, if no row needs them. */
+void flow_pass_timestamps(struct flow *f, uint64_t first, uint64_t last, uint64_t count);
 /* Adds the row of a block's edge. Returns false if that takes flow_range instead. */
 bool flow_edge(struct flow *f, uint32_t edge);
+/* Tells of rows that hold this many more ranges than one each. Accounts count the ranges. */
+static inline void flow_count_joined(struct flow *f, int64_t ranges)
+{
+	f->joined += (uint64_t)ranges;
+	f->stats->rows += (uint64_t)ranges;
+}
+
 /* After adding rows directly, an engine tells with this which range came last. */
 void flow_note_range(struct flow *f, const struct flow_entry *range);
 /* And with this, how many rows of the row buffer came before the last stated address. */

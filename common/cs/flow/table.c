@@ -18,6 +18,7 @@ struct flow *flow_new(struct flow_output output)
 void flow_open(struct flow *f, const struct decode_config *config, struct code_stats *code)
 {
 	f->config = config;
+	f->rows->for_stacks = config->for_stacks && !config->counts;
 	f->code = code;
 }
 
@@ -43,7 +44,7 @@ void flow_count_use(struct flow *f, uint32_t edge, uint64_t times)
 		return;
 	struct code_use *use = code_stats_use(f->code, flow_binary(f, s->region));
 
-	use->ranges += times;
+	use->ranges += times * (1 + flow_entry_joined(s));
 	if (s->flags & ENTRY_IMPLAUSIBLE)
 		code_use_doubt(&use->implausible, times, s->start);
 }
@@ -51,9 +52,23 @@ void flow_count_use(struct flow *f, uint32_t edge, uint64_t times)
 static void count_uses(struct flow *f, struct table *t)
 {
 	const uint32_t *weights = table_entry_weights(t);
+	size_t regions = keyset_count(&f->blocks.view.regions);
+	uint64_t *ranges = arena_zero(&t->arena, regions * sizeof(*ranges));
 
-	for (uint32_t i = 0; i < t->entries; i++)
-		flow_count_use(f, (uint32_t)f->rows->entry_edges[i], weights[i]);
+	for (uint32_t i = 0; i < t->entries; i++) {
+		uint32_t edge = (uint32_t)f->rows->entry_edges[i];
+		const struct flow_entry *s = &f->blocks.entries[edge];
+
+		if (LIKELY(s->kind == CS_ROW_RANGE && !(s->flags & ENTRY_IMPLAUSIBLE) &&
+			   !f->config->summary))
+			ranges[s->region] += weights[i] * (1 + flow_entry_joined(s));
+		else
+			flow_count_use(f, edge, weights[i]);
+	}
+	for (size_t region = 0; region < regions; region++)
+		if (ranges[region] && flow_binary(f, (uint16_t)region))
+			code_stats_use(f->code, flow_binary(f, (uint16_t)region))->ranges +=
+				ranges[region];
 }
 
 void flow_flush(struct flow *f)
@@ -71,21 +86,19 @@ void flow_flush(struct flow *f)
 		only = entry_columns_fill(f->columns, t, f->rows, &f->blocks);
 		row_buffer_fill(f->rows, t);
 	}
-	if (f->config->for_stacks) {
-		table_remove(t, "last");
-		table_remove(t, "indirect");
-		table_remove(t, "target_off");
-	}
 	/* With one binary, which is usual, there is no need to count the rows of each entry. */
 	if (only)
-		code_stats_use(f->code, only)->ranges += t->rows - f->non_ranges;
+		code_stats_use(f->code, only)->ranges += t->rows - f->non_ranges + f->joined;
 	else
 		count_uses(f, t);
 	f->rows_flushed += f->rows->count;
 	if (!f->config->summary)
 		flow_offer_table(f);
+	/* Joined rows come from a path that has data of its own. */
+	if (!f->joined)
+		row_buffer_warm(f->rows, &f->blocks);
 	row_buffer_clear(f->rows, &f->blocks);
-	f->non_ranges = 0;
+	f->joined = f->non_ranges = 0;
 	f->epoch++;
 }
 

@@ -12,6 +12,9 @@
 
 static const char client[] = "debuginfod-find";
 
+/* POSIX lets a spawn report a failed exec by this exit status alone, as it does under qemu. */
+enum { EXEC_FAILED = 127 };
+
 /* Runs the client, and gives the line that it prints. Returns 0, or an errno if it cannot start. */
 static int ask_client(char *const *command, char *line, size_t room)
 {
@@ -38,7 +41,7 @@ static int ask_client(char *const *command, char *line, size_t room)
 		waitpid(child, &status, 0);
 	line[status ? 0 : len] = '\0';
 	line[strcspn(line, "\n")] = '\0';
-	return problem;
+	return WIFEXITED(status) && WEXITSTATUS(status) == EXEC_FAILED ? ENOENT : problem;
 }
 
 struct blob *debuginfod_fetch(struct finder *f, const char *what, const char *build_id,

@@ -83,7 +83,6 @@ bool split_dwarf_is_skeleton(Dwarf_Die *unit);
 /* It changes the strings of `elf`, so call it before libdw is given that. It may return NULL. */
 struct split_dwarf *split_dwarf_new(struct program *p, Elf *elf);
 void split_dwarf_free(struct split_dwarf *split);
-struct blob *split_dwarf_find_dwo(struct program *p, Dwarf_Die *skeleton);
 /* Sets `functions_die`, if the unit is a skeleton and its other half is found. */
 void split_dwarf_join(struct program *p, struct dwarf_units *units, struct compile_unit *unit);
 

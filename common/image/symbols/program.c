@@ -1,4 +1,5 @@
 /* Opens programs, keeps them from capture to capture, and reports those that have no file. */
+#include "base/path.h"
 #include "image/search/kernel.h"
 #include "image/symbols/go_internal.h"
 
@@ -264,6 +265,22 @@ size_t program_read(struct program *p, uint64_t off, void *to, size_t len)
 {
 	p->asked_code = true;
 	return image_read(&p->set->finder, &p->image, off, to, len);
+}
+
+char *program_stand_in_name(const struct program *p)
+{
+	const char *dso = p ? program_info(p)->dso : "unknown";
+	const char *base = *path_base(dso) ? path_base(dso) : dso;
+
+	return *base == '[' ? xstrdup(base) : xasprintf("[%s]", base);
+}
+
+unsigned program_t32_size(struct program *p, uint64_t off)
+{
+	uint8_t half[2] = { 0 };
+
+	program_read(p, off, half, sizeof(half));
+	return half[1] >= 0xe8 ? 4 : 2;
 }
 
 void *program_load_bytes(struct program *p, uint64_t address, uint64_t size, size_t *got)

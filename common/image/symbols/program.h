@@ -65,6 +65,8 @@ uint64_t program_digest(struct program *p);
 
 /* Copies code. Returns fewer bytes at the end of the file, also if the file has shrunk. */
 size_t program_read(struct program *p, uint64_t off, void *to, size_t len);
+/* The size of the T32 instruction at `off`: 2 or 4. */
+unsigned program_t32_size(struct program *p, uint64_t off);
 /* Up to `size` bytes at an address, as far as their segment goes. To be freed. */
 void *program_load_bytes(struct program *p, uint64_t address, uint64_t size, size_t *got);
 /* Both give UNKNOWN outside the segments. */
@@ -95,6 +97,9 @@ static inline const struct program_symbol *symbol_owner(const struct program_sym
 {
 	return s && s->parent ? s->parent : s;
 }
+
+/* The name for code that has no symbol, such as "[libc.so.6]". `p` may be NULL. To be freed. */
+char *program_stand_in_name(const struct program *p);
 
 /* The symbol that covers `off`, or NULL. One symbol always has one pointer. */
 const struct program_symbol *program_function(struct program *p, uint64_t off);
@@ -156,4 +161,6 @@ void program_each_line(struct program *p,
  * searched first, and may be NULL. A file that fails the line table's checksum is not used.
  */
 const char *program_source_text(struct program *p, const char *folder, uint64_t off);
+/* The same for any line of that file. */
+const char *program_source_line(struct program *p, const char *folder, uint64_t off, uint32_t line);
 #endif

@@ -123,14 +123,14 @@ static void load(struct blobs *blobs, const struct blob *b, struct source_file *
 	}
 }
 
-const char *program_source_text(struct program *p, const char *folder, uint64_t off)
+const char *program_source_line(struct program *p, const char *folder, uint64_t off, uint32_t line)
 {
 	struct programs *set = p->set;
 	struct program_frame at = program_line(p, off);
 	const uint8_t *checksum = program_source_checksum(p, off);
 	struct source_key key = { p, at.file, { 0 } };
 
-	if (!at.file || !at.line)
+	if (!at.file || !line)
 		return NULL;
 	if (checksum)
 		memcpy(key.checksum, checksum, MD5_BYTES);
@@ -144,5 +144,10 @@ const char *program_source_text(struct program *p, const char *folder, uint64_t 
 	if (source->number != number + 1)
 		load(&set->finder.blobs, set->source_blobs.at[number], source);
 	source->number = number + 1;
-	return at.line <= source->lines.len ? source->lines.at[at.line - 1] : NULL;
+	return line <= source->lines.len ? source->lines.at[line - 1] : NULL;
+}
+
+const char *program_source_text(struct program *p, const char *folder, uint64_t off)
+{
+	return program_source_line(p, folder, off, program_line(p, off).line);
 }

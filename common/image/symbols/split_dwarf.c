@@ -229,34 +229,7 @@ static void join(struct split_dwarf *split, struct compile_unit *unit, Dwarf_Att
 		unit->functions_die = half;
 }
 
-void split_dwarf_join(struct program *p, struct dwarf_units *units, struct compile_unit *unit)
-{
-	struct split_file own = { 0 };
-	struct cursor parts[SECTIONS] = { 0 };
-	Dwarf_Attribute name;
-	Dwarf_Half version = 0;
-	uint64_t id = 0;
-	struct blob *b;
-
-	if (!units->split || !dwo_name_of(&unit->die, &name) || !dwarf_formstring(&name))
-		return;
-	dwarf_cu_info(unit->die.cu, &version, NULL, NULL, NULL, &id, NULL, NULL);
-	if (!find_in_package(&units->split->package, id, parts) &&
-	    (b = split_dwarf_find_dwo(p, &unit->die))) {
-		own = open_split_file(&p->set->finder.blobs, b);
-		memcpy(parts, own.sections, sizeof(parts));
-	}
-	if (parts[INFO].left) {
-		int fd = file_of_parts(parts, version);
-
-		/* libdw compares the IDs, so a file of another build is not joined. */
-		join(units->split, unit, &name, fd);
-		close(fd);
-	}
-	elf_file_close(&own.file);
-}
-
-struct blob *split_dwarf_find_dwo(struct program *p, Dwarf_Die *skeleton)
+static struct blob *find_dwo(struct program *p, Dwarf_Die *skeleton)
 {
 	Dwarf_Attribute name, attribute;
 	const char *file = dwo_name_of(skeleton, &name) ? dwarf_formstring(&name) : NULL;
@@ -269,6 +242,32 @@ struct blob *split_dwarf_find_dwo(struct program *p, Dwarf_Die *skeleton)
 
 	free(path);
 	return b;
+}
+
+void split_dwarf_join(struct program *p, struct dwarf_units *units, struct compile_unit *unit)
+{
+	struct split_file own = { 0 };
+	struct cursor parts[SECTIONS] = { 0 };
+	Dwarf_Attribute name;
+	Dwarf_Half version = 0;
+	uint64_t id = 0;
+	struct blob *b;
+
+	if (!units->split || !dwo_name_of(&unit->die, &name) || !dwarf_formstring(&name))
+		return;
+	dwarf_cu_info(unit->die.cu, &version, NULL, NULL, NULL, &id, NULL, NULL);
+	if (!find_in_package(&units->split->package, id, parts) && (b = find_dwo(p, &unit->die))) {
+		own = open_split_file(&p->set->finder.blobs, b);
+		memcpy(parts, own.sections, sizeof(parts));
+	}
+	if (parts[INFO].left) {
+		int fd = file_of_parts(parts, version);
+
+		/* libdw compares the IDs, so a file of another build is not joined. */
+		join(units->split, unit, &name, fd);
+		close(fd);
+	}
+	elf_file_close(&own.file);
 }
 
 bool split_dwarf_is_skeleton(Dwarf_Die *unit)

@@ -1,5 +1,4 @@
-/* Queues of records, whose pages move to a temporary file when memory is full. */
-#include "analysis/calls/internal.h"
+#include "base/page_queue.h"
 
 enum { PAGE_BYTES = 32 << 10, MEMORY_BYTES = 8 << 20 };
 
@@ -52,27 +51,53 @@ void page_queue_rewind(struct page_queue *q)
 
 static const char *load_page(struct page_queue *q, const struct queue_page *page)
 {
-	char *room = buf_room(&q->loaded, page->len);
+	if (q->loaded.len && q->loaded_from == page->offset)
+		return q->loaded.at;
+	q->loaded.len = 0;
+	if (spill_read(&q->store->spill, page->offset, buf_room(&q->loaded, page->len), page->len,
+		       &q->store->failure)) {
+		q->store->failed = true;
+		return NULL;
+	}
+	q->loaded.len = page->len;
+	q->loaded_from = page->offset;
+	return q->loaded.at;
+}
 
-	if (!spill_read(&q->store->spill, page->offset, room, page->len, &q->store->failure))
-		return room;
-	q->store->failed = true;
-	return NULL;
+/* The tail comes after the full pages. The bytes are NULL if they cannot be read. */
+static struct queue_page page_at(struct page_queue *q, size_t number)
+{
+	if (number >= q->pages.len)
+		return (struct queue_page){ q->tail.at,
+					    .len = number == q->pages.len ? q->tail.len : 0 };
+	struct queue_page page = q->pages.at[number];
+
+	if (!page.bytes)
+		page.bytes = load_page(q, &page);
+	return page;
 }
 
 const void *page_queue_peek(struct page_queue *q)
 {
 	if (q->at != q->end)
 		return q->at;
-	if (q->next_page > q->pages.len)
-		return NULL;
-	struct queue_page page = { .bytes = q->tail.at, .len = q->tail.len };
+	const struct queue_page page = page_at(q, q->next_page++);
 
-	if (q->next_page < q->pages.len)
-		page = q->pages.at[q->next_page];
-	q->next_page++;
-	if (!page.len || (!page.bytes && !(page.bytes = load_page(q, &page))))
+	if (!page.len || !page.bytes)
 		return NULL;
 	q->end = page.bytes + page.len;
 	return q->at = page.bytes;
+}
+
+const void *page_queue_at(struct page_queue *q, uint64_t number, size_t size)
+{
+	size_t in_page = PAGE_BYTES / size, skip = number % in_page * size;
+	const struct queue_page page = page_at(q, number / in_page);
+
+	return page.bytes && skip < page.len ? page.bytes + skip : NULL;
+}
+
+void page_queue_rest(struct page_queue *q)
+{
+	buf_free(&q->loaded);
 }
