@@ -63,18 +63,35 @@ static const struct column_request all_fields[FLOW_ALL_FIELDS] = {
 	{ "el", NULL },
 };
 
+static void open_fields(struct flow_reader *r, struct table *t, unsigned fields,
+			struct keyset *strings, struct field **opened)
+{
+	/* `type` stands in for the rest: it is the quickest to find, and as text it is UNKNOWN. */
+	static const struct column_request absent = { "type", NULL };
+
+	for (unsigned i = 0; i < FLOW_GROUP_FIELDS; i++)
+		opened[i] = column_reader_open_one(
+			&r->of[i], t, fields >> i & 1 ? &all_fields[i] : &absent, strings);
+	r->table = t;
+	r->strings = strings;
+}
+
 void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
 		      struct keyset *strings)
 {
-	struct column_request requests[FLOW_GROUP_FIELDS];
+	struct field *opened[FLOW_GROUP_FIELDS];
 
-	/* `type` stands in for the rest: it is the quickest to find, and as text it is UNKNOWN. */
-	for (unsigned i = 0; i < FLOW_GROUP_FIELDS; i++)
-		requests[i] =
-			fields >> i & 1 ? all_fields[i] : (struct column_request){ "type", NULL };
-	r->table = t;
-	r->strings = strings;
-	r->groups = column_reader_open(r->of, t, requests, FLOW_GROUP_FIELDS, strings);
+	open_fields(r, t, fields, strings, opened);
+	r->groups = table_row_groups(t, opened, FLOW_GROUP_FIELDS);
+}
+
+void flow_reader_open_entries(struct flow_reader *r, struct table *t, unsigned fields,
+			      struct keyset *strings)
+{
+	struct field *opened[FLOW_GROUP_FIELDS];
+
+	open_fields(r, t, fields, strings, opened);
+	r->groups = table_entry_groups(t, opened, FLOW_GROUP_FIELDS);
 }
 
 void flow_reader_read(struct flow_reader *r, unsigned fields, uint32_t first, uint32_t count)
@@ -88,16 +105,20 @@ void flow_spans_open(struct flow_spans *s, struct table *t, unsigned fields)
 	*s = (struct flow_spans){ .table = t };
 	for (unsigned i = FLOW_GROUP_FIELDS; i < FLOW_ALL_FIELDS; i++)
 		if (fields >> i & 1)
-			s->of[i] = table_field(t, all_fields[i].name);
+			s->of[i] = flow_cursor_of(t, all_fields[i].name);
 }
 
 bool flow_spans_next(struct flow_spans *s)
 {
 	if (s->end == s->table->rows)
 		return false;
-	if (!s->taken && s->table->rows > 1)
-		s->groups = table_row_groups(s->table, s->of + FLOW_GROUP_FIELDS,
-					     FLOW_ALL_FIELDS - FLOW_GROUP_FIELDS);
+	if (!s->taken && s->table->rows > 1) {
+		struct field *fields[FLOW_ALL_FIELDS - FLOW_GROUP_FIELDS];
+
+		for (size_t i = 0; i < COUNT_OF(fields); i++)
+			fields[i] = s->of[FLOW_GROUP_FIELDS + i].field;
+		s->groups = table_row_groups(s->table, fields, COUNT_OF(fields));
+	}
 	s->first = s->end;
 	/* Row groups by entry are not consecutive rows, so each row is then a span of its own. */
 	s->end += s->groups.entry ? 1 : row_group_weight(&s->groups, s->taken);
@@ -107,7 +128,12 @@ bool flow_spans_next(struct flow_spans *s)
 
 static inline struct value span_value(struct flow_spans *s, enum flow_field field)
 {
-	return field_get(s->table, s->of[field], s->first);
+	struct flow_cursor *c = &s->of[field];
+
+	if (!c->field || c->field->place != PLACE_RUN)
+		return field_get(s->table, c->field, s->first);
+	flow_cursor_seek(c, s->first);
+	return column_get(&c->field->column, c->slot);
 }
 
 static const char *intern(struct keyset *strings, struct value v)

@@ -73,6 +73,9 @@ struct flow_reader {
 
 void flow_reader_open(struct flow_reader *r, struct table *t, unsigned fields,
 		      struct keyset *strings);
+/* The same with the row groups of table_entry_groups, some of which may be empty. */
+void flow_reader_open_entries(struct flow_reader *r, struct table *t, unsigned fields,
+			      struct keyset *strings);
 /* Reads these of the open fields for 1 to FLOW_BATCH row groups, from `first` on. */
 void flow_reader_read(struct flow_reader *r, unsigned fields, uint32_t first, uint32_t count);
 
@@ -101,30 +104,6 @@ static inline const uint16_t *flow_reader_groups_of_rows(struct flow_reader *r)
 /* Fails for the rows of cs-decode --count, which are in no order. */
 int flow_refuse_counted(struct table *t, struct error *err);
 
-/* Where a row ran. It has no padding, so it can be compared and hashed as bytes. */
-struct flow_context {
-	const char *capture, *comm; /* interned; NULL if absent */
-	uint64_t fragment;	    /* UNKNOWN if absent */
-	int32_t cpu, id, pid, tid;  /* -1 if absent */
-	int64_t el;		    /* likewise */
-};
-
-struct flow_spans {
-	uint32_t first, end; /* the current span is rows first to end - 1 */
-
-	struct table *table;
-	struct field *of[FLOW_ALL_FIELDS];
-	struct row_groups groups;
-	uint32_t taken; /* how many of those have been passed */
-};
-
-/* There is no current span yet. */
-void flow_spans_open(struct flow_spans *s, struct table *t, unsigned fields);
-/* Moves to the next span, or returns false. Neighbouring spans may agree too. */
-bool flow_spans_next(struct flow_spans *s);
-/* The context of the current span. Its texts are interned in `strings`. */
-struct flow_context flow_spans_context(struct flow_spans *s, struct keyset *strings);
-
 /* Reads a number that changes now and then. It is quickest for rows that rise. */
 struct flow_cursor {
 	struct table *table;
@@ -137,6 +116,20 @@ static inline struct flow_cursor flow_cursor_of(struct table *t, const char *nam
 	return (struct flow_cursor){ .table = t, .field = table_field(t, name) };
 }
 
+/* Moves to the run that has the row. The field must be in runs. */
+static inline void flow_cursor_seek(struct flow_cursor *c, uint32_t row)
+{
+	const uint32_t *runs = c->field->runs;
+	uint32_t slot = c->slot, first = c->first;
+
+	while (row < first)
+		first -= runs[--slot];
+	while (row - first >= runs[slot])
+		first += runs[slot++];
+	c->slot = slot;
+	c->first = first;
+}
+
 /* The number in a row, or UNKNOWN. `*end` gets a later row up to which it surely stays the same. */
 static inline uint64_t flow_cursor_at(struct flow_cursor *c, uint32_t row, uint32_t *end)
 {
@@ -146,11 +139,32 @@ static inline uint64_t flow_cursor_at(struct flow_cursor *c, uint32_t row, uint3
 		*end = !f || f->place == PLACE_RECORD ? c->table->rows : row + 1;
 		return value_uint_or(field_get(c->table, c->field, row), UNKNOWN);
 	}
-	while (row < c->first)
-		c->first -= f->runs[--c->slot];
-	while (row - c->first >= f->runs[c->slot])
-		c->first += f->runs[c->slot++];
+	flow_cursor_seek(c, row);
 	*end = c->first + f->runs[c->slot];
 	return value_uint_or(column_get(&f->column, c->slot), UNKNOWN);
 }
+
+/* Where a row ran. It has no padding, so it can be compared and hashed as bytes. */
+struct flow_context {
+	const char *capture, *comm; /* interned; NULL if absent */
+	uint64_t fragment;	    /* UNKNOWN if absent */
+	int32_t cpu, id, pid, tid;  /* -1 if absent */
+	int64_t el;		    /* likewise */
+};
+
+struct flow_spans {
+	uint32_t first, end; /* the current span is rows first to end - 1 */
+
+	struct table *table;
+	struct flow_cursor of[FLOW_ALL_FIELDS];
+	struct row_groups groups;
+	uint32_t taken; /* how many of those have been passed */
+};
+
+/* There is no current span yet. */
+void flow_spans_open(struct flow_spans *s, struct table *t, unsigned fields);
+/* Moves to the next span, or returns false. Neighbouring spans may agree too. */
+bool flow_spans_next(struct flow_spans *s);
+/* The context of the current span. Its texts are interned in `strings`. */
+struct flow_context flow_spans_context(struct flow_spans *s, struct keyset *strings);
 #endif

@@ -74,11 +74,11 @@ static bool same_key(const struct profile_block_key *a, struct profile_block_key
 }
 
 static void count_edge(struct profile *p, const struct profile_block_key *from, uint64_t to,
-		       uint64_t runs)
+		       uint64_t runs, profile_counter *add)
 {
-	profile_add_count(p, from->binary, PROFILE_EDGE, from->last, to, runs);
+	add(p, from->binary, PROFILE_EDGE, from->last, to, runs);
 	if (from->flags & BLOCK_MAY_LOOP && to <= from->last)
-		profile_add_count(p, from->binary, PROFILE_LOOP, from->last, to, runs);
+		add(p, from->binary, PROFILE_LOOP, from->last, to, runs);
 }
 
 static inline uint64_t runs_of(const struct reading *r, uint32_t group)
@@ -193,7 +193,7 @@ static void count_groups(struct profile_blocks *b, struct reading *r, uint32_t f
 	}
 	for (const uint32_t *k = strays; k < strays + stray_count; k++)
 		count_edge(r->profile, &b->all.at[steps[*k].block].key, FLOW_AT(in, TARGET_OFF, *k),
-			   runs_of(r, first + *k));
+			   runs_of(r, first + *k), profile_add_count);
 }
 
 const struct profile_step *profile_blocks_count(struct profile *p, struct profile_blocks *b,
@@ -223,13 +223,13 @@ void profile_blocks_finish(struct profile *p, struct profile_blocks *b)
 	VEC_EACH(block, &b->all) {
 		const struct profile_block_key *key = &block->key;
 
-		profile_add_count(p, key->binary, PROFILE_BLOCK, key->first, key->last,
-				  block->runs);
+		profile_append_count(p, key->binary, PROFILE_BLOCK, key->first, key->last,
+				     block->runs);
 		if (block->target_runs)
-			count_edge(p, key, block->target, block->target_runs);
+			count_edge(p, key, block->target, block->target_runs, profile_append_count);
 		if (key->flags & BLOCK_CONDITIONAL)
-			profile_add_count(p, key->binary, PROFILE_NOT_TAKEN, key->last, 0,
-					  key->flags & BLOCK_NOT_TAKEN ? block->runs : 0);
+			profile_append_count(p, key->binary, PROFILE_NOT_TAKEN, key->last, 0,
+					     key->flags & BLOCK_NOT_TAKEN ? block->runs : 0);
 	}
 	VEC_FREE(&b->all);
 	keyset_free(&b->places);

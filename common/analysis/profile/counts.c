@@ -2,14 +2,9 @@
 #include "analysis/profile/internal.h"
 
 #include "base/bisect.h"
+#include "base/radix_sort.h"
 
-enum {
-	FIRST_SLOTS = 256,
-	PERCENT_FULL = 80,
-	COUNTS_HELD = 100000,
-	DIGIT_BITS = 11,
-	DIGITS = 1 << DIGIT_BITS
-};
+enum { FIRST_SLOTS = 256, PERCENT_FULL = 80, COUNTS_HELD = 100000 };
 
 static inline uint64_t hash_of(const struct count_slot *c)
 {
@@ -46,93 +41,124 @@ uint64_t profile_weigh(struct profile *p, uint32_t binary, uint64_t count, struc
 	return __builtin_mul_overflow(count, weight, &count) ? UINT64_MAX : count;
 }
 
-static int by_place(const void *left, const void *right)
+/* It does not branch: in most lists, whether two neighbours share `from` cannot be predicted. */
+static inline bool comes_before(const struct profile_count *a, const struct profile_count *b)
 {
-	const struct profile_count *a = left, *b = right;
-
-	return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
+	return ((unsigned __int128)a->from << 64 | a->to) <
+	       ((unsigned __int128)b->from << 64 | b->to);
 }
 
-/* How many bits to sort by: those that places use, and one more to put PROFILE_OUTSIDE last. */
-static unsigned bits_of(uint64_t all_places)
+static int by_place(const void *a, const void *b)
 {
-	return MIN(65 - (unsigned)__builtin_clzll(all_places | 1), 64U);
+	return comes_before(b, a) - comes_before(a, b);
 }
 
-/* A stable pass of a radix sort, by one digit of the place at `offset` in a count. */
-static void sort_by_digit(profile_counts *list, profile_counts *spare, size_t offset,
-			  unsigned shift)
+/* A place as 32 bits, if it is less than that far above `least`. PROFILE_OUTSIDE stays last. */
+static uint64_t pack(uint64_t place, uint64_t least)
 {
-	size_t next[DIGITS + 1] = { 0 };
-	profile_counts from = *list;
-
-	VEC_EACH(t, &from)
-		next[1 + (load64((char *)t + offset) >> shift) % DIGITS]++;
-	for (size_t digit = 1; digit < DIGITS; digit++)
-		next[digit] += next[digit - 1];
-	VEC_EACH(t, &from)
-		spare->at[next[(load64((char *)t + offset) >> shift) % DIGITS]++] = *t;
-	*list = *spare;
-	list->len = from.len;
-	*spare = from;
+	return place == PROFILE_OUTSIDE ? UINT32_MAX : place - least;
 }
 
-/* For the million edges of a large program, qsort would take as long as the counting. */
-static void sort_counts(profile_counts *list)
+static uint64_t unpack(uint32_t packed, uint64_t least)
 {
-	profile_counts spare = { 0 };
-	uint64_t all_places = 0;
+	return packed == UINT32_MAX ? PROFILE_OUTSIDE : packed + least;
+}
 
-	if (list->len < DIGITS) {
-		VEC_SORT(list, by_place);
+static void sort_counts(struct profile_count *counts, size_t len)
+{
+	uint64_t least_from = UINT64_MAX, least_to = UINT64_MAX, from_end = 0, to_end = 0;
+
+	/* PROFILE_OUTSIDE + 1 is 0, so it widens no bound. */
+	for (const struct profile_count *c = counts; c < counts + len; c++) {
+		least_from = MIN(least_from, c->from);
+		least_to = MIN(least_to, c->to);
+		from_end = MAX(from_end, c->from + 1);
+		to_end = MAX(to_end, c->to + 1);
+	}
+	if (from_end - least_from > UINT32_MAX || to_end - least_to > UINT32_MAX) {
+		qsort(counts, len, sizeof(*counts), by_place);
 		return;
 	}
-	VEC_RESERVE(&spare, list->len);
-	VEC_EACH(t, list)
-		all_places |= (t->from == PROFILE_OUTSIDE ? 0 : t->from) |
-			      (t->to == PROFILE_OUTSIDE ? 0 : t->to);
-	for (unsigned shift = 0; shift < bits_of(all_places); shift += DIGIT_BITS)
-		sort_by_digit(list, &spare, offsetof(struct profile_count, to), shift);
-	for (unsigned shift = 0; shift < bits_of(all_places); shift += DIGIT_BITS)
-		sort_by_digit(list, &spare, offsetof(struct profile_count, from), shift);
-	VEC_FREE(&spare);
+	struct sort_item *items = xreallocarray(NULL, len, sizeof(*items));
+
+	for (size_t i = 0; i < len; i++)
+		items[i] = (struct sort_item){ pack(counts[i].from, least_from) << 32 |
+						       pack(counts[i].to, least_to),
+					       counts[i].count };
+	radix_sort(items, len);
+	for (size_t i = 0; i < len; i++)
+		counts[i] =
+			(struct profile_count){ unpack((uint32_t)(items[i].key >> 32), least_from),
+						unpack((uint32_t)items[i].key, least_to),
+						items[i].value };
+	free(items);
+}
+
+/* Adds those of `fresh` whose place is known already, and returns how many others it has kept. */
+static size_t add_known(struct profile_count *old, size_t old_len, struct profile_count *fresh,
+			size_t fresh_len)
+{
+	const struct profile_count *old_end = old + old_len;
+	size_t kept = 0;
+
+	for (const struct profile_count *c = fresh; c < fresh + fresh_len; c++) {
+		while (old < old_end && comes_before(old, c))
+			old++;
+		if (old < old_end && !comes_before(c, old))
+			old->count = profile_sum(old->count, c->count);
+		else if (kept && !comes_before(&fresh[kept - 1], c))
+			fresh[kept - 1].count = profile_sum(fresh[kept - 1].count, c->count);
+		else
+			fresh[kept++] = *c;
+	}
+	return kept;
 }
 
 /* Sorts the end of a list into its sorted start, and adds up the counts of one place. */
 static void settle(profile_counts *list, size_t *sorted)
 {
-	profile_counts added = { 0 };
-	size_t old = *sorted, to = list->len, kept = 0;
+	size_t old = *sorted, added = list->len - old;
 
-	for (size_t i = old; i < list->len; i++)
-		VEC_PUSH(&added, list->at[i]);
-	sort_counts(&added);
-	while (added.len)
-		list->at[--to] = old && by_place(&list->at[old - 1], &added.at[added.len - 1]) > 0
-					 ? list->at[--old]
-					 : added.at[--added.len];
-	VEC_FREE(&added);
-	VEC_EACH(c, list)
-		if (kept && !by_place(&list->at[kept - 1], c))
-			list->at[kept - 1].count = profile_sum(list->at[kept - 1].count, c->count);
-		else
-			list->at[kept++] = *c;
-	*sorted = list->len = kept;
+	if (!added)
+		return;
+	sort_counts(list->at + old, added);
+	added = add_known(list->at, old, list->at + old, added);
+	*sorted = list->len = old + added;
+	if (!old)
+		return;
+	struct profile_count *fresh = memcpy(xreallocarray(NULL, added, sizeof(*fresh)),
+					     list->at + old, added * sizeof(*fresh));
+
+	for (struct profile_count *out = list->at + list->len; added; *--out = fresh[--added])
+		while (old && comes_before(&fresh[added - 1], &list->at[old - 1]))
+			*--out = list->at[--old];
+	free(fresh);
 }
 
 /* A list is settled once it has grown by a quarter, so that the time for that stays linear. */
+void profile_append_counts(struct profile *p, uint32_t binary, enum profile_kind kind,
+			   const struct profile_count *counts, size_t count)
+{
+	profile_counts *list = &p->totals.binaries.at[binary].counts[kind];
+	size_t *sorted = &p->totals.binaries.at[binary].sorted[kind], in_order = *sorted;
+
+	VEC_RESERVE(list, list->len + count);
+	memcpy(list->at + list->len, counts, count * sizeof(*counts));
+	list->len += count;
+	while (in_order < list->len &&
+	       (!in_order || comes_before(&list->at[in_order - 1], &list->at[in_order])))
+		in_order++;
+	*sorted = in_order;
+	if (list->len > in_order + MAX(in_order / 4, COUNTS_HELD))
+		settle(list, sorted);
+}
+
 static void empty_map(struct profile *p)
 {
 	for (struct count_slot *c = p->counts.slots; c && c < p->counts.slots + p->counts.size;
 	     c++) {
-		if (!c->used)
-			continue;
-		struct profile_binary *b = &p->totals.binaries.at[c->binary];
-		profile_counts *list = &b->counts[c->kind];
-
-		VEC_PUSH(list, (struct profile_count){ c->from, c->to, c->count });
-		if (list->len > b->sorted[c->kind] + MAX(b->sorted[c->kind] / 4, COUNTS_HELD))
-			settle(list, &b->sorted[c->kind]);
+		if (c->used)
+			profile_append_count(p, c->binary, c->kind, c->from, c->to, c->count);
 		c->used = false;
 	}
 	p->counts.used = 0;
@@ -161,11 +187,12 @@ void profile_gather_counts(struct profile *p)
 	VEC_EACH(b, &p->totals.binaries)
 		for (size_t kind = 0; kind < PROFILE_KINDS; kind++) {
 			settle(&b->counts[kind], &b->sorted[kind]);
-			VEC_EACH(c, &b->counts[kind]) {
-				c->count /= MAX(b->period, 1);
-				if (kind == PROFILE_BLOCK || kind == PROFILE_SAMPLE)
+			if (b->period > 1)
+				VEC_EACH(c, &b->counts[kind])
+					c->count /= b->period;
+			if (kind == PROFILE_BLOCK || kind == PROFILE_SAMPLE)
+				VEC_EACH(c, &b->counts[kind])
 					b->rows = profile_sum(b->rows, c->count);
-			}
 		}
 }
 
@@ -173,7 +200,7 @@ size_t profile_counts_search(const profile_counts *list, uint64_t from, uint64_t
 {
 	const struct profile_count wanted = { from, to, 0 };
 
-	return VEC_BISECT(t, list, by_place(t, &wanted) < 0);
+	return VEC_BISECT(t, list, comes_before(t, &wanted));
 }
 
 uint64_t profile_counts_get(const profile_counts *list, uint64_t from, uint64_t to)

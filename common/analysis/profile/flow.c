@@ -43,12 +43,13 @@ struct profile_flow {
 	struct chain counted;
 };
 
-static void count_range(struct profile_flow *f, uint32_t head, uint32_t block, uint64_t count)
+static void count_range(struct profile_flow *f, uint32_t head, uint32_t block, uint64_t count,
+			profile_counter *add)
 {
 	const struct profile_block_key *b = &f->blocks.all.at[block].key;
 	uint64_t first = profile_blocks_place(&f->blocks, head)->off;
 
-	profile_add_count(f->profile, b->binary, PROFILE_RANGE, first, b->last, count);
+	add(f->profile, b->binary, PROFILE_RANGE, first, b->last, count);
 }
 
 /* Counts the chain that began at `head` and ends with this block. */
@@ -61,7 +62,7 @@ static inline void count_chain(struct profile_flow *f, uint32_t head, uint32_t b
 	if (UNLIKELY(e->heads[i] != head)) {
 		i = e->heads[0] != 0;
 		if (e->heads[i]) {
-			count_range(f, head, block, times);
+			count_range(f, head, block, times, profile_add_count);
 			return;
 		}
 		e->heads[i] = head;
@@ -171,42 +172,15 @@ static struct chain *chain_of(struct profile_flow *f, struct flow_context source
 	return chain;
 }
 
-/* They tell how often branches from other binaries led to a place. */
-static void add_arrivals(struct profile *p, struct table *t)
-{
-	for (uint32_t row = 0; row < t->rows; row++) {
-		struct value dso = table_get(t, "dso", row), off = table_get(t, "off", row);
-
-		if (value_is(table_get(t, "kind", row), "arrival") && value_is_text(dso) &&
-		    off.kind == VALUE_UINT)
-			profile_add_count(p,
-					  profile_binary_number(p, dso,
-								table_get(t, "build_id", row),
-								table_get(t, "image", row)),
-					  PROFILE_EDGE, PROFILE_OUTSIDE, off.u,
-					  value_uint_or(table_get(t, "times", row), 1));
-	}
-}
-
-static bool has_arrivals(struct table *t)
-{
-	const struct field *kind = table_field(t, "kind");
-
-	for (uint32_t i = 0; kind && kind->column.dict && i < kind->column.dict_len; i++)
-		if (value_is(kind->column.dict[i], "arrival"))
-			return true;
-	return false;
-}
-
 static void count_endings(struct profile_flow *f, uint32_t number)
 {
 	const struct profile_block *b = &f->blocks.all.at[number];
 	const struct endings *e = &f->endings.at[number];
 
 	if (b->key.flags & BLOCK_TAKEN && b->runs > e->joined)
-		count_range(f, b->start, number, b->runs - e->joined);
+		count_range(f, b->start, number, b->runs - e->joined, profile_append_count);
 	for (size_t i = 0; i < HEADS_KEPT && e->heads[i]; i++)
-		count_range(f, e->heads[i], number, e->counts[i]);
+		count_range(f, e->heads[i], number, e->counts[i], profile_append_count);
 }
 
 static void count_blocks(struct profile_flow *f)
@@ -248,6 +222,8 @@ static void forget_blocks(struct profile_flow *f)
 
 void profile_add_flow(struct profile *p, struct table *t)
 {
+	if (profile_add_edges(p, t))
+		return;
 	if (!p->flow) {
 		p->flow = xcalloc(1, sizeof(*p->flow));
 		p->flow->profile = p;
@@ -264,8 +240,6 @@ void profile_add_flow(struct profile *p, struct table *t)
 		VEC_PUSH(&f->endings, (struct endings){ 0 });
 	struct field *times = table_field(t, "times");
 
-	if (times && has_arrivals(t))
-		add_arrivals(p, t);
 	flow_spans_open(&spans, t,
 			FLOW_WANT(CAPTURE) | FLOW_WANT(CPU) | FLOW_WANT(ID) | FLOW_WANT(FRAGMENT));
 	while (flow_spans_next(&spans)) {

@@ -34,8 +34,10 @@ struct profile {
 uint32_t profile_binary_number(struct profile *p, struct value dso, struct value build_id,
 			       struct value image);
 
-void profile_add_count(struct profile *p, uint32_t binary, enum profile_kind kind, uint64_t from,
-		       uint64_t to, uint64_t count);
+typedef void profile_counter(struct profile *p, uint32_t binary, enum profile_kind kind,
+			     uint64_t from, uint64_t to, uint64_t count);
+/* For places that may come again and again. */
+profile_counter profile_add_count;
 /*
  * How many operations `count` samples with this `period` field stand for. Those are what is summed,
  * and profile_gather_counts divides them by the binary's period.
@@ -44,6 +46,18 @@ uint64_t profile_weigh(struct profile *p, uint32_t binary, uint64_t count, struc
 /* Moves all counts from the hash map to their binaries, and sorts them. */
 void profile_gather_counts(struct profile *p);
 
+/* For counts that are mostly distinct. It is quickest if they come in order. */
+void profile_append_counts(struct profile *p, uint32_t binary, enum profile_kind kind,
+			   const struct profile_count *counts, size_t count);
+
+static inline void profile_append_count(struct profile *p, uint32_t binary, enum profile_kind kind,
+					uint64_t from, uint64_t to, uint64_t count)
+{
+	profile_append_counts(p, binary, kind, &(struct profile_count){ from, to, count }, 1);
+}
+
+/* Counts the `edge` and `arrival` rows of a flow table. Returns whether it has no others. */
+bool profile_add_edges(struct profile *p, struct table *t);
 void profile_add_flow(struct profile *p, struct table *t);
 /* Ends the open ranges, adds all that `flow` still holds to the counts, and frees it. */
 void profile_end_flow(struct profile *p);

@@ -1,9 +1,8 @@
 /* Counts `spe` rows. */
 #include "analysis/profile/internal.h"
 
+#include "spe/core.h"
 #include "table/row_groups.h"
-
-enum { EVENT_MISPREDICTED = 1 << 7 };
 
 enum {
 	DSO,
@@ -31,7 +30,7 @@ static void count_branch(struct profile *p, uint32_t binary, const struct value 
 	uint64_t first = value_uint_or(v[PREV_TARGET_OFF], PROFILE_OUTSIDE);
 
 	profile_add_count(p, binary, PROFILE_EDGE, from, to, count);
-	if (value_uint_or(v[EVENT_BITS], 0) & EVENT_MISPREDICTED)
+	if (value_uint_or(v[EVENT_BITS], 0) >> SPE_EVENT_MISPREDICTED & 1)
 		profile_add_count(p, binary, PROFILE_MISPREDICT, from, to, count);
 	if (first <= from)
 		profile_add_count(p, binary, PROFILE_RANGE, first, from, count);
