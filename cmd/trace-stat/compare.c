@@ -1,6 +1,7 @@
 /* trace-stat --compare: joins two results on their keys, with the other columns side by side. */
-#include "query.h"
+#include "compare.h"
 
+#include "tool/expr_options.h"
 #include "tool/filter.h"
 
 enum side { OLD, NEW };
@@ -15,7 +16,7 @@ struct read_column {
 };
 
 struct comparison {
-	const struct query *query;
+	struct query *query;
 	enum side side;	       /* that is being read */
 	size_t rows, old_rows; /* the new rows follow the old */
 	VEC(struct read_column) columns;
@@ -205,7 +206,7 @@ static void choose_columns(struct result *r, const struct expr_list *chosen)
 static int write_comparison(struct result *r, struct comparison *c, struct writer *out,
 			    struct error *err)
 {
-	const struct query *q = c->query;
+	struct query *q = c->query;
 	size_t compared = 0;
 
 	VEC_EACH(key, &c->keys) {
@@ -240,6 +241,8 @@ static int write_comparison(struct result *r, struct comparison *c, struct write
 		for (int i = DELTA; i >= OLD && size.values[group].kind == VALUE_ABSENT; i--)
 			size.values[group] = expr_abs(first[i].values[group]);
 	result_write(r, q, &size, out);
+	if (q->is_doubted)
+		expr_refuse(&q->doubt);
 	return 0;
 }
 
@@ -258,7 +261,7 @@ static int finish(struct stage *stage, struct error *err)
 	return status;
 }
 
-int compare_run(const struct query *q, char *old_file, char *new_file)
+int compare_run(struct query *q, char *old_file, char *new_file)
 {
 	struct filter filter = { .output = FILTER_NO_STREAM,
 				 .takes = ROWS_STAT,

@@ -1,7 +1,7 @@
 /* Which context goes out with a result. */
 #ifndef TRACE_STAT_CONTEXT_H
 #define TRACE_STAT_CONTEXT_H
-#include "query.h"
+#include "analysis/stat/query.h"
 
 #include "base/spill.h"
 

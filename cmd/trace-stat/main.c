@@ -1,6 +1,8 @@
 /* trace-stat: sum rows up by keys. */
+#include "compare.h"
 #include "context.h"
 
+#include "tool/expr_options.h"
 #include "tool/filter.h"
 
 struct stat_run {
@@ -47,13 +49,14 @@ static enum filter_verdict make_room(struct stage *stage, struct error *err)
 
 static int write_result(struct query *q, struct writer *out, struct error *err)
 {
-	if (q->overflow)
-		return overflow_finalize(q, out, err);
-	struct result r = finalize(q);
+	int status = query_write(q, out, err);
 
-	result_write(&r, q, finalize_default_order(&r, q), out);
-	result_free(&r);
-	return 0;
+	if (q->is_doubted)
+		expr_refuse(&q->doubt);
+	VEC_EACH(name, &q->rounded.keys)
+		tool_warn("%s does not fit in 64 bits, and is given as the nearest float",
+			  name->bytes);
+	return status;
 }
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)

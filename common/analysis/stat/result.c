@@ -1,5 +1,5 @@
 /* Finished columns, and the choice and order of the rows that are written. */
-#include "query.h"
+#include "analysis/stat/query.h"
 
 #include "expr/doubts.h"
 
@@ -124,8 +124,14 @@ static void move_per_keys(struct result *r, size_t count)
 	}
 }
 
+static void settle_doubts(struct query *q, const struct expr_list *list)
+{
+	VEC_EACH(e, list)
+		q->is_doubted = q->is_doubted || expr_doubts_settle(*e, &q->doubt);
+}
+
 /* The rows that --having keeps, in order. */
-static uint32_t *choose_rows(struct result *r, const struct query *q,
+static uint32_t *choose_rows(struct result *r, struct query *q,
 			     const struct result_column *default_order, uint32_t *count)
 {
 	size_t keys = q->order.len;
@@ -142,9 +148,9 @@ static uint32_t *choose_rows(struct result *r, const struct query *q,
 	const struct value *wanted =
 		q->having.len ? result_evaluate(r, q->having.at[0]).values : NULL;
 
-	expr_settle_or_exit(&q->aggregates);
-	expr_settle_or_exit(&q->having);
-	expr_settle_or_exit(&q->order);
+	settle_doubts(q, &q->aggregates);
+	settle_doubts(q, &q->having);
+	settle_doubts(q, &q->order);
 	uint32_t *rows = result_order(r, by, keys), kept = 0;
 
 	for (uint32_t i = 0; i < r->rows; i++)
@@ -154,7 +160,7 @@ static uint32_t *choose_rows(struct result *r, const struct query *q,
 	return rows;
 }
 
-void result_keep_best(struct result *to, struct result *from, const struct query *q,
+void result_keep_best(struct result *to, struct result *from, struct query *q,
 		      const struct result_column *default_order)
 {
 	uint32_t count;
@@ -184,11 +190,14 @@ void result_keep_best(struct result *to, struct result *from, const struct query
 	to->rows += count;
 }
 
-void result_write(struct result *r, const struct query *q,
-		  const struct result_column *default_order, struct writer *out)
+void result_write(struct result *r, struct query *q, const struct result_column *default_order,
+		  struct writer *out)
 {
 	uint32_t kept;
 	const uint32_t *rows = choose_rows(r, q, default_order, &kept);
+
+	if (q->is_doubted)
+		return;
 	struct table *t = table_new();
 
 	move_per_keys(r, q->per_keys);

@@ -1,13 +1,11 @@
 /*
- * What the user asked of trace-stat, and what has been gathered for it. In this folder, "group"
+ * A query as trace-stat(1) takes it, and what has been gathered for it. In this folder, "group"
  * alone always means a key group of --by (expr/key_groups.h), never a row group.
  */
-#ifndef TRACE_STAT_QUERY_H
-#define TRACE_STAT_QUERY_H
-#include "measure.h"
-
+#ifndef ANALYSIS_STAT_QUERY_H
+#define ANALYSIS_STAT_QUERY_H
+#include "analysis/stat/measure.h"
 #include "stream/writer.h"
-#include "tool/expr_options.h"
 
 /* The options that make a query. Those before QUERY_AGG decide what is gathered. */
 enum query_option {
@@ -55,6 +53,11 @@ struct query {
 	enum hint key_hints[QUERY_COLUMNS_MAX];
 	struct value
 		recorded; /* for --merge, once it is planned: the `query` of the partial rows */
+
+	/* For the user to hear of, once the result is written. */
+	struct keyset rounded; /* the names of the sums that do not fit in 64 bits */
+	bool is_doubted;       /* a comparison cannot match, so no result was written */
+	struct expr_error doubt;
 };
 
 /* An aggregate, as a function of a measure or of another column. */
@@ -93,6 +96,9 @@ bool query_has_column(const struct query *q, size_t aggregates, const char *name
 uint32_t query_group(struct query *q, const struct value *keys);
 void query_forget_groups(struct query *q);
 void query_add_table(struct query *q, struct table *t);
+/* Writes the `stat` rows. */
+int query_write(struct query *q, struct writer *out, struct error *err);
+void query_free(struct query *q);
 
 struct result_column {
 	const char *name;
@@ -131,10 +137,10 @@ uint32_t *result_order(struct result *r, const struct result_column *by, size_t 
  * Writes the rows that --having and --top keep, in the order of --sort. Without that they go by
  * `default_order`, falling, or if it is NULL by the keys.
  */
-void result_write(struct result *r, const struct query *q,
-		  const struct result_column *default_order, struct writer *out);
+void result_write(struct result *r, struct query *q, const struct result_column *default_order,
+		  struct writer *out);
 /* Appends those rows of `from` that result_write could write, and one more. */
-void result_keep_best(struct result *to, struct result *from, const struct query *q,
+void result_keep_best(struct result *to, struct result *from, struct query *q,
 		      const struct result_column *default_order);
 void result_free(struct result *r);
 
@@ -150,6 +156,7 @@ bool overflow_is_due(const struct query *q);
 int overflow_add(struct query *q, struct error *err);
 /* Writes the stat rows. */
 int overflow_finalize(struct query *q, struct writer *out, struct error *err);
+void overflow_free(struct query *q);
 
 /* partial.c: writes the groups as `partial` rows, which another trace-stat can add to its own. */
 void partial_write(struct query *q, struct writer *out);
@@ -159,7 +166,4 @@ int partial_add(struct query *q, struct table *t, struct error *err);
 /* Adds the rows of another process. The first call plans the query from their options, which the
  * `given` overrule. */
 int partial_merge(struct query *q, const char *const *given, struct table *t, struct error *err);
-
-/* compare.c: takes keys, --having, --sort and --top from the query. Returns the exit status. */
-int compare_run(const struct query *q, char *old_file, char *new_file);
 #endif

@@ -1,4 +1,4 @@
-#include "query.h"
+#include "analysis/stat/query.h"
 
 #include "base/text.h"
 
@@ -386,14 +386,31 @@ static struct weights repeated(struct table *t, struct field *times, struct weig
 	return (struct weights){ .of_row_group = each };
 }
 
+/* Where only the measures differ from row to row, the keys are worked out for whole entries. */
+static struct key_parts parts_of(struct query *q, struct table *t, const struct row_groups *groups)
+{
+	struct row_groups own =
+		groups->place == PLACE_ROW ? expr_row_groups(t, q->keys.at, q->keys.len) : *groups;
+
+	if (own.place == groups->place || own.count > t->rows / 2)
+		return key_groups_split(&q->groups, &q->keys, t, groups, q->key_hints);
+	struct key_parts parts = key_groups_split(&q->groups, &q->keys, t, &own, q->key_hints);
+	const uint16_t *own_of_row = row_groups_of_rows(t, &own);
+	uint32_t *of_row = ARENA_ARRAY(&t->arena, uint32_t, t->rows);
+
+	for (uint32_t row = 0, rows = t->rows; row < rows; row++)
+		of_row[row] = parts.of_row_group[own_of_row[row]];
+	parts.of_row_group = of_row;
+	return parts;
+}
+
 void query_add_table(struct query *q, struct table *t)
 {
 	struct field *times = streq(t->type, "flow") ? table_field(t, "times") : NULL;
 	struct row_groups row_groups =
 		times ? (struct row_groups){ .place = PLACE_ROW, .count = t->rows }
 		      : expr_row_groups(t, q->over_rows.at, q->over_rows.len);
-	struct key_parts parts =
-		key_groups_split(&q->groups, &q->keys, t, &row_groups, q->key_hints);
+	struct key_parts parts = parts_of(q, t, &row_groups);
 	struct weights weights = weights_of(q, t, &row_groups), none = { .of_all = 1 };
 
 	if (times) {
@@ -403,4 +420,38 @@ void query_add_table(struct query *q, struct table *t)
 	reserve(q);
 	VEC_EACH(m, &q->measures)
 		measure_table(m, t, &row_groups, &parts, m->is_weighted ? weights : none);
+}
+
+int query_write(struct query *q, struct writer *out, struct error *err)
+{
+	if (q->overflow)
+		return overflow_finalize(q, out, err);
+	struct result r = finalize(q);
+
+	result_write(&r, q, finalize_default_order(&r, q), out);
+	result_free(&r);
+	return 0;
+}
+
+void query_free(struct query *q)
+{
+	overflow_free(q);
+	VEC_EACH(m, &q->measures)
+		measure_free(m);
+	VEC_FREE(&q->measures);
+	VEC_FREE(&q->over_rows);
+	VEC_EACH(total, &q->totals) {
+		if (total->sum.floats != total->next_sum.floats)
+			free(total->sum.floats);
+		free(total->next_sum.floats);
+	}
+	VEC_FREE(&q->totals);
+	keyset_free(&q->groups.set);
+	buf_free(&q->groups.packed);
+	keyset_free(&q->rounded);
+	expr_list_free(&q->keys);
+	expr_list_free(&q->aggregates);
+	expr_list_free(&q->having);
+	expr_list_free(&q->order);
+	expr_list_free(&q->weight);
 }

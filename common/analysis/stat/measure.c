@@ -1,4 +1,4 @@
-#include "measure.h"
+#include "analysis/stat/measure.h"
 
 /* Lengthens a VEC to `n` items. The new ones are zeros. */
 #define EXTEND(vec, n) \
@@ -30,6 +30,17 @@ void measure_forget(struct measure *m)
 	m->counts.len = m->sums.len = m->extremes.len = m->merged = 0;
 	HASH_MAP_FREE(&m->value_counts.map);
 	keyset_clear(&m->value_counts.texts);
+}
+
+void measure_free(struct measure *m)
+{
+	measure_forget(m);
+	VEC_FREE(&m->counts);
+	VEC_FREE(&m->sums);
+	VEC_FREE(&m->extremes);
+	keyset_free(&m->value_counts.texts);
+	VEC_FREE(&m->together);
+	free(m->name);
 }
 
 void measure_extreme(struct measure *m, uint32_t group, struct value v)

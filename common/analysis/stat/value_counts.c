@@ -1,5 +1,5 @@
 /* The counts of values that percentiles and distinct() are read from. */
-#include "measure.h"
+#include "analysis/stat/measure.h"
 
 static uint64_t hash_of(uint64_t code, uint32_t group)
 {

@@ -1,5 +1,5 @@
 /* Exact sums of integers and floats. */
-#include "measure.h"
+#include "analysis/stat/measure.h"
 
 #include "base/cursor.h"
 

@@ -1,7 +1,5 @@
 /* Turns a query's measures into its stat rows. */
-#include "query.h"
-
-#include "tool/messages.h"
+#include "analysis/stat/query.h"
 
 #include <math.h>
 
@@ -149,7 +147,8 @@ static void read_value_counts(struct result *r, struct aggregate a, struct value
 	}
 }
 
-static struct result_column read_measure(struct result *r, struct aggregate a, const char *name)
+static struct result_column read_measure(struct query *q, struct result *r, struct aggregate a,
+					 const char *name)
 {
 	const struct measure *m = a.measure;
 	bool keeps_hint = a.kind == AGGREGATE_EXTREME || a.kind == AGGREGATE_PERCENTILE ||
@@ -182,7 +181,7 @@ static struct result_column read_measure(struct result *r, struct aggregate a, c
 		}
 	}
 	if (too_large)
-		tool_warn("%s does not fit in 64 bits, and is given as the nearest float", name);
+		keyset_add(&q->rounded, name, strlen(name), NULL);
 	return column;
 }
 
@@ -273,7 +272,7 @@ static void add_aggregates(struct result *r, struct query *q, struct expr *e)
 
 		if (!a.measure)
 			add_aggregates(r, q, input->argument);
-		struct result_column column = a.measure ? read_measure(r, a, input->name)
+		struct result_column column = a.measure ? read_measure(q, r, a, input->name)
 							: result_evaluate(r, input->argument);
 
 		if (a.kind >= AGGREGATE_SHARE) {

@@ -3,7 +3,7 @@
  * keys as key1, key2..., and the state of some measures. States add up, so a group with many
  * distinct values can take several rows.
  */
-#include "query.h"
+#include "analysis/stat/query.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
  * rows, in parts by the hash of their keys. At the end each part is merged and finished by itself,
  * and only the rows that can still be among the result are kept.
  */
-#include "query.h"
+#include "analysis/stat/query.h"
 
 #include "stream/spool.h"
 
@@ -72,7 +72,14 @@ int overflow_finalize(struct query *q, struct writer *out, struct error *err)
 	if (!status)
 		result_write(&best, q, finalize_default_order(&best, q), out);
 	result_free(&best);
-	for (size_t i = 0; i < PARTS; i++)
-		spool_clear(&q->overflow->parts[i]);
+	overflow_free(q);
 	return status;
+}
+
+void overflow_free(struct query *q)
+{
+	for (size_t i = 0; q->overflow && i < PARTS; i++)
+		spool_clear(&q->overflow->parts[i]);
+	free(q->overflow);
+	q->overflow = NULL;
 }

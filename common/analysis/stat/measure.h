@@ -1,6 +1,6 @@
 /* What is kept for each key group while rows go by. Aggregates that need the same share one. */
-#ifndef TRACE_STAT_MEASURE_H
-#define TRACE_STAT_MEASURE_H
+#ifndef ANALYSIS_STAT_MEASURE_H
+#define ANALYSIS_STAT_MEASURE_H
 #include "expr/key_groups.h"
 #include "expr/math.h"
 
@@ -83,6 +83,7 @@ struct weights {
 /* Makes room for this many key groups. */
 void measure_reserve(struct measure *m, size_t groups);
 void measure_forget(struct measure *m);
+void measure_free(struct measure *m);
 void measure_table(struct measure *m, struct table *t, const struct row_groups *row_groups,
 		   const struct key_parts *parts, struct weights weights);
 /* Offers a present value to a minimum or maximum. */
