@@ -62,7 +62,7 @@ $CODE" "-aS -e cs_etm//u ls" "perf record -a -e cs_etm//u --snapshot=e ls"
 
 check 'with no recorded command, an example' '
 	echo "cpu 0 spe; spe flags=truncated; $SAMPLE; feature 11 none" | mkcapture && trace-info perf.data >out &&
-	grep "^record  *perf record -e arm_spe/.* -m ,64M -- ./app  # an example" out
+	grep "^record  *perf record -e arm_spe/.* -m ,64M --no-buildid-mmap -- ./app  # an example" out
 '
 
 check 'ordinary samples: a command that would trace' '
@@ -141,7 +141,7 @@ check 'ETMv3 is not asked for timestamps or threads, which perf refuses' '
 
 # perf 7.2 stores nothing but its own path.
 BARE='command /usr/bin/perf'
-EXAMPLE='-- ./app  # an example: the recorded command is not known'
+EXAMPLE='--no-buildid-mmap -- ./app  # an example: the recorded command is not known'
 
 check 'with no options stored, the advice starts from the settings of the event' '
 	echo "$BARE; $RUN; overflow" | record per-thread options=cycacc,timestamp,retstack config2=0x1200000034 &&
@@ -168,7 +168,7 @@ check 'with no options stored, a profile still tells of strobing' '
 
 check 'ordinary samples: the recorded command, with trace in place of its events' '
 	echo "command perf record -ag -k mono --threads=2 -F 99 -e cycles -e faults --filter f -o out -- ./app -F 1" | record no-info &&
-	sed -i s/cs_etm/cycles/g perf.data && advised "perf record -a -o out -e cs_etm//u -m ,64M -- ./app -F 1" &&
+	sed -i s/cs_etm/cycles/g perf.data && advised "perf record -a -o out -e cs_etm//u -m ,64M --no-buildid-mmap -- ./app -F 1" &&
 	says out no-trace "command   perf record -ag" && ! grep "^format.*CoreSight" out &&
 	echo "command simpleperf record -f 1000 -g --app a.b" | record no-info format=simpleperf &&
 	sed -i "s/cs.etm/cycles/g" perf.data && advised "simpleperf record --app a.b -e cs-etm:u"

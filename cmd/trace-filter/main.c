@@ -15,6 +15,7 @@ struct selection {
 	bool read_all, wrote_header, breaks_window;
 	struct required required;
 	struct no_match *no_match; /* or NULL */
+	const char *advice;	   /* for when it fails */
 	struct repeats repeats;
 	struct window *window;
 	struct expr_watch *watch;
@@ -23,13 +24,12 @@ struct selection {
 /* In case no row is kept: a table of none, which still tells of the columns. */
 static void write_header(const struct table *t, struct writer *out)
 {
-	struct table *header = table_new();
+	const char *names[COUNT_OF(t->fields)];
 
-	table_reset(header, t->type, 0);
-	for (unsigned i = 1; i < t->field_count; i++)
-		table_set(header, t->fields[i].name, value_bool(true));
-	writer_table(out, header);
-	table_free(header);
+	for (unsigned i = 0; i < t->field_count; i++)
+		names[i] = t->fields[i].name;
+	/* The first field is the type. */
+	writer_header(out, t->type, names + 1, t->field_count - 1);
 }
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)
@@ -79,7 +79,11 @@ static int settle(struct stage *stage, struct error *err)
 	expr_watch_settle(s->watch);
 	if (required_status(&s->required, err))
 		return -1;
-	return s->no_match ? no_match_status(s->no_match, err) : 0;
+	if (!s->no_match || !no_match_status(s->no_match, err))
+		return 0;
+	struct error reason = *err;
+
+	return *s->advice ? error_set(err, "%s %s", reason.text, s->advice) : -1;
 }
 
 /* `trace-filter --last 5 saved.trace` is an easy mistake, and may even parse. */
@@ -99,7 +103,7 @@ int main(int argc, char **argv)
 	static struct selection s; /* lasts until the exit */
 	struct window_options w = { .first = WINDOW_ALL, .last = WINDOW_ALL };
 	const char *type = NULL, *required = NULL;
-	bool each_section = false, must_match = false;
+	bool each_section = false;
 	static struct string_list per, uniq;
 	static struct expr_list all;
 	uint64_t before = WINDOW_ALL, after = WINDOW_ALL, around = WINDOW_ALL;
@@ -121,8 +125,8 @@ int main(int argc, char **argv)
 		OPT_LIST(0, "uniq", &uniq, "EXPR,...",
 			 "leave out a match that agrees on these with the one before"),
 		OPT_STRING(0, "require", &required, "FIELD=TEXT", "fail unless some row has this"),
-		OPT_FLAG(0, "must-match", &must_match,
-			 "fail if no row matches, and say what the rows have"),
+		OPT_OPTIONAL("must-match", &s.advice, "ADVICE",
+			     "fail if no row matches, and say what the rows have"),
 		OPT_FLAG(0, "read-all", &s.read_all, "read on to the end after --first"),
 		OPT_END,
 	};
@@ -162,7 +166,7 @@ int main(int argc, char **argv)
 		VEC_PUSH(&all, *key);
 	s.watch = expr_watch_new(type, &all, filter.output == FILTER_ONE_SECTION);
 	s.window = window_new(&w);
-	s.no_match = must_match ? no_match_new(s.test.at[0]) : NULL;
+	s.no_match = s.advice ? no_match_new(s.test.at[0]) : NULL;
 
 	int status = filter_loop(operands + !!operands[0], &filter, &s);
 

@@ -72,6 +72,9 @@ static enum filter_verdict show(struct stage *stage, struct table *t, struct err
 	if (fmt->held)
 		return held_rows_add(fmt->held, t, err) ? FILTER_FAIL : FILTER_DROP;
 	render_table(fmt->render, t, &fmt->out);
+	/* Lines for a terminal are fitted once they are all there, so nothing has drained them. */
+	if (fmt->options.terminal.width)
+		send(fmt, &fmt->out);
 	return write_status(fmt, err) ? FILTER_FAIL : FILTER_DROP;
 }
 

@@ -12,6 +12,7 @@ static const struct record_option COUNT = { "-c", "--count" };
 static const struct record_option EVENT = { "-e", "--event" };
 static const struct record_option DATA = { "-d", "--data" };
 static const struct record_option SNAPSHOT = { "-S", "--snapshot" };
+static const struct record_option KCORE = { NULL, "--kcore" };
 static const struct record_option PER_THREAD = { NULL, "--per-thread" };
 
 /* A size as -m takes it, in pages or with a unit, made larger and given in MiB. */
@@ -126,6 +127,14 @@ static bool has_etm3_or_ptm(const struct capture_summary *d)
 	return false;
 }
 
+static bool vdso_lacks_build_id(const struct capture_summary *d)
+{
+	VEC_EACH(binary, &d->binaries)
+		if (value_is(record_get(binary, "dso"), "[vdso]"))
+			return !value_is_text(record_get(binary, "build_id"));
+	return false;
+}
+
 static void advise_coresight(struct record_command *c, const struct capture_summary *d)
 {
 	if (found(d, &FINDING_OVERFLOW)) {
@@ -136,9 +145,9 @@ static void advise_coresight(struct record_command *c, const struct capture_summ
 		record_command_set(c, (struct record_option){ "-C", "--cpu" }, "0-47");
 	if (found(d, &FINDING_KERNEL_MISSING) || found(d, &FINDING_KERNEL_PATCHED)) {
 		write_to_file(c);
-		record_command_set(c, (struct record_option){ NULL, "--kcore" }, NULL);
+		record_command_set(c, KCORE, NULL);
 	}
-	if (found(d, &FINDING_IMAGE_UNVERIFIED))
+	if (found(d, &FINDING_IMAGE_UNVERIFIED) || vdso_lacks_build_id(d))
 		ask_for_build_ids(c);
 	/* perf refuses both terms for these units, and sets them itself without --per-thread. */
 	if (has_etm3_or_ptm(d))
@@ -169,10 +178,8 @@ static void advise_spe(struct record_command *c, const struct capture_summary *d
 
 static bool buffer_was_small(const struct capture_summary *d)
 {
-	bool wraps_by_design = value_is_set(record_get(&d->capture, "snapshot_mode"));
-
 	return found(d, &FINDING_BUFFER_FULL) || found(d, &FINDING_SPE_BUFFER_FULL) ||
-	       (found(d, &FINDING_BUFFER_WRAP) && !wraps_by_design);
+	       has(d, &FINDING_BUFFER_WRAP, SEVERITY_LOSS);
 }
 
 static void advise_perf(struct record_command *c, const struct capture_summary *d)
@@ -222,6 +229,7 @@ static void ask_for_trace(struct record_command *c, bool simpleperf)
 	record_command_remove(c, (struct record_option){ NULL, "--threads" });
 	record_command_set(c, EVENT, "cs_etm//u");
 	grow_pages(c, true);
+	ask_for_build_ids(c);
 }
 
 /* For a capture that does not store its command: one with the settings that the capture shows. */
@@ -250,6 +258,16 @@ static struct record_command example_command(struct capture_summary *d)
 	return c;
 }
 
+/* An example must also have the options that leave no mark on the event, or it may lose code. */
+static void complete_example(struct record_command *c, const struct capture_summary *d)
+{
+	if (value_is(record_get(&d->capture, "trace"), "coresight") &&
+	    !found(d, &FINDING_NO_TRACE) &&
+	    !value_is_set(record_get(&d->capture, "exclude_kernel")))
+		record_command_set(c, KCORE, NULL);
+	ask_for_build_ids(c);
+}
+
 void advise(struct capture_summary *d)
 {
 	struct record_command c =
@@ -269,6 +287,8 @@ void advise(struct capture_summary *d)
 		advise_perf(&c, d);
 	else if (d->advised_from_recorded)
 		advise_simpleperf(&c, d);
+	if (c.changed && !d->advised_from_recorded)
+		complete_example(&c, d);
 	for (size_t i = 0; c.changed && i < c.count; i++)
 		VEC_PUSH(&d->advised, c.words[i]);
 }

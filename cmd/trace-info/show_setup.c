@@ -182,8 +182,8 @@ void show_setup(struct buf *out, struct capture_summary *d, bool all)
 
 	describe_format(&text, d);
 	layout_line(out, "format", &text);
-	layout_command(&text, &(struct string_list){ .at = command.words, .len = command.count });
-	layout_line(out, "command", &text);
+	layout_command(out, "command",
+		       &(struct string_list){ .at = command.words, .len = command.count }, NULL);
 	show_units(out, &text, &d->units, all);
 	describe_options(&text, d);
 	layout_line(out, "options", &text);

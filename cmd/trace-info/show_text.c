@@ -1,6 +1,9 @@
 /* A capture's summary on one screen. */
 #include "text_layout.h"
 
+#include "base/path.h"
+#include "tool/finding_messages.h"
+
 enum { SOURCE_LINES = 8, BINARY_LINES = 6, FINDINGS_PER_CODE = 3 };
 
 #define BILLION UINT64_C(1000000000)
@@ -104,17 +107,13 @@ static int width_of(struct buf *cell, const struct capture_summary *d, const str
 	return (int)width;
 }
 
-static void show_sources(struct buf *out, struct buf *text, struct capture_summary *d, bool all)
+/* Writes the columns that have a width. */
+static void show_columns(struct buf *out, struct buf *text, const struct capture_summary *d,
+			 const int *widths, size_t shown)
 {
 	size_t lines = d->sources.len, count = lines - d->has_framing;
-	size_t shown = all ? count : MIN(count, SOURCE_LINES);
-	int widths[COUNT_OF(headings)];
 	struct buf cell = { 0 };
 
-	qsort(d->sources.at, count, sizeof(*d->sources.at), worst_source_first);
-	qsort(d->sources.at, shown, sizeof(*d->sources.at), by_cpu);
-	for (size_t i = 0; i < COUNT_OF(headings); i++)
-		widths[i] = width_of(&cell, d, &headings[i]);
 	for (size_t line = 0; line <= lines + (lines > 1); line++) {
 		if (line == shown + 1 && shown < count) {
 			buf_printf(text, "and %zu more, which --all lists", count - shown);
@@ -128,9 +127,53 @@ static void show_sources(struct buf *out, struct buf *text, struct capture_summa
 				buf_printf(text, "%s%*s", text->len ? " " : "", widths[i],
 					   buf_string(&cell));
 		}
-		layout_line(out, !line ? "sources" : line > lines ? "in all" : "", text);
+		if (line)
+			layout_line(out, line > lines ? "in all" : "", text);
+		else
+			layout_coloured(out, "sources", text, COLOUR_HEADING);
 	}
 	buf_free(&cell);
+}
+
+static bool fits(const int *widths)
+{
+	size_t used = 0;
+
+	for (size_t i = 0; i < COUNT_OF(headings); i++)
+		used += (size_t)widths[i] + !!widths[i];
+	return used - 1 <= layout_room();
+}
+
+/* On a narrow terminal, sums that are all zero are left out, and the rest may need more tables. */
+static void show_sources(struct buf *out, struct buf *text, struct capture_summary *d, bool all)
+{
+	size_t count = d->sources.len - d->has_framing;
+	size_t shown = all ? count : MIN(count, SOURCE_LINES);
+	int widths[COUNT_OF(headings)], part[COUNT_OF(headings)] = { 0 };
+	bool part_has_sums = false;
+
+	qsort(d->sources.at, count, sizeof(*d->sources.at), worst_source_first);
+	qsort(d->sources.at, shown, sizeof(*d->sources.at), by_cpu);
+	for (size_t i = 0; i < COUNT_OF(headings); i++)
+		widths[i] = width_of(text, d, &headings[i]);
+	text->len = 0;
+	for (size_t i = 0; i < COUNT_OF(headings); i++) {
+		const struct heading *h = &headings[i];
+
+		if (!widths[i] || (h->adds_up && !fits(widths) && !streq(h->field, "rows") &&
+				   !capture_summary_total(d, h->field)))
+			continue;
+		part[i] = widths[i];
+		if (part_has_sums && !fits(part)) {
+			part[i] = 0;
+			show_columns(out, text, d, part, shown);
+			for (size_t k = 0; k < i; k++)
+				part[k] = headings[k].adds_up ? 0 : part[k];
+			part[i] = widths[i];
+		}
+		part_has_sums = h->adds_up;
+	}
+	show_columns(out, text, d, part, shown);
 }
 
 static bool is_found(const struct record *binary)
@@ -149,19 +192,37 @@ static int most_wanted_first(const void *a, const void *b)
 	return order ? order : strcmp(x ? x : "", y ? y : "");
 }
 
-static void describe_binary(struct buf *text, const struct record *binary)
+static void add_state(struct buf *text, const struct record *binary)
 {
-	const char *image = record_string(binary, "image"), *id = record_string(binary, "build_id");
+	const char *image = record_string(binary, "image");
 
-	layout_value(text, record_get(binary, "dso"), HINT_DEC);
-	buf_printf(text, " (%" PRIu64 " rows%s%s): ", value_uint_or(record_get(binary, "rows"), 0),
-		   id ? ", build ID " : "", id ? id : "");
 	if (image && is_found(binary))
 		buf_puts(text, image);
 	else if (value_is(record_get(binary, "state"), "carried"))
 		buf_puts(text, "came with the capture");
 	else
 		layout_value(text, record_get(binary, "state"), HINT_DEC);
+}
+
+/* A terminal gets one line for each, unless all is asked for. */
+static void show_binary(struct buf *out, struct buf *text, const struct record *binary, bool all)
+{
+	const char *id = record_string(binary, "build_id"), *dso = record_string(binary, "dso");
+	uint64_t rows = value_uint_or(record_get(binary, "rows"), 0);
+	struct buf state = { 0 };
+
+	if (all || layout_room() == SIZE_MAX) {
+		layout_value(text, record_get(binary, "dso"), HINT_DEC);
+		buf_printf(text, " (%" PRIu64 " rows%s%s): ", rows, id ? ", build ID " : "",
+			   id ? id : "");
+		add_state(text, binary);
+		layout_line(out, "", text);
+		return;
+	}
+	buf_printf(text, "%s, %" PRIu64 " rows", dso ? path_base(dso) : "-", rows);
+	add_state(&state, binary);
+	layout_file(out, text, &state, is_found(binary) ? COLOUR_DETAIL : COLOUR_BAD);
+	buf_free(&state);
 }
 
 static void show_binaries(struct buf *out, struct buf *text, struct capture_summary *d, bool all)
@@ -173,10 +234,8 @@ static void show_binaries(struct buf *out, struct buf *text, struct capture_summ
 		found += is_found(binary);
 	buf_printf(text, "%zu needed, %zu found", count, found);
 	layout_line(out, "binaries", text);
-	for (size_t i = 0; i < shown; i++) {
-		describe_binary(text, &d->binaries.at[i]);
-		layout_line(out, "", text);
-	}
+	for (size_t i = 0; i < shown; i++)
+		show_binary(out, text, &d->binaries.at[i], all);
 	if (shown < count)
 		buf_printf(text, "and %zu more, which --all lists", count - shown);
 	layout_line(out, "", text);
@@ -190,7 +249,7 @@ static void show_finding(struct buf *out, struct buf *text, const struct finding
 		buf_printf(text, ", first at byte %" PRIu64, f->offset);
 	if (f->source)
 		buf_printf(text, ", %s", f->source);
-	layout_line(out, severity_name(f->severity), text);
+	layout_coloured(out, severity_name(f->severity), text, severity_colour(f->severity));
 	if (with_text)
 		buf_puts(text, f->text);
 	layout_line(out, "", text);
@@ -221,7 +280,7 @@ static void show_findings(struct buf *out, struct buf *text, const struct captur
 	layout_line(out, "findings", text);
 	if (d->failure && !*d->failure->finding)
 		buf_puts(text, d->failure->text);
-	layout_line(out, "error", text);
+	layout_coloured(out, "error", text, COLOUR_BAD);
 	keyset_free(&codes);
 	free(seen);
 }
@@ -241,9 +300,8 @@ void show_text(struct buf *out, struct capture_summary *d, bool all)
 	if (d->binaries.len)
 		show_binaries(out, &text, d, all);
 	show_findings(out, &text, d, all);
-	layout_command(&text, &d->advised);
-	if (d->advised.len && !d->advised_from_recorded)
-		buf_puts(&text, "  # an example: the recorded command is not known");
-	layout_line(out, "record", &text);
+	layout_command(out, "record", &d->advised,
+		       d->advised_from_recorded ? NULL
+						: "an example: the recorded command is not known");
 	buf_free(&text);
 }

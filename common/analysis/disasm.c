@@ -6,11 +6,22 @@
 /* LOOK_BACK is in halfwords: a whole block, and many more to find where instructions start. */
 enum { CACHE_BYTES = 48 << 20, LOOK_BACK = 64 };
 
+struct known_range {
+	struct disasm_range range;
+	const struct disasm_insn *list; /* NULL in a free slot */
+};
+
+/* The numbers of a mnemonic's words, or 0 until they are needed. */
+struct mnemonic_words {
+	uint32_t opcode, text;
+};
+
 struct disasm {
 	struct mnemonics *mnemonics;
-	struct keyset ranges, words;
-	VEC(struct value) values; /* of those words */
-	VEC(const struct disasm_insn *) lists;
+	struct keyset words, insns;
+	VEC(struct value) values; /* of those words, after the absent one */
+	HASH_MAP(struct known_range) ranges;
+	VEC(struct mnemonic_words) of_mnemonic;
 	struct arena arena;
 	struct buf text;
 };
@@ -30,32 +41,37 @@ struct disasm *disasm_new(struct error *err)
 	struct disasm *d = xcalloc(1, sizeof(*d));
 
 	d->mnemonics = mnemonics;
+	VEC_PUSH(&d->values, value_absent());
 	return d;
 }
 
 void disasm_free(struct disasm *d)
 {
 	mnemonics_free(d->mnemonics);
-	keyset_free(&d->ranges);
+	HASH_MAP_FREE(&d->ranges);
 	keyset_free(&d->words);
+	keyset_free(&d->insns);
 	VEC_FREE(&d->values);
-	VEC_FREE(&d->lists);
+	VEC_FREE(&d->of_mnemonic);
 	arena_free(&d->arena);
 	buf_free(&d->text);
 	free(d);
 }
 
-void disasm_trim(struct disasm *d)
+bool disasm_trim(struct disasm *d)
 {
-	if (d->arena.total + d->ranges.copies.total + d->words.copies.total +
-		    mnemonics_bytes(d->mnemonics) <
+	if (d->arena.total + d->ranges.used * sizeof(*d->ranges.slots) + d->words.copies.total +
+		    d->insns.copies.total + mnemonics_bytes(d->mnemonics) <
 	    CACHE_BYTES)
-		return;
+		return false;
 	mnemonics_clear(d->mnemonics);
-	keyset_clear(&d->ranges);
+	HASH_MAP_FREE(&d->ranges);
 	keyset_clear(&d->words);
-	d->lists.len = d->values.len = 0;
+	keyset_clear(&d->insns);
+	d->of_mnemonic.len = 0;
+	d->values.len = 1;
 	arena_reset(&d->arena);
+	return true;
 }
 
 static bool starts_wide_t32(const uint8_t *code)
@@ -183,58 +199,112 @@ static uint32_t word_number(struct disasm *d, const char *word)
 {
 	uint32_t number = keyset_add(&d->words, word, strlen(word), NULL);
 
-	if (number == d->values.len)
+	if (number + 1 == d->values.len)
 		VEC_PUSH(&d->values, value_string(keyset_key(&d->words, number)));
 	return number + 1;
 }
 
-struct value disasm_word(const struct disasm *d, uint32_t number)
+const struct value *disasm_words(const struct disasm *d, size_t *count)
 {
-	return number ? d->values.at[number - 1] : value_absent();
+	*count = d->values.len;
+	return d->values.at;
 }
 
-size_t disasm_word_count(const struct disasm *d)
+/* Reads an instruction, and sets `size` as in disasm_insn. Returns false if it cannot be read. */
+static bool read_code(const struct disasm_range *r, uint64_t skip, uint8_t code[4], unsigned *size)
 {
-	return d->values.len + 1;
+	size_t got = 0;
+
+	if (r->program && r->off != UNKNOWN && skip != UNKNOWN)
+		got = program_read(r->program, r->off + skip, code, 4);
+	*size = r->isa != ISA_T32 ? 4 : got < 2 ? 0 : starts_wide_t32(code) ? 4 : 2;
+	return *size && got >= *size;
+}
+
+static struct block block_at_start(struct disasm *d, const struct disasm_range *r)
+{
+	return r->isa == ISA_T32 && r->program && r->off != UNKNOWN
+		       ? block_at(d, r->program, r->off)
+		       : (struct block){ 0 };
+}
+
+const char *disasm_text(struct disasm *d, const struct disasm_range *r)
+{
+	struct block block = block_at_start(d, r);
+	uint8_t code[4] = { 0 };
+	unsigned size;
+
+	if (!read_code(r, 0, code, &size))
+		return NULL;
+	return place_text(d, r, 0, code, step(d, r->isa, code, &block).text);
 }
 
 static struct disasm_insn read_one(struct disasm *d, const struct disasm_range *r, uint64_t skip,
 				   struct block *block)
 {
-	struct disasm_insn insn = { skip, r->isa == ISA_T32 ? 0 : 4, 0, 0 };
+	struct disasm_insn insn = { .skip = skip };
 	uint8_t code[4] = { 0 };
-	size_t got = 0;
 
-	if (r->program && r->off != UNKNOWN && skip != UNKNOWN)
-		got = program_read(r->program, r->off + skip, code, sizeof(code));
-	if (r->isa == ISA_T32 && got >= 2)
-		insn.size = starts_wide_t32(code) ? 4 : 2;
-	if (!got || !insn.size || got < insn.size)
+	if (!read_code(r, skip, code, &insn.size))
 		return insn;
 	struct mnemonic m = step(d, r->isa, code, block);
 
-	insn.opcode = word_number(d, m.opcode);
-	insn.text = word_number(d, place_text(d, r, skip, code, m.text));
+	while (d->of_mnemonic.len <= m.number)
+		VEC_PUSH(&d->of_mnemonic, (struct mnemonic_words){ 0 });
+	struct mnemonic_words *words = &d->of_mnemonic.at[m.number];
+	const char *text = place_text(d, r, skip, code, m.text);
+
+	if (!words->opcode)
+		words->opcode = word_number(d, m.opcode);
+	if (!words->text && text == m.text)
+		words->text = word_number(d, text);
+	insn.opcode = words->opcode;
+	insn.text = text == m.text ? words->text : word_number(d, text);
 	return insn;
+}
+
+static uint32_t insn_number(struct disasm *d, const struct disasm_range *r,
+			    const struct disasm_insn *insn)
+{
+	bool placed = insn->skip != UNKNOWN;
+	const uint64_t key[] = { placed ? r->start + insn->skip : UNKNOWN,
+				 placed && r->off != UNKNOWN ? r->off + insn->skip : UNKNOWN,
+				 (uint64_t)insn->opcode << 32 | insn->text, insn->size };
+
+	return keyset_add(&d->insns, key, sizeof(key), NULL);
+}
+
+static uint64_t hash_range(const struct disasm_range *r)
+{
+	return hash_u64(hash_u64(r->start + (uintptr_t)r->program) + (r->off << 24) + r->insns);
+}
+
+void disasm_prefetch(const struct disasm *d, const struct disasm_range *r)
+{
+	if (d->ranges.size)
+		prefetch_all(HASH_MAP_HOME(&d->ranges, hash_range(r)),
+			     2 * sizeof(struct known_range));
 }
 
 const struct disasm_insn *disasm_list(struct disasm *d, const struct disasm_range *r)
 {
-	bool added;
-	uint32_t number = keyset_add(&d->ranges, r, sizeof(*r), &added);
+	HASH_MAP_RESERVE(slot, &d->ranges, 1024, 50, slot->list, hash_range(&slot->range));
+	struct known_range *known =
+		HASH_MAP_FIND(slot, &d->ranges, hash_range(r),
+			      !slot->list || !memcmp(&slot->range, r, sizeof(*r)));
 
-	if (!added)
-		return d->lists.at[number];
+	if (known->list)
+		return known->list;
 	struct disasm_insn *list = ARENA_ARRAY(&d->arena, struct disasm_insn, r->insns);
-	struct block block = { 0 };
+	struct block block = block_at_start(d, r);
 	uint64_t skip = 0;
 
-	if (r->isa == ISA_T32 && r->program && r->off != UNKNOWN)
-		block = block_at(d, r->program, r->off);
 	for (uint32_t i = 0; i < r->insns; i++) {
 		list[i] = read_one(d, r, skip, &block);
+		list[i].number = insn_number(d, r, &list[i]);
 		skip = list[i].size ? skip + list[i].size : UNKNOWN;
 	}
-	VEC_PUSH(&d->lists, list);
+	*known = (struct known_range){ *r, list };
+	d->ranges.used++;
 	return list;
 }

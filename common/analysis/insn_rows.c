@@ -3,7 +3,7 @@
 #include "analysis/disasm.h"
 #include "analysis/flow_reader.h"
 
-enum { RANGE_INSNS_MAX = 1 << 20 };
+enum { RANGE_INSNS_MAX = 1 << 20, COPIED_AT_ONCE = 16, PREFETCH_AHEAD = 6 };
 
 #define RANGE_FIELDS \
 	(FLOW_WANT(KIND) | FLOW_WANT(START) | FLOW_WANT(INSNS) | FLOW_WANT(OFF) | FLOW_WANT(ISA) | \
@@ -26,8 +26,10 @@ struct group {
 	bool is_range;
 	uint64_t insns; /* as stated */
 	struct disasm_range range;
-	uint64_t batch; /* the latest in which all its instructions have entries */
-	uint32_t entry; /* the first of those */
+	uint32_t shared; /* equal for groups that agree on the entry fields that are KEEP_ALL */
+	uint32_t row;	 /* its first in that batch, where its entries can be copied from */
+	uint64_t batch;	 /* the latest that has all its instructions */
+	const struct disasm_insn *list; /* it holds if that batch came after the last trim */
 };
 
 /* A distinct instruction of the batch. */
@@ -38,19 +40,28 @@ struct entry {
 	bool is_last;
 };
 
+/* The entry that an instruction was last given. Ranges overlap, so several may use it. */
+struct known_insn {
+	uint64_t stamp; /* its batch, and the `shared` of its group */
+	uint32_t entry;
+};
+
 struct insn_rows {
 	struct programs *programs;
 	struct disasm *disasm;
 	struct writer *out;
 	struct keyset strings;
-	VEC(uint32_t) code_of_word; /* in the dictionary that is being made, plus 1 */
+	struct column_codes code_of_word;
+	VEC(struct known_insn) known; /* by the instruction's number */
+	uint64_t trimmed;	      /* the batch after which the disassembly was last forgotten */
 	struct table *from, *to;
+	const struct group *groups_end; /* of `from` */
 
 	/* The next table: the instructions of `source_rows` flow rows, from `first_row` on. */
 	uint64_t batch; /* its number, from 1 */
 	uint32_t first_row, source_rows, rows, entry_count;
-	uint32_t taken[TABLE_ROWS_MAX]; /* how many from each of those */
-	uint16_t index[TABLE_ROWS_MAX];
+	uint32_t starts[TABLE_ROWS_MAX]; /* the row at which each of those begins */
+	uint16_t index[TABLE_ROWS_MAX + COPIED_AT_ONCE];
 	struct entry entries[TABLE_ROWS_MAX];
 };
 
@@ -75,6 +86,7 @@ void insn_rows_free(struct insn_rows *x)
 	disasm_free(x->disasm);
 	keyset_free(&x->strings);
 	VEC_FREE(&x->code_of_word);
+	VEC_FREE(&x->known);
 	table_free(x->to);
 	free(x);
 }
@@ -107,26 +119,12 @@ static void add_numbers(struct insn_rows *x, const char *name, const uint64_t *n
 
 static void add_words(struct insn_rows *x, const char *name, const uint32_t *numbers)
 {
-	struct arena *arena = &x->to->arena;
-	uint16_t *codes = ARENA_ARRAY(arena, uint16_t, x->entry_count);
-	struct value *dict = ARENA_ARRAY(arena, struct value, x->entry_count);
-	uint32_t count = 0;
+	size_t count;
+	const struct value *words = disasm_words(x->disasm, &count);
 
-	while (x->code_of_word.len < disasm_word_count(x->disasm))
-		VEC_PUSH(&x->code_of_word, 0);
-	uint32_t *code_of = x->code_of_word.at;
-
-	for (uint32_t e = 0; e < x->entry_count; e++) {
-		if (!code_of[numbers[e]]) {
-			dict[count] = disasm_word(x->disasm, numbers[e]);
-			code_of[numbers[e]] = ++count;
-		}
-		codes[e] = (uint16_t)(code_of[numbers[e]] - 1);
-	}
-	for (uint32_t e = 0; e < x->entry_count; e++)
-		code_of[numbers[e]] = 0;
 	table_add(x->to, name, PLACE_ENTRY,
-		  column_of_codes(arena, codes, x->entry_count, dict, count));
+		  column_of_numbers(&x->to->arena, numbers, x->entry_count, words, count,
+				    &x->code_of_word));
 }
 
 static void add_own_fields(struct insn_rows *x)
@@ -155,23 +153,53 @@ static void add_own_fields(struct insn_rows *x)
 	add_words(x, "text", texts);
 }
 
-static struct field *add_by_entry(struct insn_rows *x, struct field *f, enum keep keep)
+/* The entries that end a range, for the fields that only those have. */
+struct last_entries {
+	uint32_t count, *rows;
+	uint32_t *of_entry; /* its place among them from 1, or 0 */
+};
+
+static struct last_entries find_last_entries(struct insn_rows *x)
 {
-	if (keep == KEEP_ALL) {
-		const uint16_t *slot_of_row = field_slots(x->from, f);
-		uint32_t *slots = ARENA_ARRAY(&x->to->arena, uint32_t, x->entry_count);
+	uint32_t *rows = ARENA_ARRAY(&x->to->arena, uint32_t, x->entry_count), count = 0;
+	uint32_t *of_entry = ARENA_ARRAY(&x->to->arena, uint32_t, x->entry_count);
 
-		for (uint32_t e = 0; e < x->entry_count; e++)
-			slots[e] = slot_of_row[x->entries[e].row];
-		return table_add(x->to, f->name, PLACE_ENTRY,
-				 column_pick(&x->to->arena, &f->column, slots, x->entry_count));
+	for (size_t e = 0, entries = x->entry_count; e < entries; e++) {
+		uint32_t is_last = x->entries[e].is_last;
+
+		rows[count] = x->entries[e].row;
+		count += is_last;
+		of_entry[e] = count & -is_last;
 	}
-	struct value *values = ARENA_ARRAY(&x->to->arena, struct value, x->entry_count);
+	return (struct last_entries){ count, rows, of_entry };
+}
 
-	for (uint32_t e = 0; e < x->entry_count; e++)
-		values[e] = x->entries[e].is_last ? field_get(x->from, f, x->entries[e].row)
-						  : value_absent();
-	return table_add_values(x->to, f->name, PLACE_ENTRY, values);
+static struct field *add_to_last(struct insn_rows *x, struct field *f,
+				 const struct last_entries *last)
+{
+	struct arena *arena = &x->to->arena;
+	struct value *values = ARENA_ARRAY(arena, struct value, last->count + 1);
+
+	values[0] = value_absent();
+	for (uint32_t i = 0; i < last->count; i++)
+		values[i + 1] = field_get(x->from, f, last->rows[i]);
+	if (last->count == x->entry_count)
+		return table_add_values(x->to, f->name, PLACE_ENTRY, values + 1);
+	const struct column all = column_of_values(arena, values, last->count + 1);
+
+	return table_add(x->to, f->name, PLACE_ENTRY,
+			 column_pick(arena, &all, last->of_entry, x->entry_count));
+}
+
+static struct field *add_by_entry(struct insn_rows *x, struct field *f)
+{
+	const uint16_t *slot_of_row = field_slots(x->from, f);
+	uint32_t *slots = ARENA_ARRAY(&x->to->arena, uint32_t, x->entry_count);
+
+	for (size_t e = 0, entries = x->entry_count; e < entries; e++)
+		slots[e] = slot_of_row[x->entries[e].row];
+	return table_add(x->to, f->name, PLACE_ENTRY,
+			 column_pick(&x->to->arena, &f->column, slots, x->entry_count));
 }
 
 /* Copies a field that changes from row to row, as runs over the instructions of those rows. */
@@ -181,13 +209,15 @@ static struct field *add_by_run(struct insn_rows *x, struct field *f)
 	uint32_t *slots = ARENA_ARRAY(&x->to->arena, uint32_t, x->source_rows);
 	uint32_t *runs = ARENA_ARRAY(&x->to->arena, uint32_t, x->source_rows), count = 0;
 
-	for (uint32_t i = 0; i < x->source_rows; i++) {
-		if (!count || slot_of_row[i] != slots[count - 1]) {
-			slots[count] = slot_of_row[i];
-			runs[count++] = 0;
-		}
-		runs[count - 1] += x->taken[i];
+	/* First each run gets the row at which it starts. */
+	for (uint32_t i = 0, last = UINT32_MAX, end = x->source_rows; i < end;
+	     last = slot_of_row[i++]) {
+		slots[count] = slot_of_row[i];
+		runs[count] = x->starts[i];
+		count += slot_of_row[i] != last;
 	}
+	for (uint32_t i = 0; i < count; i++)
+		runs[i] = (i + 1 < count ? runs[i + 1] : x->rows) - runs[i];
 	return table_add_runs(x->to, f->name, column_pick(&x->to->arena, &f->column, slots, count),
 			      runs);
 }
@@ -199,13 +229,17 @@ static void write_batch(struct insn_rows *x)
 	table_reset(x->to, "insn", x->rows);
 	table_set_index(x->to, x->index, x->entry_count);
 	add_own_fields(x);
+	const struct last_entries last = find_last_entries(x);
+
 	for (struct field *f = x->from->fields; f < x->from->fields + x->from->field_count; f++) {
 		enum keep keep = keep_of(f);
 
 		if (keep == KEEP_NONE || table_field(x->to, f->name))
 			continue;
-		if (keep == KEEP_LAST || f->place == PLACE_ENTRY)
-			add_by_entry(x, f, keep)->hint = f->hint;
+		if (keep == KEEP_LAST)
+			add_to_last(x, f, &last)->hint = f->hint;
+		else if (f->place == PLACE_ENTRY)
+			add_by_entry(x, f)->hint = f->hint;
 		else if (f->place == PLACE_RECORD)
 			table_set(x->to, f->name, field_get(x->from, f, 0))->hint = f->hint;
 		else
@@ -213,31 +247,61 @@ static void write_batch(struct insn_rows *x)
 	}
 	writer_table(x->out, x->to);
 	x->rows = x->source_rows = x->entry_count = 0;
+	if (disasm_trim(x->disasm))
+		x->trimmed = x->batch;
 	x->batch++;
-	disasm_trim(x->disasm);
 }
 
 /* Gathering a batch */
+
+static uint16_t entry_of(struct insn_rows *x, const struct group *group, uint32_t row, uint32_t i)
+{
+	const struct entry entry = { &group->list[i], &group->range, row,
+				     i + 1 == group->range.insns };
+	uint64_t stamp = x->batch * TABLE_ROWS_MAX + group->shared;
+	uint32_t number = entry.insn->number;
+
+	if (!entry.is_last) {
+		while (x->known.len <= number)
+			VEC_PUSH(&x->known, (struct known_insn){ 0 });
+		struct known_insn *known = &x->known.at[number];
+
+		if (known->stamp == stamp)
+			return (uint16_t)known->entry;
+		*known = (struct known_insn){ stamp, x->entry_count };
+	}
+	x->entries[x->entry_count] = entry;
+	return (uint16_t)x->entry_count++;
+}
 
 /* Adds `count` instructions of the row, from the `first` on. There is room for them. */
 static void add_part(struct insn_rows *x, struct group *group, uint32_t row, uint32_t first,
 		     uint32_t count)
 {
-	if (group->batch != x->batch) {
-		const struct disasm_insn *list = disasm_list(x->disasm, &group->range);
+	uint16_t *to = x->index + x->rows;
 
+	if (group->batch == x->batch) {
+		for (uint32_t i = 0; i < count; i += COPIED_AT_ONCE) {
+			uint16_t some[COPIED_AT_ONCE];
+
+			memcpy(some, x->index + group->row + i, sizeof(some));
+			memcpy(to + i, some, sizeof(some));
+		}
+	} else {
+		if (group->batch <= x->trimmed)
+			group->list = disasm_list(x->disasm, &group->range);
+		/* Groups are mostly in the order in which rows first use them. */
+		if (!group->batch && x->groups_end - group > PREFETCH_AHEAD)
+			disasm_prefetch(x->disasm, &group[PREFETCH_AHEAD].range);
 		group->batch = count == group->range.insns ? x->batch : 0;
-		group->entry = x->entry_count;
-		for (uint32_t i = first; i < first + count; i++)
-			x->entries[x->entry_count++] =
-				(struct entry){ &list[i], &group->range, row,
-						i + 1 == group->range.insns };
+		group->row = x->rows;
+		for (uint32_t i = 0; i < count; i++)
+			to[i] = entry_of(x, group, row, first + i);
 	}
 	if (!x->source_rows)
 		x->first_row = row;
-	x->taken[x->source_rows++] = count;
-	for (uint32_t i = 0; i < count; i++)
-		x->index[x->rows++] = (uint16_t)(group->entry + i);
+	x->starts[x->source_rows++] = x->rows;
+	x->rows += count;
 }
 
 static int add_range(struct insn_rows *x, struct group *group, uint32_t row, struct error *err)
@@ -278,6 +342,32 @@ static struct group read_group(struct insn_rows *x, const struct flow_reader *r,
 	return (struct group){ is_range, insns, .range = range };
 }
 
+static void find_shared(struct table *t, const struct row_groups *row_groups, struct group *groups)
+{
+	const struct column *columns[TABLE_FIELDS_MAX];
+	uint64_t codes[TABLE_FIELDS_MAX];
+	struct keyset seen = { 0 };
+	size_t count = 0;
+
+	for (struct field *f = t->fields; f < t->fields + t->field_count; f++)
+		if (f->place == PLACE_ENTRY && keep_of(f) == KEEP_ALL)
+			columns[count++] = &f->column;
+	for (uint32_t k = 0; count && k < row_groups->count; k++) {
+		uint32_t entry = row_groups->entry ? row_groups->entry[k] : table_index(t)[k];
+		bool is_same = k;
+
+		for (size_t i = 0; i < count; i++) {
+			uint64_t code = column_code(columns[i], entry);
+
+			is_same = is_same && code == codes[i];
+			codes[i] = code;
+		}
+		groups[k].shared = is_same ? groups[k - 1].shared
+					   : keyset_add(&seen, codes, count * sizeof(*codes), NULL);
+	}
+	keyset_free(&seen);
+}
+
 static struct group *read_groups(struct insn_rows *x, struct table *t,
 				 const uint16_t **group_of_row)
 {
@@ -300,6 +390,8 @@ static struct group *read_groups(struct insn_rows *x, struct table *t,
 			flow_reader_read(&r, RANGE_FIELDS, k, MIN(r.groups.count - k, FLOW_BATCH));
 		groups[k] = read_group(x, &r, k % FLOW_BATCH);
 	}
+	x->groups_end = groups + r.groups.count;
+	find_shared(t, &r.groups, groups);
 	*group_of_row = flow_reader_groups_of_rows(&r);
 	return groups;
 }

@@ -1,6 +1,7 @@
 /* The instructions of a function, each with what trace or samples say of it. */
 #ifndef ANALYSIS_LISTING_H
 #define ANALYSIS_LISTING_H
+#include "base/insn.h"
 #include "image/symbols/program.h"
 #include "table/table.h"
 
@@ -23,6 +24,8 @@ enum listing_sum {
 struct listed_insn {
 	uint64_t off, address; /* the latter is the ELF file's, as are those in `text` */
 	const char *text;      /* NULL if the code cannot be read */
+	enum isa isa;
+	bool is_branch;
 	uint64_t sums[LISTING_SUMS];
 };
 
@@ -31,16 +34,23 @@ struct listed_function {
 	const struct program_symbol *symbol;
 	VEC(struct listed_insn) insns; /* with its cold parts, by rising `off` */
 	uint64_t sums[LISTING_SUMS];
+
+	/* For the listing's own use. */
+	uint32_t binary;
+	struct arena texts;
 };
 
 struct listing_result {
-	VEC(struct listed_function *)
-	functions;	 /* those that ran, the busiest first; or else all */
+	/* Those that ran, the busiest first; or else all. */
+	VEC(struct listed_function *) functions;
 	uint64_t weight; /* of all rows */
 	bool has_samples, has_spe, has_cycles;
 };
 
-/* Lists the functions that `name` finds. Flow counts by its ranges, or else by its PC samples. */
+/*
+ * Lists the functions that `name` finds, or for NULL all that ran. Flow counts by its ranges, or
+ * else by its PC samples.
+ */
 struct listing *listing_new(struct programs *programs, struct name_search *name, bool by_pc_samples,
 			    struct error *err);
 void listing_free(struct listing *l);
@@ -49,4 +59,10 @@ void listing_free(struct listing *l);
 void listing_add(struct listing *l, struct table *t);
 /* Call it once, after the last row. The result lasts until listing_free. */
 const struct listing_result *listing_finish(struct listing *l);
+/* Without a name, the result's functions have no instructions or true sums until this. */
+void listing_fill(struct listing *l, struct listed_function *f);
+/* And those have no text until this. The caller may remove some of them before. */
+void listing_disassemble(struct listing *l, struct listed_function *f);
+/* Frees those instructions again. */
+void listing_empty(struct listed_function *f);
 #endif

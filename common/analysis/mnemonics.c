@@ -179,7 +179,7 @@ struct mnemonic mnemonics_get(struct mnemonics *m, struct encoding e)
 	if (!added)
 		return m->of_encoding.at[number];
 	char text[TEXT_MAX], opcode[sizeof("12345678")];
-	struct mnemonic found;
+	struct mnemonic found = { .number = number };
 
 	snprintf(opcode, sizeof(opcode), size_of(e.isa, e.word) == 2 ? "%04x" : "%08x", e.word);
 	if (!read_text(m, e, text))

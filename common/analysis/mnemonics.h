@@ -16,6 +16,7 @@ struct encoding {
 };
 
 struct mnemonic {
+	uint32_t number;      /* of its encoding, from 0 */
 	const char *opcode;   /* the word in hex */
 	const char *text;     /* an address in it is a distance, such as #-0x10 */
 	uint8_t block_length; /* for an opener: how many instructions it makes conditional */

@@ -3,9 +3,11 @@
 #include "base/path.h"
 #include "export/stack_formats.h"
 #include "export/words.h"
+#include "format/cell.h"
 
-/* Deeper frames start again at the left, after their depth. */
-enum { INDENT_MAX = 24, THREAD_WIDTH = 16 };
+enum { LEVELS_MIN = 4, LEVELS_MAX = 24, THREAD_WIDTH = 16, FOLD_INDENT = 32 };
+/* What a line needs on a terminal for all but its indent. */
+enum { UNINDENTED_WIDTH = 56 };
 
 struct stack_state {
 	VEC(const char *) binaries; /* of the open frames */
@@ -17,6 +19,8 @@ struct call_trace {
 	struct stack_export to;
 	struct call_capture capture;
 	struct stack_state *stacks;
+	size_t levels; /* deeper frames start again at the left, after their depth */
+	size_t latest; /* the thread of the last line */
 };
 
 static void rename_thread(struct call_sink *s, const struct call_thread *t)
@@ -24,27 +28,70 @@ static void rename_thread(struct call_sink *s, const struct call_thread *t)
 	((struct call_trace *)s)->stacks[t->number].label.len = 0;
 }
 
-static void add_spaces(struct buf *out, size_t count)
+/* A terminal has no room for the thread on every line, so there it is a heading. */
+static void add_thread_heading(struct call_trace *c, const struct call_thread *t)
 {
-	memset(buf_room(out, count + 1), ' ', count);
-	out->len += count;
-}
-
-static void begin_line(struct call_trace *c, const struct call_thread *t)
-{
-	struct buf *out = &c->to.text->text, *label = &c->stacks[t->number].label;
+	struct buf *out = &c->to.text->text;
 	size_t start = out->len;
 
+	words_add_thread(out, t);
+	terminal_paint(&c->to.terminal, out, start, COLOUR_HEADING);
+	buf_puts(out, ":\n");
+}
+
+/* Returns where the line starts. */
+static size_t begin_line(struct call_trace *c, const struct call_thread *t)
+{
+	struct buf *out = &c->to.text->text, *label = &c->stacks[t->number].label;
+
+	if (c->to.terminal.width && (!label->len || c->latest != t->number))
+		add_thread_heading(c, t);
+	c->latest = t->number;
 	if (!label->len) {
 		words_add_thread(label, t);
-		add_spaces(label, THREAD_WIDTH - MIN(label->len, THREAD_WIDTH) + 1);
+		cell_add_spaces(label, THREAD_WIDTH - MIN(label->len, THREAD_WIDTH) + 1);
 	}
-	buf_add(out, label->at, label->len);
+	size_t start = out->len;
+
+	if (!c->to.terminal.width)
+		buf_add(out, label->at, label->len);
 	if (c->capture.clock == CALL_CLOCK_NS)
 		number_add_seconds(out, t->now.time);
 	else
 		buf_printf(out, "%12" PRIu64, t->now.time);
-	terminal_paint(&c->to.terminal, out, start, COLOUR_DIM);
+	terminal_paint(&c->to.terminal, out, start, COLOUR_DETAIL);
+	return start;
+}
+
+/* The colour goes with the unit, which is easy to overlook. */
+static void add_duration(struct call_trace *c, uint64_t duration)
+{
+	struct buf *out = &c->to.text->text;
+	size_t start = out->len;
+
+	words_add_duration(out, duration, c->capture.clock,
+			   c->capture.clock == CALL_CLOCK_NS ? 9 : 14);
+	terminal_paint(&c->to.terminal, out, start,
+		       duration >= 999500 ? COLOUR_BAD
+		       : duration >= 1000 ? COLOUR_NOTABLE
+					  : COLOUR_NONE);
+}
+
+static void add_indent(struct call_trace *c, size_t depth)
+{
+	const struct terminal *terminal = &c->to.terminal;
+	struct buf *out = &c->to.text->text;
+	size_t start = out->len;
+
+	if (depth >= c->levels)
+		buf_printf(out, "  +%zu", depth / c->levels * c->levels);
+	cell_add_spaces(out, 2);
+	if (terminal->has_unicode)
+		for (size_t i = 0; i < depth % c->levels; i++)
+			buf_puts(out, "\xe2\x94\x82 "); /* U+2502, a vertical line */
+	else
+		cell_add_spaces(out, 2 * (depth % c->levels));
+	terminal_paint(terminal, out, start, COLOUR_DETAIL);
 }
 
 static void enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
@@ -60,27 +107,27 @@ static void enter(struct call_sink *s, const struct call_thread *t, const struct
 	};
 	struct call_trace *c = (struct call_trace *)s;
 	struct stack_state *stack = &c->stacks[t->number];
+	const struct terminal *terminal = &c->to.terminal;
 	struct buf *out = &c->to.text->text;
 	size_t depth = stack->binaries.len;
+	size_t line = begin_line(c, t);
 
 	(void)at;
-	begin_line(c, t);
-	words_add_duration(out, t->duration, c->capture.clock,
-			   c->capture.clock == CALL_CLOCK_NS ? 9 : 14);
-	if (depth >= INDENT_MAX)
-		buf_printf(out, "  +%zu", depth / INDENT_MAX * INDENT_MAX);
-	add_spaces(out, 2 + 2 * (depth % INDENT_MAX));
-	words_add_name(out, scope->name);
+	add_duration(c, t->duration);
+	add_indent(c, depth);
+	words_add_function(terminal, out, scope->name);
 	size_t start = out->len;
 
 	if (scope->dso && scope->named && (!depth || stack->binaries.at[depth - 1] != scope->dso)) {
 		buf_puts(out, " (");
 		words_add_name(out, path_base(scope->dso));
 		buf_putc(out, ')');
+		fit_mark(terminal, out, start, FIT_SPARE, COLOUR_DETAIL);
+		start = out->len;
 	}
 	buf_puts(out, remarks[via]);
-	terminal_paint(&c->to.terminal, out, start, COLOUR_DIM);
-	buf_putc(out, '\n');
+	fit_mark(terminal, out, start, FIT_PROSE, COLOUR_DETAIL);
+	fit_end_line(terminal, out, line, FOLD_INDENT);
 	text_output_drain(c->to.text);
 	VEC_PUSH(&stack->binaries, scope->dso);
 }
@@ -95,11 +142,12 @@ static void restart(struct call_sink *s, const struct call_thread *t, const char
 {
 	struct call_trace *c = (struct call_trace *)s;
 	struct buf *out = &c->to.text->text;
+	size_t line = begin_line(c, t), start = out->len;
 
-	begin_line(c, t);
 	buf_puts(out, "  -- the stack is lost: ");
 	words_add_name(out, reason);
-	buf_putc(out, '\n');
+	terminal_paint(&c->to.terminal, out, start, COLOUR_BAD);
+	fit_end_line(&c->to.terminal, out, line, FOLD_INDENT);
 	text_output_drain(c->to.text);
 }
 
@@ -138,6 +186,10 @@ static struct call_sink *open_sink(const struct stack_export *to)
 				      rename_thread,	  restart, end_capture,
 				      .close = close_sink };
 	c->to = *to;
+	c->levels = LEVELS_MAX;
+	while (to->terminal.width && c->levels > LEVELS_MIN &&
+	       UNINDENTED_WIDTH + 2 * c->levels > to->terminal.width)
+		c->levels--;
 	return &c->sink;
 }
 

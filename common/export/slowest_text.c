@@ -101,14 +101,24 @@ static void add_tree(struct page *p, uint32_t node, int depth)
 	p->is_shown[node] = false;
 	add_cost(p, &tree[node]);
 	add_cost(p, p->twin[node] == NO_NODE ? NULL : &p->found->median.tree.at[p->twin[node]]);
+	size_t indent = p->out->len - start + 4;
+
 	buf_printf(p->out, "%*s", 2 + 2 * depth, "");
-	terminal_add_name(p->terminal, p->out, tree[node].scope->name, p->out->len - start);
+	terminal_paint(p->terminal, p->out, start,
+		       node == p->culprit ? COLOUR_NOTABLE : COLOUR_NONE);
+	words_add_function(p->terminal, p->out, tree[node].scope->name);
 	if (node == p->culprit) {
-		buf_printf(p->out, "  <- %.0f%% of the difference",
+		size_t arrow = p->out->len;
+
+		buf_printf(p->out, "  <- %.0f%%",
 			   MIN(100.0 * (double)excess_of(p, node) / (double)excess_of(p, 0), 100));
-		terminal_paint(p->terminal, p->out, start, COLOUR_YELLOW);
+		size_t words = p->out->len;
+
+		buf_puts(p->out, " of the difference");
+		fit_mark(p->terminal, p->out, words, FIT_SPARE, COLOUR_NONE);
+		terminal_paint(p->terminal, p->out, arrow, COLOUR_NOTABLE);
 	}
-	buf_putc(p->out, '\n');
+	fit_end_line(p->terminal, p->out, start, indent);
 	for (;;) {
 		uint32_t best = 0;
 
@@ -131,7 +141,7 @@ static void add_heading(const struct page *p, size_t rank)
 
 	buf_printf(p->out, "\n#%zu  %s", rank, call->is_whole ? "" : "at least ");
 	words_add_duration(p->out, call->duration, p->found->capture.clock, 0);
-	terminal_paint(p->terminal, p->out, start, COLOUR_BOLD);
+	terminal_paint(p->terminal, p->out, start, COLOUR_HEADING);
 	if (median)
 		buf_printf(p->out, ", %.1f times the median",
 			   (double)call->duration / (double)median);
@@ -141,25 +151,21 @@ static void add_heading(const struct page *p, size_t rank)
 	}
 	buf_printf(p->out, "; %" PRIu64 " instructions in ", call->exit.insns - call->entry.insns);
 	words_add_thread(p->out, &call->entry);
-	buf_putc(p->out, '\n');
+	fit_end_line(p->terminal, p->out, start, 4);
 }
 
 static void add_callers(const struct page *p)
 {
-	size_t callers = p->call->stack.len - 1;
-	struct buf line = { 0 };
+	size_t callers = p->call->stack.len - 1, start = p->out->len;
 
 	for (size_t i = 1; i <= MIN(callers, CALLERS_SHOWN); i++) {
-		buf_puts(&line, i == 1 ? "    from " : " < ");
-		words_add_name(&line, p->call->stack.at[callers - i].scope->name);
+		buf_puts(p->out, i == 1 ? "    from " : " < ");
+		words_add_function(p->terminal, p->out, p->call->stack.at[callers - i].scope->name);
 	}
 	if (callers > CALLERS_SHOWN)
-		buf_printf(&line, " < %zu more", callers - CALLERS_SHOWN);
-	if (callers) {
-		buf_putc(&line, '\n');
-		terminal_add_lines(p->terminal, p->out, line.at, line.len);
-	}
-	buf_free(&line);
+		buf_printf(p->out, " < %zu more", callers - CALLERS_SHOWN);
+	if (callers)
+		fit_end_line(p->terminal, p->out, start, strlen("    from "));
 }
 
 /* A row has the time of the timestamp before it, so the window opens at that. */
@@ -176,7 +182,7 @@ static void add_window(const struct page *p)
 	number_add_seconds(p->out, p->call->entry.stamp);
 	buf_putc(p->out, ',');
 	number_add_seconds(p->out, p->call->exit.now.time + 1);
-	terminal_paint(p->terminal, p->out, start, COLOUR_CYAN);
+	terminal_paint(p->terminal, p->out, start, COLOUR_OPTION);
 	buf_putc(p->out, '\n');
 }
 
@@ -194,7 +200,7 @@ static void add_call(struct page *p, size_t rank)
 
 	buf_printf(p->out, "%*s %6s%*s %6s", p->width, "this", "calls", p->width, "median",
 		   "calls");
-	terminal_paint(p->terminal, p->out, start, COLOUR_DIM);
+	terminal_paint(p->terminal, p->out, start, COLOUR_HEADING);
 	buf_putc(p->out, '\n');
 	add_tree(p, 0, 0);
 	add_window(p);
@@ -206,8 +212,9 @@ void slowest_write_text(const struct slowest_calls *found, const struct stack_ex
 {
 	struct page p = { found, &to->terminal, &to->text->text,
 			  .width = found->capture.clock == CALL_CLOCK_NS ? 11 : 16 };
+	size_t start = p.out->len;
 
-	words_add_name(p.out, found->function);
+	words_add_function(p.terminal, p.out, found->function);
 	if (found->capture.name) {
 		buf_puts(p.out, " in ");
 		words_add_name(p.out, found->capture.name);
@@ -217,7 +224,7 @@ void slowest_write_text(const struct slowest_calls *found, const struct stack_ex
 		buf_puts(p.out, ", median ");
 		words_add_duration(p.out, found->median.duration, found->capture.clock, 0);
 	}
-	buf_putc(p.out, '\n');
+	fit_end_line(p.terminal, p.out, start, 4);
 	for (size_t rank = 1; rank <= found->longest.len; rank++) {
 		add_call(&p, rank);
 		text_output_drain(to->text);

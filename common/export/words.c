@@ -29,6 +29,14 @@ void words_add_name(struct buf *out, const char *name)
 	text_add_printable(out, name, strlen(name));
 }
 
+void words_add_function(const struct terminal *terminal, struct buf *out, const char *name)
+{
+	size_t start = out->len;
+
+	words_add_name(out, name);
+	fit_mark(terminal, out, start, FIT_NAME, COLOUR_FUNCTION);
+}
+
 void words_add_thread(struct buf *out, const struct call_thread *t)
 {
 	if (t->comm) {

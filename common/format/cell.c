@@ -1,6 +1,7 @@
-/* One value as text for people, and padding. */
+#include "format/cell.h"
+
+#include "base/number.h"
 #include "base/text.h"
-#include "format/internal.h"
 
 #include <math.h>
 
@@ -44,12 +45,21 @@ static void add_unsigned(struct buf *out, uint64_t n, enum cell_style style)
 		number_add_decimal(out, n);
 }
 
-static bool is_plain_ascii(struct value text)
+static bool is_plain_ascii(struct value v)
 {
-	for (uint32_t i = 0; i < text.len; i++)
-		if ((uint8_t)(text.s[i] - ' ') > '~' - ' ')
-			return false;
-	return true;
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t odd = 0;
+
+	/* The high bit of a byte is set in one of these if it is below a space, or above a tilde.
+	 */
+	for (size_t at = 0; v.len >= 8 && at < v.len; at += 8) {
+		uint64_t bytes = load64(v.s + MIN(at, v.len - 8));
+
+		odd |= (bytes - ones * ' ') | (bytes + ones) | bytes;
+	}
+	for (size_t at = 0; v.len < 8 && at < v.len; at++)
+		odd |= (uint64_t)(v.s[at] < ' ' || v.s[at] > '~') << 7;
+	return !(odd & ones << 7);
 }
 
 void cell_add_text(struct buf *out, struct value v, enum cell_style style)

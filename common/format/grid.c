@@ -1,24 +1,13 @@
 /* Rows as an aligned table under a heading. They are held back to measure the columns. */
+#include "base/path.h"
 #include "base/text.h"
+#include "format/grid_internal.h"
 #include "format/internal.h"
 
 enum {
-	GAP = 2,
-	BAR_WIDTH = 10,
-	NARROWEST = 16, /* that a terminal makes a column of text */
-	WIDEST = 100,	/* a longer cell pushes its own line out, and no other */
+	WIDEST = 100, /* a longer cell pushes its own line out, and no other */
 	ROWS_MEASURED = 10000,
 	BYTES_HELD = 8 << 20,
-};
-
-struct grid_column {
-	char *name;
-	size_t width;
-	bool has_bar;
-	bool has_text, has_number; /* a column of only numbers is aligned right */
-	struct field *field;	   /* in the current table */
-	enum cell_style style;
-	VEC(size_t) cells; /* where each row's cell starts in `held`; may be short */
 };
 
 struct grid {
@@ -27,15 +16,24 @@ struct grid {
 	struct buf held; /* cells, each with a NUL. The first is empty, and stands for absent */
 	size_t rows;
 	bool has_heading;
+	size_t gap;		/* between columns */
 	struct keyset expected; /* the names of the latest table of no rows */
 };
 
 static void add_column(struct grid *g, size_t place, const char *name)
 {
+	struct buf heading = { 0 };
+
 	VEC_PUSH(&g->columns, (struct grid_column){ 0 });
 	memmove(g->columns.at + place + 1, g->columns.at + place,
 		(g->columns.len - 1 - place) * sizeof(*g->columns.at));
-	g->columns.at[place] = (struct grid_column){ .name = xstrdup(name) };
+	text_add_printable(&heading, name, strlen(name));
+	g->columns.at[place] = (struct grid_column){
+		.name = xstrdup(name),
+		.heading = xstrdup(buf_string(&heading)),
+		.width = MIN(cell_width(heading.at, heading.len), WIDEST),
+	};
+	buf_free(&heading);
 	g->has_heading = false;
 }
 
@@ -43,6 +41,7 @@ static void drop_columns(struct grid *g)
 {
 	VEC_EACH(c, &g->columns) {
 		free(c->name);
+		free(c->heading);
 		VEC_FREE(&c->cells);
 	}
 	g->columns.len = 0;
@@ -66,104 +65,136 @@ void grid_free(struct grid *g)
 	free(g);
 }
 
+static const char *text_of(const struct grid *g, const struct grid_column *c, size_t row)
+{
+	size_t at = row < c->cells.len ? c->cells.at[row] : 0;
+
+	return !at ? "-" : c->shows_base ? path_base(g->held.at + at) : g->held.at + at;
+}
+
+/* Returns its width. A number is never shortened. */
+static size_t add_shortened(const struct grid *g, struct buf *out, const struct grid_column *c,
+			    const char *text)
+{
+	size_t start = out->len;
+
+	buf_puts(out, text);
+	if (c->has_text)
+		fit_shorten(&g->options->terminal, out, start,
+			    grid_holds_source(c) ? FIT_PROSE : FIT_NAME, c->shown_width);
+	return cell_width(buf_string(out) + start, out->len - start);
+}
+
+/* A name that loses a long list in brackets may end up far shorter than it had to be. */
+static void measure_shortened(const struct grid *g, struct grid_column *c)
+{
+	struct buf cell = { 0 };
+
+	if (c->shown_width == c->width) {
+		c->padded_width = c->width;
+		return;
+	}
+	c->padded_width = MIN(MAX(c->padded_width, strlen(c->heading)), c->shown_width);
+	for (size_t row = 0; row < g->rows; row++, cell.len = 0) {
+		size_t width = add_shortened(g, &cell, c, text_of(g, c, row));
+
+		c->padded_width = MAX(c->padded_width, width);
+	}
+	buf_free(&cell);
+}
+
 /* Spaces stay `pending` until text follows them, so that no line ends in any. */
 static void put_cell(const struct grid *g, struct buf *out, const struct grid_column *c,
-		     const char *text, size_t *pending)
+		     const char *text, enum colour colour, size_t *pending)
 {
-	const struct terminal *terminal = &g->options->terminal;
-	size_t len = strlen(text), width = cell_width(text, len);
-	size_t spare = c->width > width ? c->width - width : 0;
+	size_t width = cell_width(text, strlen(text));
 	bool to_right = c->has_number && !c->has_text;
 
-	*pending += to_right ? spare : 0;
-	if (len) {
+	*pending += to_right && c->padded_width > width ? c->padded_width - width : 0;
+	if (*text) {
 		cell_add_spaces(out, *pending);
-		buf_add(out, text, len);
-		if (!to_right)
-			terminal_shorten(terminal, out, out->len - len, c->width);
+		size_t start = out->len;
+
+		width = add_shortened(g, out, c, text);
+		terminal_paint(&g->options->terminal, out, start, colour);
 		*pending = 0;
 	}
-	*pending += GAP + (to_right ? 0 : spare);
-	if (c->has_bar && g->has_heading) {
-		buf_putc(out, ' ');
-		terminal_add_bar(terminal, out, strtod(text, NULL), BAR_WIDTH);
-	} else if (c->has_bar) {
-		*pending += 1 + BAR_WIDTH;
-	}
+	*pending += g->gap + (!to_right && c->padded_width > width ? c->padded_width - width : 0);
 }
 
-/* Narrows the widest columns of text until a line fits, and adds a bar if there is room. */
-static void fit_terminal(struct grid *g)
+static void put_value(const struct grid *g, struct buf *out, const struct grid_column *c,
+		      size_t row, size_t *pending)
 {
-	size_t room = g->options->terminal.width + GAP, used = 0;
-	struct grid_column *percent = NULL;
+	const struct terminal *terminal = &g->options->terminal;
+	const char *text = text_of(g, c, row);
 
-	VEC_EACH(c, &g->columns) {
-		c->has_bar = false;
-		used += c->width + GAP;
-		percent = streq(c->name, "percent") && !c->has_text ? c : percent;
-	}
-	for (used += percent ? 1 + BAR_WIDTH : 0; used > room;) {
-		struct grid_column *widest = NULL;
+	put_cell(g, out, c, text, terminal->has_colour ? grid_colour_of(c, text) : COLOUR_NONE,
+		 pending);
+	if (!c->bar_width)
+		return;
+	buf_putc(out, ' ');
+	size_t bar = terminal_add_bar(terminal, out, strtod(text, NULL), c->bar_width);
 
-		VEC_EACH(c, &g->columns)
-			if (c->has_text && c->width > (widest ? widest->width : NARROWEST))
-				widest = c;
-		/* A bar is not worth a name that can no longer be read. */
-		if (percent && (!widest || widest->width <= 2 * NARROWEST)) {
-			used -= 1 + BAR_WIDTH;
-			percent = NULL;
-		} else if (widest) {
-			widest->width--;
-			used--;
-		} else {
-			break;
-		}
-	}
-	if (percent)
-		percent->has_bar = true;
+	out->len -= !bar;
+	*pending += c->bar_width - bar + !bar;
 }
 
-static void put_heading(struct grid *g, struct buf *out)
+/* The columns from `first` up to `end` are one part of the table. Each part has column 0. */
+static bool is_in_part(size_t column, size_t first, size_t end)
 {
-	struct buf name = { 0 };
+	return !column || (column >= first && column < end);
+}
+
+static void put_heading(const struct grid *g, struct buf *out, size_t first, size_t end)
+{
 	size_t pending = 0, start = out->len;
 
-	VEC_EACH(c, &g->columns) {
-		name.len = 0;
-		text_add_printable(&name, c->name, strlen(c->name));
-		c->width = MAX(c->width, MIN(cell_width(name.at, name.len), WIDEST));
+	for (size_t i = 0; i < end; i++) {
+		const struct grid_column *c = &g->columns.at[i];
+
+		if (!is_in_part(i, first, end))
+			continue;
+		put_cell(g, out, c, c->heading, COLOUR_NONE, &pending);
+		pending += c->bar_width ? 1 + c->bar_width : 0;
 	}
-	if (g->options->terminal.width)
-		fit_terminal(g);
-	VEC_EACH(c, &g->columns) {
-		name.len = 0;
-		text_add_printable(&name, c->name, strlen(c->name));
-		put_cell(g, out, c, buf_string(&name), &pending);
-	}
-	terminal_paint(&g->options->terminal, out, start, COLOUR_BOLD);
+	terminal_paint(&g->options->terminal, out, start, COLOUR_HEADING);
 	buf_putc(out, '\n');
-	buf_free(&name);
-	g->has_heading = true;
+}
+
+/* Writes the rows that are held. On a terminal, a table that is too wide comes in parts. */
+static void put_rows(struct grid *g, struct buf *out)
+{
+	size_t count = g->columns.len;
+
+	g->gap = grid_fit(g->columns.at, count, g->options->terminal.width);
+	VEC_EACH(c, &g->columns)
+		measure_shortened(g, c);
+	for (size_t first = 0, end; !first || first < count; first = MAX(end, 1)) {
+		for (end = MIN(first + 1, count); end < count && !g->columns.at[end].starts_part;)
+			end++;
+		bool is_whole = !first && end == count;
+
+		if (!is_whole && g->has_heading)
+			buf_putc(out, '\n');
+		if (!is_whole || !g->has_heading)
+			put_heading(g, out, first, end);
+		g->has_heading = true;
+		for (size_t row = 0; row < g->rows; row++) {
+			size_t pending = 0;
+
+			for (size_t i = 0; i < end; i++)
+				if (is_in_part(i, first, end))
+					put_value(g, out, &g->columns.at[i], row, &pending);
+			buf_putc(out, '\n');
+			line_drain(g->options, out);
+		}
+	}
 }
 
 void grid_flush(struct grid *g, struct buf *out)
 {
-	if (g->rows && !g->has_heading)
-		put_heading(g, out);
-	else if (g->options->terminal.width)
-		fit_terminal(g);
-	for (size_t row = 0; row < g->rows; row++) {
-		size_t pending = 0;
-
-		VEC_EACH(c, &g->columns) {
-			size_t at = row < c->cells.len ? c->cells.at[row] : 0;
-
-			put_cell(g, out, c, at ? g->held.at + at : "-", &pending);
-		}
-		buf_putc(out, '\n');
-		line_drain(g->options, out);
-	}
+	if (g->rows)
+		put_rows(g, out);
 	VEC_EACH(c, &g->columns)
 		c->cells.len = 0;
 	g->held.len = 1;
@@ -207,11 +238,16 @@ static void hold_cell(struct grid *g, struct grid_column *c, struct value v)
 
 	if (v.kind == VALUE_ABSENT)
 		return;
-	cell_add_text(&g->held, v, c->style);
+	if (g->options->terminal.width && value_is_text(v) && grid_holds_source(c))
+		text_add_source(&g->held, v.s, v.len);
+	else
+		cell_add_text(&g->held, v, c->style);
 	size_t width = cell_width(g->held.at + start, g->held.len - start);
 
 	buf_putc(&g->held, '\0');
 	c->width = MAX(c->width, MIN(width, WIDEST));
+	if (g->options->terminal.width)
+		grid_measure_base(c, g->held.at + start);
 	c->has_text |= value_has_bytes(v);
 	c->has_number |= !value_has_bytes(v);
 	while (c->cells.len < g->rows)
@@ -238,7 +274,7 @@ void grid_put_empty(struct grid *g, struct buf *out)
 	for (uint32_t i = 0; !g->options->fields && i < keyset_count(&g->expected); i++)
 		add_column(g, i, keyset_key(&g->expected, i));
 	if (g->columns.len)
-		put_heading(g, out);
+		put_rows(g, out);
 	drop_columns(g);
 	keyset_clear(&g->expected);
 }

@@ -21,16 +21,42 @@ static void put_function(const struct terminal *terminal, struct buf *out, const
 
 	text_put_thread(out, v);
 	put(out, out->len > start ? " " : "", time, CELL_SECONDS);
-	put(out, out->len > start ? " <" : "<", v[SYM], CELL_DECIMAL);
-	buf_puts(out, has(v[SYM]) ? ">" : "");
-	if (has(v[DSO])) {
-		buf_puts(out, out->len > start ? " (" : "(");
-		text_put_basename(out, v[DSO]);
-		buf_putc(out, ')');
+	terminal_paint(terminal, out, start, COLOUR_HEADING);
+	if (has(v[SYM])) {
+		buf_puts(out, out->len > start ? " <" : "<");
+		size_t name = out->len;
+
+		cell_add_text(out, v[SYM], CELL_DECIMAL);
+		fit_mark(terminal, out, name, FIT_NAME, COLOUR_FUNCTION);
+		buf_putc(out, '>');
 	}
-	terminal_paint(terminal, out, start, COLOUR_BOLD);
+	if (has(v[DSO])) {
+		buf_puts(out, out->len > start ? " " : "");
+		text_put_binary(terminal, out, v[DSO]);
+	}
 	if (out->len > start)
 		buf_puts(out, ":\n");
+}
+
+/* Where room is short, only the innermost function stays. */
+static void put_inlined(const struct terminal *terminal, struct buf *out, struct value functions)
+{
+	struct arena arena = { 0 };
+	struct value_items items = { .at = &functions, .count = 1 };
+	size_t start = out->len + 1;
+
+	if (terminal->width && functions.kind == VALUE_NESTED)
+		items = value_unnest(functions, &arena);
+	buf_puts(out, " (inlined ");
+	for (size_t i = 0; i < items.count; i++) {
+		size_t name = out->len;
+
+		put(out, i ? "," : "", items.at[i], CELL_DECIMAL);
+		fit_mark(terminal, out, name, i ? FIT_SPARE : FIT_NAME, COLOUR_NONE);
+	}
+	buf_putc(out, ')');
+	terminal_paint(terminal, out, start, COLOUR_DETAIL);
+	arena_free(&arena);
 }
 
 static void put_source(const struct terminal *terminal, struct buf *out, const struct value *v)
@@ -40,13 +66,19 @@ static void put_source(const struct terminal *terminal, struct buf *out, const s
 	if (!has(v[LINE]))
 		return;
 	text_put_basename(out, v[LINE]);
-	put(out, " (inlined ", v[INLINED], CELL_DECIMAL);
-	buf_puts(out, has(v[INLINED]) ? ")" : "");
+	terminal_paint(terminal, out, start, COLOUR_SOURCE);
+	if (has(v[INLINED]))
+		put_inlined(terminal, out, v[INLINED]);
 	if (value_is_text(v[SOURCE_TEXT]) && v[SOURCE_TEXT].len) {
 		buf_puts(out, "  ");
+		start = out->len;
 		text_add_source(out, v[SOURCE_TEXT].s, v[SOURCE_TEXT].len);
+		/* After a place of any length an indent shows nothing, and a terminal lacks room.
+		 */
+		if (terminal->width)
+			buf_replace(out, start, start + strspn(buf_string(out) + start, " "), "");
+		fit_mark(terminal, out, start, FIT_PROSE, COLOUR_SOURCE);
 	}
-	terminal_paint(terminal, out, start, COLOUR_GREEN);
 	buf_putc(out, '\n');
 }
 
@@ -60,12 +92,37 @@ static uint32_t heading_number(struct headings *h, const struct value *v, size_t
 	return keyset_add(&h->keys, h->key.at, h->key.len, is_new);
 }
 
-static bool all_same(const struct value *a, const struct value *b, size_t count)
+/* For each row group, whether one of these fields may differ from that of the group before. */
+static const uint8_t *find_changes(struct table *t, const struct row_groups *groups,
+				   struct field *const *fields, size_t count)
 {
-	while (count--)
-		if (!value_same(a[count], b[count]))
-			return false;
-	return true;
+	uint8_t *changes = arena_zero(&t->arena, groups->count + 1);
+
+	changes[0] = 1;
+	for (size_t i = 0; i < count; i++) {
+		struct field *f = fields[i];
+
+		if (!f || f->place == PLACE_RECORD)
+			continue;
+		const struct column c = f->column;
+		const uint32_t *entry = f->place == PLACE_ENTRY ? groups->entry : NULL;
+
+		if (!entry || !c.width) {
+			for (uint32_t k = 1; k < groups->count; k++)
+				changes[k] |= !value_same(row_group_get(t, groups, f, k),
+							  row_group_get(t, groups, f, k - 1));
+			continue;
+		}
+		uint64_t before = 0;
+
+		for (size_t k = 0, end = groups->count; k < end; k++) {
+			uint64_t code = column_code(&c, entry[k]);
+
+			changes[k] |= code != before;
+			before = code;
+		}
+	}
+	return changes;
 }
 
 static void note_text(struct headings *h, size_t start)
@@ -134,19 +191,18 @@ static const struct group_headings *number_groups(struct render *r, struct field
 	struct table *t = r->line.table;
 	struct group_headings *numbers =
 		ARENA_ARRAY(&t->arena, struct group_headings, groups->count);
-	struct value pair[2][FIELDS];
+	const uint8_t *new_function = find_changes(t, groups, fields, LINE);
+	const uint8_t *new_source = find_changes(t, groups, fields + LINE, FIELDS - LINE);
+	struct value v[FIELDS];
 
 	for (uint32_t k = 0; k < groups->count; k++) {
-		struct value *v = pair[k % 2], *before = pair[!(k % 2)];
-
-		for (size_t i = 0; i < FIELDS; i++)
+		for (size_t i = 0; new_function[k] && i < LINE; i++)
 			v[i] = row_group_get(t, groups, fields[i], k);
-		numbers[k].function = k && all_same(v, before, LINE)
-					      ? numbers[k - 1].function
-					      : heading_number(&r->functions, v, LINE, NULL);
-		numbers[k].source = k && all_same(v + LINE, before + LINE, FIELDS - LINE)
-					    ? numbers[k - 1].source
-					    : source_number(r, v);
+		for (size_t i = LINE; new_source[k] && i < FIELDS; i++)
+			v[i] = row_group_get(t, groups, fields[i], k);
+		numbers[k].function = new_function[k] ? heading_number(&r->functions, v, LINE, NULL)
+						      : numbers[k - 1].function;
+		numbers[k].source = new_source[k] ? source_number(r, v) : numbers[k - 1].source;
 		numbers[k].text = r->sources.places.at[numbers[k].source];
 	}
 	return numbers;

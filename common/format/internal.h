@@ -3,6 +3,8 @@
 #define FORMAT_INTERNAL_H
 #include "base/hash.h"
 #include "base/number.h"
+#include "format/cell.h"
+#include "format/fit.h"
 #include "format/line_internal.h"
 
 /* The distinct headings of one kind among `insn` lines. All zeros is none. */
@@ -34,6 +36,8 @@ void jsonl_write_rows(struct render *r, struct table *t, struct buf *out);
 /* text.c: "[cpu] comm/tid", of those that are known. `v` holds capture, cpu, id, comm and tid. */
 void text_put_thread(struct buf *out, const struct value *v);
 void text_put_basename(struct buf *out, struct value path);
+/* Its base name, in brackets. */
+void text_put_binary(const struct terminal *terminal, struct buf *out, struct value path);
 
 /* insn_headings.c: writes the finished line of each row, after any headings that have changed. */
 void insn_headings_write(struct render *r, struct buf *out);
@@ -52,26 +56,6 @@ void grid_put_empty(struct grid *g, struct buf *out);
 void grid_flush(struct grid *g, struct buf *out);
 /* The same, but later ones start a new table. */
 void grid_end(struct grid *g, struct buf *out);
-
-/* cell.c: one value as text for people. */
-enum cell_style {
-	CELL_DECIMAL,
-	CELL_HEX,
-	CELL_SECONDS,
-	CELL_SIGNED, /* an unsigned value, read as two's complement */
-	CELL_BYTES,  /* a bin is data, not a name */
-};
-
-/* By the field's hint and name. The field may be NULL. */
-enum cell_style cell_style_of(const struct field *f);
-/* On one line, and safe for a terminal. Nothing for an absent value. */
-void cell_add_text(struct buf *out, struct value v, enum cell_style style);
-/* The characters in UTF-8 text. */
-size_t cell_width(const char *text, size_t len);
-void cell_add_spaces(struct buf *out, size_t count);
-/* Pads the text from `start` on with spaces, after or before it. */
-void cell_pad_right(struct buf *out, size_t start, size_t width);
-void cell_pad_left(struct buf *out, size_t start, size_t width);
 
 static inline bool has(struct value v)
 {

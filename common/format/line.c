@@ -1,33 +1,11 @@
-#include "format/line_internal.h"
+#include "format/segment_internal.h"
 
-#include "base/number.h"
 #include "table/row_groups.h"
 
 enum {
-	STEP = LINE_OVERRUN,  /* bytes that a copy moves at once, and so may overrun by */
 	SMALL_TEXT = 256,     /* constant text up to this long joins the segment beside it */
-	POOL_MAX = 32 << 20,  /* past this, a table goes row by row */
 	DRAIN_AT = 128 << 10, /* so that the output stays in the cache */
 	FEW_ROWS = 4,	      /* are not worth a pool */
-};
-
-/* Neighbouring parts that are written in one step. */
-struct line_segment {
-	enum {
-		BY_SLOT,    /* texts[slots[row]] */
-		BY_CODE,    /* texts[the row's code in `column`], or `absent` */
-		BY_DECIMAL, /* `before`, the row's number in `column` and `after`, or `absent` */
-		BY_HEX,
-		BY_ROW, /* `part` is formatted anew */
-		FIXED,	/* `before` */
-	} kind;
-	const uint16_t *slots;
-	const struct text_ref *texts;
-	size_t text_count;
-	struct column column;
-	struct text_ref before, after, absent;
-	bool absent_is_prefix; /* of `before` */
-	const struct line_part *part;
 };
 
 void line_start(struct line *l, struct table *t)
@@ -40,6 +18,7 @@ void line_free(struct line *l)
 {
 	VEC_FREE(&l->parts);
 	VEC_FREE(&l->segments);
+	VEC_FREE(&l->refs);
 	buf_free(&l->pool);
 }
 
@@ -65,15 +44,6 @@ void line_add_text(struct line *l, const char *text)
 	line_add(l, format_label, NULL, 0)->label = text;
 }
 
-static void format_row(struct line *l, const struct line_part *p, uint32_t row, struct buf *out)
-{
-	struct value values[TABLE_FIELDS_MAX];
-
-	for (size_t i = 0; i < p->field_count; i++)
-		values[i] = field_get(l->table, p->fields[i], row);
-	p->format(out, p, values);
-}
-
 /* The places of the part's fields, as bits. PLACE_RECORD has none, so 0 means constant. */
 static unsigned places_of(const struct line_part *p)
 {
@@ -95,8 +65,8 @@ static struct text_ref pool_constant(struct line *l, const struct line_part *p)
 {
 	size_t start = l->pool.len;
 
-	if (start <= POOL_MAX)
-		format_row(l, p, 0, &l->pool);
+	if (start <= SEGMENT_POOL_MAX)
+		line_format_part(l, p, 0, &l->pool);
 	return text_since(l, start);
 }
 
@@ -104,51 +74,21 @@ static struct text_ref pool_value(struct line *l, const struct line_part *p, str
 {
 	size_t start = l->pool.len;
 
-	if (start <= POOL_MAX)
+	if (start <= SEGMENT_POOL_MAX)
 		p->format(&l->pool, p, &v);
 	return text_since(l, start);
 }
 
-static inline char *put_text(char *to, const char *pool, struct text_ref s)
+/* No copy from the pool to its end may overlap what it reads. */
+static void pad_pool(struct line *l)
 {
-	memcpy(to, pool + s.at, STEP);
-	for (uint32_t done = STEP; UNLIKELY(done < s.len); done += STEP)
-		memcpy(to + done, pool + s.at + done, STEP);
-	return to + s.len;
-}
-
-__attribute__((always_inline)) static inline char *
-put_coded(char *to, const char *pool, const struct line_segment *s, uint32_t slot)
-{
-	uint64_t code = column_code(&s->column, slot);
-	bool is_absent = s->column.has_nil & (code == s->column.nil);
-
-	if (s->kind == BY_CODE)
-		return put_text(to, pool, is_absent ? s->absent : s->texts[code]);
-	if (!s->absent_is_prefix && is_absent)
-		return put_text(to, pool, s->absent);
-	/* Which rows have a value cannot be predicted, so all get digits, and some lose them. */
-	char *end = put_text(to, pool, s->before);
-
-	end = s->kind == BY_HEX ? number_put_hex(end, s->column.base + code)
-				: number_put_decimal(end, s->column.base + code);
-	end = s->after.len ? put_text(end, pool, s->after) : end;
-	return to + ((end - to) ^ (((end - to) ^ s->absent.len) & -(ptrdiff_t)is_absent));
-}
-
-/* The most bytes that writing the segment may touch. */
-static size_t room_for(const struct line_segment *s)
-{
-	size_t longest = 0;
-
-	for (size_t i = 0; i < s->text_count; i++)
-		longest = MAX(longest, s->texts[i].len);
-	return longest + s->before.len + s->after.len + s->absent.len + NUMBER_ROOM;
+	memset(buf_room(&l->pool, LINE_OVERRUN), 0, LINE_OVERRUN);
+	l->pool.len += LINE_OVERRUN;
 }
 
 static void add_segment(struct line *l, struct line_segment s)
 {
-	l->longest += room_for(&s);
+	l->longest += segment_longest(&s);
 	VEC_PUSH(&l->segments, s);
 }
 
@@ -189,8 +129,6 @@ static struct line_segment by_digits(struct line *l, const struct line_part *p)
 		.before = { zero.at, digit },
 		.after = { zero.at + digit + 1, zero.len - digit - 1 },
 		.absent = absent,
-		.absent_is_prefix = absent.len <= digit && !memcmp(l->pool.at + absent.at,
-								   l->pool.at + zero.at, absent.len)
 	};
 }
 
@@ -218,31 +156,32 @@ static bool pool_entries(struct line *l, size_t first, size_t end, const struct 
 {
 	struct line_segment *plans =
 		ARENA_ARRAY(&l->table->arena, struct line_segment, end - first);
-	struct line_segment *last = plans;
-	size_t room = STEP;
+	struct segment_block block = { plans, end - first, .longest = 0 };
+	struct buf lines = { 0 };
 
-	for (size_t n = first; n < end; room += room_for(last++), n++) {
+	for (size_t n = first; n < end; n++) {
 		const struct line_part *p = &l->parts.at[n];
+		struct line_segment *s = &plans[n - first];
 
-		*last = places_of(p) ? plan_part(l, p)
-				     : (struct line_segment){ FIXED, .before = constants[n] };
-		if (last->kind == BY_ROW || l->pool.len > POOL_MAX)
+		*s = places_of(p) ? plan_part(l, p)
+				  : (struct line_segment){ FIXED, .before = constants[n] };
+		if (s->kind == BY_ROW || l->pool.len > SEGMENT_POOL_MAX)
 			return false;
+		block.longest += segment_longest(s);
 	}
-	/* No copy may overlap what it reads. */
-	memset(buf_room(&l->pool, STEP), 0, STEP);
-	l->pool.len += STEP;
-	for (uint32_t k = 0; k < groups->count && l->pool.len <= POOL_MAX; k++) {
-		char *start = buf_room(&l->pool, room), *to = start;
-		const char *pool = l->pool.at;
-		uint32_t entry = groups->entry[k];
+	pad_pool(l);
+	for (uint32_t k = 0; k < groups->count && l->pool.len <= SEGMENT_POOL_MAX;) {
+		uint32_t lengths[SEGMENT_BLOCK_LINES], at = (uint32_t)l->pool.len;
 
-		for (const struct line_segment *s = plans; s < last; s++)
-			to = s->kind == FIXED ? put_text(to, pool, s->before)
-					      : put_coded(to, pool, s, entry);
-		texts[k] = (struct text_ref){ (uint32_t)l->pool.len, (uint32_t)(to - start) };
-		l->pool.len += texts[k].len;
+		block.slots = groups->entry + k;
+		block.count = MIN(groups->count - k, COUNT_OF(lengths));
+		lines.len = 0;
+		for (size_t i = 0, count = segments_write(l, &block, &lines, lengths); i < count;
+		     at += lengths[i++])
+			texts[k++] = (struct text_ref){ at, lengths[i] };
+		buf_add(&l->pool, lines.at, lines.len);
 	}
+	buf_free(&lines);
 	return true;
 }
 
@@ -291,12 +230,12 @@ static void add_by_row_group(struct line *l, size_t first, size_t end,
 	bool pooled = groups.place == PLACE_ENTRY &&
 		      pool_entries(l, first, end, constants, &groups, texts);
 
-	for (uint32_t k = 0; !pooled && k < groups.count && l->pool.len <= POOL_MAX; k++) {
+	for (uint32_t k = 0; !pooled && k < groups.count && l->pool.len <= SEGMENT_POOL_MAX; k++) {
 		size_t start = l->pool.len;
 
 		VEC_EACH(v, &varying)
 			*v->value = row_group_get(t, &groups, v->field, k);
-		for (size_t n = first; n < end && l->pool.len <= POOL_MAX; n++) {
+		for (size_t n = first; n < end && l->pool.len <= SEGMENT_POOL_MAX; n++) {
 			if (values[n])
 				l->parts.at[n].format(&l->pool, &l->parts.at[n], values[n]);
 			else
@@ -305,7 +244,7 @@ static void add_by_row_group(struct line *l, size_t first, size_t end,
 		texts[k] = text_since(l, start);
 	}
 	/* A full pool leaves texts unmade, and line_finish then drops all segments. */
-	if (l->pool.len <= POOL_MAX)
+	if (l->pool.len <= SEGMENT_POOL_MAX)
 		add_segment(l, (struct line_segment){ BY_SLOT, row_groups_of_rows(t, &groups),
 						      .texts = texts, .text_count = groups.count });
 	VEC_FREE(&fields);
@@ -355,9 +294,9 @@ void line_finish(struct line *l)
 			constants[n] = pool_constant(l, &l->parts.at[n]);
 	for (size_t n = 0; n < l->parts.len;)
 		n = plan_segment(l, n, constants);
-	if (l->pool.len > POOL_MAX)
+	if (l->pool.len > SEGMENT_POOL_MAX)
 		l->segments.len = 0;
-	memset(buf_room(&l->pool, STEP), 0, STEP);
+	pad_pool(l);
 }
 
 void line_drain(const struct render_options *options, struct buf *out)
@@ -366,52 +305,33 @@ void line_drain(const struct render_options *options, struct buf *out)
 		options->drain(options->drain_arg, out);
 }
 
-/* Writes rows until it is time to drain, and returns the next. */
-__attribute__((always_inline)) static inline uint32_t write_some(struct line *l, uint32_t row,
-								 uint32_t end,
-								 const struct line_headings *h,
-								 struct buf *out)
+/* Returns how many rows it wrote, which may be none. */
+static uint32_t write_block(struct line *l, uint32_t from, uint32_t to,
+			    const struct line_headings *h, struct buf *out)
 {
-	const struct line_segment *first = l->segments.at, *last = first + l->segments.len;
-	const char *pool = l->pool.at;
-	size_t room = DRAIN_AT + l->longest + (h ? h->longest : 0) + STEP, start = out->len;
-	char *to = buf_room(out, room), *full = to + DRAIN_AT;
+	uint32_t rows[SEGMENT_BLOCK_LINES];
+	const struct segment_block block = { l->segments.at, l->segments.len,
+					     l->longest,     h,
+					     rows,	     MIN(to - from, COUNT_OF(rows)) };
 
-	for (; row < end && to < full; row++) {
-		if (h)
-			to = put_text(to, h->bytes, h->of_row[row]);
-		for (const struct line_segment *s = first; s < last; s++) {
-			if (s->kind == BY_SLOT) {
-				to = put_text(to, pool, s->texts[s->slots[row]]);
-			} else if (s->kind < BY_ROW) {
-				to = put_coded(to, pool, s, row);
-			} else if (s->kind == FIXED) {
-				to = put_text(to, pool, s->before);
-			} else {
-				out->len = (size_t)(to - out->at);
-				format_row(l, s->part, row, out);
-				to = buf_room(out, room);
-				full = out->at + start + DRAIN_AT;
-			}
-		}
-	}
-	out->len = (size_t)(to - out->at);
-	return row;
+	for (uint32_t i = 0; i < block.count; i++)
+		rows[i] = from + i;
+	return (uint32_t)segments_write(l, &block, out, NULL);
 }
 
 void line_write(struct line *l, uint32_t from, uint32_t to, const struct line_headings *h,
 		struct buf *out)
 {
 	for (uint32_t row = from; row < to; line_drain(l->options, out)) {
-		if (l->segments.len) {
-			row = h ? write_some(l, row, to, h, out)
-				: write_some(l, row, to, NULL, out);
+		uint32_t written = l->segments.len ? write_block(l, row, to, h, out) : 0;
+
+		row += written;
+		if (written)
 			continue;
-		}
 		if (h)
 			buf_add(out, h->bytes + h->of_row[row].at, h->of_row[row].len);
 		VEC_EACH(p, &l->parts)
-			format_row(l, p, row, out);
+			line_format_part(l, p, row, out);
 		row++;
 	}
 }

@@ -21,8 +21,9 @@ struct line_part {
 	part_format *format;
 	struct field **fields; /* a NULL one is absent */
 	size_t field_count;
-	const char *label; /* for `format` */
-	unsigned style;	   /* likewise */
+	const char *label;		 /* for `format` */
+	unsigned style;			 /* likewise */
+	const struct terminal *terminal; /* likewise */
 
 	/*
 	 * A part of one field may set this, if the text of an unsigned value up to `digits_max` is
@@ -51,6 +52,7 @@ struct line {
 	VEC(struct line_part) parts;
 	VEC(struct line_segment) segments; /* none: go row by row */
 	struct buf pool;		   /* the text that the segments copy */
+	VEC(struct text_ref) refs;	   /* room for those of a block of lines */
 	size_t longest;			   /* of a line, less what is formatted row by row */
 };
 

@@ -1,12 +1,13 @@
 #include "format/terminal.h"
 
 #include "base/text.h"
-#include "format/internal.h"
 
+#include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { USUAL_WIDTH = 80, LEAST_WIDTH = 40, NAME_LEAST = 24, HANGING_INDENT = 8 };
+enum { USUAL_WIDTH = 80, LEAST_WIDTH = 40, NAME_BYTES = 64 };
 
 static const char *setting(const char *name)
 {
@@ -24,75 +25,77 @@ static bool locale_is_utf8(void)
 	return locale && (strcasestr(locale, "UTF-8") || strcasestr(locale, "utf8"));
 }
 
+/* The variable is named for the pipe, so it says nothing of a descriptor that was redirected. */
+static bool name_variable(int fd, char name[NAME_BYTES])
+{
+	struct stat st;
+
+	if (fstat(fd, &st) || !S_ISFIFO(st.st_mode))
+		return false;
+	snprintf(name, NAME_BYTES, "ARMTRACE_WIDTH_%ju", (uintmax_t)st.st_ino);
+	return true;
+}
+
+void terminal_claim_pipe(int fd, const struct terminal *t)
+{
+	char name[NAME_BYTES], *width = xasprintf("%u", t->width);
+
+	if (name_variable(fd, name))
+		setenv(name, width, 1);
+	free(width);
+}
+
+/* 0 if it leads to no terminal. */
+static unsigned width_of(int fd)
+{
+	struct winsize size;
+	char name[NAME_BYTES];
+	uint64_t width;
+
+	if (!ioctl(fd, TIOCGWINSZ, &size))
+		return size.ws_col ? size.ws_col : USUAL_WIDTH;
+	const char *claim = name_variable(fd, name) ? setting(name) : NULL;
+
+	return claim && text_to_u64(claim, &width) ? (unsigned)MIN(width, UINT16_MAX) : 0;
+}
+
 struct terminal terminal_of(int fd)
 {
 	const char *kind = setting("TERM");
-	struct winsize size = { 0 };
+	unsigned width = kind && !streq(kind, "dumb") ? width_of(fd) : 0;
 
-	if (!isatty(fd) || !kind || streq(kind, "dumb"))
+	if (!width)
 		return (struct terminal){ 0 };
-	ioctl(fd, TIOCGWINSZ, &size);
 	return (struct terminal){
-		.width = MAX(size.ws_col ? size.ws_col : USUAL_WIDTH, LEAST_WIDTH),
+		.width = MAX(width, LEAST_WIDTH),
 		.has_colour = !setting("NO_COLOR"),
 		.has_unicode = locale_is_utf8(),
 	};
 }
 
-/* Puts `text` in place of the bytes from `from` up to `to`. */
-static void replace(struct buf *out, size_t from, size_t to, const char *text)
+void terminal_insert_colour(struct buf *out, size_t start, enum colour colour)
 {
-	size_t len = strlen(text), tail = out->len - to;
+	static const char *const codes[] = {
+		[COLOUR_HEADING] = "\033[1m",	[COLOUR_DETAIL] = "\033[2m",
+		[COLOUR_FUNCTION] = "\033[36m", [COLOUR_SOURCE] = "\033[32m",
+		[COLOUR_BAD] = "\033[31m",	[COLOUR_NOTABLE] = "\033[33m",
+		[COLOUR_GOOD] = "\033[32m",	[COLOUR_BAR] = "\033[33m",
+		[COLOUR_OPTION] = "\033[35m",
+	};
+	size_t end = out->len;
 
-	buf_room(out, len);
-	memmove(out->at + from + len, out->at + to, tail);
-	memcpy(out->at + from, text, len);
-	out->len = from + len + tail;
-}
-
-void terminal_paint(const struct terminal *t, struct buf *out, size_t start, enum colour colour)
-{
-	static const char *const codes[] = { "",	 "\033[1m",  "\033[2m", "\033[31m",
-					     "\033[32m", "\033[33m", "\033[36m" };
-
-	if (!t->has_colour || colour == COLOUR_NONE || start == out->len)
+	/* Padding stays outside, so that a line is folded at the same places with no colour. */
+	while (end > start && out->at[end - 1] == ' ')
+		end--;
+	while (start < end && out->at[start] == ' ')
+		start++;
+	if (start == end)
 		return;
-	replace(out, start, start, codes[colour]);
-	buf_puts(out, "\033[m");
+	buf_replace(out, end, end, TERMINAL_END_OF_COLOUR);
+	buf_replace(out, start, start, codes[colour]);
 }
 
-/* The place `count` characters after `at`. */
-static size_t step_over(const struct buf *text, size_t at, size_t count)
-{
-	while (count--)
-		while (++at < text->len && (text->at[at] & 0xc0) == 0x80)
-			;
-	return at;
-}
-
-void terminal_shorten(const struct terminal *t, struct buf *out, size_t start, size_t width)
-{
-	const char *dots = t->has_unicode ? "\xe2\x80\xa6" : "...";
-	size_t whole = cell_width(out->at + start, out->len - start);
-
-	if (!t->width || whole <= width || width < 8)
-		return;
-	size_t kept = width - cell_width(dots, strlen(dots));
-	size_t from = step_over(out, start, kept - kept / 2);
-
-	replace(out, from, step_over(out, from, whole - kept), dots);
-}
-
-void terminal_add_name(const struct terminal *t, struct buf *out, const char *name, size_t used)
-{
-	size_t start = out->len;
-
-	text_add_printable(out, name, strlen(name));
-	terminal_shorten(t, out, start,
-			 used + NAME_LEAST < t->width ? t->width - used : NAME_LEAST);
-}
-
-void terminal_add_bar(const struct terminal *t, struct buf *out, double percent, size_t width)
+size_t terminal_add_bar(const struct terminal *t, struct buf *out, double percent, size_t width)
 {
 	double share = percent > 0 ? MIN(percent, 100) / 100 : 0;
 	size_t eighths = (size_t)(share * 8 * (double)width + 0.5), start = out->len, used = 0;
@@ -103,80 +106,6 @@ void terminal_add_bar(const struct terminal *t, struct buf *out, double percent,
 			buf_printf(out, "\xe2\x96%c", (char)(0x90 - MIN(eighths, 8)));
 		else
 			buf_putc(out, '#');
-	terminal_paint(t, out, start, COLOUR_CYAN);
-	cell_add_spaces(out, width - used);
-}
-
-/* The characters that text takes on the screen. Our own colours are its only escapes. */
-static size_t shown_width(const char *text, size_t len)
-{
-	size_t width = cell_width(text, len);
-
-	for (const char *at = text; (at = memchr(at, '\033', len - (size_t)(at - text))); at++)
-		width -= strcspn(at, "m") + 1;
-	return width;
-}
-
-/* Shortens the longest word of the last line, which starts at `start`. False if none is long. */
-static bool shorten_longest(const struct terminal *t, struct buf *out, size_t start, size_t excess)
-{
-	const char *line = buf_string(out);
-	size_t first = 0, most = 0;
-	struct buf word = { 0 };
-
-	for (size_t at = start, len; at < out->len; at += len + 1) {
-		len = strcspn(line + at, " \033");
-		if (len > most && (at == start || line[at - 1] == ' ')) {
-			most = len;
-			first = at;
-		}
-	}
-	size_t width = cell_width(line + first, most);
-
-	if (width <= NAME_LEAST)
-		return false;
-	buf_add(&word, line + first, most);
-	terminal_shorten(t, &word, 0, width - MIN(excess, width - NAME_LEAST));
-	replace(out, first, first + most, buf_string(&word));
-	buf_free(&word);
-	return true;
-}
-
-/* Breaks the last line at spaces. */
-static void fold(const struct terminal *t, struct buf *out, size_t start)
-{
-	static const char line_break[] = "\n        ";
-
-	for (size_t at = start, space = 0; at <= out->len; at++) {
-		if (at < out->len && out->at[at] != ' ')
-			continue;
-		if (space > start + HANGING_INDENT &&
-		    shown_width(buf_string(out) + start, at - start) > t->width) {
-			replace(out, space, space + 1, line_break);
-			start = space + 1;
-			at += strlen(line_break) - 1;
-		}
-		space = at;
-	}
-}
-
-void terminal_add_lines(const struct terminal *t, struct buf *out, const char *text, size_t len)
-{
-	if (!t->width) {
-		buf_add(out, text, len);
-		return;
-	}
-	for (const char *end; len && (end = memchr(text, '\n', len));
-	     len -= (size_t)(end + 1 - text), text = end + 1) {
-		size_t start = out->len, width;
-
-		buf_add(out, text, (size_t)(end - text));
-		while ((width = shown_width(buf_string(out) + start, out->len - start)) >
-			       t->width &&
-		       shorten_longest(t, out, start, width - t->width))
-			;
-		if (width > t->width)
-			fold(t, out, start);
-		buf_putc(out, '\n');
-	}
+	terminal_paint(t, out, start, COLOUR_BAR);
+	return used;
 }

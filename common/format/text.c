@@ -11,6 +11,7 @@ enum {
 	PACKET_BYTES_WIDTH = 27,
 	PACKET_BYTES_SHOWN = 32,
 	INDENT_MAX = 40,
+	FOLD_INDENT = 4,
 };
 
 static void format_word(struct buf *out, const struct line_part *p, const struct value *v)
@@ -40,10 +41,10 @@ static void format_thread(struct buf *out, const struct line_part *p, const stru
 {
 	size_t start = out->len;
 
-	(void)p;
 	text_put_thread(out, v);
 	if (has(v[3]) || has(v[4]))
 		cell_pad_right(out, start, THREAD_WIDTH - 1);
+	terminal_paint(p->terminal, out, start, COLOUR_DETAIL);
 	if (out->len > start)
 		buf_putc(out, ' ');
 }
@@ -52,11 +53,11 @@ static void format_time(struct buf *out, const struct line_part *p, const struct
 {
 	size_t start = out->len;
 
-	(void)p;
 	if (!has(*v))
 		return;
 	cell_add_text(out, *v, CELL_SECONDS);
 	cell_pad_left(out, start, TIME_WIDTH);
+	terminal_paint(p->terminal, out, start, COLOUR_DETAIL);
 	buf_puts(out, "  ");
 }
 
@@ -71,6 +72,16 @@ void text_put_basename(struct buf *out, struct value path)
 	cell_add_text(out, path, CELL_DECIMAL);
 }
 
+void text_put_binary(const struct terminal *terminal, struct buf *out, struct value path)
+{
+	size_t start = out->len;
+
+	buf_putc(out, '(');
+	text_put_basename(out, path);
+	buf_putc(out, ')');
+	fit_mark(terminal, out, start, FIT_NAME, COLOUR_DETAIL);
+}
+
 static void format_place(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	enum { SYM, SYM_OFF, DSO, OFF };
@@ -78,25 +89,31 @@ static void format_place(struct buf *out, const struct line_part *p, const struc
 	if (!has(v[SYM]) && !has(v[DSO]))
 		return;
 	buf_puts(out, p->label);
+	size_t start = out->len;
+
 	if (!has(v[SYM])) {
 		text_put_basename(out, v[DSO]);
+		fit_mark(p->terminal, out, start, FIT_NAME, COLOUR_FUNCTION);
 		put(out, "+", v[OFF], CELL_HEX);
 		return;
 	}
 	cell_add_text(out, v[SYM], CELL_DECIMAL);
+	fit_mark(p->terminal, out, start, FIT_NAME, COLOUR_FUNCTION);
 	if (value_is_set(v[SYM_OFF]))
 		put(out, v[SYM_OFF].kind == VALUE_INT ? "" : "+", v[SYM_OFF], CELL_HEX);
 	if (has(v[DSO])) {
-		buf_puts(out, " (");
-		text_put_basename(out, v[DSO]);
-		buf_putc(out, ')');
+		buf_putc(out, ' ');
+		text_put_binary(p->terminal, out, v[DSO]);
 	}
 }
 
 static void format_source_line(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	buf_puts(out, has(*v) ? p->label : "");
+	size_t start = out->len;
+
 	text_put_basename(out, *v);
+	fit_mark(p->terminal, out, start, FIT_NAME, COLOUR_SOURCE);
 }
 
 /* The fields of format_flow. */
@@ -138,7 +155,6 @@ static void format_flow(struct buf *out, const struct line_part *p, const struct
 {
 	size_t start = out->len;
 
-	(void)p;
 	if (value_is(v[KIND], "range"))
 		put_range(out, v);
 	else
@@ -147,15 +163,18 @@ static void format_flow(struct buf *out, const struct line_part *p, const struct
 	if (has(v[SYM]) || has(v[DSO]))
 		cell_pad_right(out, start,
 			       value_uint_or(v[START], 0) >> 32 ? WHAT_WIDTH + 12 : WHAT_WIDTH - 6);
+	if (!value_is(v[KIND], "range"))
+		terminal_paint(p->terminal, out, start,
+			       value_is(v[KIND], "gap") ? COLOUR_BAD : COLOUR_NOTABLE);
 }
 
 static void format_operation(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	size_t start = out->len;
 
-	(void)p;
 	cell_add_text(out, v[0], CELL_DECIMAL);
 	cell_pad_right(out, start, strlen("branch"));
+	terminal_paint(p->terminal, out, start, COLOUR_HEADING);
 	put(out, " ", v[1], CELL_HEX);
 }
 
@@ -164,37 +183,40 @@ static void format_instruction(struct buf *out, const struct line_part *p, const
 {
 	size_t start = out->len;
 
-	(void)p;
 	if (v[0].kind == VALUE_UINT)
 		number_add_hex(out, v[0].u);
 	cell_pad_left(out, start, 10);
 	buf_puts(out, ":  ");
-	start = out->len;
+	size_t opcode = out->len;
+
 	cell_add_text(out, v[1], CELL_DECIMAL);
-	cell_pad_right(out, start, 9);
+	cell_pad_right(out, opcode, 9);
+	terminal_paint(p->terminal, out, start, COLOUR_DETAIL);
 	put(out, "  ", v[2], CELL_DECIMAL);
+	fit_mark_target(p->terminal, out, opcode, FIT_NAME, COLOUR_FUNCTION);
 }
 
 static void format_outcome(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	enum { HOW, IS_TAKEN, IS_INDIRECT, TO };
+	size_t start = out->len;
 
-	(void)p;
 	if (has(v[IS_TAKEN]) && !value_is_set(v[IS_TAKEN]))
 		buf_puts(out, "  // not taken");
 	else if (value_is(v[HOW], "conditional"))
 		buf_puts(out, "  // taken");
 	else if (value_is_set(v[IS_INDIRECT]))
 		put(out, "  // -> ", v[TO], CELL_HEX);
+	terminal_paint(p->terminal, out, start, COLOUR_NOTABLE);
 }
 
 static void format_packet_source(struct buf *out, const struct line_part *p, const struct value *v)
 {
 	size_t start = out->len;
 
-	(void)p;
 	text_put_thread(out, (struct value[5]){ v[0], v[1] });
 	put(out, out->len > start ? " id " : "id ", v[2], CELL_DECIMAL);
+	terminal_paint(p->terminal, out, start, COLOUR_DETAIL);
 }
 
 static void format_packet(struct buf *out, const struct line_part *p, const struct value *v)
@@ -203,7 +225,6 @@ static void format_packet(struct buf *out, const struct line_part *p, const stru
 	size_t start = out->len,
 	       shown = value_is_text(v[BYTES]) ? MIN(v[BYTES].len, PACKET_BYTES_SHOWN) : 0;
 
-	(void)p;
 	cell_add_text(out, v[OFFSET], CELL_DECIMAL);
 	cell_pad_left(out, start, 10);
 	buf_putc(out, ':');
@@ -215,22 +236,27 @@ static void format_packet(struct buf *out, const struct line_part *p, const stru
 	if (shown && shown < v[BYTES].len)
 		buf_puts(out, " ...");
 	cell_pad_right(out, start, PACKET_BYTES_WIDTH);
+	terminal_paint(p->terminal, out, start, COLOUR_DETAIL);
 	/* perf's text for an SPE packet starts with its name. */
 	bool repeats = value_is_text(v[MNEMONIC]) && value_is_text(v[TEXT]) && v[MNEMONIC].len &&
 		       v[TEXT].len >= v[MNEMONIC].len &&
 		       !memcmp(v[TEXT].s, v[MNEMONIC].s, v[MNEMONIC].len);
 
+	start = out->len;
 	if (!repeats)
 		put(out, "  ", v[MNEMONIC], CELL_DECIMAL);
+	terminal_paint(p->terminal, out, start, COLOUR_HEADING);
 	if (!value_is(v[TEXT], ""))
 		put(out, "  ", v[TEXT], CELL_DECIMAL);
 }
 
 static void format_call(struct buf *out, const struct line_part *p, const struct value *v)
 {
-	(void)p;
 	cell_add_spaces(out, 2 * MIN(value_uint_or(v[0], 0), INDENT_MAX));
+	size_t start = out->len;
+
 	cell_add_text(out, has(v[1]) ? v[1] : v[2], CELL_HEX);
+	fit_mark(p->terminal, out, start, FIT_NAME, COLOUR_FUNCTION);
 	buf_putc(out, ' ');
 }
 
@@ -286,8 +312,12 @@ static void add_part(struct line *l, const struct text_part *part, bool *taken)
 			taken[f - t->fields] = true;
 		fields[count++] = f;
 	}
-	if (part->format)
-		line_add(l, part->format, fields, count)->label = part->label;
+	if (!part->format)
+		return;
+	struct line_part *p = line_add(l, part->format, fields, count);
+
+	p->label = part->label;
+	p->terminal = &l->options->terminal;
 }
 
 /* Text that would not read as one word is put in quotes, and an empty list is left out. */
@@ -312,6 +342,7 @@ static void add_pair(struct line *l, struct field *f)
 	buf_putc(&label, ' ');
 	text_add_printable(&label, f->name, strlen(f->name));
 	buf_putc(&label, '=');
+	terminal_paint(&l->options->terminal, &label, 1, COLOUR_DETAIL);
 	p->label = arena_copy(&l->table->arena, label.at, label.len);
 	p->style = cell_style_of(f);
 	if (p->style != CELL_SECONDS)
@@ -368,7 +399,7 @@ void text_write_rows(struct render *r, struct table *t, struct buf *out)
 	}
 	r->unfitted.len = 0;
 	write_lines(r, t, &r->unfitted);
-	terminal_add_lines(&r->options.terminal, out, r->unfitted.at, r->unfitted.len);
+	fit_add_lines(&r->options.terminal, out, &r->unfitted, FOLD_INDENT);
 }
 
 void text_flush_rows(struct render *r, struct buf *out)

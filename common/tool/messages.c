@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "format/fit.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -20,27 +21,53 @@ const char *tool_name(void)
 static void clear_progress(void)
 {
 	if (progress_shown)
-		fputs("\r\033[K", stderr);
+		fputs(TOOL_NO_PROGRESS, stderr);
 	progress_shown = false;
 }
 
-/* One write for each line, so that the stages of a pipeline do not mix theirs. */
-__attribute__((format(printf, 2, 0))) static void say(bool named, const char *format, va_list args)
+void tool_add_name(const struct terminal *t, struct buf *out, enum colour colour)
 {
+	size_t start = out->len;
+
+	buf_printf(out, "%s:", tool_name());
+	terminal_paint(t, out, start, colour);
+	buf_putc(out, ' ');
+}
+
+/* One write for each message, so that the stages of a pipeline do not mix theirs. */
+void tool_say(const struct buf *message)
+{
+	clear_progress();
+	fwrite(message->at, 1, message->len, stderr);
+}
+
+/* With COLOUR_NONE it has no name, and keeps its layout. */
+__attribute__((format(printf, 2, 0))) static void say(enum colour name, const char *format,
+						      va_list args)
+{
+	struct terminal terminal = name ? terminal_of(STDERR_FILENO) : (struct terminal){ 0 };
 	struct buf line = { 0 };
 	char *text;
 	int len = vasprintf(&text, format, args);
 
 	if (len < 0)
 		out_of_memory();
-	if (named)
-		buf_printf(&line, "%s: ", tool_name());
+	if (name)
+		tool_add_name(&terminal, &line, name);
 	text_add_printable(&line, text, (size_t)len);
-	buf_putc(&line, '\n');
-	clear_progress();
-	fwrite(line.at, 1, line.len, stderr);
+	fit_end_line(&terminal, &line, 0, 2);
+	tool_say(&line);
 	buf_free(&line);
 	free(text);
+}
+
+PRINTF_LIKE(1) static void complain(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(COLOUR_BAD, format, args);
+	va_end(args);
 }
 
 void tool_warn(const char *format, ...)
@@ -48,7 +75,7 @@ void tool_warn(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(true, format, args);
+	say(COLOUR_DETAIL, format, args);
 	va_end(args);
 }
 
@@ -57,7 +84,7 @@ void tool_note(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(false, format, args);
+	say(COLOUR_NONE, format, args);
 	va_end(args);
 }
 
@@ -75,8 +102,8 @@ static int fail(const struct error *err, size_t upstream_bytes)
 	while (len && (err->text[len] & 0xc0) == 0x80)
 		len--;
 	if (tool_tells_of(err))
-		tool_warn("%s%.*s%s", upstream ? "an earlier stage failed: " : "", (int)len,
-			  err->text, err->text[len] ? "..." : "");
+		complain("%s%.*s%s", upstream ? "an earlier stage failed: " : "", (int)len,
+			 err->text, err->text[len] ? "..." : "");
 	return EXIT_FAILURE;
 }
 
@@ -98,12 +125,18 @@ int tool_print(struct buf *text, struct error *err)
 	return status ? error_errno(err, "cannot write to standard output") : 0;
 }
 
+void tool_refuse_terminal(const char *output, const char *what)
+{
+	if ((!output || streq(output, "-")) && isatty(STDOUT_FILENO))
+		tool_usage_error("will not write %s to a terminal: send it to a file", what);
+}
+
 void tool_usage_error(const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	say(true, format, args);
+	say(COLOUR_BAD, format, args);
 	va_end(args);
 	tool_note("Try '%s --help'.", tool_name());
 	exit(EXIT_USAGE);
@@ -112,11 +145,13 @@ void tool_usage_error(const char *format, ...)
 void tool_progress(const char *what, uint64_t done, uint64_t total)
 {
 	static enum { UNTRIED, WANTED, UNWANTED } state;
+	static struct terminal terminal;
 	static double due;
 	struct buf line = { 0 };
 
 	if (state == UNTRIED) {
-		state = isatty(STDERR_FILENO) && !atexit(clear_progress) ? WANTED : UNWANTED;
+		terminal = terminal_of(STDERR_FILENO);
+		state = terminal.width && !atexit(clear_progress) ? WANTED : UNWANTED;
 		due = progress_seconds() + 1;
 	}
 	if (state == UNWANTED || progress_seconds() < due)
@@ -127,6 +162,8 @@ void tool_progress(const char *what, uint64_t done, uint64_t total)
 	buf_printf(&line, ": %.1f MB", (double)done / 1e6);
 	if (total && total != UNKNOWN)
 		buf_printf(&line, ", %.0f%%", 100.0 * (double)done / (double)total);
+	/* A line that wrapped could not be wiped. */
+	fit_shorten(&terminal, &line, 1, FIT_NAME, terminal.width - 1);
 	buf_puts(&line, "\033[K\r");
 	fwrite(line.at, 1, line.len, stderr);
 	progress_shown = true;

@@ -31,13 +31,6 @@ struct no_match *no_match_new(const struct expr *e)
 	return n;
 }
 
-void no_match_free(struct no_match *n)
-{
-	for (size_t i = 0; n && i < n->expr->inputs.len; i++)
-		keyset_free(&n->fields[i].first);
-	free(n);
-}
-
 static void add_number(struct buf *out, uint64_t n, enum hint hint)
 {
 	(hint == HINT_TIME  ? number_add_seconds

@@ -5,9 +5,8 @@
 
 struct no_match;
 
-/* The expression must last. */
+/* It lasts until the exit, and so must the expression. */
 struct no_match *no_match_new(const struct expr *e);
-void no_match_free(struct no_match *n);
 
 /* Give it each table with its matches. Once there is one, this costs nothing. */
 void no_match_see(struct no_match *n, struct table *t, const uint8_t *matches);

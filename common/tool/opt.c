@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "format/fit.h"
 #include "tool/messages.h"
 
 #include <assert.h>
@@ -10,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 enum { OPT_MAX = 64, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
 
@@ -19,27 +21,57 @@ static _Noreturn void exit_after_printing(void)
 {
 	struct error err;
 
-	if (fflush(stdout) == 0)
+	if (!fflush(stdout) && !ferror(stdout))
 		exit(EXIT_SUCCESS);
 	error_errno(&err, "standard output");
 	exit(tool_fail(&err));
 }
 
+static void add_option(const struct terminal *t, struct buf *out, const struct opt *o)
+{
+	size_t line = out->len;
+
+	if (o->letter)
+		buf_printf(out, "  -%c, --%s", o->letter, o->name);
+	else
+		buf_printf(out, "      --%s", o->name);
+	if (o->argument)
+		buf_printf(out, o->kind == OPT_IS_OPTIONAL ? "[=%s]" : " %s", o->argument);
+	size_t width = out->len - line;
+
+	terminal_paint(t, out, line, COLOUR_OPTION);
+	if (width > HELP_COLUMN - 2) {
+		buf_putc(out, '\n');
+		line = out->len;
+		width = 0;
+	}
+	buf_printf(out, "%*s%s", (int)(HELP_COLUMN - width), "", o->help);
+	fit_end_line(t, out, line, HELP_COLUMN);
+}
+
 static _Noreturn void show_help(const struct opt *opts, const char *usage)
 {
-	printf("usage: %s [options] %s\n\n", tool_name(), usage);
-	for (const struct opt *o = opts; o->kind; o++) {
-		int width = o->letter ? printf("  -%c, --%s", o->letter, o->name)
-				      : printf("      --%s", o->name);
+	struct terminal terminal = terminal_of(STDOUT_FILENO);
+	struct buf start = { 0 }, out = { 0 };
+	const char *heading = NULL;
 
-		if (o->argument)
-			width += printf(o->kind == OPT_IS_OPTIONAL ? "[=%s]" : " %s", o->argument);
-		if (width > HELP_COLUMN - 2) {
-			putchar('\n');
-			width = 0;
+	buf_printf(&start, "usage: %s [options] %s\n\n", tool_name(), usage);
+	fit_add_lines(&terminal, &out, &start, 0);
+	for (const struct opt *o = opts; o->kind; o++) {
+		if (!o->help)
+			continue;
+		if (o->heading && o->heading != heading) {
+			size_t line = out.len + 1;
+
+			buf_printf(&out, "\n%s:", heading = o->heading);
+			terminal_paint(&terminal, &out, line, COLOUR_HEADING);
+			buf_putc(&out, '\n');
 		}
-		printf("%*s%s\n", HELP_COLUMN - width, "", o->help);
+		add_option(&terminal, &out, o);
 	}
+	fputs(buf_string(&out), stdout);
+	buf_free(&start);
+	buf_free(&out);
 	exit_after_printing();
 }
 

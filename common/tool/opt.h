@@ -25,20 +25,21 @@ struct opt {
 	} to;
 	const char *argument; /* its name in --help */
 	uint64_t max;
-	const char *help;
+	const char *help;    /* NULL keeps it out of --help */
+	const char *heading; /* of its section there, or NULL to stay in the last */
 };
 
 /* clang-format off */
-#define OPT_FLAG(c, name, p, help) { OPT_IS_FLAG, c, name, { .flag = (p) }, NULL, 0, help }
-#define OPT_STRING(c, name, p, arg, help) { OPT_IS_STRING, c, name, { .string = (p) }, arg, 0, help }
+#define OPT_FLAG(c, name, p, text) { OPT_IS_FLAG, c, name, { .flag = (p) }, NULL, 0, text, NULL }
+#define OPT_STRING(c, name, p, arg, text) { OPT_IS_STRING, c, name, { .string = (p) }, arg, 0, text, NULL }
 /* --name or --name=ARG; the first gives "". */
-#define OPT_OPTIONAL(name, p, arg, help) { OPT_IS_OPTIONAL, 0, name, { .string = (p) }, arg, 0, help }
-#define OPT_LIST(c, name, p, arg, help) { OPT_IS_LIST, c, name, { .list = (p) }, arg, 0, help }
+#define OPT_OPTIONAL(name, p, arg, text) { OPT_IS_OPTIONAL, 0, name, { .string = (p) }, arg, 0, text, NULL }
+#define OPT_LIST(c, name, p, arg, text) { OPT_IS_LIST, c, name, { .list = (p) }, arg, 0, text, NULL }
 /* `words` is "a|b|c". The unsigned at `p` gets the place of the one given, from 0. */
-#define OPT_CHOICE(c, name, p, words, help) { OPT_IS_CHOICE, c, name, { .uint = (p) }, words, 0, help }
-#define OPT_UINT(c, name, p, max, help) { OPT_IS_UINT, c, name, { .uint = (p) }, "N", max, help }
-#define OPT_U64(c, name, p, max, help) { OPT_IS_U64, c, name, { .u64 = (p) }, "N", max, help }
-#define OPT_END { OPT_IS_END, 0, NULL, { NULL }, NULL, 0, NULL }
+#define OPT_CHOICE(c, name, p, words, text) { OPT_IS_CHOICE, c, name, { .uint = (p) }, words, 0, text, NULL }
+#define OPT_UINT(c, name, p, max, text) { OPT_IS_UINT, c, name, { .uint = (p) }, "N", max, text, NULL }
+#define OPT_U64(c, name, p, max, text) { OPT_IS_U64, c, name, { .u64 = (p) }, "N", max, text, NULL }
+#define OPT_END { OPT_IS_END, 0, NULL, { NULL }, NULL, 0, NULL, NULL }
 
 /* The options of every tool that needs the traced code. */
 #define OPT_IMAGES \

@@ -2,12 +2,10 @@
 
 #include "format/render.h"
 #include "stream/account.h"
+#include "tool/finding_messages.h"
 #include "tool/messages.h"
 
 #include <unistd.h>
-
-/* A cause that struck more sources than this gets one line for the rest. */
-enum { SOURCES_SHOWN = 5 };
 
 static struct {
 	struct render *render;
@@ -45,30 +43,13 @@ static bool is_printed(const struct finding *f, enum findings_role role)
 	return f->severity > SEVERITY_NOTE && (role == FINDINGS_OWN || role == FINDINGS_ALL);
 }
 
-static void print_findings(const struct findings *set, enum findings_role role,
+static void print_findings(struct findings *set, enum findings_role role,
 			   const struct finding *except)
 {
-	size_t *shown = xcalloc(set->list.len, sizeof(*shown));
-	struct keyset codes = { 0 };
-	struct buf line = { 0 };
-
-	VEC_EACH(f, &set->list) {
+	VEC_EACH(f, &set->list)
 		if (!is_printed(f, role) || f == except)
-			continue;
-		size_t earlier = shown[keyset_add(&codes, f->code, strlen(f->code), NULL)]++;
-
-		line.len = 0;
-		finding_describe(f, earlier == 0, &line);
-		if (earlier < SOURCES_SHOWN)
-			tool_warn("%s", buf_string(&line));
-	}
-	for (uint32_t i = 0; i < keyset_count(&codes); i++)
-		if (shown[i] > SOURCES_SHOWN)
-			tool_warn("%s: %zu more like those above; trace-info lists them all",
-				  (const char *)keyset_key(&codes, i), shown[i] - SOURCES_SHOWN);
-	keyset_free(&codes);
-	buf_free(&line);
-	free(shown);
+			f->print = FINDING_PRINT_NEVER;
+	findings_print(set, role == FINDINGS_ALL);
 }
 
 int stage_conclude(struct stage *stage, enum findings_role role, struct error *err)
