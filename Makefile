@@ -35,7 +35,7 @@ ALL_CFLAGS = -std=c11 -pthread -ftree-vectorize $(WARNINGS) $(CFLAGS)
 # The library was renamed after Debian 12. Only recipes expand this, so it sees what deps installed.
 MSGPACK = $(shell $(PKG_CONFIG) --libs msgpack-c 2>/dev/null || $(PKG_CONFIG) --libs msgpack)
 LIBS = -Wl,--as-needed -lopencsd_c_api -lopencsd -ldw -lelf -larchive -ljson-c -liberty \
-	-lzstd $(MSGPACK) $(LLVM_LIBS) -lm $(LDLIBS)
+	-lzstd -lz $(MSGPACK) $(LLVM_LIBS) -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 COMMON = $(sort $(wildcard common/*/*.c common/*/*/*.c))

@@ -37,6 +37,7 @@ static int start(struct stage *stage, struct error *err)
 	(void)err;
 	run->export.rows = stage->out;
 	run->export.programs = stage->programs;
+	run->export.findings = &stage->findings;
 	run->sink = run->format_sink = run->format->open(&run->export);
 	if (run->selects_calls)
 		run->sink = call_selection_open(&run->selection, run->sink);
@@ -147,10 +148,14 @@ static void check_options(struct run *run, const char *name)
 				 run->function.wanted ? "takes no" : "needs");
 	if ((run->selection.min_duration || run->selection.last) && format->calls == CALLS_SUMMED)
 		tool_usage_error("--min-duration and --last are for -f calls, timeline and trace");
-	if (run->options.weight != CALL_WEIGHT_INSNS && format->needs_time)
+	if (run->options.weight != CALL_WEIGHT_INSNS && format->needs_time && !format->by_line)
 		tool_usage_error("--weight is not for -f %s, which goes by the clock", name);
 	if (run->is_stream && !format->is_stream && !format->may_be_stream)
 		tool_usage_error("-f %s has no rows", name);
+	if (run->export.no_lines && !format->by_line)
+		tool_usage_error("--no-lines is not for -f %s", name);
+	if (format->is_binary)
+		tool_refuse_terminal(NULL, "a binary profile");
 }
 
 static char **read_options(struct run *run, int argc, char **argv)
@@ -181,7 +186,11 @@ static char **read_options(struct run *run, int argc, char **argv)
 			   "what a folded stack starts with (default comm)"),
 		OPT_CHOICE(0, "clock", &counts_insns, "auto|insns",
 			   "insns counts instructions even if there are timestamps or cycles"),
+		OPT_FLAG(0, "by-name", &run->export.joins_binaries,
+			 "make totals that may be summed by name alone"),
 		OPT_FLAG(0, "absolute", &run->export.absolute, "do not start the timeline at zero"),
+		OPT_FLAG(0, "no-lines", &run->export.no_lines,
+			 "leave source lines out of a pprof profile"),
 		OPT_FLAG(0, "partial", &run->partial,
 			 "write folded stacks as a stream, for --merge"),
 		OPT_FLAG(0, "merge", &run->merge, "add up the results of --partial"),
@@ -195,6 +204,7 @@ static char **read_options(struct run *run, int argc, char **argv)
 	run->format =
 		(run->partial || run->merge) && !format ? &stack_format_folded : formats[format];
 	run->options.timed = run->format->needs_time && !counts_insns;
+	run->options.straight = run->format->by_line && !run->export.no_lines;
 	run->options.weight = weight;
 	run->options.inside = run->inside.wanted ? &run->inside : NULL;
 	run->export.function = run->function.wanted ? &run->function : NULL;

@@ -1,5 +1,7 @@
-/* trace-prof: turn flow or spe rows into profiles for compilers, BOLT and lcov. */
+/* trace-prof: turn flow or spe rows into profiles for compilers, BOLT, lcov and pprof. */
+#include "analysis/names/names.h"
 #include "capture/output_guard.h"
+#include "export/pprof_spe.h"
 #include "export/profiles.h"
 #include "tool/filter.h"
 
@@ -13,6 +15,7 @@ struct prof {
 	bool partial, merge;
 	VEC(char *) inputs;
 	struct profile *profile; /* of all input; with --partial, of the current section */
+	struct pprof_spe *pprof; /* for that format, in place of `profile` */
 	struct profile_texts texts;
 };
 
@@ -93,8 +96,10 @@ static int finish(struct stage *stage, struct error *err)
 	const struct profile_totals *totals = profile_finish(prof->profile);
 	int status = profiles_make(totals, &prof->request, &stage->findings, &prof->texts, err);
 
+	/* If all were skipped, the failure says why. */
 	VEC_EACH(message, &prof->texts.skipped)
-		tool_warn("%s", *message);
+		if (!status)
+			tool_warn("%s", *message);
 	if (status && *err->finding)
 		list_binaries(totals);
 	return status;
@@ -109,6 +114,64 @@ static int commit(struct stage *stage, struct error *err)
 
 	buf_free(&list);
 	return failed ? -1 : 0;
+}
+
+/* pprof wants threads and latencies, which the counts lack, so it reads the rows itself. */
+
+static int start_pprof(struct stage *stage, struct error *err)
+{
+	struct prof *prof = stage->arg;
+
+	(void)err;
+	VEC_PUSH(&prof->texts.made, (struct profile_text){ 0 });
+	prof->pprof = pprof_spe_new(stage->programs, &prof->texts.made.at->text);
+	return 0;
+}
+
+static enum filter_verdict take_samples(struct stage *stage, struct table *t, struct error *err)
+{
+	if (streq(t->type, "flow"))
+		return error_set(err, "-f pprof is for SPE samples here: "
+				      "give CoreSight trace to cs-calls -f pprof");
+	pprof_spe_add(((struct prof *)stage->arg)->pprof, t);
+	return FILTER_DROP;
+}
+
+static int finish_pprof(struct stage *stage, struct error *err)
+{
+	struct prof *prof = stage->arg;
+	bool has_samples = prof->pprof && pprof_spe_close(prof->pprof);
+	/* Samples need a binary only for their names, so one that is missing is no loss. */
+	struct names *names = names_new(stage->programs, &(struct names_options){ 0 });
+
+	names_report(names, stage->failure ? NULL : &stage->findings);
+	names_free(names);
+	return has_samples || stage->failure ? 0 : error_set(err, "the input has no spe rows");
+}
+
+static const struct filter pprof_filter = {
+	.output = FILTER_NO_STREAM,
+	.code = &filter_programs,
+	.takes = ROWS_SPE,
+	.refuses = ROWS_CHUNK | ROWS_INSN | ROWS_CALL | ROWS_PACKET,
+	.refuses_alone = ROWS_STAT | ROWS_STACK | ROWS_PARTIAL | ROWS_PROFILE,
+	.start = start_pprof,
+	.table = take_samples,
+	.finish = finish_pprof,
+	.commit = commit,
+};
+
+static void check_pprof(const struct prof *prof)
+{
+	const struct profile_request *r = &prof->request;
+
+	if (prof->merge)
+		tool_usage_error(
+			"--merge is not for -f pprof: pprof merges the files that it is given");
+	if (r->binaries.len || profiles_go_to_folder(r))
+		tool_usage_error(
+			"-f pprof puts all binaries in one file, so it takes no -b or folder");
+	tool_refuse_terminal(r->output, "a binary profile");
 }
 
 static void check_format(struct profile_request *r, unsigned base)
@@ -169,10 +232,10 @@ static char **read_options(struct prof *prof, int argc, char **argv)
 		OPT_IMAGES,
 		OPT_END,
 	};
-	char **files =
-		opt_parse(argc, argv, opts,
-			  "[file ...]\n"
-			  "Turn flow or spe rows into profiles for compilers, BOLT and lcov.");
+	char **files = opt_parse(
+		argc, argv, opts,
+		"[file ...]\n"
+		"Turn flow or spe rows into profiles for compilers, BOLT, lcov and pprof.");
 
 	if (!prof->partial) {
 		if (format == UINT_MAX)
@@ -180,6 +243,8 @@ static char **read_options(struct prof *prof, int argc, char **argv)
 		r->format = profile_formats[format];
 		check_format(r, base);
 		check_output(prof, files);
+		if (r->format->is_pprof)
+			check_pprof(prof);
 	}
 	buf_free(&formats);
 	return files;
@@ -208,7 +273,8 @@ int main(int argc, char **argv)
 
 	/* The lists of counts grow by turns. In the heap they would leave half of it in holes. */
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
-	int status = filter_loop(files, &filter, &prof);
+	bool is_pprof = !prof.partial && prof.request.format->is_pprof;
+	int status = filter_loop(files, is_pprof ? &pprof_filter : &filter, &prof);
 
 	profile_texts_free(&prof.texts);
 	profile_free(prof.profile);

@@ -1,237 +1,112 @@
-/*
- * `function` rows: the cost of each function, or of the callers or callees of one.
- *
- * A function that ends in a tail call has left the machine's stack, but its reader still thinks of
- * it as the caller. So here its frame stays, marked `has_jumped`, until the callee returns.
- */
+/* `function` rows: the cost of each function, or of the callers or callees of one. */
+#include "analysis/calls/graph.h"
 #include "export/stack_formats.h"
 
-enum graph_kind { FUNCTIONS, CALLERS, CALLEES };
-
-struct cost {
-	uint64_t calls, self, total, with_tail_calls;
-	uint32_t open, open_or_jumped; /* its frames on the current stack */
-	bool is_stub;
-};
-
-struct frame {
-	const struct call_scope *scope;
-	uint64_t weight_before;
-	struct cost *charged; /* the caller or callee that what runs here counts for, or NULL */
-	bool has_jumped;
-};
-
-struct stack_state {
-	VEC(struct frame) frames;
-	uint64_t counted;
-};
-
-struct graph {
-	struct call_sink sink;
-	enum graph_kind kind;
-	struct stack_export to;
-	struct call_capture capture;
-	const bool *is_wanted;
-	struct cost *costs; /* by scope */
-	struct cost nobody; /* the unknown caller, or the function's own instructions */
-	struct stack_state *stacks, *current;
-};
-
-static struct frame *top(struct stack_state *stack)
+static void write_row(const struct stack_export *to, const struct call_graph *graph,
+		      const char *sym, const char *dso, const struct call_cost *cost)
 {
-	return stack->frames.len ? &stack->frames.at[stack->frames.len - 1] : NULL;
+	writer_row(to->rows, "function");
+	writer_set(to->rows, "capture", value_string(graph->capture.name));
+	writer_set(to->rows, "sym", value_string(sym));
+	writer_set(to->rows, "dso", value_string(dso));
+	writer_set(to->rows, "calls", value_uint(cost->calls));
+	writer_set(to->rows, "total", value_uint(cost->total));
 }
 
-static void count_open_frames(struct graph *g, uint32_t sign)
+static void write_functions(void *arg, const struct call_graph *graph)
 {
-	VEC_EACH(frame, &g->current->frames) {
-		g->costs[frame->scope->number].open += frame->has_jumped ? 0 : sign;
-		g->costs[frame->scope->number].open_or_jumped += sign;
+	const struct stack_export *to = arg;
+
+	for (size_t i = 0; i < graph->capture.scopes; i++) {
+		const struct call_scope *scope = graph->capture.scope_list[i];
+		const struct call_cost *cost = &graph->costs[i];
+
+		if (!cost->calls && !cost->self && !cost->with_tail_calls)
+			continue;
+		write_row(to, graph, scope->name, scope->dso, cost);
+		writer_set(to->rows, "self", value_uint(cost->self));
+		writer_set(to->rows, "with_tail_calls", value_uint(cost->with_tail_calls));
 	}
 }
 
-/* Makes the thread's stack the current one, and counts what it has run since it last changed. */
-static struct stack_state *catch_up(struct graph *g, const struct call_thread *t)
+static void choose_function(void *arg, const struct call_capture *capture, uint32_t *subjects)
 {
-	struct stack_state *stack = &g->stacks[t->number];
-	struct frame *frame = top(stack);
+	const bool *is_named = call_scopes_named(capture, ((struct stack_export *)arg)->function);
 
-	if (UNLIKELY(stack != g->current) && g->kind == FUNCTIONS) {
-		count_open_frames(g, UINT32_MAX);
-		g->current = stack;
-		count_open_frames(g, 1);
-	}
-	if (frame && frame->charged)
-		frame->charged->self += t->weight - stack->counted;
-	stack->counted = t->weight;
-	return stack;
-}
-
-static void pop(struct graph *g, struct stack_state *stack)
-{
-	const struct frame *frame = &stack->frames.at[--stack->frames.len];
-	struct cost *cost = &g->costs[frame->scope->number];
-
-	if (g->kind == FUNCTIONS && !--cost->open_or_jumped)
-		cost->with_tail_calls += stack->counted - frame->weight_before;
-}
-
-/* Functions that jump to each other in a loop must not pile up. */
-static void cut_loop(struct graph *g, struct stack_state *stack, const struct call_scope *scope)
-{
-	size_t at = stack->frames.len;
-
-	while (at && stack->frames.at[at - 1].has_jumped && stack->frames.at[at - 1].scope != scope)
-		at--;
-	if (at && stack->frames.at[at - 1].has_jumped)
-		while (stack->frames.len >= at)
-			pop(g, stack);
-}
-
-/* The linker's code between a caller and its callee. It is the caller of nothing. */
-static bool is_stub(const char *name)
-{
-	const char *suffix = strrchr(name, '@');
-
-	return (suffix && streq(suffix, "@plt")) || streq(name, ".plt") ||
-	       starts_with(name, "_dl_runtime_resolve");
-}
-
-/*
- * Counts the call, and returns what its instructions count for. Each counts once: for the caller of
- * the outermost call of the function, or for the callee of the innermost.
- */
-static struct cost *count_call(struct graph *g, struct stack_state *stack,
-			       const struct call_scope *scope, bool counts)
-{
-	const struct frame *caller = top(stack);
-	struct cost *own = &g->costs[scope->number], *around = caller ? caller->charged : NULL;
-
-	if (g->kind == FUNCTIONS ||
-	    (g->kind == CALLEES && caller && g->is_wanted[caller->scope->number])) {
-		own->calls += counts;
-		around = own;
-	}
-	if (g->kind == FUNCTIONS || !g->is_wanted[scope->number])
-		return around;
-	struct cost *edge =
-		g->kind == CALLERS && caller ? &g->costs[caller->scope->number] : &g->nobody;
-
-	edge->calls += counts && g->kind == CALLERS;
-	return g->kind == CALLERS && around ? around : edge;
-}
-
-static void enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
-		  const struct call_place *at, enum call_via via)
-{
-	struct graph *g = (struct graph *)s;
-	struct stack_state *stack = catch_up(g, t);
-	struct cost *charged =
-		count_call(g, stack, scope, t->is_selected && via != CALL_VIA_UNSEEN);
-
-	(void)at;
-	if (UNLIKELY(via == CALL_VIA_TAIL_CALL)) {
-		cut_loop(g, stack, scope);
-		charged = count_call(g, stack, scope, false);
-	}
-	g->costs[scope->number].open++;
-	g->costs[scope->number].open_or_jumped++;
-	VEC_PUSH(&stack->frames, ((struct frame){ scope, t->weight, charged, false }));
-}
-
-static void leave(struct call_sink *s, const struct call_thread *t, enum call_until until)
-{
-	struct graph *g = (struct graph *)s;
-	struct stack_state *stack = catch_up(g, t);
-	struct frame *frame = top(stack);
-	struct cost *cost = &g->costs[frame->scope->number];
-
-	if (!--cost->open)
-		cost->total += t->weight - frame->weight_before;
-	if (until == CALL_UNTIL_TAIL_CALL) {
-		frame->has_jumped = true;
-		if (frame->scope->outer || g->costs[frame->scope->number].is_stub)
-			pop(g, stack);
-		return;
-	}
-	do
-		pop(g, stack);
-	while (top(stack) && top(stack)->has_jumped);
-}
-
-static void begin_capture(struct call_sink *s, const struct call_capture *capture)
-{
-	struct graph *g = (struct graph *)s;
-
-	g->capture = *capture;
-	g->is_wanted = g->kind == FUNCTIONS ? NULL : call_scopes_named(capture, g->to.function);
-	g->costs = arena_zero(capture->memory, capture->scopes * sizeof(*g->costs));
 	for (size_t i = 0; i < capture->scopes; i++)
-		g->costs[i].is_stub = is_stub(capture->scope_list[i]->name);
-	g->nobody = (struct cost){ 0 };
-	g->current = g->stacks = arena_zero(capture->memory, capture->threads * sizeof(*g->stacks));
+		subjects[i] = is_named[i] ? 0 : CALL_NO_SUBJECT;
 }
 
-static void write_row(const struct graph *g, const char *sym, const char *dso,
-		      const struct cost *cost)
+/* A cost for each scope, and after those one for what has no scope. */
+static struct call_cost *new_costs(const struct call_graph *graph)
 {
-	struct writer *out = g->to.rows;
-
-	if (!cost->calls && !cost->self && (g->kind != FUNCTIONS || !cost->with_tail_calls))
-		return;
-	writer_row(out, "function");
-	writer_set(out, "capture", value_string(g->capture.name));
-	writer_set(out, "sym", value_string(sym));
-	writer_set(out, "dso", value_string(dso));
-	writer_set(out, "calls", value_uint(cost->calls));
-	writer_set(out, "total", value_uint(g->kind == FUNCTIONS ? cost->total : cost->self));
-	if (g->kind != FUNCTIONS)
-		return;
-	writer_set(out, "self", value_uint(cost->self));
-	writer_set(out, "with_tail_calls", value_uint(cost->with_tail_calls));
+	return arena_zero(graph->capture.memory,
+			  (graph->capture.scopes + 1) * sizeof(struct call_cost));
 }
 
-static void end_capture(struct call_sink *s)
+static void write_costs(const struct stack_export *to, const struct call_graph *graph,
+			const struct call_cost *costs, const char *last_name)
 {
-	struct graph *g = (struct graph *)s;
+	for (size_t i = 0; i <= graph->capture.scopes; i++) {
+		const struct call_scope *scope =
+			i < graph->capture.scopes ? graph->capture.scope_list[i] : NULL;
 
-	for (size_t i = 0; i < g->capture.scopes; i++)
-		write_row(g, g->capture.scope_list[i]->name, g->capture.scope_list[i]->dso,
-			  &g->costs[i]);
-	write_row(g, g->kind == CALLERS ? "[unknown]" : "[self]", NULL, &g->nobody);
-	for (size_t i = 0; i < g->capture.threads; i++)
-		VEC_FREE(&g->stacks[i].frames);
+		if (costs[i].calls || costs[i].total)
+			write_row(to, graph, scope ? scope->name : last_name,
+				  scope ? scope->dso : NULL, &costs[i]);
+	}
 }
 
-static void close_sink(struct call_sink *s)
+static void write_callers(void *arg, const struct call_graph *graph)
 {
-	free(s);
+	struct call_cost *costs = new_costs(graph);
+
+	for (size_t i = 0; i < graph->edge_count; i++) {
+		const struct call_edge *edge = &graph->edges[i];
+		size_t caller = edge->caller ? edge->caller->number : graph->capture.scopes;
+
+		if (graph->subjects[edge->callee->number] == CALL_NO_SUBJECT)
+			continue;
+		costs[caller].calls += edge->calls;
+		costs[caller].total += edge->of_callee;
+	}
+	write_costs(arg, graph, costs, "[unknown]");
 }
 
-static struct call_sink *open_graph(const struct stack_export *to, enum graph_kind kind)
+static void write_callees(void *arg, const struct call_graph *graph)
 {
-	struct graph *g = xcalloc(1, sizeof(*g));
+	struct call_cost *costs = new_costs(graph);
 
-	g->sink = (struct call_sink){ begin_capture, enter, leave, .end = end_capture,
-				      .close = close_sink };
-	g->kind = kind;
-	g->to = *to;
-	return &g->sink;
+	for (size_t i = 0; i < graph->edge_count; i++) {
+		const struct call_edge *edge = &graph->edges[i];
+
+		if (!edge->caller || graph->subjects[edge->caller->number] == CALL_NO_SUBJECT)
+			continue;
+		costs[edge->callee->number].calls += edge->calls;
+		costs[edge->callee->number].total += edge->of_caller;
+	}
+	for (size_t i = 0; i < graph->capture.scopes; i++)
+		if (graph->subjects[i] != CALL_NO_SUBJECT)
+			costs[graph->capture.scopes].total += graph->costs[i].self;
+	write_costs(arg, graph, costs, "[self]");
 }
 
 static struct call_sink *open_functions(const struct stack_export *to)
 {
-	return open_graph(to, FUNCTIONS);
+	return call_graph_open(&(struct call_graph_reader){ NULL, write_functions, (void *)to,
+							    to->joins_binaries });
 }
 
 static struct call_sink *open_callers(const struct stack_export *to)
 {
-	return open_graph(to, CALLERS);
+	return call_graph_open(
+		&(struct call_graph_reader){ choose_function, write_callers, .arg = (void *)to });
 }
 
 static struct call_sink *open_callees(const struct stack_export *to)
 {
-	return open_graph(to, CALLEES);
+	return call_graph_open(
+		&(struct call_graph_reader){ choose_function, write_callees, .arg = (void *)to });
 }
 
 const struct stack_format stack_format_functions = { open_functions, .is_stream = true };

@@ -1,37 +1,16 @@
-/* Folded stacks: the instructions that ran under each distinct stack, kept as a tree of names. */
+/* Folded stacks: the instructions that ran under each distinct stack. */
+#include "analysis/calls/stack_tree.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "export/stack_formats.h"
 
-enum { LISTED_CHILDREN = 6 };
-
-/* Node 0 is the root, so 0 also stands for no child and no sibling. */
-struct node {
-	uint32_t name, parent, child, sibling;
-	uint64_t count;
-};
-
-/* Where a thread is in the tree. */
-struct position {
-	uint32_t root, node;
-	uint64_t counted; /* how much of its weight is in the tree */
-};
+enum { SHORT_LIST = 24 };
 
 struct folded {
-	struct call_sink sink;
+	struct stack_tree tree;
 	struct stack_export to;
-	VEC(struct node) nodes;
 	struct keyset names;
-	/* A node's first LISTED_CHILDREN are found in its list. This finds the rest. */
-	HASH_MAP(uint32_t) crowded;
-	VEC(uint32_t) path;
-
-	/* In the current capture's memory. */
-	struct position *positions; /* of each thread */
-	uint32_t *scope_names;	    /* numbers in `names` plus 1, or 0 until needed */
 };
-
-/* The tree */
 
 /* The number of a name, once all that could break a folded line is replaced in it. */
 static uint32_t name_number(struct folded *f, const char *name, size_t len)
@@ -57,105 +36,16 @@ static uint32_t name_number(struct folded *f, const char *name, size_t len)
 	return number;
 }
 
-/* Adds a child of `parent`: after the child `previous`, or first if that is 0. */
-static uint32_t add_after(struct folded *f, uint32_t parent, uint32_t previous, uint32_t name)
+static uint32_t name_scope(struct stack_tree *tree, const struct call_scope *scope)
 {
-	uint32_t node = (uint32_t)f->nodes.len;
-
-	if (node == UINT32_MAX)
-		out_of_memory();
-	VEC_PUSH(&f->nodes, ((struct node){ .name = name, .parent = parent }));
-	uint32_t *link = previous ? &f->nodes.at[previous].sibling : &f->nodes.at[parent].child;
-
-	f->nodes.at[node].sibling = *link;
-	return *link = node;
+	return name_number((struct folded *)tree, scope->name, strlen(scope->name));
 }
 
-static uint64_t hash_child(uint32_t parent, uint32_t name)
+static uint32_t name_thread(struct stack_tree *tree, const struct call_thread *t)
 {
-	return hash_u64((uint64_t)parent << 32 | name);
-}
-
-/* Adds the child if it is new. */
-static uint32_t child_of(struct folded *f, uint32_t parent, uint32_t name)
-{
-	const struct node *nodes = f->nodes.at;
-	uint32_t node = nodes[parent].child, previous = 0;
-
-	for (int i = 0; i < LISTED_CHILDREN; i++) {
-		if (!node)
-			return add_after(f, parent, previous, name);
-		if (nodes[node].name == name)
-			return node;
-		previous = node;
-		node = nodes[node].sibling;
-	}
-	HASH_MAP_RESERVE(at, &f->crowded, 1024, 50, *at,
-			 hash_child(nodes[*at].parent, nodes[*at].name));
-	uint32_t *slot =
-		HASH_MAP_FIND(at, &f->crowded, hash_child(parent, name),
-			      !*at || (nodes[*at].parent == parent && nodes[*at].name == name));
-
-	if (!*slot) {
-		*slot = add_after(f, parent, previous, name);
-		f->crowded.used++;
-	}
-	return *slot;
-}
-
-/* Filling it */
-
-static void begin_capture(struct call_sink *s, const struct call_capture *capture)
-{
-	struct folded *f = (struct folded *)s;
-
-	f->positions = arena_zero(capture->memory, capture->threads * sizeof(*f->positions));
-	f->scope_names = arena_zero(capture->memory, capture->scopes * sizeof(*f->scope_names));
-}
-
-/* Counts what the thread has run since its stack last changed. */
-static struct position *count_insns(struct folded *f, const struct call_thread *t)
-{
-	struct position *position = &f->positions[t->number];
-
-	f->nodes.at[position->node].count += t->weight - position->counted;
-	position->counted = t->weight;
-	return position;
-}
-
-static uint32_t name_of(struct folded *f, const struct call_scope *scope)
-{
-	uint32_t *name = &f->scope_names[scope->number];
-
-	if (!*name)
-		*name = name_number(f, scope->name, strlen(scope->name)) + 1;
-	return *name - 1;
-}
-
-static void enter(struct call_sink *s, const struct call_thread *t, const struct call_scope *scope,
-		  const struct call_place *at, enum call_via via)
-{
-	struct folded *f = (struct folded *)s;
-	struct position *position = count_insns(f, t);
-
-	(void)at;
-	(void)via;
-	position->node = child_of(f, position->node, name_of(f, scope));
-}
-
-static void leave(struct call_sink *s, const struct call_thread *t, enum call_until until)
-{
-	struct folded *f = (struct folded *)s;
-	struct position *position = count_insns(f, t);
-
-	(void)until;
-	position->node = f->nodes.at[position->node].parent;
-}
-
-static uint32_t root_of(struct folded *f, const struct call_thread *t)
-{
+	struct folded *f = (struct folded *)tree;
 	struct buf name = { 0 };
-	uint32_t root = 0;
+	uint32_t root = STACK_TREE_NO_NAME;
 
 	if (f->to.root != STACK_ROOT_NONE && t->comm)
 		buf_puts(&name, t->comm);
@@ -164,23 +54,9 @@ static uint32_t root_of(struct folded *f, const struct call_thread *t)
 	else if (f->to.root == STACK_ROOT_THREAD && t->cpu >= 0)
 		buf_printf(&name, "%scpu%d", name.len ? "-" : "", t->cpu);
 	if (name.len)
-		root = child_of(f, 0, name_number(f, name.at, name.len));
+		root = name_number(f, name.at, name.len);
 	buf_free(&name);
 	return root;
-}
-
-/* Carries the open frames over to the new root. */
-static void rename_thread(struct call_sink *s, const struct call_thread *t)
-{
-	struct folded *f = (struct folded *)s;
-	struct position *position = count_insns(f, t);
-
-	for (uint32_t node = position->node; node != position->root;
-	     node = f->nodes.at[node].parent)
-		VEC_PUSH(&f->path, f->nodes.at[node].name);
-	position->node = position->root = root_of(f, t);
-	while (f->path.len)
-		position->node = child_of(f, position->node, f->path.at[--f->path.len]);
 }
 
 static int merge(struct call_sink *s, struct table *t, struct error *err)
@@ -201,10 +77,11 @@ static int merge(struct call_sink *s, struct table *t, struct error *err)
 			/* These names are safe already, and mostly known. */
 			uint32_t known = keyset_find(&f->names, name, len);
 
-			node = child_of(f, node,
-					known != KEYSET_NONE ? known : name_number(f, name, len));
+			node = stack_tree_child(&f->tree, node,
+						known != KEYSET_NONE ? known
+								     : name_number(f, name, len));
 		}
-		f->nodes.at[node].count += count.u;
+		f->tree.nodes.at[node].count += count.u;
 	}
 	return 0;
 }
@@ -244,7 +121,7 @@ static int by_falling_rank(const void *a, const void *b)
 /* Most lists are so short that an insertion sort is much quicker than qsort. */
 static void sort_pending(struct pending *list, size_t count)
 {
-	if (count > LISTED_CHILDREN) {
+	if (count > SHORT_LIST) {
 		qsort(list, count, sizeof(*list), by_falling_rank);
 		return;
 	}
@@ -258,48 +135,60 @@ static void sort_pending(struct pending *list, size_t count)
 	}
 }
 
-static void write_stack(const struct stack_export *to, const struct buf *stack, uint64_t count)
+static inline void write_stack(const struct stack_export *to, const char *stack, size_t len,
+			       uint64_t count)
 {
 	if (to->rows) {
 		writer_row(to->rows, "stack");
-		writer_set(to->rows, "stack", value_text(stack->at, stack->len));
+		writer_set(to->rows, "stack", value_text(stack, len));
 		writer_set(to->rows, "insns", value_uint(count));
 		return;
 	}
-	buf_add(&to->text->text, stack->at, stack->len);
-	buf_putc(&to->text->text, ' ');
-	number_add_decimal(&to->text->text, count);
-	buf_putc(&to->text->text, '\n');
+	struct buf *text = &to->text->text;
+	char *line = buf_room(text, len + 2 + NUMBER_ROOM), *end;
+
+	memcpy(line, stack, len);
+	line[len] = ' ';
+	end = number_put_decimal(line + len + 1, count);
+	*end++ = '\n';
+	text->len += (size_t)(end - line);
 	text_output_drain(to->text);
 }
 
 static void write_tree(const struct folded *f)
 {
-	const struct node *nodes = f->nodes.at;
+	const struct stack_node *nodes = f->tree.nodes.at;
 	uint32_t *ranks = ranks_of(&f->names);
 	VEC(struct pending) todo = { 0 };
 	struct buf stack = { 0 };
 
-	buf_room(&stack, 1);
-	VEC_PUSH(&todo, (struct pending){ 0 });
-	while (todo.len) {
-		struct pending next = todo.at[--todo.len];
-		const struct node *node = &nodes[next.node];
+	for (struct pending next = { 0 };;) {
+		const struct stack_node *node = &nodes[next.node];
 		size_t first = todo.len;
 
-		stack.len = next.prefix;
 		if (next.node) {
 			const struct keyset_key *name = &f->names.keys.at[node->name];
 
-			buf_add(&stack, name->bytes, name->len);
+			stack.len = next.prefix;
+			memcpy(buf_room(&stack, name->len + 1), name->bytes, name->len);
+			next.prefix += name->len;
 			if (node->count)
-				write_stack(&f->to, &stack, node->count);
-			buf_putc(&stack, ';');
+				write_stack(&f->to, stack.at, next.prefix, node->count);
+			stack.at[next.prefix++] = ';';
 		}
-		for (uint32_t child = node->child; child; child = nodes[child].sibling)
-			VEC_PUSH(&todo,
-				 ((struct pending){ ranks[nodes[child].name], child, stack.len }));
+		if (node->child && !nodes[node->child].sibling) {
+			next.node = node->child;
+			continue;
+		}
+		for (uint32_t child = node->child; child; child = nodes[child].sibling) {
+			__builtin_prefetch(&nodes[nodes[child].child]);
+			VEC_PUSH(&todo, ((struct pending){ ranks[nodes[child].name], child,
+							   next.prefix }));
+		}
+		if (!todo.len)
+			break;
 		sort_pending(todo.at + first, todo.len - first);
+		next = todo.at[--todo.len];
 	}
 	buf_free(&stack);
 	VEC_FREE(&todo);
@@ -311,10 +200,8 @@ static void close_sink(struct call_sink *s)
 	struct folded *f = (struct folded *)s;
 
 	write_tree(f);
-	VEC_FREE(&f->nodes);
-	HASH_MAP_FREE(&f->crowded);
+	stack_tree_free(&f->tree);
 	keyset_free(&f->names);
-	VEC_FREE(&f->path);
 	free(f);
 }
 
@@ -322,11 +209,12 @@ static struct call_sink *open_sink(const struct stack_export *to)
 {
 	struct folded *f = xcalloc(1, sizeof(*f));
 
-	f->sink = (struct call_sink){ begin_capture, enter, leave, rename_thread,
-				      .close = close_sink };
+	f->tree.name_scope = name_scope;
+	f->tree.name_thread = name_thread;
+	stack_tree_init(&f->tree);
+	f->tree.sink.close = close_sink;
 	f->to = *to;
-	VEC_PUSH(&f->nodes, (struct node){ 0 });
-	return &f->sink;
+	return &f->tree.sink;
 }
 
 const struct stack_format stack_format_folded = { open_sink, .merge = merge };

@@ -1,14 +1,11 @@
 #include "export/profiles_internal.h"
 
 extern const struct profile_format profile_format_autofdo, profile_format_llvm, profile_format_bolt,
-	profile_format_lcov;
+	profile_format_lcov, profile_format_pprof;
 
 const struct profile_format *const profile_formats[] = {
-	&profile_format_autofdo,
-	&profile_format_llvm,
-	&profile_format_bolt,
-	&profile_format_lcov,
-	NULL,
+	&profile_format_autofdo, &profile_format_llvm,	&profile_format_bolt,
+	&profile_format_lcov,	 &profile_format_pprof, NULL,
 };
 
 static int stop(struct findings *findings, const struct finding_kind *kind, const char *text,

@@ -18,7 +18,8 @@ struct profile_format {
 	const char *name, *suffix;
 	enum profile_base base; /* the default. All but PROFILE_BASE_FILE need the ELF file. */
 	bool takes_base, takes_unjoined, takes_prefixes;
-	bool holds_many;	    /* the texts of several binaries may share a file */
+	bool holds_many; /* the texts of several binaries may share a file */
+	bool is_pprof; /* it is made from the rows by pprof_spe.h, and has no `check` or `write` */
 	const char *effect_of_gaps; /* NULL if they only make the counts samples */
 	/* Raises notes on what the binary lacks. Returns why it can have no profile, or NULL. */
 	const char *(*check)(const struct profile_binary *b, struct findings *findings);
@@ -53,6 +54,8 @@ struct profile_texts {
 /* Makes a text for each chosen binary. Fails with a finding if the choice is what is wrong. */
 int profiles_make(const struct profile_totals *totals, const struct profile_request *r,
 		  struct findings *findings, struct profile_texts *texts, struct error *err);
+/* Whether the output is a folder, which gets a file for each binary. */
+bool profiles_go_to_folder(const struct profile_request *r);
 /* Writes all, or nothing. For a folder, `list` gets a line for each file: path, dso, build ID. */
 int profiles_write(const struct profile_request *r, const struct profile_texts *texts,
 		   struct buf *list, struct error *err);

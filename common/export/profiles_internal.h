@@ -32,7 +32,4 @@ size_t profile_lines_put(struct profile_lines *lines, struct buf *out);
 
 /* The `check` of a format whose consumer maps addresses to lines. */
 const char *profile_check_lines(const struct profile_binary *b, struct findings *findings);
-
-/* Whether the output is a folder, which gets a file for each binary. */
-bool profiles_go_to_folder(const struct profile_request *r);
 #endif

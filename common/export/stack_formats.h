@@ -10,6 +10,7 @@
 #define STACK_FORMATS(ROW) \
 	ROW(calls, "call rows (the default)") \
 	ROW(folded, "folded stacks") \
+	ROW(pprof, "a profile for pprof") \
 	ROW(timeline, "JSON for Perfetto") \
 	ROW(trace, "indented calls") \
 	ROW(functions, "own and total cost") \
@@ -27,15 +28,20 @@ struct stack_export {
 	struct text_output *text;     /* for all else */
 	unsigned root;		      /* enum stack_root: what a folded stack starts with */
 	bool absolute;		      /* else a timeline counts from each capture's first time */
+	bool joins_binaries;	      /* see call_graph_reader */
 	struct name_search *function; /* the one that the format is about, or NULL */
 	unsigned count;		      /* how many of its calls to show */
+	bool no_lines;		      /* for a format that is `by_line`: stop at functions */
 	struct terminal terminal;
+	struct findings *findings;
 	struct programs *programs;
 };
 
 struct stack_format {
-	struct call_sink *(*open)(const struct stack_export *to);
-	bool needs_time;    /* see calls_options.timed */
+	struct call_sink *(*open)(const struct stack_export *to); /* which must last */
+	bool needs_time;					  /* see calls_options.timed */
+	bool by_line; /* it shares each weight out among source lines; see calls_options.straight */
+	bool is_binary;
 	bool is_stream;	    /* it writes rows, and all of a capture's by its end */
 	bool may_be_stream; /* it does that if it is given `rows`, and else writes text */
 	enum { FUNCTION_UNUSED, FUNCTION_OPTIONAL, FUNCTION_NEEDED } function;

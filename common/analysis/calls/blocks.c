@@ -1,6 +1,5 @@
 /* Numbers the distinct flow rows, and cuts each where it passes from one scope into another. */
 #include "analysis/calls/internal.h"
-#include "base/path.h"
 #include "image/symbols/program.h"
 
 /* A longer range is not searched for the ends of functions. No decoder walks so far. */
@@ -20,11 +19,18 @@ struct row {
 	uint16_t is_thumb;
 };
 
-/* It is no larger than a cache line, as every row group is looked up. */
-struct known_row {
-	struct row row;
-	uint32_t block;
-	uint32_t scope_in, scope_out, hash;
+struct row_blocks {
+	uint32_t first;
+	uint32_t scope : 30; /* of the last */
+	uint32_t joins_in : 1,
+		joins_out : 1; /* whether a run may go on into the row, and after it */
+};
+
+/* Nearly all rows are short. Each row group is looked up, so this is half a cache line. */
+struct short_row {
+	uint64_t start, off;
+	uint64_t rest; /* the other fields of `struct row`; 0 if they do not fit */
+	struct row_blocks blocks;
 };
 
 /* Scopes */
@@ -42,11 +48,9 @@ static struct call_scope *intern_scope(struct call_blocks *b, const void *owner,
 	return b->scopes.at[number];
 }
 
-/* The name for code that has no symbol, such as "[libc.so.6]". */
-static const char *name_of_binary(struct call_blocks *b, const char *dso)
+static const char *stand_in_name(struct call_blocks *b, const struct program *program)
 {
-	const char *base = *path_base(dso) ? path_base(dso) : dso;
-	char *name = *base == '[' ? xstrdup(base) : xasprintf("[%s]", base);
+	char *name = program_stand_in_name(program);
 	const char *kept = keyset_intern(&b->strings, name);
 
 	free(name);
@@ -64,13 +68,12 @@ static const struct call_scope *function_scope(struct call_blocks *b, struct pro
 		return scope;
 	scope->function = scope;
 	scope->named = symbol;
-	scope->name = "[unknown]";
+	scope->name = symbol ? symbol->name : stand_in_name(b, program);
 	if (program) {
 		scope->program = program;
 		scope->dso = program_info(program)->dso;
 		scope->build_id = program_info(program)->build_id;
 		scope->image = image;
-		scope->name = symbol ? symbol->name : name_of_binary(b, scope->dso);
 	}
 	scope->role = symbol ? call_role_of(symbol->raw) : ROLE_NONE;
 	return scope;
@@ -126,24 +129,27 @@ static struct call_block block_at(struct call_blocks *b, struct program *program
 	return block;
 }
 
-static unsigned instruction_size(struct program *program, const struct row *row, uint64_t skip)
-{
-	uint8_t half[2] = { 0 };
-
-	if (!row->is_thumb)
-		return 4;
-	program_read(program, row->off + skip, half, sizeof(half));
-	return half[1] >= 0xe8 ? 4 : 2;
-}
-
 static bool may_change_scope(const struct call_blocks *b, struct program *program,
 			     const struct row *row)
 {
 	if (!program || row->off == UNKNOWN || row->insns > SPLIT_INSNS_MAX)
 		return false;
-	return b->inlines ||
-	       program_function(program, row->off) !=
-		       program_function(program, row->off + (row->end - row->start) - 1);
+	if (b->inlines)
+		return true;
+	const struct program_symbol *first = program_function(program, row->off);
+
+	if (!first)
+		return program_function_number(program, 0);
+	return first->encloses ||
+	       row->off + (row->end - row->start) - 1 - first->off >= first->size;
+}
+
+static void push_block(struct call_blocks *b, const struct call_block *block)
+{
+	if (b->all.len == STEP_UNLEARNED || b->scopes.len >> 30)
+		out_of_memory();
+	VEC_PUSH(&b->all, *block);
+	nests_add_block(b);
 }
 
 static void add_block(struct call_blocks *b, struct program *program, const struct row *row,
@@ -154,10 +160,10 @@ static void add_block(struct call_blocks *b, struct program *program, const stru
 	block.last_size = row->is_thumb ? 2 : 4;
 	if (row->is_thumb && program && row->off != UNKNOWN && block.insns <= SPLIT_INSNS_MAX)
 		for (uint64_t i = 0; i < block.insns; i++, skip += block.last_size)
-			block.last_size = (uint8_t)instruction_size(program, row, skip);
+			block.last_size = (uint8_t)program_t32_size(program, row->off + skip);
 	if (block.kind != BLOCK_PLAIN)
 		block.may_switch = call_block_may_switch(&block);
-	VEC_PUSH(&b->all, block);
+	push_block(b, &block);
 }
 
 uint64_t call_last_end(const struct call_thread *t)
@@ -188,7 +194,7 @@ static void add_range(struct call_blocks *b, const struct row *row)
 	uint64_t insns = may_change_scope(b, program, row) ? row->insns : 0;
 
 	for (uint64_t done = 1, skip = 0, before = 0; done < insns; done++) {
-		skip += instruction_size(program, row, skip);
+		skip += row->is_thumb ? program_t32_size(program, row->off + skip) : 4;
 		if (skip >= row->end - row->start)
 			break;
 		struct call_block rest = block_at(b, program, row, skip);
@@ -214,7 +220,7 @@ static void add_event(struct call_blocks *b, const struct row *row)
 	block.kind = (uint8_t)row->kind;
 	if (row->kind == BLOCK_GAP)
 		block.reason = row->dso == KEYSET_NONE ? "gap" : string_of(b, row->dso);
-	VEC_PUSH(&b->all, block);
+	push_block(b, &block);
 }
 
 /* Rows */
@@ -249,163 +255,234 @@ static struct row rare_row(const struct flow_reader *r, uint32_t k)
 	return row;
 }
 
-/* `next` gets where control went from each row, or UNKNOWN. */
-static void read_rows(const struct flow_reader *r, uint32_t count, struct row *restrict rows,
-		      uint64_t *restrict next)
+static inline bool is_whole_range(const struct flow_reader *r, size_t k)
+{
+	return (FLOW_AT(r, KIND, k) == FLOW_KIND_RANGE) & (FLOW_AT(r, START, k) != UNKNOWN) &
+	       (FLOW_AT(r, END, k) != UNKNOWN);
+}
+
+/* All ones or 0, since the host cannot predict a traced branch. */
+static inline uint64_t taken_mask(const struct flow_reader *r, size_t k)
+{
+	uint64_t stated = FLOW_AT(r, TAKEN, k);
+
+	return -(uint64_t)((stated != 0) & ((FLOW_AT(r, BRANCH, k) & stated) != UNKNOWN));
+}
+
+static inline uint64_t kind_of_range(const struct flow_reader *r, size_t k)
 {
 	/* By the low bits of `branch`, which are 7 if it is absent. The rest are BLOCK_PLAIN. */
-	static const uint8_t kind_if_taken[8] = { [BRANCH_CALL] = BLOCK_CALL,
-						  [BRANCH_RETURN] = BLOCK_RETURN,
-						  [BRANCH_INDIRECT] = BLOCK_INDIRECT,
-						  [BRANCH_EXCEPTION_RETURN] = BLOCK_ERET };
+	const uint64_t kinds = BLOCK_CALL << 4 * BRANCH_CALL | BLOCK_RETURN << 4 * BRANCH_RETURN |
+			       BLOCK_INDIRECT << 4 * BRANCH_INDIRECT |
+			       BLOCK_ERET << 4 * BRANCH_EXCEPTION_RETURN;
 
-	for (uint32_t k = 0; k < count; k++) {
-		if (UNLIKELY(FLOW_AT(r, KIND, k) != FLOW_KIND_RANGE ||
-			     FLOW_AT(r, START, k) == UNKNOWN || FLOW_AT(r, END, k) == UNKNOWN)) {
-			rows[k] = rare_row(r, k);
-			next[k] = UNKNOWN;
-			continue;
-		}
-		/* The host cannot predict a traced branch, so `taken` is a mask. */
-		uint64_t branch = FLOW_AT(r, BRANCH, k), stated = FLOW_AT(r, TAKEN, k);
-		uint64_t taken = -(uint64_t)((stated != 0) & ((branch & stated) != UNKNOWN));
+	return kinds >> 4 * (FLOW_AT(r, BRANCH, k) & taken_mask(r, k) & 7) & 15;
+}
 
-		next[k] = (FLOW_AT(r, TARGET, k) & taken) | (FLOW_AT(r, END, k) & ~taken);
-		rows[k] = (struct row){
-			.start = FLOW_AT(r, START, k),
-			.end = FLOW_AT(r, END, k),
-			.off = FLOW_AT(r, OFF, k),
-			.insns = FLOW_AT(r, INSNS, k) == UNKNOWN ? 0 : FLOW_AT(r, INSNS, k),
-			.dso = (uint32_t)FLOW_AT(r, DSO, k),
-			.build_id = (uint32_t)FLOW_AT(r, BUILD_ID, k),
-			.image = (uint32_t)FLOW_AT(r, IMAGE, k),
-			.kind = kind_if_taken[branch & taken & 7],
-			.is_thumb = FLOW_AT(r, ISA, k) == ISA_T32,
-		};
+static struct row read_row(const struct flow_reader *r, uint32_t k)
+{
+	if (!is_whole_range(r, k))
+		return rare_row(r, k);
+	return (struct row){
+		.start = FLOW_AT(r, START, k),
+		.end = FLOW_AT(r, END, k),
+		.off = FLOW_AT(r, OFF, k),
+		.insns = FLOW_AT(r, INSNS, k) == UNKNOWN ? 0 : FLOW_AT(r, INSNS, k),
+		.dso = (uint32_t)FLOW_AT(r, DSO, k),
+		.build_id = (uint32_t)FLOW_AT(r, BUILD_ID, k),
+		.image = (uint32_t)FLOW_AT(r, IMAGE, k),
+		.kind = (uint16_t)kind_of_range(r, k),
+		.is_thumb = FLOW_AT(r, ISA, k) == ISA_T32,
+	};
+}
+
+/* Gives each row its `rest`, and where control went from it or UNKNOWN. */
+WIDE_LOOPS static void shorten_rows(const struct flow_reader *r, size_t count,
+				    uint64_t *restrict rests, uint64_t *restrict next)
+{
+	for (size_t k = 0; k < count; k++) {
+		uint64_t size = FLOW_AT(r, END, k) - FLOW_AT(r, START, k),
+			 insns = FLOW_AT(r, INSNS, k);
+		uint64_t dso = FLOW_AT(r, DSO, k) + 1, build_id = FLOW_AT(r, BUILD_ID, k) + 1;
+		uint64_t image = FLOW_AT(r, IMAGE, k) + 1, taken = taken_mask(r, k);
+		uint64_t is_range = -(uint64_t)is_whole_range(r, k);
+		uint64_t fits =
+			-(uint64_t)((size | 2 * insns | insns | dso | build_id | image) >> 12 == 0);
+		uint64_t rest = size | dso << 12 | build_id << 24 | image << 36 | insns << 48 |
+				kind_of_range(r, k) << 59 |
+				(uint64_t)(FLOW_AT(r, ISA, k) == ISA_T32) << 62;
+
+		rests[k] = rest & is_range & fits;
+		next[k] =
+			(FLOW_AT(r, TARGET, k) & taken) | (FLOW_AT(r, END, k) & ~taken) | ~is_range;
 	}
 }
 
-static uint32_t hash_row(const struct row *row)
+static inline uint64_t hash_row(uint64_t start, uint64_t off, uint64_t rest)
 {
-	return (uint32_t)hash_u64(
-		hash_u64(row->start) + row->end + (row->off << 29) + (row->insns << 48) +
-		((uint64_t)(row->dso ^ row->image << 8 ^ row->build_id << 16) << 24) + row->kind);
+	return hash_u64(((start ^ hash_seed) + (off << 29)) * 0x9e3779b97f4a7c15 + rest);
 }
 
-/* Makes room for a batch of new rows. */
+/* A sparse map is quicker, but a large one is most of the tool's memory, so that is kept fuller. */
 static void make_room(struct call_blocks *b)
 {
-	HASH_MAP_RESERVE(slot, &b->numbers, 8 * FLOW_BATCH, 25, *slot, b->known.at[*slot - 1].hash);
-	VEC_RESERVE(&b->known, b->known.len + FLOW_BATCH);
+	unsigned percent = b->short_rows.size < 1 << 20 ? 50 : 85;
+
+	HASH_MAP_RESERVE(slot, &b->short_rows, 1024, percent, slot->rest,
+			 hash_row(slot->start, slot->off, slot->rest));
 }
 
-static void learn_row(struct call_blocks *b, struct known_row *slot, const struct row *row,
-		      uint32_t hash)
+/* The slot of the reader's k-th row. It is empty if the row is new, or is not short. */
+static inline struct short_row *find_short_row(const struct call_blocks *b, size_t k, uint64_t rest,
+					       uint64_t hash)
 {
-	*slot = (struct known_row){ *row, (uint32_t)b->all.len, NEVER_JOINS, RUN_ENDED, hash };
+	uint64_t start = FLOW_AT(&b->reader, START, k), off = FLOW_AT(&b->reader, OFF, k);
+
+	return HASH_MAP_FIND(
+		slot, &b->short_rows, hash,
+		LIKELY(!((slot->start ^ start) | (slot->off ^ off) | (slot->rest ^ rest))) ||
+			!slot->rest);
+}
+
+static struct row_blocks learn_row(struct call_blocks *b, const struct row *row)
+{
+	struct row_blocks blocks = { .first = (uint32_t)b->all.len };
+
 	if (row->kind < BLOCK_EXCEPTION)
 		add_range(b, row);
 	else
 		add_event(b, row);
-	if (row->kind >= BLOCK_UNKNOWN_PATH)
-		return;
 	const struct call_block *last = &b->all.at[b->all.len - 1];
 
-	if (last->may_switch)
-		return;
-	if (last == &b->all.at[slot->block])
-		slot->scope_in = last->start.scope->number;
+	if (row->kind >= BLOCK_UNKNOWN_PATH || last->may_switch)
+		return blocks;
+	blocks.scope = last->start.scope->number % (1U << 30);
+	blocks.joins_in = last == &b->all.at[blocks.first] && row->insns <= UINT32_MAX;
 	/* Where there is no symbol, a jump through a register may leave the function unseen. */
-	if (last->kind == BLOCK_PLAIN || (last->kind == BLOCK_INDIRECT && last->start.scope->named))
-		slot->scope_out = last->start.scope->number;
+	blocks.joins_out = last->kind == BLOCK_PLAIN ||
+			   (last->kind == BLOCK_INDIRECT && last->start.scope->named);
+	return blocks;
 }
 
-static inline const struct known_row *find_row(struct call_blocks *b, const struct row *row,
-					       uint32_t hash)
+static struct row_blocks blocks_of_other_row(struct call_blocks *b, const struct row *row)
 {
-	struct known_row *known = b->known.at;
-	uint32_t *slot =
-		HASH_MAP_FIND(at, &b->numbers, hash,
-			      !*at || LIKELY(!memcmp(&known[*at - 1].row, row, sizeof(*row))));
+	uint32_t number = keyset_add(&b->other_rows, row, sizeof(*row), NULL);
 
-	if (UNLIKELY(!*slot)) {
-		*slot = (uint32_t)(b->numbers.used = ++b->known.len);
-		learn_row(b, &known[*slot - 1], row, hash);
-	}
-	return &known[*slot - 1];
+	if (number == b->of_other_rows.len)
+		VEC_PUSH(&b->of_other_rows, learn_row(b, row));
+	return b->of_other_rows.at[number];
 }
 
-static void find_steps(struct call_blocks *b, struct flow_reader *from, uint32_t first,
-		       uint32_t count, struct call_step *steps)
+static inline void set_blocks(struct call_step *step, struct row_blocks blocks)
 {
-	struct row rows[FLOW_BATCH];
-	uint64_t next[FLOW_BATCH];
-	uint32_t hashes[FLOW_BATCH];
+	step->block = blocks.first;
+	step->scope_in = blocks.scope | (blocks.joins_in - 1U);
+	step->scope_out = (blocks.scope | (blocks.joins_out - 1U)) - !blocks.joins_out;
+}
 
-	flow_reader_read(from, ROW_FIELDS, first, count);
-	read_rows(from, count, rows, next);
-	make_room(b);
-	for (uint32_t k = 0; k < count; k++) {
-		hashes[k] = hash_row(&rows[k]);
-		__builtin_prefetch(HASH_MAP_HOME(&b->numbers, hashes[k]));
+static void find_steps(struct call_blocks *b, uint32_t first, uint32_t count,
+		       struct call_step *steps)
+{
+	const struct flow_reader *r = &b->reader;
+	uint64_t rests[FLOW_BATCH], next[FLOW_BATCH], hashes[FLOW_BATCH];
+
+	flow_reader_read(&b->reader, ROW_FIELDS, first, count);
+	shorten_rows(r, count, rests, next);
+	for (size_t k = 0; k < count; k++) {
+		hashes[k] = hash_row(FLOW_AT(r, START, k), FLOW_AT(r, OFF, k), rests[k]);
+		__builtin_prefetch(HASH_MAP_HOME(&b->short_rows, hashes[k]), 0, 2);
 	}
-	for (uint32_t k = 0; k < count; k++) {
-		const struct known_row *likely =
-			&b->known.at[MAX(*HASH_MAP_HOME(&b->numbers, hashes[k]), 1) - 1];
+	for (size_t k = 0; k < count; k++) {
+		const struct short_row *slot = find_short_row(b, k, rests[k], hashes[k]);
 
-		__builtin_prefetch(likely);
-		__builtin_prefetch(&likely->hash);
-	}
-	for (uint32_t k = 0; k < count; k++) {
-		const struct known_row *slot = find_row(b, &rows[k], hashes[k]);
-
-		steps[k] = (struct call_step){ rows[k].start, next[k],	      rows[k].insns,
-					       slot->block,   slot->scope_in, slot->scope_out };
+		steps[k] = (struct call_step){ FLOW_AT(r, START, k),
+					       next[k],
+					       (uint32_t)FLOW_AT(r, INSNS, k),
+					       STEP_UNLEARNED | (first + (uint32_t)k),
+					       NEVER_JOINS,
+					       RUN_ENDED };
+		if (LIKELY(slot->rest))
+			set_blocks(&steps[k], slot->blocks);
 	}
 }
 
 struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
 				       const uint16_t **step_of_row)
 {
-	struct flow_reader reader;
-
-	flow_reader_open(&reader, t, ROW_FIELDS, &b->strings);
-	uint32_t count = reader.groups.count;
+	flow_reader_open_entries(&b->reader, t, ROW_FIELDS, &b->strings);
+	uint32_t count = b->reader.groups.count;
 	struct call_step *steps = ARENA_ARRAY(&t->arena, struct call_step, count);
 
+	make_room(b);
 	for (uint32_t k = 0; k < count; k += FLOW_BATCH)
-		find_steps(b, &reader, k, MIN(count - k, FLOW_BATCH), steps + k);
-	*step_of_row = flow_reader_groups_of_rows(&reader);
+		find_steps(b, k, MIN(count - k, FLOW_BATCH), steps + k);
+	*step_of_row = flow_reader_groups_of_rows(&b->reader);
 	return steps;
 }
 
-uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row)
+void call_blocks_learn(struct call_blocks *b, struct call_step *step)
+{
+	uint64_t rest, next;
+
+	flow_reader_read(&b->reader, ROW_FIELDS, step->block - STEP_UNLEARNED, 1);
+	shorten_rows(&b->reader, 1, &rest, &next);
+	const struct row row = read_row(&b->reader, 0);
+
+	step->insns = (uint32_t)row.insns;
+	if (!rest) {
+		set_blocks(step, blocks_of_other_row(b, &row));
+		return;
+	}
+	struct short_row *slot = find_short_row(b, 0, rest, hash_row(row.start, row.off, rest));
+
+	if (!slot->rest) {
+		*slot = (struct short_row){ row.start, row.off, rest, learn_row(b, &row) };
+		b->short_rows.used++;
+	}
+	set_blocks(step, slot->blocks);
+	make_room(b);
+}
+
+uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block,
+			      struct flow_cursor *return_addresses, uint32_t row)
 {
 	struct row event = blank_row(b->all.at[block].kind);
-	struct value reason = table_get(t, "reason", row);
+	uint32_t end;
 
 	if (event.kind == BLOCK_EXCEPTION) {
-		event.start = value_uint_or(table_get(t, "return_address", row), UNKNOWN);
+		event.start = flow_cursor_at(return_addresses, row, &end);
 		event.end = b->all.at[block].end;
-	} else if (event.kind == BLOCK_GAP && value_is_text(reason)) {
-		event.dso = keyset_add(&b->strings, reason.s, reason.len, NULL);
+	} else if (event.kind == BLOCK_GAP) {
+		struct value reason = table_get(b->reader.table, "reason", row);
+
+		if (value_is_text(reason))
+			event.dso = keyset_add(&b->strings, reason.s, reason.len, NULL);
 	}
-	make_room(b);
-	return find_row(b, &event, hash_row(&event))->block;
+	return blocks_of_other_row(b, &event).first;
 }
 
 void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inlines)
 {
 	*b = (struct call_blocks){ .programs = programs, .inlines = inlines };
 	add_event(b, &(struct row){ .kind = BLOCK_PAUSE });
+	add_event(b, &(struct row){ .kind = BLOCK_IGNORED });
 	b->unknown = (struct call_place){ function_scope(b, NULL, NULL, NULL), UNKNOWN, UNKNOWN };
+}
+
+void call_blocks_close(struct call_blocks *b)
+{
+	HASH_MAP_FREE(&b->short_rows);
 }
 
 void call_blocks_free(struct call_blocks *b)
 {
 	VEC_FREE(&b->all);
-	HASH_MAP_FREE(&b->numbers);
-	VEC_FREE(&b->known);
+	VEC_FREE(&b->outlines);
+	VEC_FREE(&b->scope_numbers);
+	HASH_MAP_FREE(&b->short_rows);
+	keyset_free(&b->other_rows);
+	VEC_FREE(&b->of_other_rows);
+	keyset_free(&b->areas);
 	VEC_FREE(&b->scopes);
 	keyset_free(&b->scope_keys);
 	keyset_free(&b->strings);

@@ -92,6 +92,7 @@ int calls_replay(struct calls *c, struct call_sink *sink, struct error *err)
 	int status = 0;
 
 	flow_input_close(c->input);
+	call_blocks_close(&c->section.blocks);
 	VEC_EACH(block, &c->section.blocks.all)
 		c->saw_insns |= block_has_insns(block);
 	VEC_EACH(each, &c->section.captures) {

@@ -81,7 +81,7 @@ struct call_moment {
  * A stack, and the thread that runs it. Each fiber has one of these to itself.
  *
  * When a fiber has left all its frames, its `number` may go to a new one, and the sink hears
- * `rename`. `insns`, `weight` and `parked` count on from where they were, so use their differences.
+ * `rename`. Its counts and `parked` go on from where they were, so use their differences.
  */
 struct call_thread {
 	uint32_t number; /* from 0 */
@@ -89,7 +89,8 @@ struct call_thread {
 	int32_t cpu, pid, tid, el; /* -1 if unknown */
 	const char *comm;	   /* may be NULL */
 	uint64_t insns;		   /* that it has run so far */
-	uint64_t weight;	   /* of those that were selected, in the capture's `weight` */
+	uint64_t cycles;	   /* likewise, if the capture `has_cycles` */
+	uint64_t weight;	   /* of what was selected, in the capture's `weight` */
 	bool is_selected;	   /* whether `where` and `inside` let what it runs now count */
 	uint32_t owner;		   /* the `number` of the stack that its thread began on */
 	struct call_moment now;
@@ -113,6 +114,15 @@ struct call_run {
 	const struct call_place *start;
 };
 
+enum { CALL_NEST_RUNS_MAX = 1024 };
+
+/* One of a series of runs that begins with a call, and ends back in the caller. */
+struct call_nested_run {
+	uint32_t scope; /* its number */
+	uint32_t insns;
+	int32_t step; /* 1 after a call, -1 after a return, and 0 if it replaces the top frame */
+};
+
 struct call_capture {
 	const char *name;	/* the `capture` of its rows, or NULL */
 	size_t threads, scopes; /* their numbers are below these */
@@ -122,6 +132,7 @@ struct call_capture {
 	struct arena *memory; /* for the sink to use; it lasts as long as the scopes */
 	enum call_weight weight;
 	bool has_fibers;
+	bool has_cycles; /* known only if it is `timed`, or weighed by them */
 };
 
 /* For each of a capture's scopes, whether it has the name that is searched for. */
@@ -152,6 +163,13 @@ struct call_sink {
 	void (*resume)(struct call_sink *s, const struct call_thread *t);
 	/* Asked before `end`: whether to hear all since `begin` once more. May be NULL. */
 	bool (*again)(struct call_sink *s);
+	/*
+	 * For a sink that only sums weights by stack; else NULL. It may hear of ordinary calls this
+	 * way, in place of `enter` and `leave`, and not at all of those that are not selected. The
+	 * `insns` of the runs are their weight, and are added to the thread's afterwards.
+	 */
+	void (*nest)(struct call_sink *s, const struct call_thread *t,
+		     const struct call_nested_run *runs, size_t count);
 };
 
 enum { CALLS_DEPTH_MAX = 65536 };

@@ -21,6 +21,7 @@ void cpu_queues_free(struct cpu_queues *q)
 {
 	VEC_EACH(queue, &q->all) {
 		page_queue_free(&(*queue)->slices);
+		page_queue_free(&(*queue)->nests);
 		page_queue_free(&(*queue)->clock.marks);
 		page_queue_free(&(*queue)->cycles.marks);
 		free(*queue);
@@ -38,6 +39,7 @@ static struct cpu_queue *new_queue(struct cpu_queues *q)
 	struct cpu_queue *queue = xcalloc(1, sizeof(*queue));
 
 	page_queue_init(&queue->slices, q->store);
+	page_queue_init(&queue->nests, q->store);
 	page_queue_init(&queue->clock.marks, q->store);
 	page_queue_init(&queue->cycles.marks, q->store);
 	queue->last.tid = -1;
@@ -128,9 +130,10 @@ void cpu_queues_each(struct cpu_queues *q,
 
 	VEC_EACH(queue, &q->all) {
 		page_queue_rewind(&(*queue)->slices);
+		page_queue_rewind(&(*queue)->nests);
 		cpu_clock_rewind(&(*queue)->clock);
 		cpu_clock_rewind(&(*queue)->cycles);
-		(*queue)->cycles_spent = 0;
+		(*queue)->cycles_spent = (*queue)->nests_passed = 0;
 		struct head head = { *queue, page_queue_peek(&(*queue)->slices) };
 
 		if (head.slice)

@@ -19,8 +19,8 @@ struct flow_input {
 	bool may_have_switched;
 
 	/* Of the current table. */
-	struct flow_cursor times, ticks, cycles;
-	const struct call_step *steps;
+	struct flow_cursor times, ticks, cycles, return_addresses;
+	struct call_step *steps;
 	const uint16_t *step_of_row;
 };
 
@@ -67,14 +67,35 @@ static void note_time(struct flow_input *in, uint32_t row)
 		in->time = time_of(in, row - 1);
 }
 
+static struct call_step *step_at(struct flow_input *in, uint32_t row)
+{
+	struct call_step *step = &in->steps[in->step_of_row[row]];
+
+	if (step->block & STEP_UNLEARNED)
+		call_blocks_learn(in->blocks, step);
+	return step;
+}
+
 static void end_slice(struct flow_input *in)
 {
 	in->slice->next = in->next;
+	if (in->slice->count && !in->blocks->inlines)
+		nests_fold(in->blocks, in->slice, &in->queue->nests);
 	if (in->slice->count)
 		cpu_queues_add(in->queues, in->queue, in->slice, in->time);
 	in->slice->count = 0;
 	in->scope = RUN_ENDED;
 	in->next = UNKNOWN;
+}
+
+static void extend_run(struct flow_input *in, uint32_t block, uint64_t insns)
+{
+	struct func_run *run = &in->slice->runs[in->slice->count - 1];
+
+	run->last = block;
+	run->insns += insns;
+	in->queue->clock.position += insns;
+	in->section->insns += insns;
 }
 
 static void add_run(struct flow_input *in, uint32_t block, uint64_t insns)
@@ -85,9 +106,8 @@ static void add_run(struct flow_input *in, uint32_t block, uint64_t insns)
 	}
 	if (!in->slice->count)
 		in->slice->position = in->section->insns;
-	in->slice->runs[in->slice->count++] = (struct func_run){ block, block, insns };
-	in->queue->clock.position += insns;
-	in->section->insns += insns;
+	in->slice->runs[in->slice->count++] = (struct func_run){ .first = block };
+	extend_run(in, block, insns);
 }
 
 /* An event that names no thread belongs to the one that ran last on its CPU. */
@@ -141,11 +161,16 @@ static void add_row(struct flow_input *in, const struct call_step *step, uint32_
 	if (!in->slice->count)
 		begin_slice(in, b, row);
 	if (!block_has_insns(b)) {
-		add_event(in, call_blocks_of_event(in->blocks, step->block, in->times.table, row),
+		add_event(in,
+			  call_blocks_of_event(in->blocks, step->block, &in->return_addresses, row),
 			  row);
 		return;
 	}
-	for (add_run(in, step->block, b->insns); b->continues; b++)
+	if (b->kind != BLOCK_UNKNOWN_PATH && b->start.scope->number == in->scope)
+		extend_run(in, step->block, b->insns);
+	else
+		add_run(in, step->block, b->insns);
+	for (; b->continues; b++)
 		add_run(in, (uint32_t)(b + 1 - all), b[1].insns);
 	in->next = step->next;
 	in->scope = step->scope_out;
@@ -161,37 +186,40 @@ static void add_row(struct flow_input *in, const struct call_step *step, uint32_
 /* Adds rows for as long as each starts where the one before led. Returns the first that is left. */
 static uint32_t add_following_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
-	struct func_run *runs = in->slice->runs, *run = &runs[in->slice->count - 1];
-	const uint16_t *step_of_row = in->step_of_row;
+	struct func_run *first = &in->slice->runs[in->slice->count - 1], *run = first;
+	const uint16_t *at = in->step_of_row + row, *stop = in->step_of_row + end;
+	const struct func_run *full = &in->slice->runs[SLICE_RUNS_MAX - 1];
 	const struct call_step *steps = in->steps;
-	uint64_t next = in->next, insns = run->insns, added = 0;
-	uint32_t scope = in->scope, first = run->first, last = run->last;
+	uint64_t next = in->next, before = run->insns, sum = before;
+	uint32_t scope = in->scope;
 
-	/* The host cannot predict where a run ends, so this uses a mask and not a branch. */
-	for (; row < end && run < &runs[SLICE_RUNS_MAX - 1]; row++) {
-		const struct call_step *step = &steps[step_of_row[row]];
+	/*
+	 * The host cannot predict where a run ends. So each row is written as the first of the next
+	 * run, where it stays only if it is. Until the loop ends, `insns` is a running sum.
+	 */
+	for (; at < stop && run < full; at++) {
+		const struct call_step *step = &steps[*at];
+		uint32_t block = step->block, scope_in = step->scope_in;
+		uint64_t start = step->start, expected = next == UNKNOWN ? start : next;
 
-		if (((step->start != next) & (next != UNKNOWN)) | (step->scope_in == NEVER_JOINS))
+		OPAQUE(expected);
+		if (UNLIKELY(start != expected || scope_in == NEVER_JOINS))
 			break;
-		bool fresh = step->scope_in != scope;
-		uint64_t keep = (uint64_t)fresh - 1;
-
-		*run = (struct func_run){ first, last, insns };
-		run += fresh;
-		last = step->block;
-		first = (uint32_t)((first & keep) | (last & ~keep));
-		insns = (insns & keep) + step->insns;
-		added += step->insns;
+		run[1].first = block;
+		run += scope_in != scope;
+		run->last = block;
+		run->insns = sum += step->insns;
 		next = step->next;
 		scope = step->scope_out;
 	}
-	*run = (struct func_run){ first, last, insns };
-	in->slice->count = (uint64_t)(run + 1 - runs);
-	in->queue->clock.position += added;
-	in->section->insns += added;
+	in->slice->count += (uint64_t)(run - first);
+	for (; run > first; run--)
+		run->insns -= run[-1].insns;
+	in->queue->clock.position += sum - before;
+	in->section->insns += sum - before;
 	in->next = next;
 	in->scope = scope;
-	return row;
+	return (uint32_t)(at - in->step_of_row);
 }
 
 static void add_plain_rows(struct flow_input *in, uint32_t row, uint32_t end)
@@ -200,7 +228,7 @@ static void add_plain_rows(struct flow_input *in, uint32_t row, uint32_t end)
 		if (in->slice->count && !in->may_have_switched &&
 		    (row = add_following_rows(in, row, end)) == end)
 			break;
-		add_row(in, &in->steps[in->step_of_row[row]], row);
+		add_row(in, step_at(in, row), row);
 		row++;
 	}
 }
@@ -225,9 +253,10 @@ static void add_timed_rows(struct flow_input *in, uint32_t row, uint32_t end)
 {
 	while (row < end) {
 		struct row_time t = time_at(in, row);
+		uint32_t block = step_at(in, row)->block;
 
 		/* A trace-on row has the time at which the pause ended. */
-		if (in->blocks->all.at[in->steps[in->step_of_row[row]].block].kind == BLOCK_PAUSE)
+		if (in->blocks->all.at[block].kind == BLOCK_PAUSE)
 			in->queue->clock.paused = true;
 		if (t.time != UNKNOWN)
 			cpu_clock_mark(&in->queue->clock, t.unit, t.time);
@@ -255,10 +284,10 @@ static void add_span(struct flow_input *in, uint32_t row, uint32_t end, const ui
 	}
 }
 
-static void end_runs_at_branches(struct flow_input *in, struct call_step *steps, uint32_t rows)
+static void end_runs_at_branches(struct flow_input *in, uint32_t rows)
 {
 	for (uint32_t row = 0; row < rows; row++) {
-		struct call_step *step = &steps[in->step_of_row[row]];
+		struct call_step *step = step_at(in, row);
 
 		if (step->next != in->blocks->all.at[step->block].end)
 			step->scope_out = RUN_ENDED;
@@ -275,13 +304,12 @@ void flow_input_table(struct flow_input *in, struct table *t, const uint8_t *sel
 
 	flow_spans_open(&span, t, CONTEXT_FIELDS);
 	in->times = flow_cursor_of(t, "time");
+	in->return_addresses = flow_cursor_of(t, "return_address");
 	in->ticks = flow_cursor_of(t, "ts");
 	in->cycles = in->counts_cycles ? flow_cursor_of(t, "cycles") : (struct flow_cursor){ 0 };
-	struct call_step *steps = call_blocks_of_table(in->blocks, t, &in->step_of_row);
-
-	in->steps = steps;
+	in->steps = call_blocks_of_table(in->blocks, t, &in->step_of_row);
 	if (in->straight)
-		end_runs_at_branches(in, steps, t->rows);
+		end_runs_at_branches(in, t->rows);
 	while (flow_spans_next(&span)) {
 		struct flow_context context = flow_spans_context(&span, &in->blocks->strings);
 

@@ -5,9 +5,10 @@
  *   block	a distinct row, cut where it passes from one scope into another	(blocks.c)
  *   run	blocks that followed each other in one scope, or one event	(flow_input.c)
  *   slice	the runs of one thread on one CPU without a break		(flow_input.c)
+ *   nest	runs of a slice that make up whole calls			(nests.c)
  *
  * Rows are in order only within a CPU. So each CPU of each capture queues its slices and its
- * timestamps (cpu_queues.c, cpu_clock.c), in memory or on disk (page_queue.c). At the end the
+ * timestamps (cpu_queues.c, cpu_clock.c), in memory or on disk (page_queue.h). At the end the
  * queues are merged by time, and each slice moves its thread's stack on (replay.c, stack.c).
  * paths_internal.h tells how a jump to another frame or stack is followed.
  */
@@ -15,7 +16,7 @@
 #define ANALYSIS_CALLS_INTERNAL_H
 #include "analysis/calls/calls.h"
 #include "analysis/flow_reader.h"
-#include "base/spill.h"
+#include "base/page_queue.h"
 
 /* blocks.c */
 
@@ -36,7 +37,10 @@ enum block_kind {
 
 struct call_block {
 	struct call_place start; /* an exception has its return address here, */
-	uint64_t end;		 /* and its target here */
+	union {
+		uint64_t end;	    /* and its target here */
+		const char *reason; /* of a gap */
+	};
 	uint8_t kind;
 	uint8_t last_size; /* of its last instruction */
 	bool at_entry;	   /* it starts where its function does */
@@ -44,7 +48,6 @@ struct call_block {
 	bool may_switch;   /* its last branch may lead to another stack */
 	bool is_landing;   /* a longjmp may lead here */
 	uint64_t insns;
-	const char *reason; /* of a gap */
 };
 
 /*
@@ -52,28 +55,40 @@ struct call_block {
  * equal to this `start`, and a `scope_out` equal to this `scope_in`.
  */
 struct call_step {
-	uint64_t start, next, insns;
-	uint32_t block;
+	uint64_t start, next;
+	uint32_t insns;
+	uint32_t block;		      /* with STEP_UNLEARNED, the number of its row group */
 	uint32_t scope_in, scope_out; /* a scope's number, or one of the two below */
 };
 
+#define STEP_UNLEARNED (UINT32_C(1) << 31) /* no row of it has been met, so it has no block */
 #define NEVER_JOINS UINT32_MAX	   /* the scope_in of an event, or of a row of several blocks */
 #define RUN_ENDED (UINT32_MAX - 1) /* the scope_out of a call, a return and the like */
 
+/* What nests.c needs of a block. It is small, so that a program's stay in the CPU's cache. */
+struct block_outline {
+	uint64_t start, end;
+};
+
 struct call_blocks {
 	VEC(struct call_block) all;
+	VEC(struct block_outline) outlines; /* of those */
+	VEC(uint32_t) scope_numbers;	    /* likewise */
 	struct programs *programs;
 	bool inlines;
-	VEC(struct known_row) known;
-	HASH_MAP(uint32_t) numbers; /* of those, each plus 1 */
+	HASH_MAP(struct short_row) short_rows;
+	struct keyset other_rows;
+	VEC(struct row_blocks) of_other_rows;
+	struct flow_reader reader; /* of the current table */
+	struct keyset areas;	   /* see nests.c */
 	struct keyset scope_keys, strings;
 	VEC(struct call_scope *) scopes;
 	struct call_place unknown; /* for the frame that stands for callers that are not known */
 	struct arena arena;
 };
 
-/* The number of the block that stands for a pause in the trace. */
-enum { PAUSE_BLOCK };
+/* The numbers of the blocks that stand for a pause in the trace, and for a nest. */
+enum { PAUSE_BLOCK, NEST_BLOCK };
 
 static inline bool block_has_insns(const struct call_block *b)
 {
@@ -81,52 +96,22 @@ static inline bool block_has_insns(const struct call_block *b)
 }
 
 void call_blocks_init(struct call_blocks *b, struct programs *programs, bool inlines);
+/* No more rows will come, so it frees what finds their blocks. */
+void call_blocks_close(struct call_blocks *b);
 void call_blocks_free(struct call_blocks *b);
 /* Row i of a flow table is step `(*step_of_row)[i]`. The arrays are in the table's arena. */
 struct call_step *call_blocks_of_table(struct call_blocks *b, struct table *t,
 				       const uint16_t **step_of_row);
+/* Gives a step with STEP_UNLEARNED its block. Moves `all`. */
+void call_blocks_learn(struct call_blocks *b, struct call_step *step);
 /* The block of an event, with the return address or reason that its step lacks. Moves `all`. */
-uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block, struct table *t, uint32_t row);
+uint32_t call_blocks_of_event(struct call_blocks *b, uint32_t block,
+			      struct flow_cursor *return_addresses, uint32_t row);
 
 /* switch_code.c */
 
 enum call_role call_role_of(const char *name);
 bool call_block_may_switch(const struct call_block *b);
-
-/* page_queue.c: queues of records that are filled once, and may be read several times. */
-
-/* Holds the full pages of all queues. All zeros is empty. After a failure nothing more is kept. */
-struct page_store {
-	struct arena memory; /* the first few megabytes */
-	struct spill spill;  /* the rest */
-	bool failed;
-	struct error failure;
-};
-
-struct queue_page {
-	const char *bytes; /* NULL if they are in the spill, at `offset` */
-	uint64_t offset;
-	size_t len;
-};
-
-struct page_queue {
-	struct page_store *store;
-	VEC(struct queue_page) pages;
-	struct buf tail; /* the page that is being filled */
-
-	size_t next_page; /* for the reader */
-	const char *at, *end;
-	struct buf loaded;
-};
-
-void page_store_free(struct page_store *s);
-void page_queue_init(struct page_queue *q, struct page_store *store);
-void page_queue_free(struct page_queue *q);
-/* Adds a record, whose size is a multiple of 8. Records are never split, and stay aligned. */
-void page_queue_add(struct page_queue *q, const void *record, size_t len);
-void page_queue_rewind(struct page_queue *q);
-/* The next record, or NULL. To pass it, add its size to `at`; the next peek may overwrite it. */
-const void *page_queue_peek(struct page_queue *q);
 
 /* cpu_clock.c: the time of each instruction of one CPU, from the timestamps on either side. */
 
@@ -166,7 +151,7 @@ struct func_run {
 	uint64_t insns;
 };
 
-enum { SLICE_RUNS_MAX = 1024 };
+enum { SLICE_RUNS_MAX = CALL_NEST_RUNS_MAX, PREFETCH_RUNS = 16 };
 
 struct thread_slice {
 	uint64_t time, arrival; /* slices are replayed in the order of these */
@@ -181,7 +166,8 @@ struct thread_slice {
 };
 
 struct cpu_queue {
-	struct page_queue slices;
+	struct page_queue slices, nests;
+	uint64_t nests_passed; /* in the replay: since the last one that was read */
 	struct cpu_clock clock;
 	struct cpu_clock cycles;   /* its time is the sum of the cycle counts so far */
 	uint64_t cycles_spent;	   /* in the replay: how many of those were given to runs */
@@ -232,6 +218,24 @@ void cpu_queues_each(struct cpu_queues *q,
 		     void (*visit)(void *arg, struct cpu_queue *queue,
 				   const struct thread_slice *s),
 		     void *arg);
+
+/* nests.c */
+
+struct packed_nest {
+	uint64_t count, runs[];
+};
+
+/* Notes what it needs of the newest block. */
+void nests_add_block(struct call_blocks *blocks);
+/* Moves the slice's nests to the queue. For each it leaves a run whose `first` is NEST_BLOCK. */
+void nests_fold(const struct call_blocks *blocks, struct thread_slice *s, struct page_queue *nests);
+/* Passes `number` nests, and returns the last of them. NULL if it cannot be read. */
+const struct packed_nest *nests_take(struct page_queue *nests, uint64_t number);
+/* Whether its calls are still ordinary, after a plan has marked some blocks. */
+bool nest_holds(const struct call_blocks *blocks, const struct packed_nest *nest);
+void nest_unpack(const struct packed_nest *nest, struct func_run *runs);
+void nest_unpack_scopes(const struct call_blocks *blocks, const struct packed_nest *nest,
+			struct call_nested_run *runs);
 
 /* flow_input.c */
 

@@ -7,6 +7,12 @@ struct player {
 	struct call_capture capture;
 	struct stacks all;
 	struct stack *stacks; /* of each thread */
+	bool has_marks;	      /* a plan has marked some blocks */
+
+	/* Of the current slice. */
+	struct cpu_queue *queue;
+	struct stack *stack;
+	uint64_t position; /* of the next run, in the input */
 };
 
 /* The clocks of two CPUs may disagree a little, but a thread's time must not fall. */
@@ -81,29 +87,27 @@ static uint64_t play_weighed(struct player *p, struct stack *s, struct cpu_queue
 		s->on.thread.insns += run->insns;
 		s->on.ended.time += p->capture.clock == CALL_CLOCK_CYCLES ? cycles : run->insns;
 	}
+	s->on.thread.cycles += cycles;
 	if (p->capture.weight == CALL_WEIGHT_TIME)
 		return s->on.ended.time - s->on.thread.now.time;
 	return p->capture.weight == CALL_WEIGHT_CYCLES ? cycles : run->insns;
 }
 
-static void play_slice(void *player, struct cpu_queue *queue, const struct thread_slice *slice)
+static bool is_weighed(const struct player *p)
 {
-	struct player *p = player;
-	const struct call_block *blocks = p->all.blocks->all.at;
-	struct stack *s = &p->stacks[slice->thread];
-	const struct func_run *end = slice->runs + slice->count;
-	bool is_weighed = p->all.sink && (p->capture.clock != CALL_CLOCK_INSNS ||
-					  p->capture.weight != CALL_WEIGHT_INSNS);
-	bool tells_runs = p->all.sink && p->all.sink->ran;
-	uint64_t position = slice->position;
+	return p->all.sink &&
+	       (p->capture.clock != CALL_CLOCK_INSNS || p->capture.weight != CALL_WEIGHT_INSNS);
+}
 
-	if (!s->known)
-		s->on.thread.owner = s->on.thread.number = s->number = (uint32_t)slice->thread;
-	s->on.is_muted = slice->is_muted;
-	fiber_select(&p->all, &s->on);
-	update_thread(p->all.sink, &s->on.thread, slice, !s->known);
-	s->known = true;
-	for (const struct func_run *run = slice->runs; run < end; run++) {
+/* With `follows`, the block that ran last is known to have led to the first. */
+static void play_runs(struct player *p, const struct func_run *run, const struct func_run *end,
+		      bool follows)
+{
+	const struct call_block *blocks = p->all.blocks->all.at;
+	struct stack *s = p->stack;
+	bool weighs = is_weighed(p), tells_runs = p->all.sink && p->all.sink->ran;
+
+	for (; run < end; run++, follows = true) {
 		const struct call_block *first = &blocks[run->first];
 		uint64_t weight = run->insns;
 
@@ -111,12 +115,10 @@ static void play_slice(void *player, struct cpu_queue *queue, const struct threa
 			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].first]);
 			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].last]);
 		}
-		if (UNLIKELY(!block_has_insns(first))) {
-			call_stack_event(&p->all, s, first);
-			continue;
-		}
-		if (is_weighed) {
-			weight = play_weighed(p, s, queue, run);
+		if (follows)
+			s->next = first->start.address;
+		if (weighs) {
+			weight = play_weighed(p, s, p->queue, run);
 		} else {
 			s->on.thread.now.time = s->on.ended.time;
 			call_stack_arrive(&p->all, s, first);
@@ -127,15 +129,96 @@ static void play_slice(void *player, struct cpu_queue *queue, const struct threa
 		s->on.thread.last = s->last = &blocks[run->last];
 		if (UNLIKELY(tells_runs)) {
 			p->all.sink->ran(p->all.sink, &s->on.thread,
-					 &(struct call_run){ position, run->insns, s->on.ended,
+					 &(struct call_run){ p->position, run->insns, s->on.ended,
 							     &first->start });
-			position += run->insns;
+			p->position += run->insns;
 		}
-		s->last_el = slice->el;
-		if (!p->all.sink)
-			run = call_stack_skim(&p->all, s, run + 1, end) - 1;
-		s->next = run + 1 < end ? blocks[run[1].first].start.address : slice->next;
+		s->last_el = s->on.thread.el;
 	}
+}
+
+/* Whether the stack can do without the calls of a nest, as far as that shows before it is read. */
+static bool may_pass_nest(const struct player *p)
+{
+	const struct fiber *f = &p->stack->on;
+	const struct call_sink *sink = p->all.sink;
+
+	if (f->frames.len - p->stack->floor + SLICE_RUNS_MAX >= CALLS_DEPTH_MAX)
+		return false;
+	return !sink || (sink->nest && !is_weighed(p) && (f->inside || !p->all.is_inside));
+}
+
+/* Returns false if its runs must be played one by one. */
+static bool tell_nest(struct player *p, const struct packed_nest *nest)
+{
+	struct call_nested_run runs[SLICE_RUNS_MAX];
+	const struct fiber *f = &p->stack->on;
+
+	if (p->has_marks && (p->stack->last->may_switch || !nest_holds(p->all.blocks, nest)))
+		return false;
+	if (!p->all.sink)
+		return true;
+	if (f->depth + nest->count / 2 > p->all.max_depth)
+		return false;
+	if (f->thread.is_selected) {
+		nest_unpack_scopes(p->all.blocks, nest, runs);
+		p->all.sink->nest(p->all.sink, &f->thread, runs, nest->count);
+	}
+	return true;
+}
+
+static void play_nest(struct player *p, const struct func_run *whole)
+{
+	struct cpu_queue *queue = p->queue;
+	struct stack *s = p->stack;
+	bool passes = may_pass_nest(p);
+
+	queue->nests_passed++;
+	if (!passes || p->all.sink || p->has_marks) {
+		const struct packed_nest *nest = nests_take(&queue->nests, queue->nests_passed);
+		struct func_run runs[SLICE_RUNS_MAX];
+
+		queue->nests_passed = 0;
+		if (nest && !(passes && tell_nest(p, nest))) {
+			nest_unpack(nest, runs);
+			play_runs(p, runs, runs + nest->count, true);
+			return;
+		}
+	}
+	s->on.thread.insns += whole->insns;
+	s->on.ended.time += whole->insns;
+	s->on.thread.weight += s->on.thread.is_selected ? whole->insns : 0;
+	s->on.thread.last = s->last = &p->all.blocks->all.at[whole->last];
+}
+
+static void play_slice(void *player, struct cpu_queue *queue, const struct thread_slice *slice)
+{
+	struct player *p = player;
+	const struct call_block *blocks = p->all.blocks->all.at;
+	struct stack *s = &p->stacks[slice->thread];
+	const struct func_run *run = slice->runs, *end = run + slice->count;
+
+	p->queue = queue;
+	p->stack = s;
+	p->position = slice->position;
+	if (!s->known)
+		s->on.thread.owner = s->on.thread.number = s->number = (uint32_t)slice->thread;
+	s->on.is_muted = slice->is_muted;
+	fiber_select(&p->all, &s->on);
+	update_thread(p->all.sink, &s->on.thread, slice, !s->known);
+	s->known = true;
+	for (; run < end && !block_has_insns(&blocks[run->first]); run++)
+		call_stack_event(&p->all, s, &blocks[run->first]);
+	if (run == end)
+		return;
+	for (const struct func_run *first = run, *stop; run < end; run = stop + (stop < end)) {
+		for (stop = run; stop < end && stop->first != NEST_BLOCK;)
+			stop++;
+		play_runs(p, run, stop, run != first);
+		if (stop < end)
+			play_nest(p, stop);
+	}
+	s->next = slice->next;
 }
 
 static void play(struct player *p, struct cpu_queues *queues)
@@ -163,6 +246,7 @@ static void survey(struct player *p, struct cpu_queues *queues, struct call_bloc
 		play(p, queues);
 		plan = plan_paths(&p->all.paths, &p->all.chains, blocks, p->all.threads,
 				  round < SURVEYS_MAX);
+		p->has_marks |= plan.has_learned;
 	}
 	p->capture.has_fibers = plan.has_switches;
 	/* Each thread has its own stack, and may run another. */
@@ -194,30 +278,29 @@ static int choose_clock(struct call_capture *capture, const struct cpu_queues *q
 			const struct calls_options *options, struct error *err)
 {
 	const char *name = queues->path ? queues->path : "the trace";
-	bool has_cycles = false;
 
 	VEC_EACH(queue, &queues->all) {
 		const struct cpu_clock *clock = &(*queue)->clock;
 
-		has_cycles |= (*queue)->cycles.unit == CALL_CLOCK_CYCLES;
+		capture->has_cycles |= (*queue)->cycles.unit == CALL_CLOCK_CYCLES;
 		if (clock->unit > capture->clock ||
 		    (clock->unit == capture->clock && clock->first_time < capture->first_time)) {
 			capture->clock = clock->unit;
 			capture->first_time = clock->first_time;
 		}
 	}
-	if (has_cycles && options->timed)
+	if (capture->has_cycles && options->timed)
 		capture->clock = MAX(capture->clock, CALL_CLOCK_CYCLES);
 	if (!queues->arrivals)
 		return 0;
-	if (capture->weight == CALL_WEIGHT_CYCLES && !has_cycles)
+	if (capture->weight == CALL_WEIGHT_CYCLES && !capture->has_cycles)
 		return error_set(
 			err,
 			"%s has no cycle counts: record it with cycle counting on (cycacc, for perf), or weigh by insns",
 			name);
 	if (capture->weight == CALL_WEIGHT_TIME && capture->clock < CALL_CLOCK_TICKS)
 		return error_set(err, "%s has no timestamps: record it with them, or weigh by %s",
-				 name, has_cycles ? "cycles" : "insns");
+				 name, capture->has_cycles ? "cycles" : "insns");
 	if (options->needs_ns && capture->clock != CALL_CLOCK_NS)
 		return error_set(
 			err,

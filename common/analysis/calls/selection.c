@@ -231,9 +231,9 @@ struct call_sink *call_selection_open(const struct call_selection *which, struct
 {
 	struct selection *s = xcalloc(1, sizeof(*s));
 
-	s->sink = (struct call_sink){ begin_capture, enter,	  leave,      rename_thread,
-				      restart,	     end_capture, close_sink, ran,
-				      park,	     resume,	  again };
+	s->sink = (struct call_sink){ begin_capture, enter,	  leave,	 rename_thread,
+				      restart,	     end_capture, close_sink,	 ran,
+				      park,	     resume,	  .again = again };
 	s->to = to;
 	s->which = *which;
 	return &s->sink;

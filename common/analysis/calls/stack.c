@@ -282,7 +282,7 @@ static bool must_leave_exception(const struct stack *s)
 	return !s->interrupted && s->last && s->last->kind == BLOCK_ERET;
 }
 
-/* Flattened, because it runs twice for every call and return. */
+/* Flattened, because it may run for every call and return. */
 __attribute__((flatten)) void call_stack_arrive(struct stacks *all, struct stack *s,
 						const struct call_block *b)
 {
@@ -304,41 +304,6 @@ __attribute__((flatten)) void call_stack_arrive(struct stacks *all, struct stack
 		tail_call(all, s, b);
 	if (UNLIKELY(top(s)->scope != b->start.scope))
 		shift_inlined(all, s, b);
-}
-
-/* The host cannot predict which of the two comes next, so this does both without a branch. */
-const struct func_run *call_stack_skim(const struct stacks *all, struct stack *s,
-				       const struct func_run *run, const struct func_run *end)
-{
-	const struct call_block *blocks = all->blocks->all.at, *last = s->last;
-
-	VEC_RESERVE(&s->on.frames, s->on.frames.len + SLICE_RUNS_MAX + 1);
-	struct frame *frame = top(s), *floor = s->on.frames.at + s->floor;
-
-	if (all->blocks->inlines || own_frames(s) > CALLS_DEPTH_MAX - SLICE_RUNS_MAX)
-		return run;
-	for (; run < end; run++) {
-		const struct call_block *b = &blocks[run->first];
-		const struct frame *caller = frame - (frame > floor);
-		bool calls = (last->kind == BLOCK_CALL) & (b->start.address != last->end);
-		bool returns = (last->kind == BLOCK_RETURN) &
-			       (frame->return_to == b->start.address) &
-			       (frame->kind == FRAME_CALL) & (frame > floor) & !b->is_landing &
-			       (caller->scope == b->start.scope);
-
-		if (end - run > PREFETCH_RUNS) {
-			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].first]);
-			__builtin_prefetch(&blocks[run[PREFETCH_RUNS].last]);
-		}
-		if (!((calls | returns) & !last->may_switch & (b->kind < BLOCK_UNKNOWN_PATH)))
-			break;
-		frame[1] = (struct frame){ b->start.scope, last->end, last, .kind = FRAME_CALL };
-		frame += 2 * (ptrdiff_t)calls - 1;
-		last = &blocks[run->last];
-	}
-	s->on.frames.len = (size_t)(frame + 1 - s->on.frames.at);
-	s->last = last;
-	return run;
 }
 
 static void take_exception(struct stacks *all, struct stack *s, const struct call_block *event)

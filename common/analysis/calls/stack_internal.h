@@ -8,8 +8,6 @@
 #define ANALYSIS_CALLS_STACK_INTERNAL_H
 #include "analysis/calls/paths_internal.h"
 
-enum { PREFETCH_RUNS = 8 };
-
 struct frame {
 	const struct call_scope *scope;	  /* the innermost */
 	uint64_t return_to;		  /* UNKNOWN if the path did not see the call */
@@ -79,12 +77,6 @@ struct stacks {
 
 /* Control comes to this block. The caller then updates `insns`, `last` and `next`. */
 void call_stack_arrive(struct stacks *all, struct stack *s, const struct call_block *b);
-/*
- * For the survey: goes on through runs that follow the last one for as long as each is an ordinary
- * call or return. It keeps `last`, and returns the first run that it leaves.
- */
-const struct func_run *call_stack_skim(const struct stacks *all, struct stack *s,
-				       const struct func_run *run, const struct func_run *end);
 void call_stack_event(struct stacks *all, struct stack *s, const struct call_block *event);
 /* Leaves all frames. `reason` says why the stack is lost; NULL means that the trace has ended. */
 void call_stack_end(struct stacks *all, struct stack *s, const char *reason);

@@ -184,7 +184,7 @@ struct comparison routes_compare(struct route *first, struct route *second)
 			r->parts = true;
 		}
 	}
-	route_rest(first);
-	route_rest(second);
+	page_queue_rest(&first->queue);
+	page_queue_rest(&second->queue);
 	return *r;
 }

@@ -26,7 +26,7 @@ struct diverge {
 	void (*found)(void *arg, const struct divergence *d);
 	void *arg;
 	struct diverge_totals totals;
-	struct route_store store;
+	struct page_store store;
 	struct keyset names;
 	VEC(struct function) functions;
 	VEC(struct thread_state) runs[2];
@@ -58,7 +58,7 @@ static uint32_t function_at(struct diverge *d, const struct call_place *at)
 
 static void add_gap(struct route *route)
 {
-	if (route->len && route_last(route)->name != STRETCH_GAP)
+	if (route_last(route) && route_last(route)->name != STRETCH_GAP)
 		route_add(route, (struct stretch){ .name = STRETCH_GAP });
 }
 
@@ -175,7 +175,7 @@ static void begin_capture(struct call_sink *sink, const struct call_capture *cap
 	if (side > 1 || !capture->threads)
 		return;
 	for (size_t i = 0; i < capture->threads; i++)
-		VEC_PUSH(&d->runs[side], ((struct thread_state){ .route.store = &d->store }));
+		VEC_PUSH(&d->runs[side], ((struct thread_state){ .route.queue.store = &d->store }));
 	d->threads = d->runs[side].at;
 }
 
@@ -272,8 +272,8 @@ static bool again(struct call_sink *sink)
 	pair_threads(d, true);
 	pair_threads(d, false);
 	VEC_EACH(state, &d->runs[1]) {
-		route_free(&state->route);
-		state->route = (struct route){ .store = &d->store };
+		page_queue_free(&state->route.queue);
+		state->route = (struct route){ .queue.store = &d->store };
 		state->insns = 0;
 	}
 	spill_close(&d->store.spill);
@@ -297,14 +297,14 @@ static void close_sink(struct call_sink *sink)
 
 	for (int side = 0; side < 2; side++) {
 		VEC_EACH(state, &d->runs[side]) {
-			route_free(&state->route);
+			page_queue_free(&state->route.queue);
 			if (state->parting)
 				VEC_FREE(&state->parting->stack);
 			free(state->parting);
 		}
 		VEC_FREE(&d->runs[side]);
 	}
-	spill_close(&d->store.spill);
+	page_store_free(&d->store);
 	keyset_free(&d->names);
 	VEC_FREE(&d->functions);
 	free(d);

@@ -1,7 +1,7 @@
 #ifndef ANALYSIS_DIVERGE_INTERNAL_H
 #define ANALYSIS_DIVERGE_INTERNAL_H
 #include "analysis/diverge/diverge.h"
-#include "base/spill.h"
+#include "base/page_queue.h"
 
 /* Instructions of one function that follow each other in memory, and ran so. */
 struct stretch {
@@ -13,33 +13,33 @@ struct stretch {
 
 #define STRETCH_GAP UINT32_MAX
 
-/* route.c: a list of stretches that is mostly on disk. */
-
-struct route_store {
-	struct spill spill;
-	bool failed; /* then all that is read is a gap */
-	struct error failure;
-};
-
-/* Set `store`, and zero the rest. */
+/* A list of stretches. If its store fails, all that is read is a gap. */
 struct route {
-	struct route_store *store;
+	struct page_queue queue;
 	uint64_t len;
-	VEC(uint64_t) pages; /* where the full ones are in the store */
-	VEC(struct stretch) tail, loaded;
-	uint64_t loaded_page;
 };
 
-void route_add(struct route *r, struct stretch s);
+static inline void route_add(struct route *r, struct stretch s)
+{
+	page_queue_add(&r->queue, &s, sizeof(s));
+	r->len++;
+}
+
 /* The one that was added last, which may be changed. NULL if there is none. */
 static inline struct stretch *route_last(struct route *r)
 {
-	return r->len ? &r->tail.at[r->tail.len - 1] : NULL;
+	const struct buf *tail = &r->queue.tail;
+
+	return tail->len ? (struct stretch *)(void *)(tail->at + tail->len) - 1 : NULL;
 }
-struct stretch route_at(struct route *r, uint64_t number);
-/* Frees what reading took. */
-void route_rest(struct route *r);
-void route_free(struct route *r);
+
+static inline struct stretch route_at(struct route *r, uint64_t number)
+{
+	const struct stretch *s =
+		r->queue.store->failed ? NULL : page_queue_at(&r->queue, number, sizeof(*s));
+
+	return s ? *s : (struct stretch){ .name = STRETCH_GAP };
+}
 
 /* compare.c */
 
