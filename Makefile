@@ -1,7 +1,7 @@
 # make deps       install the Debian packages that the build and the tests need;
 #                 `make deps GOAL` adds those of GOAL
 # make            build the tools into build/bin (V=1 shows the commands)
-# make demo       decode a small sample
+# make demo       decode small samples, and write a report on one
 # make check      run the tests (TESTS=t/NNNN-name.t for some)
 # make install    also uninstall; both honour PREFIX and DESTDIR
 # make dist, deb  a source tarball, a Debian package; both land in build/
@@ -19,9 +19,11 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+# `armtrace --data-dir` finds this from the folder of the tools, so it cannot be set by itself.
+override DATADIR = $(BINDIR)/../share/armtrace
 PYTHON ?= /usr/bin/python3
-# Where Python looks under PREFIX, if it does.
-PYTHONDIR ?= $(or $(firstword $(filter $(PREFIX)/lib/%,$(PYTHON_SITES))),$(PREFIX)/share/armtrace)
+# Where Python looks under PREFIX. If there is no such place, the module is only in DATADIR.
+PYTHONDIR ?= $(or $(firstword $(filter $(PREFIX)/lib/%,$(PYTHON_SITES))),$(DATADIR))
 PYTHON_SITES = $(shell $(PYTHON) -c 'import site; print(*site.getsitepackages(), site.getusersitepackages())' 2>/dev/null)
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
@@ -44,8 +46,10 @@ UNITS = $(basename $(notdir $(wildcard t/unit/*.c)))
 FUZZERS = $(filter-out replay,$(basename $(notdir $(wildcard t/fuzz/*.c))))
 PROGRAMS = $(TOOLS:%=bin/%) $(UNITS:%=unit/%) $(FUZZERS:%=replay/%)
 PAGES = $(notdir $(wildcard man/*.[1-8]))
+DATA_FILES = armtrace.py samples.tar.gz
+BUILT_DATA = $(DATA_FILES:%=$(B)/share/armtrace/%)
 
-all: $(TOOLS:%=$(B)/bin/%)
+all: $(TOOLS:%=$(B)/bin/%) $(BUILT_DATA)
 
 NEEDS_count = count
 NEEDS_deb = package
@@ -74,7 +78,21 @@ $(B)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(B)/libarmtrace.a: $(call objects,$(COMMON))
+# The report's page becomes three arrays of C. Its modules become one script, which main.js ends.
+PAGE = common/export/report/page
+PAGE_SCRIPTS = $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
+PAGE_STYLES = $(sort $(wildcard $(PAGE)/*.css))
+as_array = { echo 'const char report_page_$(1)[] = {'; od -An -v -to1 | sed "s/ \([0-7]*\)/'\\\\\1',/g"; echo '0 };'; }
+
+$(B)/obj/report_page.c: $(PAGE)/body.html $(PAGE_STYLES) $(PAGE_SCRIPTS)
+	@mkdir -p $(@D)
+	$(call say,GEN){ cat $(PAGE)/body.html | $(call as_array,body); cat $(PAGE_STYLES) | $(call as_array,style); \
+		sed '/^import .*;$$/d; /^import /,/;$$/d; s/^export //' $(PAGE_SCRIPTS) | $(call as_array,script); } >$@
+
+$(B)/obj/report_page.o: $(B)/obj/report_page.c | $(AFTER_DEPS)
+	$(call say,CC)$(CC) $(ALL_CFLAGS) -c $< -o $@
+
+$(B)/libarmtrace.a: $(call objects,$(COMMON)) $(B)/obj/report_page.o
 	@rm -f $@
 	$(call say,AR)$(AR) qcs $@ $^
 
@@ -91,18 +109,26 @@ $(B)/fuzzer/%: $(B)/obj/t/fuzz/%.o $(B)/libarmtrace.a
 $(TOOLS:%=$(B)/bin/%): $(B)/bin/%: $$(call objects,$$(sort $$(wildcard cmd/$$*.c cmd/$$*/*.c))) $(B)/libarmtrace.a
 	$(link)
 
+$(B)/share/armtrace/armtrace.py: common/stream/armtrace.py
+	$(call say,CP)install -D -m 644 $< $@
+
+# The files that the manual's examples name.
+$(B)/share/armtrace/samples.tar.gz: t/tools/mksamples $(wildcard t/data/firmware/* t/data/*/*/perf.data)
+	@mkdir -p $(@D)
+	$(call say,TAR)t/tools/mksamples >$@
+
 clean:
 	rm -rf $(B)
 
 # Trying and testing
 
 demo: all
-	@PATH="$(abspath $(B))/bin:$$PATH" t/tools/demo
+	@PATH="$(abspath $(B))/bin:$$PATH" t/tools/demo $(B)/demo.html
 
 # With qemu as the EMULATOR, the tests find a folder of wrappers in place of the build.
 TESTED = $(B)$(if $(EMULATOR),/emulated)
 # The slowest tests start first, so that no core is idle at the end.
-SLOW_TESTS = $(wildcard t/1400-*.t t/1403-*.t t/1201-*.t t/0501-*.t t/0710-*.t)
+SLOW_TESTS = $(wildcard t/150[01]-*.t t/1400-*.t t/1403-*.t t/1201-*.t t/0501-*.t t/0710-*.t)
 TESTS = $(SLOW_TESTS) $(UNITS:%=$(TESTED)/unit/%) $(filter-out $(SLOW_TESTS),$(sort $(wildcard t/*.t)))
 TEST_JOBS ?= $(shell nproc)
 # -g1 is enough for the lines in a report, and compiles faster.
@@ -113,9 +139,13 @@ $(B)/emulated/%: $(B)/%
 	$(call say,SH)printf '#!/bin/sh\nexec %s -0 "$$0" %s "$$@"\n' '$(EMULATOR)' '$(abspath $<)' >$@
 	@chmod +x $@
 
+$(B)/emulated/share: | $(BUILT_DATA)
+	@mkdir -p $(@D)
+	$(call say,LN)ln -sfn ../share $@
+
 # The tests start the trace assembler hundreds of times, so it is compiled first.
 # HEAVY_RUNTIME tells the tests that a cap on memory would hit the runtime, and not the tool.
-check: $(PROGRAMS:%=$(TESTED)/%)
+check: $(PROGRAMS:%=$(TESTED)/%) $(BUILT_DATA) $(if $(EMULATOR),$(TESTED)/share)
 	-@$(PYTHON) -m compileall -q t/tools/traceasm
 	BUILD="$(abspath $(TESTED))" \
 	HEAVY_RUNTIME=$(if $(EMULATOR),emulator,$(if $(findstring -fsanitize,$(CFLAGS)),sanitizer)) \
@@ -166,6 +196,7 @@ page_path = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)"
 install: all
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(TOOLS:%=$(B)/bin/%)
 	set -e; $(foreach page,$(PAGES),install -D -m 644 man/$(page) $(call page_path,$(page));)
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)" $(BUILT_DATA)
 	install -D -m 644 -t "$(DESTDIR)$(PYTHONDIR)" common/stream/armtrace.py
 	install -D -m 644 cmd/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/armtrace"
 	set -e; for tool in $(filter-out armtrace,$(TOOLS)); do \
@@ -175,7 +206,8 @@ uninstall:
 	rm -f $(TOOLS:%="$(DESTDIR)$(BINDIR)/%") $(TOOLS:%="$(DESTDIR)$(COMPLETIONDIR)/%")
 	rm -f $(foreach page,$(PAGES),$(call page_path,$(page)))
 	rm -f "$(DESTDIR)$(PYTHONDIR)/armtrace.py" "$(DESTDIR)$(PYTHONDIR)"/__pycache__/armtrace.*.pyc
-	rmdir "$(DESTDIR)$(PREFIX)/share/armtrace/__pycache__" "$(DESTDIR)$(PREFIX)/share/armtrace" 2>/dev/null || :
+	rm -f $(DATA_FILES:%="$(DESTDIR)$(DATADIR)/%") "$(DESTDIR)$(DATADIR)"/__pycache__/armtrace.*.pyc
+	rmdir "$(DESTDIR)$(DATADIR)/__pycache__" "$(DESTDIR)$(DATADIR)" 2>/dev/null || :
 
 # The tarball holds the last commit, and nothing uncommitted.
 dist: | $(AFTER_DEPS)

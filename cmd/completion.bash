@@ -37,4 +37,4 @@ _armtrace() {
 
 complete -o default -F _armtrace armtrace cs-calls cs-console cs-decode cs-diverge cs-idmap \
 	cs-insn cs-interrupts cs-split spe-decode trace-annotate trace-cat trace-filter trace-fmt \
-	trace-info trace-pack trace-prof trace-shard trace-sort trace-stat trace-sym
+	trace-info trace-pack trace-prof trace-report trace-shard trace-sort trace-stat trace-sym

@@ -55,11 +55,10 @@ static void show(void *arg, const struct message *m)
 
 static bool is_wanted(struct console *c, struct table *t, uint32_t row)
 {
-	uint64_t channel = value_uint_or(table_get(t, "channel", row), UNKNOWN);
+	uint64_t channel = table_get_uint(t, "channel", row);
 
 	if ((c->channel == UNKNOWN || c->channel == channel) &&
-	    (c->master == UNKNOWN ||
-	     c->master == value_uint_or(table_get(t, "master", row), UNKNOWN)))
+	    (c->master == UNKNOWN || c->master == table_get_uint(t, "master", row)))
 		return true;
 	if (keyset_count(&c->others) < CHANNELS_LISTED)
 		keyset_add(&c->others, &channel, sizeof(channel), NULL);

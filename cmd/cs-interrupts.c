@@ -10,21 +10,9 @@ struct run {
 static void write_run(void *arg, const struct exception_run *run)
 {
 	struct stage *stage = arg;
-	struct writer *out = stage->out;
 
 	((struct run *)stage->arg)->found_any = true;
-	writer_row(out, "interrupt");
-	writer_set(out, "capture", value_string(run->source.capture));
-	writer_set(out, "cpu", value_id(run->source.cpu));
-	writer_set(out, "id", value_id(run->source.id));
-	writer_set(out, "time", value_known(run->clock == CALL_CLOCK_NS ? run->begin : UNKNOWN));
-	writer_set(out, "number", value_known(run->number));
-	writer_set(out, "name", value_string(run->name));
-	writer_set(out, "depth", value_uint(run->depth));
-	writer_set(out, "begin", value_known(run->begin));
-	writer_set(out, "duration", value_known(run->duration));
-	writer_set(out, "self", value_known(run->self));
-	writer_set(out, "clock", value_string(call_clock_names[run->clock]));
+	exception_run_write(stage->out, run);
 }
 
 static enum filter_verdict take_table(struct stage *stage, struct table *t, struct error *err)

@@ -84,8 +84,7 @@ int main(int argc, char **argv)
 		tool_usage_error("name the archive with -o FILE.tar.zst");
 	if (!*captures)
 		tool_usage_error("name the capture to pack; a pipe must be saved in a file first");
-	if (streq(output, "-") && isatty(STDOUT_FILENO))
-		tool_usage_error("will not write an archive to a terminal");
+	tool_refuse_terminal(output, "an archive");
 	if (output_guard(output, captures, &err) || output_guard_input(output, "-", &err))
 		tool_usage_error("%s", err.text);
 	int status = filter_loop((char *[]){ NULL }, &filter, NULL);

@@ -1,8 +1,10 @@
 /* trace-sym: name the function, source line and variable of each row. */
 #include "analysis/names/names.h"
+#include "base/path.h"
 #include "tool/filter.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { STRIPPED_SHOWN = 5 };
 
@@ -27,12 +29,32 @@ static enum filter_verdict take_table(struct stage *stage, struct table *t, stru
 	struct run *run = stage->arg;
 
 	(void)err;
-	run->saw_data |= !type_is_context(t->type);
+	/* Messages and exceptions lie in no binary. */
+	run->saw_data |=
+		!type_is_context(t->type) && (!streq(t->type, "flow") || table_field(t, "start"));
 	run->saw_packets |= streq(t->type, "packet");
 	enum names_outcome outcome = names_add(run->names, t, stage->out);
 
 	run->saw_places |= outcome != NAMES_NO_PLACES;
 	return outcome == NAMES_WRITTEN ? FILTER_DROP : FILTER_PASS;
+}
+
+/* On a terminal, a message for each would bury the result. */
+static void warn_briefly_of_stripped(struct names *names)
+{
+	const char *first = names_next_stripped(names);
+	size_t more = 0;
+
+	while (names_next_stripped(names))
+		more++;
+	if (more)
+		tool_warn(
+			"%s and %zu more are stripped, so some functions have no names; pass their debug files with --symdir",
+			path_base(first), more);
+	else if (first)
+		tool_warn(
+			"%s is stripped, so some functions have no names; pass its debug file with --symdir",
+			path_base(first));
 }
 
 static int end_section(struct stage *stage, struct error *err)
@@ -42,6 +64,8 @@ static int end_section(struct stage *stage, struct error *err)
 
 	(void)err;
 	names_report(run->names, stage->failure ? NULL : &stage->findings);
+	if (!stage->failure && terminal_of(STDERR_FILENO).width)
+		warn_briefly_of_stripped(run->names);
 	while (!stage->failure && (path = names_next_stripped(run->names))) {
 		if (run->stripped_told < STRIPPED_SHOWN)
 			tool_warn(

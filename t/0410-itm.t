@@ -94,8 +94,30 @@ check 'top, annotate and diff work on PC samples' '
 	ask annotate work -f jsonl --image root/fw.elf | rows stat count | is 3 0 1 &&
 	head -c 10 swo.bin >old.bin && armtrace diff -c 1 -f csv --raw --unit itm --image root/fw.elf old.bin swo.bin |
 		cut -d , -f 4 | is delta 2 &&
-	cs-split --raw swo.bin | cs-idmap --unit itm >chunks && armtrace top chunks 2>err >out && says err no-instructions "--weight samples" &&
 	ask top --image root/fw.elf@0x10000 2>err >out; says err image-base
+'
+
+# counts_samples ARGUMENT...
+counts_samples() {
+	armtrace top -f csv --image root/fw.elf "$@" | cut -d , -f 1,3 | is sym,samples work,2 main,1
+}
+
+check 'top counts PC samples unasked in a stored stream, a snapshot, and beside an idle ETM' '
+	firmware && swo 00 00 00 00 00 80 17 04 80 00 00 17 04 80 00 00 17 00 80 00 00 &&
+	cs-split --raw swo.bin | cs-idmap --unit itm >chunks && counts_samples chunks &&
+	cs-decode --image root/fw.elf chunks >flow && counts_samples flow &&
+	armtrace diff -f csv --image root/fw.elf flow flow >out && says out work,2,2 &&
+	mksnapshot saved && cp swo.bin saved/trace.bin && sed -i s/=coresight/=source_data/ saved/trace.ini &&
+	sed -i "s/=ETM4/=ITM/; /^TRC/d; \$a ITMTCR=0x10001" saved/etm.ini && counts_samples saved &&
+	swo 03 00 00 00 00 00 80 17 04 80 00 00 16 04 80 40 03 00 00 17 00 80 00 00 00 00 00 00 00 00 00 00 &&
+	counts_samples --raw=frames --unit 1:itm --unit 2:cortex-m3 swo.bin
+'
+
+check 'top fails and says why if there is nothing to count, or a pipe has only PC samples' '
+	swo 00 00 00 00 00 80 17 04 80 00 00 && cs-split --raw swo.bin | cs-idmap --unit itm | cs-decode >flow &&
+	cat flow | exits 1 armtrace top 2>err && says err "no instructions" pc-sample "--weight samples" &&
+	swo $(text 0 "some text\n") && cs-split --raw=none swo.bin | cs-idmap --unit itm >chunks &&
+	exits 1 armtrace top chunks 2>err && says err no-instructions "There are no instructions" stimulus
 '
 
 # SysTick runs from 100 to 400, and IRQ3 within it from 150 to 200 and again from 500 to 520.
@@ -169,5 +191,10 @@ check 'a pipe that pauses gives the rows of the file, also in frames' '
 	EOF
 	armtrace console --raw=frames --unit 1:itm frames.bin >want && says want "[0] 300" &&
 	{ head -c 1001 frames.bin && sleep 0.3 && tail -c +1002 frames.bin; } | armtrace console --raw --unit 1:itm | same want
+'
+
+check 'rows that lie in no binary are listed without a complaint about names' '
+	swo "$(text 0 "hello there")" && armtrace list --raw=none --unit itm swo.bin >out 2>err &&
+	says out stimulus && ! grep "nothing was named" err
 '
 finish

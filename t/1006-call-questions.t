@@ -28,6 +28,25 @@ check 'a total counts recursion once, and a function that jumps does not look fr
 		cut -d , -f 1-4,6 | is main,3,41,41,0 leaf,30,30,30,3 rec,7,27,27,2 jumper,1,1,11,1
 '
 
+check 'so does the total of a function that calls another of its name' '
+	mkcapture <<-EOF &&
+		image /bin/app 0x400000
+		main: bl 0x400008; brk
+		label wrap1
+		bl 0x400010; ret
+		label wrap2
+		blr; ret
+		image /lib/lib.so 0x500000
+		label wrap3
+		nop 9; ret
+		trace
+		start main; atoms EEE; addr 0x500000; atoms E; addr 0x400014; atoms E; addr 0x40000c; atoms E; addr 0x400004
+	EOF
+	sed -i "s/wrap[123]/wrap0/g" root/bin/app root/lib/lib.so &&
+	answer top --children | awk -F , -v OFS=, "/wrap/ { print \$(NF - 4), \$(NF - 3) }" | is 4,14 10,10 &&
+	answer top --children --by sym | grep wrap | cut -d , -f 2-4 | is 14,14,14
+'
+
 check 'callers and callees add up to the total, and a jump is a call' '
 	recursion && answer callers leaf | cut -d , -f 1-3 | is rec,2,20 jumper,1,10 &&
 	answer callers rec | cut -d , -f 1-3 | is main,1,27 rec,1,0 &&

@@ -23,6 +23,24 @@ check 'the shards of a capture give the unsplit result, also when some are empty
 	rmdir tmp
 '
 
+# gives_reason 'JOB OPTIONS' WORD...: the split run fails with the message of the whole one.
+gives_reason() {
+	split=$1
+	shift
+	# shellcheck disable=SC2086 # it holds several words
+	exits 1 armtrace "$@" 2>want && says want "nothing is left" && exits 1 armtrace $split "$@" 2>err && same want <err
+}
+
+check 'jobs that all have nothing left say why, but one that has rows is enough' '
+	gives_reason "--shards 3" top --time 1,2 --symfs "$ROOT" "$ETM" &&
+	gives_reason "--shards 2" top --tid 7 --symfs "$ROOT" "$ETM" &&
+	gives_reason "--shards 2" cover --time 1,2 --symfs "$ROOT" "$ETM" &&
+	gives_reason "--resume kept" stacks --tid 7 --symfs "$ROOT" "$ETM" &&
+	gives_reason "--shards 2" sharing --line 0x40 --symfs "$DATA/spe/root" "$DATA/spe/cpu-context/perf.data" &&
+	agrees "--shards 4" top --time 27727.30399, --symfs "$ROOT" "$ETM" && says out demo &&
+	agrees "--shards 2" branches --where "op == \"load\"" --symfs "$DATA/spe/root" "$DATA/spe/cpu-context/perf.data"
+'
+
 check '-j on one capture is threads, and no job here needs GNU parallel' '
 	armtrace -n -j 3 top "$ETM" >out && says out "cs-decode --count -j 3" && ! grep parallel out &&
 	mkdir bin && printf "#!/bin/sh\nexit 1\n" >bin/parallel && chmod +x bin/parallel && PATH=$PWD/bin:$PATH &&

@@ -12,7 +12,7 @@ printed_agrees() {
 }
 
 # The list comes from --help, so that no new recipe can go untested.
-armtrace --help | grep -E '^  [a-z]+ ' >"$SCRATCH/recipes"
+armtrace --help | awk '/^For / { kind = $2; sub(":", "", kind) } /^  [a-z]+ / { print $0, "(" kind ")" }' >"$SCRATCH/recipes"
 while read -r recipe help; do
 	[ "$recipe" != profile ] || recipe='profile -f autofdo'
 	[ "$recipe" != pack ] || continue # its own tests run what it prints

@@ -120,4 +120,9 @@ check 'a signal that was ignored stays so' '
 	{ env --ignore-signal=HUP,CHLD bin/armtrace top --symfs "$ROOT" "$ETM" >out & } &&
 	soon has_lines 1 pids && kill -HUP $! && echo >go && wait $! && says out quicksort
 '
+
+check 'a profile that can be made of no binary is refused once' '
+	exits 1 armtrace profile -f lcov --symfs "$DATA/spe/root" "$DATA/spe/cpu-context/perf.data" 2>err &&
+	grep -c "coverage needs instruction trace" err | is 1
+'
 finish

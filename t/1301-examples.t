@@ -2,20 +2,33 @@
 # shellcheck disable=SC2016
 . "${0%/*}/lib.sh"
 
-# Makes a folder that holds what the examples name, and enters it.
+# Makes a folder that holds what the examples name, as the tour says to, and enters it.
 samples() {
-	mkdir -p "$1/root" "$1/t" && cd "$1" &&
-		cp "$DATA/coresight/etm4-percpu/perf.data" etm.data &&
-		cp "$DATA/coresight/etm4-basic/perf.data" thread.data &&
-		cp "$DATA/spe/cpu-context/perf.data" spe.data &&
-		cp -R "$DATA/coresight/root/." "$DATA/spe/root/." root &&
-		ln -s "$DATA" t/data && mkfirmware
+	mkdir "$1" && cd "$1" && tar -xf "$(armtrace --data-dir)/samples.tar.gz" && cd samples || exit
 }
 
-# The examples' python3 must be the one that has msgpack.
-mkdir "$SCRATCH/bin"
-ln -s /usr/bin/python3 "$SCRATCH/bin"
-export PATH="$SCRATCH/bin:$PATH" PYTHONPATH="$TOP/common/stream"
+# An example must find the Python module by itself.
+unset PYTHONPATH
+
+check 'the samples draw no warning' '
+	samples here && for capture in etm.data thread.data spe.data; do
+		trace-info --symfs root $capture >out && ! grep -E "^(stop|loss|skew) " out || exit
+	done
+'
+
+check 'the firmware sample is what mkfirmware describes' '
+	mkfirmware && cmp fw.elf "$DATA/firmware/fw.elf" && cmp swo.bin "$DATA/firmware/swo.bin"
+'
+
+check 'a missing program skips only the rest of its block' '
+	printf "    \$ no-such-program\n    \$ false\nText.\n    \$ echo 1\n    1\n" >page && exits 77 examples page &&
+	sed "\$s/1/2/" page >wrong && exits 1 examples wrong
+'
+
+check 'the runner keeps what an example exports, and the folder that it enters' '
+	printf "    \$ %s\n" "export A=1" "mkdir b && cd b" "echo \$A \${PWD##*/}" >page && echo "    1 b" >>page &&
+	examples page
+'
 
 check 'the runner takes right output, and refuses wrong output or a hidden failure' '
 	printf "Text.\n\n    \$ seq 5 |\n      cat\n    1\n    ...\n    5\n" >right && examples right &&

@@ -50,6 +50,27 @@ check 'references between our pages lead somewhere' '
 	[ -s named ] && (cd "$TOP/man" && xargs ls) <named
 '
 
+# field_lists PAGE...: prints each list that is mostly about fields of armtrace-stream(5), three or more.
+field_lists() {
+	awk 'NR == FNR { if (/^\.It Va /) for (i = 3; i <= NF; i++) field[$i]; next }
+		/^\.Bl / { depth++; items[depth] = fields[depth] = 0; line[depth] = FNR }
+		/^\.It / { items[depth]++; fields[depth] += $2 ~ /^(Va|Sy|Cm|Li)$/ && $3 in field }
+		/^\.El/ { if (fields[depth] >= 3 && 2 * fields[depth] > items[depth]) print FILENAME ":" line[depth]; depth-- }
+	' "$TOP/man/armtrace-stream.5" "$@"
+}
+
+check 'only armtrace-stream(5) lists the fields of records' '
+	printf ".Bl -tag\n.It Sy pc\n.It Cm off\n.It Va sym , line\n.El\n" >page && field_lists page | is page:1 &&
+	field_lists "$TOP"/man/*.[17] >out && same out </dev/null
+'
+
+# The `file` of a map is not the source file that trace-sym adds.
+check 'and it lists none twice for one type' '
+	awk "/^.Ss / { type = \$2 } /^.It Va / { for (i = 3; i <= NF; i += 2) print type, \$i }" \
+		"$TOP/man/armtrace-stream.5" >all && says all "spe lat_total" &&
+	awk "NF == 1 { common[\$1] } seen[\$0]++ || \$2 in common" all >twice && echo "map file" | same twice
+'
+
 # offered WORD...: what bash offers for the last word.
 offered() {
 	bash -c '. "$TOP/cmd/completion.bash"
@@ -78,6 +99,24 @@ check 'the help of a recipe has its options, and none that it refuses' '
 	armtrace last --help >out && says out --before && says out --symfs && ! grep -e --inlines out &&
 	exits 2 armtrace --before top list 2>err && says err "--before is not for list, only for: last" &&
 	exits 2 armtrace list -nc3 2>err && says err "-c is not for list"
+'
+
+check 'the help of a recipe has nothing for the other kind of trace' '
+	armtrace mem --help >out && says out --core && ! grep -e --unit -e --clock -e --spe out &&
+	armtrace calls --help >out && says out --unit && ! grep -e "--core " -e --spe out &&
+	armtrace slowest --help >out && says out "calls to show (default 3)"
+'
+
+check_with bash 'bash completes only what a recipe takes' '
+	{
+		offered armtrace top --c && offered armtrace mem --c && offered armtrace callers f --weight "" &&
+		offered armtrace ca
+	} >out && same out <<-EOF
+		--children --count --comm --cpu --clock --core --coresight
+		--count --comm --core
+		insns cycles time
+		callers callees calls
+	EOF
 '
 
 check_with bash 'completion is set up for every tool' '

@@ -16,7 +16,7 @@ wrong_includes() {
 			home["opencsd"] = "cs"
 			home["msgpack"] = home["msgpack.h"] = "table"
 			home["elfutils"] = home["libelf.h"] = home["gelf.h"] = "image"
-			home["archive.h"] = home["archive_entry.h"] = home["zstd.h"] = "files"
+			home["archive.h"] = home["archive_entry.h"] = home["zstd.h"] = home["zlib.h"] = "files"
 			home["llvm-c"] = "analysis"
 			home["dlfcn.h"] = "nowhere"
 		}
@@ -78,8 +78,8 @@ check_built 'all public headers compile together' '
 	says all.c tool/filter.h && compile -fsyntax-only all.c
 '
 
-check_built 'the filter in C that the tour shows is all that a tool needs' '
-	sed -n "/^.. trace-el:/,/^[.]Ed/p" "$TOP/man/armtrace.7" | sed "\$d" >trace-el.c &&
+check_built 'the filter in C that the manual shows is all that a tool needs' '
+	sed -n "/^.. trace-el:/,/^[.]Ed/p" "$TOP/man/armtrace-hacking.7" | sed "\$d" >trace-el.c &&
 	compile trace-el.c "$BUILD/libarmtrace.a" $(make -s --no-print-directory -C "$TOP" print-LIBS) -o trace-el &&
 	printf "{\"type\":\"%s\",\"el\":%s}\n" flow 0 flow 1 flow null spe 1 | trace-cat >in &&
 	./trace-el in | trace-fmt -f csv -F type,kernel >out &&

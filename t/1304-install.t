@@ -22,8 +22,23 @@ check 'install fills DESTDIR and PREFIX, and uninstall leaves only what was ther
 
 check 'the installed tools run the demo by themselves' '
 	top_make -o all install B="$BUILD" PREFIX="$PWD/prefix" &&
-	PATH=$PWD/prefix/bin:/usr/bin:/bin "$TOP/t/tools/demo" >out &&
+	PATH=$PWD/prefix/bin:/usr/bin:/bin "$TOP/t/tools/demo" "$PWD/demo.html" >out && test -s demo.html &&
 	says out "\$ armtrace " "cs-split " quicksort chase_list
+'
+
+# Any page that imports the module must work with nothing but the tools on PATH.
+check 'under a prefix where Python does not look, the samples unpack and the Python examples run' '
+	top_make -o all install B="$BUILD" PREFIX="$PWD/my prefix" && mv "my prefix" "moved prefix" &&
+	unset PYTHONPATH && PATH="$PWD/moved prefix/bin:/usr/bin:/bin" && exits 1 /usr/bin/python3 -c "import armtrace" &&
+	armtrace --data-dir >out && realpath "moved prefix/share/armtrace" | same out &&
+	tar -xf "$(cat out)/samples.tar.gz" && cd samples &&
+	grep -rl "^import armtrace" "../moved prefix/share/man" >pages && says pages armtrace-stream.5 &&
+	while read -r page; do "$TOP/t/tools/examples" "$page" || [ $? -eq 77 ] || exit; done <pages
+'
+
+check 'armtrace says so if its data folder is missing' '
+	top_make -o all install B="$BUILD" PREFIX="$PWD/p" && rm -r p/share/armtrace &&
+	exits 1 p/bin/armtrace --data-dir >out 2>err && says err share/armtrace && [ ! -s out ]
 '
 
 check 'under the usual prefixes, the reader goes where Python looks' '

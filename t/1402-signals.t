@@ -75,7 +75,7 @@ interrupt_at_more() {
 }
 
 # Each gets enough rows to need a temporary file.
-for job in "1 trace-sort --memory 1 --by start" "40 trace-fmt -f csv" "80 cs-calls -f folded"; do
+for job in "1 trace-sort --memory 1 --by start" "40 trace-fmt -f csv" "350 cs-calls -f folded"; do
 	tool=${job#* }
 	check "$tool leaves nothing after SIGINT, and names a TMPDIR that is full" '
 		copies "${job%% *}" && mkdir tmp && mkfifo more && export TMPDIR=$PWD/tmp &&

@@ -46,13 +46,15 @@ done
 
 for case in pie-fork-exec kcore etm4-a32; do
 	check "flow: $case" '
-		flow $case | survive cs-insn "cs-calls -i" "cs-calls -f folded" "cs-calls -f timeline" "trace-sym --source" \
-			"trace-prof -f lcov" "trace-prof -f bolt -o dir/" "trace-prof -f llvm -o dir/" "trace-prof --partial" trace-fmt
+		flow $case | survive cs-insn "cs-calls -i" "cs-calls -f folded" "cs-calls -f timeline" "cs-calls -f pprof" \
+			"trace-sym --source" "trace-prof -f lcov" "trace-prof -f bolt -o dir/" \
+			"trace-prof -f llvm -o dir/" "trace-prof --partial" trace-fmt trace-report
 	'
 done
 
 check 'samples' '
-	samples | survive trace-sym "trace-prof -f autofdo -o dir/" trace-fmt "trace-fmt -f csv" "trace-fmt -f jsonl" \
+	samples | survive trace-sym trace-report "trace-prof -f autofdo -o dir/" "trace-prof -f pprof" \
+		trace-fmt "trace-fmt -f csv" "trace-fmt -f jsonl" \
 		"trace-sort --by -va,events" "trace-filter -C 2 --per cpu \"lat_total > 9 || comm ~ \\\"a\\\"\"" \
 		"trace-stat --by op,va --agg \"sum(pc),p90(lat_total),distinct(pa),mean(ts),share,bar\"" \
 		"trace-stat --histogram lat_total"

@@ -43,14 +43,27 @@ void children_release_signals(void)
 	cleaner = NULL;
 }
 
-static bool has_ended(pid_t pid, int *wait_status)
+static bool reap(pid_t pid, int *wait_status, int options)
 {
-	if (!waitpid(pid, wait_status, WNOHANG))
+	if (!waitpid(pid, wait_status, options))
 		return false;
 	for (size_t i = 0; i < living.len; i++)
 		if (living.at[i] == pid)
 			living.at[i] = living.at[--living.len];
 	return true;
+}
+
+static bool has_ended(pid_t pid, int *wait_status)
+{
+	return reap(pid, wait_status, WNOHANG);
+}
+
+int children_await(pid_t pid)
+{
+	int wait_status = 0;
+
+	reap(pid, &wait_status, 0);
+	return wait_status;
 }
 
 static int await_end(pid_t pid)

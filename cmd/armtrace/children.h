@@ -12,6 +12,8 @@ void children_pipe(int ends[2]);
  * Places that hold 0 are skipped; returns `count` if all do.
  */
 size_t children_wait(pid_t *pids, size_t count, int *wait_status);
+/* Waits for one child, whatever signals come, and returns its wait status. */
+int children_await(pid_t pid);
 /* Ends a child, unless it has ended by itself, and returns its wait status. */
 int children_end(pid_t pid);
 

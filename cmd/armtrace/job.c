@@ -137,8 +137,16 @@ static int read_head(struct reader *reader, struct table *t, bool check_files, u
 	return event == READ_END ? status : -1;
 }
 
-/* Whether the output ends well. Copies it if `to` is given. */
-static bool read_output(struct reader *reader, struct table *t, struct writer *to)
+static bool has_data(struct table *t)
+{
+	/* trace-stat states its query even if it has no groups. */
+	bool is_query = table_field(t, "query") && t->field_count == 2;
+
+	return t->rows && !type_is_context(t->type) && !is_query;
+}
+
+/* Whether the output ends well. Copies it if `to` is given. `has_rows` may be NULL too. */
+static bool read_output(struct reader *reader, struct table *t, struct writer *to, bool *has_rows)
 {
 	bool in_section = false;
 	enum read_event event;
@@ -150,6 +158,8 @@ static bool read_output(struct reader *reader, struct table *t, struct writer *t
 			writer_begin(to);
 		if (to && event == READ_TABLE)
 			writer_table(to, t);
+		if (has_rows && event == READ_TABLE)
+			*has_rows |= has_data(t);
 		if (to && event == READ_END)
 			writer_end(to, NULL);
 	}
@@ -158,7 +168,7 @@ static bool read_output(struct reader *reader, struct table *t, struct writer *t
 	return event == READ_DONE;
 }
 
-static int read_result(const char *path, bool check_files, struct writer *to)
+static int read_result(const char *path, bool check_files, struct writer *to, bool *has_rows)
 {
 	struct error err;
 	struct reader reader = reader_of(input_open(path, &err));
@@ -170,24 +180,24 @@ static int read_result(const char *path, bool check_files, struct writer *to)
 	int status = read_head(&reader, t, check_files, &bytes);
 	uint64_t end = input_offset(reader.in) + bytes;
 
-	if (status < 0 || !read_output(&reader, t, to) || input_offset(reader.in) != end)
+	if (status < 0 || !read_output(&reader, t, to, has_rows) || input_offset(reader.in) != end)
 		status = MAX(status, EXIT_FAILURE);
 	table_free(t);
 	input_close(reader.in);
 	return status;
 }
 
-int job_result_status(const char *path)
+int job_result_status(const char *path, bool *has_rows)
 {
-	return read_result(path, false, NULL);
+	return read_result(path, false, NULL, has_rows);
 }
 
 bool job_result_holds(const char *path)
 {
-	return read_result(path, true, NULL) == EXIT_SUCCESS;
+	return read_result(path, true, NULL, NULL) == EXIT_SUCCESS;
 }
 
 void job_result_copy(const char *path, struct writer *to)
 {
-	read_result(path, false, to);
+	read_result(path, false, to, NULL);
 }

@@ -16,8 +16,11 @@ const char *job_remote_command(const struct request *r, const struct share *shar
 /* Whether such a command started this program; if so, sets `share`. */
 bool job_is_ours(const struct request *r, struct share *share);
 
-/* The exit status of the job that wrote the file. A file that is cut or missing is a failure. */
-int job_result_status(const char *path);
+/*
+ * The exit status of the job that wrote the file. A file that is cut or missing is a failure. Sets
+ * `*has_rows` if its output has any data.
+ */
+int job_result_status(const char *path, bool *has_rows);
 /* Whether it succeeded, and would give the same now. */
 bool job_result_holds(const char *path);
 /* Copies as much of the output as there is, with any failure left out. */

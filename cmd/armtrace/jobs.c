@@ -10,6 +10,7 @@
 
 #include "base/pool.h"
 #include "stream/writer.h"
+#include "tool/finding_messages.h"
 #include "tool/messages.h"
 
 #include <dirent.h>
@@ -27,17 +28,9 @@ static bool asks_for_jobs(const struct request *r)
 	return r->hosts || r->shards || r->resume;
 }
 
-static bool all_are_files(const struct request *r)
-{
-	for (size_t i = 0; i < r->files.len; i++)
-		if (!can_reread(r->files.at[i]))
-			return false;
-	return r->files.len > 0;
-}
-
 void jobs_check_usage(const struct request *r)
 {
-	if (asks_for_jobs(r) && !all_are_files(r))
+	if (asks_for_jobs(r) && !can_reread_all(r))
 		tool_usage_error("jobs need files that they can open, not a pipe");
 }
 
@@ -69,7 +62,7 @@ struct jobs jobs_split(const struct plan *plan)
 	bool gains =
 		r->jobs > 1 && many && !r->stored[0] && !r->narrowing.test && !r->narrowing.inside;
 
-	if (!asks_for_jobs(r) && !(gains && plan->merge.len && all_are_files(r)))
+	if (!asks_for_jobs(r) && !(gains && plan->merge.len && can_reread_all(r)))
 		return jobs;
 	for (size_t i = 0; i < r->files.len; i++)
 		for (unsigned shard = 1; shard <= shards; shard++)
@@ -224,8 +217,11 @@ static int run_on_hosts(const struct request *r, const struct jobs *jobs, struct
 	return 0;
 }
 
-/* What goes wrong in one job often does in all, so a line is shown only once. */
-static void show_messages(const struct job *job, struct keyset *shown)
+/*
+ * What goes wrong in one job often does in all, so a line is shown only once. If `findings` is
+ * given, it takes the lines that tell of those.
+ */
+static void show_messages(const struct job *job, struct keyset *shown, struct findings *findings)
 {
 	FILE *messages = fopen(job->messages, "re");
 	char *line = NULL;
@@ -236,7 +232,7 @@ static void show_messages(const struct job *job, struct keyset *shown)
 		return;
 	for (ssize_t len; (len = getline(&line, &room, messages)) > 0;) {
 		keyset_add(shown, line, (size_t)len, &is_new);
-		if (is_new)
+		if (is_new && !(findings && findings_take_message(findings, line)))
 			fwrite(line, 1, (size_t)len, stderr);
 	}
 	free(line);
@@ -246,6 +242,8 @@ static void show_messages(const struct job *job, struct keyset *shown)
 /* Where shards of a capture fail, the first of them speaks for the capture. */
 static void show_all_messages(const struct jobs *jobs)
 {
+	bool is_brief = terminal_of(STDERR_FILENO).width;
+	struct findings findings = { 0 };
 	struct keyset shown = { 0 };
 
 	for (size_t first = 0, end; first < jobs->len; first = end) {
@@ -256,8 +254,11 @@ static void show_all_messages(const struct jobs *jobs)
 			failed++;
 		for (size_t i = first; i < end; i++)
 			if (failed == end || i == failed)
-				show_messages(&jobs->at[i], &shown);
+				show_messages(&jobs->at[i], &shown, is_brief ? &findings : NULL);
 	}
+	findings_sort(&findings);
+	findings_print(&findings, true);
+	findings_free(&findings);
 	keyset_free(&shown);
 }
 
@@ -320,16 +321,28 @@ static int merge(const struct plan *plan, const struct jobs *jobs, size_t failed
 	return run_pipeline(&stages, files);
 }
 
+static int run_whole(const struct plan *plan, int out)
+{
+	struct pipeline whole = plan_whole(plan);
+	struct run_files files = run_standard_files();
+
+	files.out = out;
+	return run_pipeline(&whole, files);
+}
+
 static int conclude(const struct plan *plan, struct jobs *jobs, const char *folder, int out)
 {
 	size_t failed = 0;
-	bool misused = false;
+	bool misused = false, has_rows = false;
 
 	VEC_EACH(job, jobs) {
-		job->status = job_result_status(job->result);
+		job->status = job_result_status(job->result, &has_rows);
 		failed += job->status != EXIT_SUCCESS;
 		misused |= job->status == EXIT_USAGE;
 	}
+	/* Only a run that sees all rows can tell whether none matched, and why. */
+	if (!failed && !has_rows && plan_requires_rows(plan))
+		return run_whole(plan, out);
 	show_all_messages(jobs);
 	if (misused)
 		return EXIT_USAGE;

@@ -1,6 +1,8 @@
 /* armtrace: run the usual pipelines, or print them. */
 #include "children.h"
 #include "job.h"
+#include "pager.h"
+#include "pc_samples.h"
 #include "print.h"
 #include "run.h"
 #include "trace_kind.h"
@@ -49,6 +51,26 @@ static void find_tools(struct request *r, const char *started_as)
 		setenv("PATH", word_printf("%s:%s", r->tools, path), 1);
 }
 
+/* It lies beside the folder of the tools, both in a build and once installed. */
+static int print_data_dir(const struct request *r)
+{
+	const char *wanted = word_printf("%s/../share/armtrace", r->tools);
+	char *found = realpath(wanted, NULL);
+	struct buf text = { 0 };
+	struct error err;
+
+	if (!found) {
+		error_errno(&err, "%s", wanted);
+		return tool_fail(&err);
+	}
+	buf_printf(&text, "%s\n", found);
+	int status = tool_print(&text, &err) ? tool_fail(&err) : EXIT_SUCCESS;
+
+	buf_free(&text);
+	free(found);
+	return status;
+}
+
 /* This is for -n too, whose pipeline would do the same harm. */
 static void guard_output(const struct request *r)
 {
@@ -92,15 +114,21 @@ int main(int argc, char **argv)
 
 	fill_closed_descriptors();
 	options_parse(&request, argc, argv);
-	jobs_check_usage(&request);
 	find_tools(&request, argv[0]);
+	if (!request.recipe)
+		return print_data_dir(&request);
+	jobs_check_usage(&request);
 	bool is_job = job_is_ours(&request, &share);
 
-	if (!is_job)
+	if (!is_job) {
 		guard_output(&request);
+		pager_start(&request);
+	}
 	if (trace_kind_find(&request, &feeder))
 		return EXIT_FAILURE;
 	options_check_kind(&request);
+	if (!is_job)
+		pc_samples_choose(&request);
 	plan_init(&plan, &request);
 	/* Each stage is to print only its own failure, so that the user reads it once. */
 	setenv("ARMTRACE_OWN_FAILURES", "1", 1);

@@ -102,18 +102,18 @@ static void add_names(struct plan *plan, bool needs_sym)
 	add_names_for(plan, &fields);
 }
 
-struct words *narrow_calls(struct plan *plan, const char *format)
+struct words *narrow_in_stage(struct plan *plan, const char *const *command)
 {
 	const struct narrowing *n = &plan->request->narrowing;
 
 	add_names(plan, false);
-	struct words *calls = PIPELINE_ADD(&plan->work, "cs-calls", "-f", format);
+	struct words *stage = pipeline_add(&plan->work, command);
 
 	if (n->test)
-		WORDS_ADD(calls, "--where", n->test);
+		WORDS_ADD(stage, "--where", n->test);
 	if (n->inside)
-		WORDS_ADD(calls, "--in", n->inside);
-	return calls;
+		WORDS_ADD(stage, "--in", n->inside);
+	return stage;
 }
 
 void narrow_rows(struct plan *plan)
@@ -122,13 +122,14 @@ void narrow_rows(struct plan *plan)
 	const struct narrowing *n = &r->narrowing;
 
 	if (n->inside && r->kind == CAPTURE_CORESIGHT && !counts_pc_samples(r)) {
-		words_add(narrow_calls(plan, "flow"), r->given[OPTIONS_IMAGES].at);
+		words_add(narrow_in_stage(plan, WORD_LIST("cs-calls", "-f", "flow")),
+			  r->given[OPTIONS_IMAGES].at);
 		plan->needs_whole_flow = true;
 		return;
 	}
 	add_names(plan, n->inside);
 	if (n->test)
-		PIPELINE_ADD(&plan->work, "trace-filter", "--must-match", n->test);
+		plan_add_required(plan, n->test, NULL);
 	if (n->inside)
 		PIPELINE_ADD(&plan->work, "trace-filter", "--require",
 			     word_printf("sym=%s", n->inside), in_function(n->inside));

@@ -18,6 +18,7 @@ void narrowing_settle(struct narrowing *n);
 
 /* Starts the work with stages that drop the other rows. */
 void narrow_rows(struct plan *plan);
-/* Starts it with what the options of cs-calls need, and then adds that stage and returns it. */
-struct words *narrow_calls(struct plan *plan, const char *format);
+/* Or for a stage that has --where and --in: adds what those need, then that stage, and returns it.
+ */
+struct words *narrow_in_stage(struct plan *plan, const char *const *command);
 #endif

@@ -13,6 +13,7 @@ enum { GROUP_OPTIONS_MAX = 6, NUMBER_MAX = 999999999 };
 /* Rows in the order of --help. Several may be of one group. One with no options ends them. */
 struct option_row {
 	enum option_group group;
+	const char *heading; /* of its section in --help */
 	struct opt opts[GROUP_OPTIONS_MAX + 1];
 };
 
@@ -64,6 +65,8 @@ static bool takes_function(const struct recipe *recipe)
 
 static const char *usage(const struct recipe *recipe)
 {
+	static const enum capture_trace kinds[] = { CAPTURE_ANY, CAPTURE_CORESIGHT, CAPTURE_SPE };
+	static const char *const titles[] = { "both kinds of trace", "CoreSight", "SPE" };
 	const char *text = "RECIPE [file ...]\n"
 			   "Answer a common question about CoreSight or SPE captures.\n"
 			   "armtrace RECIPE --help shows all the options of one recipe.\n";
@@ -74,13 +77,15 @@ static const char *usage(const struct recipe *recipe)
 				   : *recipe->operands	  ? ""
 							  : "[file ...]",
 				   toupper(*recipe->help), recipe->help + 1);
-	for (recipe = recipes; recipe->name; recipe++)
-		text = word_printf("%s\n  %-15s%s%s", text,
-				   word_printf("%s %s", recipe->name, recipe->operands),
-				   recipe->help,
-				   recipe->needs == CAPTURE_ANY	  ? ""
-				   : recipe->needs == CAPTURE_SPE ? " (SPE)"
-								  : " (CoreSight)");
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		text = word_printf("%s\n%sFor %s:", text, i ? "\n" : "", titles[i]);
+		for (recipe = recipes; recipe->name; recipe++)
+			if (recipe->needs == kinds[i])
+				text = word_printf(
+					"%s\n  %-15s%s", text,
+					word_printf("%s %s", recipe->name, recipe->operands),
+					recipe->help);
+	}
 	return text;
 }
 
@@ -102,17 +107,69 @@ static void take_operands(struct request *r, char **operands)
 		tool_usage_error("only one of the two can be standard input");
 }
 
-static void describe_formats(struct opt *o, const struct recipe *recipe)
+/* Words with spaces between them, as --help and the shell's completion want them. */
+static const char *as_choices(const char *words)
 {
-	char *choices = xasprintf("%s", recipe->formats);
+	const char *space = strchr(words, ' ');
 
-	for (char *c = choices; (c = strchr(c, ' '));)
-		*c = '|';
-	o->argument = *choices ? word_printf("%s", choices) : o->argument;
-	o->help =
-		*choices ? "the format of the output" : "not for this recipe, which has one format";
-	free(choices);
+	return space ? word_printf("%.*s|%s", (int)(space - words), words, as_choices(space + 1))
+		     : words;
 }
+
+static const char *weights_of(const struct recipe *recipe)
+{
+	if (streq(recipe->name, "annotate"))
+		return "insns samples";
+	return recipe->needs == CAPTURE_CORESIGHT ? "insns cycles time"
+						  : "insns cycles time samples latency";
+}
+
+/* Whether --help lists the group. A recipe's has only what can matter to it. */
+static bool is_listed(const struct recipe *recipe, enum option_group group)
+{
+	if (!recipe)
+		return group == OPTIONS_GENERAL || group == OPTIONS_NARROWING ||
+		       group == OPTIONS_IMAGES;
+	if (group == OPTIONS_UNITS || group == OPTIONS_ENGINE || group == OPTIONS_PROBE)
+		return recipe->needs != CAPTURE_SPE;
+	if (group == OPTIONS_KIND)
+		return recipe->needs == CAPTURE_ANY;
+	return group != OPTIONS_CORES || recipe->needs != CAPTURE_CORESIGHT;
+}
+
+/* Where a shared option means something else for one recipe. NULL if it is of no use there. */
+static const struct {
+	const char *recipe, *option, *help;
+} own_help[] = {
+	{ "last", "count", "rows for each thread (default 50)" },
+	{ "slowest", "count", "how many calls to show (default 3)" },
+	{ "profile", "output", "write here; a folder gets a file for each binary" },
+	{ "cover", "output", "write here; a folder gets a file for each binary" },
+	{ "cover", "base", NULL },
+	{ "diverge", "time", NULL },
+	{ "diverge", "where", NULL },
+	{ "interrupts", "in", NULL },
+};
+
+static void describe_for(struct opt *o, const struct recipe *recipe)
+{
+	if (streq(o->name, "format")) {
+		o->argument = as_choices(recipe->formats);
+		o->help = *recipe->formats ? "the format of the output" : NULL;
+	}
+	if (streq(o->name, "weight"))
+		o->argument = as_choices(weights_of(recipe));
+	if ((streq(o->name, "no-pager") && recipe->takes & NEVER_PAGED) ||
+	    (streq(o->name, "skip") && recipe->needs == CAPTURE_SPE))
+		o->help = NULL;
+	for (size_t i = 0; i < COUNT_OF(own_help); i++)
+		if (streq(own_help[i].recipe, recipe->name) && streq(own_help[i].option, o->name))
+			o->help = own_help[i].help;
+}
+
+static bool wants_data_dir;
+static const struct opt DATA_DIR = OPT_FLAG(0, "data-dir", &wants_data_dir,
+					    "print where the samples and the Python module are");
 
 /* The options of one recipe; or for NULL, those that are no recipe's own. The caller frees them. */
 static struct opt *options_of(const struct recipe *recipe, const struct option_row *rows)
@@ -121,13 +178,21 @@ static struct opt *options_of(const struct recipe *recipe, const struct option_r
 
 	for (const struct opt *o = recipe ? recipe->options : NULL; o && o->kind; o++)
 		VEC_PUSH(&opts, *o);
-	for (; rows->opts->kind; rows++)
-		if (!recipe || rows->group >= OPTIONS_GENERAL || recipe->takes & 1u << rows->group)
-			for (const struct opt *o = rows->opts; o->kind; o++)
-				VEC_PUSH(&opts, *o);
-	VEC_EACH(o, &opts)
-		if (recipe && o->letter == 'f')
-			describe_formats(o, recipe);
+	for (; rows->opts->kind; rows++) {
+		if (recipe && rows->group < OPTIONS_GENERAL && !(recipe->takes & 1u << rows->group))
+			continue;
+		for (const struct opt *o = rows->opts; o->kind; o++) {
+			struct opt shown = *o;
+
+			if (recipe)
+				describe_for(&shown, recipe);
+			shown.heading = rows->heading;
+			shown.help = is_listed(recipe, rows->group) ? shown.help : NULL;
+			VEC_PUSH(&opts, shown);
+		}
+	}
+	if (!recipe)
+		VEC_PUSH(&opts, DATA_DIR);
 	VEC_PUSH(&opts, (struct opt)OPT_END);
 	return opts.at;
 }
@@ -267,60 +332,63 @@ void options_parse(struct request *r, int argc, char **argv)
 	const char *count = NULL, *jobs = NULL, *shards = NULL;
 	static struct string_list binaries, prefixes, units, cpus, cores;
 	static struct probe_options probe;
+	const char *decoding = "Decoding", *running = "Running";
 	bool coresight = false, spe = false;
 	/* clang-format off */
 	const struct option_row rows[] = {
-		{ OPTIONS_GENERAL, {
-			OPT_FLAG('n', "dry-run", &r->dry_run, "print the pipeline instead of running it"),
+		{ OPTIONS_GENERAL, NULL, {
 			OPT_STRING('f', "format", &r->format, "FORMAT", "text, csv, tsv or jsonl for rows; see RECIPE --help"),
-			OPT_STRING('o', "output", &r->output, "FILE", "write here; for profile and cover it may be a folder") } },
-		{ OPTIONS_COUNT, {
-			OPT_STRING('c', "count", &count, "N", "rows of a table (default 20), for each thread in last (50), calls in slowest (3)") } },
-		{ OPTIONS_BY, {
+			OPT_STRING('o', "output", &r->output, "FILE", "write here") } },
+		{ OPTIONS_COUNT, NULL, {
+			OPT_STRING('c', "count", &count, "N", "how many rows to show (default 20)") } },
+		{ OPTIONS_BY, NULL, {
 			OPT_STRING(0, "by", &r->by, "EXPR,...", "group a table by these keys instead") } },
-		{ OPTIONS_NARROWING, {
+		{ OPTIONS_WEIGHT, NULL, {
+			OPT_STRING(0, "weight", &r->weight, "WEIGHT", "what to add up") } },
+		{ OPTIONS_CALLS, NULL, {
+			OPT_STRING(0, "min-duration", A_STRING, "TIME", "leave out shorter calls, such as 10us"),
+			OPT_STRING(0, "max-depth", A_STRING, "N", "leave out deeper calls") } },
+		{ OPTIONS_SOURCE, NULL, {
+			OPT_OPTIONAL("source", &r->source, "DIR", "show the source text, and look for it in DIR first") } },
+		{ OPTIONS_INLINES, NULL, {
+			OPT_FLAG(0, "inlines", A_FLAG, "show inlined functions too") } },
+		{ OPTIONS_PROFILE, NULL, {
+			OPT_LIST('b', "binary", &binaries, "NAME", "only this binary"),
+			OPT_STRING(0, "base", A_STRING, "BASE", "what the addresses of a profile count from"),
+			OPT_LIST(0, "source-prefix", &prefixes, "OLD=NEW", "rewrite the paths of source files in coverage") } },
+		{ OPTIONS_NARROWING, "Narrowing", {
 			OPT_STRING(0, "time", &r->narrowing.time, "FROM,TO", "only this window, in seconds; either may be empty"),
 			OPT_LIST(0, "pid", &r->narrowing.pids, "N,...", "only these processes"),
 			OPT_LIST(0, "tid", &r->narrowing.tids, "N,...", "only these threads"),
 			OPT_LIST(0, "comm", &r->narrowing.comms, "NAME", "only threads of this name"),
-			OPT_STRING(0, "in", &r->narrowing.inside, "FUNC", "only what ran while it was on the stack, or samples in it"),
+			OPT_STRING(0, "in", &r->narrowing.inside, "FUNC", "only what ran under this function, or samples in it"),
 			OPT_STRING(0, "where", &r->narrowing.where, "EXPR", "only rows for which this holds") } },
-		{ OPTIONS_WEIGHT, {
-			OPT_STRING(0, "weight", &r->weight, "WEIGHT", "what to sum: insns, cycles or time; samples or latency") } },
-		{ OPTIONS_CALLS, {
-			OPT_STRING(0, "min-duration", A_STRING, "TIME", "leave out shorter calls, such as 10us"),
-			OPT_STRING(0, "max-depth", A_STRING, "N", "leave out deeper calls") } },
-		{ OPTIONS_SOURCE, {
-			OPT_OPTIONAL("source", &r->source, "DIR", "show the source text, and look for it in DIR first") } },
-		{ OPTIONS_INLINES, {
-			OPT_FLAG(0, "inlines", A_FLAG, "show inlined functions too") } },
-		{ OPTIONS_PROFILE, {
-			OPT_LIST('b', "binary", &binaries, "NAME", "only this binary"),
-			OPT_STRING(0, "base", A_STRING, "BASE", "what the addresses of a profile count from"),
-			OPT_LIST(0, "source-prefix", &prefixes, "OLD=NEW", "rewrite the paths of source files in coverage") } },
-		{ OPTIONS_IMAGES, { OPT_IMAGES } },
-		{ OPTIONS_RAW, {
+		{ OPTIONS_IMAGES, "Where the traced code is", { OPT_IMAGES } },
+		{ OPTIONS_RAW, decoding, {
 			OPT_OPTIONAL("raw", &r->raw, "FRAMING", "the input is a bare buffer"),
 			OPT_STRING(0, "skip", A_STRING, "N", "its trace starts after N bytes, as for cs-split") } },
-		{ OPTIONS_UNITS, {
+		{ OPTIONS_UNITS, decoding, {
 			OPT_LIST(0, "unit", &units, "UNIT", "the trace unit that wrote it, as for cs-idmap"),
 			OPT_LIST(0, "cpu", &cpus, "ID:CPU", "this trace ID belongs to this CPU, as for cs-idmap"),
 			OPT_STRING(0, "hw-id", A_STRING, "LAYOUT", "the layout of HW_ID records, as for cs-idmap") } },
-		{ OPTIONS_ENGINE, {
+		{ OPTIONS_ENGINE, decoding, {
 			OPT_STRING(0, "engine", &r->engine, "ENGINE", "native or opencsd, as for cs-decode"),
 			OPT_FLAG(0, "trust-time", A_FLAG, "take timestamps to be the kernel's, as for cs-decode") } },
-		{ OPTIONS_PROBE, { OPT_PROBE(&probe) } },
-		{ OPTIONS_CORES, {
+		{ OPTIONS_PROBE, decoding, { OPT_PROBE(&probe) } },
+		{ OPTIONS_CORES, decoding, {
 			OPT_LIST(0, "core", &cores, "[CPU:]NAME", "the core that took SPE samples, as for spe-decode") } },
-		{ OPTIONS_GENERAL, {
+		{ OPTIONS_KIND, decoding, {
 			OPT_FLAG(0, "coresight", &coresight, "the input is CoreSight trace; do not look"),
-			OPT_FLAG(0, "spe", &spe, "the input is SPE; do not look"),
-			OPT_STRING('j', "jobs", &jobs, "N", "decode one capture with N threads, or N files at a time") } },
-		{ OPTIONS_JOBS, {
+			OPT_FLAG(0, "spe", &spe, "the input is SPE; do not look") } },
+		{ OPTIONS_JOBS, running, {
 			OPT_STRING(0, "hosts", &r->hosts, "LIST", "run jobs on these machines, through ssh"),
-			OPT_STRING(0, "resume", &r->resume, "DIR", "keep each job's result in DIR, and use those that still hold") } },
-		{ OPTIONS_SHARDS, {
+			OPT_STRING(0, "resume", &r->resume, "DIR", "keep the jobs' results in DIR, and use them again") } },
+		{ OPTIONS_SHARDS, running, {
 			OPT_STRING(0, "shards", &shards, "N", "cut each capture into N jobs") } },
+		{ OPTIONS_GENERAL, running, {
+			OPT_STRING('j', "jobs", &jobs, "N", "use N threads for one capture, or run N jobs at once"),
+			OPT_FLAG('n', "dry-run", &r->dry_run, "print the pipeline instead of running it"),
+			OPT_FLAG(0, "no-pager", &r->no_pager, "write straight to the terminal") } },
 		{ 0 },
 	};
 	/* clang-format on */
@@ -328,12 +396,16 @@ void options_parse(struct request *r, int argc, char **argv)
 	*r = (struct request){ 0 };
 	char **operands = parse_rows(r, rows, argc, argv);
 
+	if (wants_data_dir)
+		return;
 	r->count = number("-c", count, NUMBER_MAX);
 	r->jobs = number("-j", jobs, NUMBER_MAX);
 	r->shards = number("--shards", shards, SHARDS_MAX);
 	narrowing_settle(&r->narrowing);
 	take_operands(r, operands);
 	check_format(r);
+	if (wants_pprof(r) && !r->dry_run)
+		tool_refuse_terminal(r->output, "a binary profile");
 	take_kind(r, coresight, spe);
 	if (!r->files.len && !r->dry_run && isatty(STDIN_FILENO))
 		tool_usage_error("name a capture, or pipe one in");

@@ -29,6 +29,7 @@ enum option_group {
 	OPTIONS_ENGINE,
 	OPTIONS_PROBE,
 	OPTIONS_CORES,
+	OPTIONS_KIND,
 	OPTION_GROUPS
 };
 
@@ -41,7 +42,10 @@ struct request {
 	enum stream_kind stored[2]; /* of the files, or of each of a pair */
 	const char *function;	    /* the FUNC operand */
 	struct words files;
-	bool dry_run;
+	bool is_snapshot;	    /* of a debugger */
+	bool may_lack_instructions; /* and the recipe is then to fail */
+	bool has_only_pc_samples;
+	bool dry_run, no_pager;
 	const char *format, *output, *by, *raw, *engine, *hosts, *resume, *weight, *source;
 	struct narrowing narrowing;
 	unsigned count, jobs, shards;
@@ -52,7 +56,10 @@ struct request {
 	bool tools_were_in_path;
 };
 
-/* Both exit on bad usage. The second is for when the kind of trace is known. */
+/*
+ * Both exit on bad usage. The first leaves `recipe` NULL only for --data-dir. The second is for
+ * when the kind of trace is known.
+ */
 void options_parse(struct request *r, int argc, char **argv);
 void options_check_kind(const struct request *r);
 #endif

@@ -20,12 +20,31 @@ void plan_init(struct plan *plan, const struct request *r)
 	r->recipe->build(plan, r);
 }
 
+void plan_add_required(struct plan *plan, const char *test, const char *advice)
+{
+	PIPELINE_ADD(&plan->work, "trace-filter", test);
+	plan->unless_shared[plan->work.len - 1] =
+		advice ? word_printf("--must-match=%s", advice) : "--must-match";
+}
+
+bool plan_requires_rows(const struct plan *plan)
+{
+	const struct narrowing *n = &plan->request->narrowing;
+
+	for (size_t i = 0; i < plan->work.len; i++)
+		if (plan->unless_shared[i])
+			return true;
+	return n->test || n->inside;
+}
+
 static void add_decoder_options(struct words *to, const struct plan *plan, bool strict)
 {
 	if (plan->decoding == DECODE_PACKETS)
 		WORDS_ADD(to, "--packets");
 	else
 		words_add(to, plan->request->given[OPTIONS_IMAGES].at);
+	if (plan->wants_account)
+		WORDS_ADD(to, "--account");
 	if (strict)
 		WORDS_ADD(to, "--strict");
 }
@@ -58,10 +77,11 @@ static void add_coresight(struct pipeline *p, const struct plan *plan,
 			  const struct decoder_input *in)
 {
 	const struct words *given = plan->request->given;
+	struct words *split = PIPELINE_ADD(p, in->stored ? "trace-cat" : "cs-split");
 
-	add_files(words_add(PIPELINE_ADD(p, in->stored ? "trace-cat" : "cs-split"),
-			    given[OPTIONS_RAW].at),
-		  in);
+	if (plan->wants_account && !in->stored)
+		WORDS_ADD(split, "--summary");
+	add_files(words_add(split, given[OPTIONS_RAW].at), in);
 	if (in->shard)
 		PIPELINE_ADD(p, "trace-shard", in->shard);
 	if (in->stored != STREAM_MAPPED_CHUNKS || given[OPTIONS_UNITS].len)
@@ -119,7 +139,11 @@ static struct pipeline through_work(const struct plan *plan, const char *const *
 
 	if (plan->decoding != DECODE_NOTHING)
 		p = decoder(plan, &in);
-	pipeline_append(&p, &plan->work);
+	for (size_t i = 0; i < plan->work.len; i++) {
+		const char *const *words = plan->work.stages[i].at;
+
+		words_add(PIPELINE_ADD(&p, words[0], plan->unless_shared[i]), words + 1);
+	}
 	if (plan->decoding == DECODE_NOTHING) {
 		if (in.strict)
 			WORDS_ADD(&p.stages[0], "--strict");
@@ -169,15 +193,7 @@ struct pipeline plan_share(const struct plan *plan, const struct share *share)
 	};
 	struct pipeline p = decoder(plan, &in);
 
-	/* Another share may have the rows that this one lacks. */
-	for (const struct words *stage = plan->work.stages;
-	     stage < plan->work.stages + plan->work.len; stage++) {
-		struct words *copy = PIPELINE_ADD(&p, stage->at[0]);
-
-		for (size_t i = 1; i < stage->len; i++)
-			if (!streq(stage->at[i], "--must-match"))
-				WORDS_ADD(copy, stage->at[i]);
-	}
+	pipeline_append(&p, &plan->work);
 	WORDS_ADD(pipeline_last(&p), "--partial");
 	return p;
 }
@@ -201,6 +217,18 @@ struct pipeline plan_probe(const struct plan *plan, const struct share *share)
 
 	PIPELINE_ADD(&p, "trace-filter", "--first", "1",
 		     plan->request->kind == CAPTURE_SPE ? "true" : "kind == \"range\"");
+	return p;
+}
+
+struct pipeline plan_search(const struct plan *plan, const char *test)
+{
+	const struct request *r = plan->request;
+	const char *const *first = WORD_LIST(r->files.at[0]);
+	const struct decoder_input in = { takes_pair(r->recipe) ? first : r->files.at,
+					  .stored = r->stored[0], .threads = 1 };
+	struct pipeline p = decoder(plan, &in);
+
+	PIPELINE_ADD(&p, "trace-filter", "--must-match", "--first", "1", test);
 	return p;
 }
 

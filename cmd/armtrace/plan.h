@@ -24,8 +24,11 @@ struct plan {
 	uint64_t skip_before;	   /* the work needs no trace from before this time */
 	bool needs_whole_flow;	   /* the narrowing follows stacks */
 	bool lists_insns;
+	bool wants_account;	    /* of how much decoded */
 	bool needs_no_instructions; /* it is about ITM and STM alone */
 	struct pipeline work;
+	/* For each of its stages, any option that is right only for one that sees all rows. */
+	const char *unless_shared[PIPELINE_STAGES_MAX];
 	const char *shown_fields; /* for trace-fmt; NULL for all */
 	struct words merge;	  /* empty if the last stage of the work has no --partial */
 	struct words compare;	  /* empty unless the recipe takes a pair of captures */
@@ -44,12 +47,19 @@ struct share {
 };
 
 void plan_init(struct plan *plan, const struct request *r);
+/* Adds a filter that fails the run if it leaves no row. The advice may be NULL. */
+void plan_add_required(struct plan *plan, const char *test, const char *advice);
+/* Whether the whole run may fail for a lack of rows, which no single job can tell. */
+bool plan_requires_rows(const struct plan *plan);
 
 struct pipeline plan_whole(const struct plan *plan);
 struct pipeline plan_share(const struct plan *plan, const struct share *share);
 struct pipeline plan_merge(const struct plan *plan);
 /* Decodes the share's whole file, but only up to its first usable row. Fails if there is none. */
 struct pipeline plan_probe(const struct plan *plan, const struct share *share);
+/* Decodes the files, or the first of a pair, up to a row that passes the test. Fails if none does.
+ */
+struct pipeline plan_search(const struct plan *plan, const char *test);
 
 /* The file that the last stage's standard output must go to, or NULL. */
 const char *plan_redirection(const struct plan *plan);

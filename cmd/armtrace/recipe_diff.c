@@ -18,7 +18,7 @@ static const char *add_costs(struct plan *plan, const struct request *r)
 					      .aggregates = "count()", .must_match = true,
 					      .all_rows = true };
 	} else if (weighs_by_clock(r)) {
-		add_function_table(plan, "functions", "sym", "sum(self)");
+		add_function_table(plan, "functions", "sym", "sum(self)", false);
 		return "sum(self)";
 	}
 	add_table(plan, &query);

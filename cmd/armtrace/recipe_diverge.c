@@ -11,7 +11,7 @@ void recipe_diverge(struct plan *plan, const struct request *r)
 		tool_usage_error(
 			"--time and --where are not for diverge, which needs all that a thread ran");
 	if (n->test)
-		PIPELINE_ADD(&plan->work, "trace-filter", "--must-match", n->test);
+		plan_add_required(plan, n->test, NULL);
 	plan->less_flow = "--for-stacks";
 	words_add(WORDS_ADD(&plan->compare, "cs-diverge"), r->given[OPTIONS_IMAGES].at);
 	if (n->inside)

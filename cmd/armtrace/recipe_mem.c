@@ -3,15 +3,6 @@
 
 void recipe_mem(struct plan *plan, const struct request *r)
 {
-	static const struct table_query query = {
-		.filter = "op == \"load\"",
-		.keys = "sym,line,source",
-		.aggregates =
-			"latency=sum(lat_total),percent=share(weighted(lat_total)),loads=count,"
-			"mean=mean(lat_total),p99=p99(lat_total)",
-		.order = "-weighted(lat_total)",
-	};
-
 	(void)r;
-	add_table(plan, &query);
+	add_table(plan, &question_mem);
 }

@@ -12,18 +12,11 @@ const struct opt top_options[] = {
 
 static void add_samples(struct plan *plan, const struct request *r)
 {
-	struct table_query query = {
-		.keys = "sym,dso",
-		.aggregates = "samples=count,percent=share,latency=sum(lat_total)",
-		.order = "-percent",
-	};
+	bool by_latency = r->weight && streq(r->weight, "latency");
 
 	if (children)
 		tool_usage_error("--children needs CoreSight trace: SPE samples have no stacks");
-	if (r->weight && streq(r->weight, "latency"))
-		query.aggregates =
-			"latency=sum(lat_total),percent=share(weighted(lat_total)),samples=count";
-	add_table(plan, &query);
+	add_table(plan, by_latency ? &question_top_latency : &question_top_samples);
 }
 
 void recipe_top(struct plan *plan, const struct request *r)
@@ -33,18 +26,12 @@ void recipe_top(struct plan *plan, const struct request *r)
 		.aggregates = "insns=sum(insns),percent=share(sum(insns))",
 		.having = "count(insns > 0) > 0",
 	};
-	static const struct table_query pc_samples = {
-		.filter = PC_SAMPLES,
-		.must_match = true,
-		.keys = SAMPLED_FUNCTION ",dso",
-		.aggregates = "samples=count,percent=share",
-	};
 	const char *own = word_printf("%s=sum(self)", r->weight ? r->weight : "insns");
 
 	if (r->kind == CAPTURE_SPE)
 		add_samples(plan, r);
 	else if (counts_pc_samples(r) && !children)
-		add_table(plan, &pc_samples);
+		add_table(plan, &question_top_pc_samples);
 	else if (children)
 		WORDS_ADD(
 			add_function_table(
@@ -52,11 +39,13 @@ void recipe_top(struct plan *plan, const struct request *r)
 				word_printf(
 					"%s,total=sum(total),with_tail_calls=sum(with_tail_calls),"
 					"percent=100.0 * sum(with_tail_calls) / all(sum(self)),calls=sum(calls)",
-					own)),
+					own),
+				true),
 			"--sort", "-percent", "--top", table_rows(r));
 	else if (weighs_by_clock(r))
 		WORDS_ADD(add_function_table(plan, "functions", "sym,dso",
-					     word_printf("%s,percent=share(sum(self))", own)),
+					     word_printf("%s,percent=share(sum(self))", own),
+					     false),
 			  "--having", "percent > 0", "--top", table_rows(r));
 	else
 		add_table(plan, &instructions);

@@ -10,6 +10,7 @@
 
 #define ROW_FORMATS "text csv tsv jsonl"
 #define TABLE_OPTIONS (TAKES(NARROWING) | TAKES(COUNT) | TAKES(BY) | TAKES(JOBS) | TAKES(SHARDS))
+#define COST_OPTIONS (TAKES(WEIGHT) | COUNTS_PC_SAMPLES)
 #define STACK_OPTIONS (TAKES(NARROWING) | TAKES(INLINES))
 #define GRAPH_OPTIONS (STACK_OPTIONS | TAKES(COUNT) | TAKES(WEIGHT))
 #define PROFILE_OPTIONS (TAKES(NARROWING) | TAKES(PROFILE) | TAKES(JOBS) | TAKES(SHARDS))
@@ -125,10 +126,14 @@ void add_table(struct plan *plan, const struct table_query *query)
 
 	fields_add(&fields, query->aggregates);
 	narrow_rows(plan);
-	if (query->filter)
-		PIPELINE_ADD(&plan->work, "trace-filter", query->filter);
 	if (query->must_match)
-		WORDS_ADD(pipeline_last(&plan->work), "--must-match");
+		plan_add_required(plan, query->filter, NULL);
+	else if (query->filter)
+		PIPELINE_ADD(&plan->work, "trace-filter", query->filter);
+	if (r->may_lack_instructions)
+		plan_add_required(
+			plan, HAS_INSTRUCTIONS,
+			"There are no instructions to count. For PC samples, add --weight samples.");
 	add_names_for(plan, &fields);
 	struct words *stat = PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", keys,
 					  "--agg", query->aggregates);
@@ -161,39 +166,49 @@ void add_counting(struct plan *plan)
 	plan->sample_fields = NULL;
 }
 
-struct words *add_calls(struct plan *plan, const char *format)
+struct words *add_stack_stage(struct plan *plan, const char *const *command)
 {
 	const struct request *r = plan->request;
-	struct words *calls = narrow_calls(plan, format), fields = { 0 };
+	struct words *stage = narrow_in_stage(plan, command), fields = { 0 };
 
-	if (r->weight && streq(r->weight, "samples"))
+	if (r->function)
+		WORDS_ADD(stage, "--of", r->function);
+	words_add(stage, r->given[OPTIONS_WEIGHT].at);
+	words_add(stage, r->given[OPTIONS_CALLS].at);
+	words_add(stage, r->given[OPTIONS_INLINES].at);
+	words_add(stage, r->given[OPTIONS_IMAGES].at);
+	fields_add(&fields, r->narrowing.test);
+	if (fields_are_among(&fields, WORD_LIST(THREAD_FIELDS, "time", "capture", "fragment")))
+		plan->less_flow = "--for-stacks";
+	return stage;
+}
+
+struct words *add_calls(struct plan *plan, const char *format)
+{
+	const char *weight = plan->request->weight;
+
+	if (weight && streq(weight, "samples"))
 		tool_usage_error(
 			"PC samples have no stacks: --weight samples is for top, annotate and diff");
-	if (r->function)
-		WORDS_ADD(calls, "--of", r->function);
-	words_add(calls, r->given[OPTIONS_WEIGHT].at);
-	words_add(calls, r->given[OPTIONS_CALLS].at);
-	words_add(calls, r->given[OPTIONS_INLINES].at);
-	words_add(calls, r->given[OPTIONS_IMAGES].at);
-	fields_add(&fields, r->narrowing.test);
-	if (!fields_have_any(&fields, WORD_LIST("target", "target_off", "last", "indirect")))
-		plan->less_flow = "--for-stacks";
 	plan->ending = ENDS_IN_TEXT;
-	return calls;
+	return add_stack_stage(plan, WORD_LIST("cs-calls", "-f", format));
 }
 
 struct words *add_function_table(struct plan *plan, const char *format, const char *keys,
-				 const char *aggregates)
+				 const char *aggregates, bool has_totals)
 {
 	const struct request *r = plan->request;
 	struct words fields = { 0 };
 
 	fields_add(&fields, r->by);
 	if (!fields_are_among(&fields, WORD_LIST("sym", "dso", "capture")) ||
-	    (r->by && strstr(aggregates, "total") && !fields_have_any(&fields, WORD_LIST("sym"))))
+	    (r->by && has_totals && !fields_have_any(&fields, WORD_LIST("sym"))))
 		tool_usage_error(
 			"with these options --by can use only sym, dso and capture, and totals need sym");
-	add_calls(plan, format);
+	struct words *calls = add_calls(plan, format);
+
+	if (r->by && streq(format, "functions") && !fields_have_any(&fields, WORD_LIST("dso")))
+		WORDS_ADD(calls, "--by-name");
 	plan->ending = ENDS_IN_ROWS;
 	return PIPELINE_ADD(&plan->work, "trace-stat", "--only", "--by", r->by ? r->by : keys,
 			    "--agg", aggregates);
@@ -210,6 +225,11 @@ void add_profile(struct plan *plan, const char *format)
 	words_add(prof, r->given[OPTIONS_PROFILE].at);
 	words_add(prof, r->given[OPTIONS_IMAGES].at);
 	plan->ending = ENDS_IN_FILES;
+	if (wants_pprof(r)) {
+		fields_add(&fields, "sym,capture,cpu,tid,comm,lat_total");
+		ask_for_fields(plan, &fields);
+		return;
+	}
 	if (r->narrowing.inside)
 		return;
 	WORDS_ADD(words_add(&plan->merge, prof->at), "--merge");
@@ -232,10 +252,10 @@ bool counts_pc_samples(const struct request *r)
 		if (!streq(units->at[i], "--unit"))
 			continue;
 		if (strncasecmp(colon ? colon + 1 : unit, "itm", 3) != 0)
-			return false;
+			return r->has_only_pc_samples;
 		all_are_itm = true;
 	}
-	return all_are_itm;
+	return all_are_itm || r->has_only_pc_samples;
 }
 
 bool weighs_by_clock(const struct request *r)
@@ -246,4 +266,9 @@ bool weighs_by_clock(const struct request *r)
 bool wants_rows(const struct request *r)
 {
 	return r->format && !streq(r->format, "text");
+}
+
+bool wants_pprof(const struct request *r)
+{
+	return r->format && streq(r->format, "pprof");
 }

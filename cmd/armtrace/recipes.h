@@ -3,11 +3,14 @@
 #define ARMTRACE_RECIPES_H
 #include "plan.h"
 
+#include "analysis/stat/questions.h"
 #include "tool/opt.h"
 
 #define TAKES(group) (1u << OPTIONS_##group)
 #define NEEDS_FORMAT (1u << OPTION_GROUPS)   /* -f has no default */
 #define READS_ANY_KIND (2u << OPTION_GROUPS) /* it has no decoder to choose */
+#define NEVER_PAGED (4u << OPTION_GROUPS)
+#define COUNTS_PC_SAMPLES (8u << OPTION_GROUPS)
 
 struct recipe {
 	const char *name, *operands;
@@ -48,16 +51,6 @@ void add_symbols(struct plan *plan);
 /* trace-sym, as far as these fields need it. */
 void add_names_for(struct plan *plan, const struct words *fields);
 
-struct table_query {
-	const char *filter, *having; /* either may be NULL */
-	const char *keys;	     /* unless --by gives others */
-	const char *aggregates;
-	const char *order; /* for samples: it must heed their weights */
-	bool by_capture;   /* keep captures apart, whatever the keys */
-	bool must_match;   /* it is a failure if the filter leaves nothing */
-	bool all_rows;	   /* for a later stage, and so in no order and not cut by -c */
-};
-
 /* How many rows a table is to show, as a word. */
 const char *table_rows(const struct request *r);
 
@@ -67,17 +60,18 @@ void add_table(struct plan *plan, const struct table_query *query);
 void add_profile(struct plan *plan, const char *format);
 struct words *add_calls(struct plan *plan, const char *format);
 struct words *add_function_table(struct plan *plan, const char *format, const char *keys,
-				 const char *aggregates);
+				 const char *aggregates, bool has_totals);
+/* Those up to and with any stage that follows the stacks. */
+struct words *add_stack_stage(struct plan *plan, const char *const *command);
 /* The stages before one that only counts places. */
 void add_counting(struct plan *plan);
 
-/* Whether CoreSight trace counts by DWT's PC samples: if the weight says so, or all units are ITM.
- */
+/* Whether DWT's PC samples are counted: if the weight says so, or there is nothing else. */
 bool counts_pc_samples(const struct request *r);
-#define PC_SAMPLES "kind == \"pc-sample\""
-#define SAMPLED_FUNCTION "sym=sleep ? \"[sleep]\" : sym"
+#define HAS_INSTRUCTIONS "kind == \"range\" || insns > 0"
 /* Whether the weight is one that only cs-calls can share out among the instructions. */
 bool weighs_by_clock(const struct request *r);
 /* For a recipe whose text is not a table: whether -f asks for rows instead. */
 bool wants_rows(const struct request *r);
+bool wants_pprof(const struct request *r);
 #endif

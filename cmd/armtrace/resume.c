@@ -211,7 +211,7 @@ bool resume_files_hold(struct table *t)
 		if (!is_unchanged(or_empty(table_get_string(t, "kind", row)),
 				  or_empty(table_get_string(t, "path", row)),
 				  table_get_string(t, "stamp", row),
-				  value_uint_or(table_get(t, "digest", row), UNKNOWN)))
+				  table_get_uint(t, "digest", row)))
 			return false;
 	return true;
 }

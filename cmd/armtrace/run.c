@@ -54,7 +54,8 @@ static bool died_of(int wait_status, int signal_number)
 	return WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == signal_number;
 }
 
-int run_judge(const char *name, int wait_status)
+/* The exit status that a child's end amounts to. Says why, if the child cannot have. */
+static int judge(const char *name, int wait_status)
 {
 	/* Its reader left, and the reader's status tells whether that was a failure. */
 	if (died_of(wait_status, SIGPIPE))
@@ -121,7 +122,7 @@ int run_pipeline(const struct pipeline *p, struct run_files files)
 	int status = start_stages(p, files, pids);
 
 	for (size_t i; (i = children_wait(pids, p->len, &wait_status)) < p->len;) {
-		int own = run_judge(p->stages[i].at[0], wait_status);
+		int own = judge(p->stages[i].at[0], wait_status);
 
 		status = MAX(status, own);
 		reader_left |= i + 1 == p->len && died_of(wait_status, SIGPIPE);
@@ -130,7 +131,7 @@ int run_pipeline(const struct pipeline *p, struct run_files files)
 			end_stages(pids, i);
 	}
 	if (files.feeder && !died_of(wait_status = children_end(files.feeder), SIGTERM) &&
-	    run_judge("the process that feeds the first stage", wait_status))
+	    judge("the process that feeds the first stage", wait_status))
 		status = MAX(status, EXIT_FAILURE);
 	return reader_left ? 128 + SIGPIPE : status;
 }

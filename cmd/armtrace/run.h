@@ -22,7 +22,4 @@ pid_t run_stage(const struct words *command, struct run_files files);
  * can: that one did not start, or was killed. It ends the feeder.
  */
 int run_pipeline(const struct pipeline *p, struct run_files files);
-
-/* The exit status that a child's end amounts to. Says why, if the child cannot have. */
-int run_judge(const char *name, int wait_status);
 #endif

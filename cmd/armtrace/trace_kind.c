@@ -28,6 +28,14 @@ bool can_reread(const char *file)
 	       !(S_ISFIFO(st.st_mode) || S_ISCHR(st.st_mode) || S_ISSOCK(st.st_mode));
 }
 
+bool can_reread_all(const struct request *r)
+{
+	for (size_t i = 0; i < r->files.len; i++)
+		if (!can_reread(r->files.at[i]))
+			return false;
+	return r->files.len > 0;
+}
+
 /* Copies standard input to a pipe, and to `kept` if given, until it ends or the reader leaves. */
 static int copy_input(int to, struct spill *kept, struct error *err)
 {
@@ -104,7 +112,7 @@ static int look_into_file(const char *file, enum stream_kind *stored, enum captu
 			  struct error *err)
 {
 	return look_for_stream(file, stored, kind, err) ||
-			       (!*stored && capture_kind(file, kind, err))
+			       (!*stored && capture_kind(file, kind, NULL, err))
 		       ? -1
 		       : 0;
 }
@@ -131,7 +139,7 @@ static int look_into_pipe(struct request *r, pid_t *feeder)
 
 	move_to_standard_input(readers[AS_CAPTURE]);
 	if (!status && r->kind == CAPTURE_ANY)
-		status = capture_kind(NULL, &r->kind, &err);
+		status = capture_kind(NULL, &r->kind, &r->is_snapshot, &err);
 	move_to_standard_input(readers[WHOLE]);
 	if (!status)
 		return 0;
@@ -167,7 +175,7 @@ static int look_into_stream(struct request *r, pid_t *feeder)
 	if (look_for_stream(NULL, r->stored, &r->kind, &err))
 		return refuse(&err);
 	lseek(STDIN_FILENO, start, SEEK_SET);
-	if (r->kind == CAPTURE_ANY && capture_kind(NULL, &r->kind, &err))
+	if (r->kind == CAPTURE_ANY && capture_kind(NULL, &r->kind, &r->is_snapshot, &err))
 		return refuse(&err);
 	lseek(STDIN_FILENO, start, SEEK_SET);
 	return 0;
@@ -178,9 +186,9 @@ static int check_needs(const struct request *r, const char *file)
 {
 	if (r->recipe->needs == CAPTURE_ANY || r->kind == r->recipe->needs)
 		return 0;
-	tool_warn("%s needs %s trace, and %s holds %s: try top or list", r->recipe->name,
+	tool_warn("%s needs %s trace, and %s holds %s: try %s", r->recipe->name,
 		  capture_trace_name(r->recipe->needs), file ? file : "the input",
-		  capture_trace_name(r->kind));
+		  capture_trace_name(r->kind), wants_pprof(r) ? "profile -f pprof" : "top or list");
 	return -1;
 }
 
@@ -208,7 +216,7 @@ static int find_kind(struct request *r, pid_t *feeder)
 		return refuse(&err);
 	if (*stored || (is_known && r->dry_run))
 		return check_needs(r, file);
-	if (capture_kind(file, &found, &err))
+	if (capture_kind(file, &found, &r->is_snapshot, &err))
 		return is_known ? 0 : refuse(&err);
 	r->kind = found;
 	return check_needs(r, file);

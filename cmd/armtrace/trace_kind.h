@@ -7,6 +7,8 @@
 
 /* Whether another process could open the file by this name, and read it all once more. */
 bool can_reread(const char *file);
+/* The same for all of the request's files. False if there are none. */
+bool can_reread_all(const struct request *r);
 
 /*
  * Sets the request's kind, or says why not and returns -1. A pipe that has to be looked into

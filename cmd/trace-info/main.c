@@ -61,7 +61,7 @@ static void print_kind(const char *path, enum capture_trace kind)
 	struct buf out = { 0 };
 	struct error err;
 
-	if (kind == CAPTURE_ANY && capture_kind(path, &kind, &err))
+	if (kind == CAPTURE_ANY && capture_kind(path, &kind, NULL, &err))
 		status = tool_fail(&err);
 	else
 		buf_printf(&out, "%s\n", capture_trace_name(kind));

@@ -1,5 +1,7 @@
 #include "analysis/exceptions.h"
 
+#include "stream/writer.h"
+
 /* More than a Cortex-M has priorities, so deeper ones have lost their ends. */
 enum { DEPTH_MAX = 256 };
 
@@ -37,15 +39,10 @@ struct exceptions *exceptions_new(void (*ended)(void *arg, const struct exceptio
 	return x;
 }
 
-static uint64_t number_in_row(const struct exceptions *x, const char *field)
-{
-	return value_uint_or(table_get(x->table, field, x->row), UNKNOWN);
-}
-
 static uint64_t time_by(const struct exceptions *x, enum call_clock clock)
 {
 	if (clock >= CALL_CLOCK_TICKS)
-		return number_in_row(x, clock == CALL_CLOCK_NS ? "time" : "ts");
+		return table_get_uint(x->table, clock == CALL_CLOCK_NS ? "time" : "ts", x->row);
 	return clock == CALL_CLOCK_CYCLES ? x->source->cycles : x->source->insns;
 }
 
@@ -87,7 +84,8 @@ static size_t depth_of_row(const struct exceptions *x)
 {
 	size_t depth = x->source->open.len;
 
-	while (depth && x->source->open.at[depth - 1].run.number != number_in_row(x, "number"))
+	while (depth && x->source->open.at[depth - 1].run.number !=
+				table_get_uint(x->table, "number", x->row))
 		depth--;
 	return depth;
 }
@@ -104,7 +102,7 @@ static void begin_run(struct exceptions *x, bool is_placed)
 		lose_runs(x, 0);
 	const struct exception_run run = {
 		x->context,
-		number_in_row(x, "number"),
+		table_get_uint(x->table, "number", x->row),
 		keyset_intern(&x->strings, table_get_string(x->table, "name", x->row)),
 		clock,
 		time_by(x, clock),
@@ -210,4 +208,20 @@ void exceptions_free(struct exceptions *x)
 	keyset_free(&x->strings);
 	keyset_free(&x->keys);
 	free(x);
+}
+
+void exception_run_write(struct writer *out, const struct exception_run *run)
+{
+	writer_row(out, "interrupt");
+	writer_set(out, "capture", value_string(run->source.capture));
+	writer_set(out, "cpu", value_id(run->source.cpu));
+	writer_set(out, "id", value_id(run->source.id));
+	writer_set(out, "time", value_known(run->clock == CALL_CLOCK_NS ? run->begin : UNKNOWN));
+	writer_set(out, "number", value_known(run->number));
+	writer_set(out, "name", value_string(run->name));
+	writer_set(out, "depth", value_uint(run->depth));
+	writer_set(out, "begin", value_known(run->begin));
+	writer_set(out, "duration", value_known(run->duration));
+	writer_set(out, "self", value_known(run->self));
+	writer_set(out, "clock", value_string(call_clock_names[run->clock]));
 }

@@ -16,6 +16,11 @@ struct exception_run {
 	bool from_dwt;
 };
 
+struct writer;
+
+/* Writes it as an `interrupt` row. */
+void exception_run_write(struct writer *out, const struct exception_run *run);
+
 /* `ended` hears of each run. Its strings last until exceptions_free. */
 struct exceptions *exceptions_new(void (*ended)(void *arg, const struct exception_run *run),
 				  void *arg);

@@ -17,20 +17,15 @@ struct messages {
 	VEC(struct channel) channels;
 };
 
-static uint64_t number_of(struct table *t, const char *field, uint32_t row)
-{
-	return value_uint_or(table_get(t, field, row), UNKNOWN);
-}
-
 size_t message_bytes(struct table *flow, uint32_t row, uint8_t bytes[8])
 {
 	struct value value = table_get(flow, "value", row);
 
-	if (value.kind != VALUE_UINT || number_of(flow, "channel", row) == UNKNOWN ||
+	if (value.kind != VALUE_UINT || table_get_uint(flow, "channel", row) == UNKNOWN ||
 	    !value_is(table_get(flow, "kind", row), "stimulus"))
 		return 0;
 	memcpy(bytes, &value.u, 8);
-	return MIN(MAX(number_of(flow, "size", row) / 8, 1), 8);
+	return MIN(MAX(table_get_uint(flow, "size", row) / 8, 1), 8);
 }
 
 struct messages *messages_new(void (*take)(void *arg, const struct message *m), void *arg)
@@ -69,8 +64,8 @@ static struct channel *channel_of(struct messages *all, struct table *t, uint32_
 {
 	const struct message m = { keyset_intern(&all->strings,
 						 table_get_string(t, "capture", row)),
-				   number_of(t, "id", row), number_of(t, "master", row),
-				   .channel = number_of(t, "channel", row) };
+				   table_get_uint(t, "id", row), table_get_uint(t, "master", row),
+				   .channel = table_get_uint(t, "channel", row) };
 	const uint64_t key[] = { (uintptr_t)m.capture, m.id, m.master, m.channel };
 
 	if (all->channels.len == CHANNELS_MAX)
@@ -91,7 +86,7 @@ void messages_add(struct messages *all, struct table *flow, uint32_t row)
 
 	if (!len && value_is(table_get(flow, "kind", row), "gap"))
 		VEC_EACH(each, &all->channels)
-			if (each->line.id == number_of(flow, "id", row))
+			if (each->line.id == table_get_uint(flow, "id", row))
 				end_line(all, each, false);
 	for (const uint8_t *byte = bytes; byte < bytes + len; byte++) {
 		bool is_half_of_end =
@@ -103,8 +98,8 @@ void messages_add(struct messages *all, struct table *flow, uint32_t row)
 			continue;
 		if (!c->is_open) {
 			c->is_open = true;
-			c->line.time = number_of(flow, "time", row);
-			c->line.ts = number_of(flow, "ts", row);
+			c->line.time = table_get_uint(flow, "time", row);
+			c->line.ts = table_get_uint(flow, "ts", row);
 		}
 		if (*byte == '\n' || *byte == '\r')
 			end_line(all, c, true);

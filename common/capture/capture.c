@@ -46,22 +46,29 @@ int capture_read(char **files, const struct capture_options *options,
 	return run.failed ? -1 : 0;
 }
 
+struct glance {
+	enum capture_trace kind;
+	bool is_snapshot;
+};
+
 static int note_kind(void *arg, const struct capture_info *info, struct error *err)
 {
 	(void)err;
-	*(enum capture_trace *)arg = info->trace;
+	*(struct glance *)arg = (struct glance){ info->trace, streq(info->format, "snapshot") };
 	return 0;
 }
 
-int capture_kind(const char *path, enum capture_trace *kind, struct error *err)
+int capture_kind(const char *path, enum capture_trace *kind, bool *is_snapshot, struct error *err)
 {
 	char *files[] = { path ? xstrdup(path) : NULL, NULL };
-
-	*kind = CAPTURE_ANY;
+	struct glance seen = { CAPTURE_ANY, false };
 	int status = capture_read(files, &(struct capture_options){ .kind_only = true },
-				  &(struct capture_handler){ .begin = note_kind }, kind, err);
+				  &(struct capture_handler){ .begin = note_kind }, &seen, err);
 
 	free(files[0]);
+	*kind = seen.kind;
+	if (is_snapshot)
+		*is_snapshot = seen.is_snapshot;
 	if (!status && *kind == CAPTURE_ANY)
 		return error_set(err, "%s: unfinished: it ends before it says what it holds",
 				 path ? path : "standard input");

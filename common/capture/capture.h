@@ -48,8 +48,11 @@ struct capture_handler {
 int capture_read(char **files, const struct capture_options *options,
 		 const struct capture_handler *handler, void *arg, struct error *err);
 
-/* Which kind of trace the first capture in a file holds. It reads only the start of a perf.data. */
-int capture_kind(const char *path, enum capture_trace *kind, struct error *err);
+/*
+ * Which kind of trace the first capture in a file holds, and unless `is_snapshot` is NULL, whether
+ * a debugger saved it. It reads only the start of a perf.data.
+ */
+int capture_kind(const char *path, enum capture_trace *kind, bool *is_snapshot, struct error *err);
 
 /* For a folder capture or its main file: the folder's real path, to be freed. Else NULL. */
 char *capture_folder_of(const char *path);

@@ -14,7 +14,8 @@ const struct capture_format *capture_format_of(const char *base, const uint8_t *
 	return NULL;
 }
 
-ssize_t capture_format_peek(struct input *in, const uint8_t **bytes, struct error *err)
+/* Undoes any compression, and shows as many bytes as tell the format. */
+static ssize_t peek(struct input *in, const uint8_t **bytes, struct error *err)
 {
 	ssize_t have = decompress_input(in, err) ? -1 : input_peek(in, 16, bytes, err);
 
@@ -33,7 +34,7 @@ static bool may_name_code(const char *base)
 static enum capture_content content_of(const char *base, struct input *in, struct error *why)
 {
 	const uint8_t *bytes;
-	ssize_t have = capture_format_peek(in, &bytes, why);
+	ssize_t have = peek(in, &bytes, why);
 	size_t len = (size_t)have;
 
 	if (have < 0)
@@ -71,7 +72,7 @@ ssize_t capture_format_glance(const struct capture_options *options, struct inpu
 	if (have > 0 && capture_bare_is_live(options, in) &&
 	    !decompress_may_start(*bytes, (size_t)have))
 		return have;
-	return have < 0 ? -1 : capture_format_peek(in, bytes, err);
+	return have < 0 ? -1 : peek(in, bytes, err);
 }
 
 int capture_format_read(struct capture_reader *r, struct input *in, struct error *err)

@@ -76,9 +76,10 @@ extern const struct capture_format perfdata_format, snapshot_format;
 
 /* The format that takes this file, or NULL. */
 const struct capture_format *capture_format_of(const char *base, const uint8_t *bytes, size_t len);
-/* Undoes any compression, and shows as many bytes as tell the format. */
-ssize_t capture_format_peek(struct input *in, const uint8_t **bytes, struct error *err);
-/* As capture_format_peek, but it does not wait for more of a bare buffer that is live. */
+/*
+ * Undoes any compression, and shows as many bytes as tell the format. It does not wait for more of
+ * a bare buffer that is live.
+ */
 ssize_t capture_format_glance(const struct capture_options *options, struct input *in,
 			      const uint8_t **bytes, struct error *err);
 /* Reads the input by its format, or explains why it has none. */

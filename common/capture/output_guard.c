@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/path.h"
+#include "files/gzip_writer.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -106,6 +107,8 @@ static const char *reason_to_keep(const char *path)
 		return "it is a capture";
 	if (is_in_capture_folder(path))
 		return "it is part of a capture";
+	if (gzip_writer_probe(head, (size_t)len))
+		return NULL;
 	if (!is_text(head, (size_t)len))
 		return "it is not text, and may be a capture; if it is none, remove it first";
 	return is_snapshot_ini(head) ? "it is part of a capture" : NULL;

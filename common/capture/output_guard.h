@@ -5,8 +5,8 @@
 
 /*
  * Fails if `path` is one of `inputs`, by whatever name or link, or a file that may be a capture or
- * a part of one. Results are text, and a bare buffer has no signature, so every file that is not
- * text counts; that covers compressed captures, archives and binaries too.
+ * a part of one. A bare buffer has no signature, so every file counts that is neither text nor from
+ * gzip_writer; that covers compressed captures, archives and binaries too.
  *
  * `inputs` ends in NULL. An empty list, or "-" in it, means standard input. `path` may be NULL or
  * "-", and a folder always passes: ask about each file that is to go into it.

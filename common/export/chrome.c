@@ -33,6 +33,11 @@ struct timeline {
 	struct buf json;
 };
 
+uint32_t timeline_spare_id(struct timeline *tl)
+{
+	return FIRST_SPARE_ID + tl->spares++;
+}
+
 /* Gives each ID of each capture a number of its own: the ID itself, or a spare if that is taken. */
 static uint32_t number_for(struct timeline *tl, bool is_pid, int32_t id, uint32_t thread)
 {
@@ -44,7 +49,7 @@ static uint32_t number_for(struct timeline *tl, bool is_pid, int32_t id, uint32_
 	if (added && id > 0 && id < FIRST_SPARE_ID)
 		keyset_add(&tl->taken, key, 2 * sizeof(*key), &is_free);
 	if (added)
-		VEC_PUSH(&tl->numbers, is_free ? (uint32_t)id : FIRST_SPARE_ID + tl->spares++);
+		VEC_PUSH(&tl->numbers, is_free ? (uint32_t)id : timeline_spare_id(tl));
 	return tl->numbers.at[place];
 }
 
@@ -155,10 +160,10 @@ static void resume(struct call_sink *s, const struct call_thread *t)
 	add_instant(s, t, "resumed", "fiber");
 }
 
-static void write_name(struct timeline *tl, const char *what, const struct track *track,
-		       const char *name)
+void timeline_name_track(struct timeline *tl, const char *what, uint32_t pid, uint32_t tid,
+			 const char *name)
 {
-	open_event(tl, 'M', what, track);
+	open_event(tl, 'M', quoted(tl, what), &(struct track){ pid, .tid = tid });
 	buf_printf(&tl->out->text, ",\"args\":{\"name\":%s}}", quoted(tl, name));
 }
 
@@ -177,23 +182,18 @@ static void rename_thread(struct call_sink *s, const struct call_thread *t)
 		track->fiber = t->fiber;
 		track->pid = number_for(tl, true, t->pid > 0 ? t->pid : t->tid, 0);
 		is_new_process = tl->numbers.len > known;
-		track->tid = t->fiber ? FIRST_SPARE_ID + tl->spares++
-				      : number_for(tl, false, t->tid, t->number);
+		track->tid =
+			t->fiber ? timeline_spare_id(tl) : number_for(tl, false, t->tid, t->number);
 	}
 	buf_puts(&name, t->comm ? t->comm : "[unknown]");
 	if ((t->tid == t->pid && !t->fiber) || is_new_process)
-		write_name(tl, "\"process_name\"", track, buf_string(&name));
+		timeline_name_track(tl, "process_name", track->pid, track->tid, buf_string(&name));
 	if (t->fiber)
 		buf_printf(&name, " fiber %" PRIu32, t->fiber);
 	else if (t->tid <= 0 && t->cpu >= 0)
 		buf_printf(&name, " on cpu %d", t->cpu);
-	write_name(tl, "\"thread_name\"", track, buf_string(&name));
+	timeline_name_track(tl, "thread_name", track->pid, track->tid, buf_string(&name));
 	buf_free(&name);
-}
-
-uint32_t timeline_spare_id(struct timeline *tl)
-{
-	return FIRST_SPARE_ID + tl->spares++;
 }
 
 void timeline_add_microseconds(struct buf *text, uint64_t time)
@@ -208,14 +208,6 @@ struct buf *timeline_open_event(struct timeline *tl, char phase, const char *nam
 	buf_puts(&tl->out->text, ",\"ts\":");
 	add_microseconds(&tl->out->text, time);
 	return &tl->out->text;
-}
-
-void timeline_name_track(struct timeline *tl, const char *what, uint32_t pid, uint32_t tid,
-			 const char *name)
-{
-	struct buf *text = timeline_open_event(tl, 'M', what, pid, tid, 0);
-
-	buf_printf(text, ",\"args\":{\"name\":%s}}", quoted(tl, name));
 }
 
 void timeline_note_clock(struct timeline *tl, enum call_clock clock)

@@ -36,8 +36,7 @@ struct firmware_tracks *firmware_tracks_new(struct timeline *tl, struct programs
 
 static uint64_t time_of_row(struct table *t, uint32_t row)
 {
-	return value_uint_or(table_get(t, "time", row),
-			     value_uint_or(table_get(t, "ts", row), UNKNOWN));
+	return value_uint_or(table_get(t, "time", row), table_get_uint(t, "ts", row));
 }
 
 static bool is_from_firmware(struct value kind)
@@ -155,7 +154,7 @@ static void write_watch(struct firmware_tracks *f, struct table *t, uint32_t row
 	else
 		buf_printf(&name, "watch %" PRIu64, value_uint_or(table_get(t, "number", row), 0));
 	const char *track = track_name(f, table_get_string(t, "capture", row),
-				       value_uint_or(table_get(t, "id", row), UNKNOWN), "watches");
+				       table_get_uint(t, "id", row), "watches");
 	struct buf *text = open_event(f, value.kind == VALUE_UINT ? 'C' : 'i', buf_string(&name),
 				      track, time_of_row(t, row));
 

@@ -23,7 +23,8 @@ JOBS = {
 }
 RECIPES = {"top": "armtrace top --symfs root perf.data",
            "profile": "armtrace profile -f autofdo --symfs root perf.data",
-           "stacks": "armtrace stacks --symfs root perf.data"}
+           "stacks": "armtrace stacks --symfs root perf.data",
+           "report": "armtrace report --symfs root perf.data"}
 
 
 def generate(kind, size, folder, options=()):
