@@ -6,7 +6,6 @@
 #include "tool/filter.h"
 
 #include <limits.h>
-#include <malloc.h>
 
 enum { BINARIES_LISTED = 20 };
 
@@ -271,8 +270,6 @@ int main(int argc, char **argv)
 		.commit = prof.partial ? NULL : commit,
 	};
 
-	/* The lists of counts grow by turns. In the heap they would leave half of it in holes. */
-	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	bool is_pprof = !prof.partial && prof.request.format->is_pprof;
 	int status = filter_loop(files, is_pprof ? &pprof_filter : &filter, &prof);
 

@@ -1,6 +1,7 @@
 #include "base/mem.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -11,7 +12,9 @@ enum {
 	ARENA_STEP_LIMIT = 4 << 20,
 	ARENA_ALIGN = 16,
 	CACHE_LINE = 64,
-	HUGE_FROM_BYTES = 4 << 20
+	HUGE_FROM_BYTES = 4 << 20,
+	HUGE_HEAP_BYTES = 31 << 20,
+	MMAP_THRESHOLD_MAX = 32 << 20, /* the most that mallopt(3) takes */
 };
 
 struct arena_block {
@@ -106,6 +109,20 @@ void prefer_huge_pages(void *memory, size_t len)
 	 */
 	if (len >= HUGE_FROM_BYTES)
 		madvise((char *)memory - skip, skip + len, MADV_HUGEPAGE);
+}
+
+void prepare_heap(void)
+{
+	/* This block is to come from the heap, and to stay a part of it when it is freed. */
+	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_MAX);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);
+	char *block = malloc(HUGE_HEAP_BYTES);
+
+	if (block)
+		prefer_huge_pages(block, HUGE_HEAP_BYTES);
+	free(block);
+	/* Large arrays that grow by turns would leave half of the heap in holes. */
+	mallopt(M_MMAP_THRESHOLD, HUGE_FROM_BYTES);
 }
 
 void *vec_grow(void *items, size_t *cap, size_t need, size_t size)

@@ -28,6 +28,11 @@ void prefetch_all(const void *bytes, size_t len);
 
 /* Asks for huge pages, for a large allocation that is used at random. */
 void prefer_huge_pages(void *memory, size_t len);
+/*
+ * Grows the heap, and asks for huge pages there. With small pages, a pipeline that runs for less
+ * than a second spends a tenth of it in page faults. Call it once, before any thread starts.
+ */
+void prepare_heap(void);
 
 /* A growing array. All zeros is empty; growth moves the items. */
 #define VEC(type) \

@@ -302,6 +302,7 @@ int filter_loop(char **files, const struct filter *filter, void *arg)
 	struct stage *stage = &run.stage;
 	struct error err;
 
+	prepare_heap();
 	if (filter->output != FILTER_NO_STREAM)
 		stage->out = stage_open_output();
 	if ((filter->code && filter->code->open(stage, &err)) ||

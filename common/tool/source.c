@@ -116,6 +116,8 @@ int source_run(char **files, const struct source_tool *tool, void *arg)
 {
 	struct stage stage = { .arg = arg, .out = stage_open_output() };
 	struct error err;
+
+	prepare_heap();
 	bool failed = (tool->start && tool->start(&err)) || source_read(files, tool, &stage, &err);
 
 	return stage_exit(stage.out, failed ? &err : NULL);
