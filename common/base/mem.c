@@ -123,6 +123,8 @@ void prepare_heap(void)
 	free(block);
 	/* Large arrays that grow by turns would leave half of the heap in holes. */
 	mallopt(M_MMAP_THRESHOLD, HUGE_FROM_BYTES);
+	/* Workers seldom allocate, so they can share this heap. */
+	mallopt(M_ARENA_MAX, 1);
 }
 
 void *vec_grow(void *items, size_t *cap, size_t need, size_t size)
