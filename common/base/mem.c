@@ -14,6 +14,7 @@ enum {
 	CACHE_LINE = 64,
 	HUGE_FROM_BYTES = 4 << 20,
 	HUGE_HEAP_BYTES = 31 << 20,
+	MMAP_FROM_BYTES = 1 << 20,
 	MMAP_THRESHOLD_MAX = 32 << 20, /* the most that mallopt(3) takes */
 };
 
@@ -122,7 +123,7 @@ void prepare_heap(void)
 		prefer_huge_pages(block, HUGE_HEAP_BYTES);
 	free(block);
 	/* Large arrays that grow by turns would leave half of the heap in holes. */
-	mallopt(M_MMAP_THRESHOLD, HUGE_FROM_BYTES);
+	mallopt(M_MMAP_THRESHOLD, MMAP_FROM_BYTES);
 	/* Workers seldom allocate, so they can share this heap. */
 	mallopt(M_ARENA_MAX, 1);
 }
