@@ -13,9 +13,9 @@ enum {
 	ARENA_ALIGN = 16,
 	CACHE_LINE = 64,
 	HUGE_FROM_BYTES = 4 << 20,
-	HUGE_HEAP_BYTES = 31 << 20,
+	HUGE_HEAP_BYTES = 30 << 20,
 	MMAP_FROM_BYTES = 1 << 20,
-	MMAP_THRESHOLD_MAX = 32 << 20, /* the most that mallopt(3) takes */
+	USUAL_HEAP_PAD = 128 << 10,
 };
 
 struct arena_block {
@@ -114,18 +114,21 @@ void prefer_huge_pages(void *memory, size_t len)
 
 void prepare_heap(void)
 {
-	/* This block is to come from the heap, and to stay a part of it when it is freed. */
-	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_MAX);
-	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);
-	char *block = malloc(HUGE_HEAP_BYTES);
+	char *old_end = sbrk(0);
 
-	if (block)
-		prefer_huge_pages(block, HUGE_HEAP_BYTES);
-	free(block);
 	/* Large arrays that grow by turns would leave half of the heap in holes. */
 	mallopt(M_MMAP_THRESHOLD, MMAP_FROM_BYTES);
-	/* Workers seldom allocate, so they can share this heap. */
+	/* Workers seldom allocate, so they can share one heap. */
 	mallopt(M_ARENA_MAX, 1);
+
+	/* A block that does not fit makes the heap grow by the pad, which it then keeps. */
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);
+	mallopt(M_TOP_PAD, HUGE_HEAP_BYTES);
+	void *volatile block = malloc(MMAP_FROM_BYTES / 2);
+
+	free(block);
+	mallopt(M_TOP_PAD, USUAL_HEAP_PAD);
+	prefer_huge_pages(old_end, (size_t)((char *)sbrk(0) - old_end));
 }
 
 void *vec_grow(void *items, size_t *cap, size_t need, size_t size)
