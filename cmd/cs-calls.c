@@ -226,7 +226,7 @@ static char **read_options(struct run *run, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	static struct text_output text;
-	static struct run run = { .options.max_depth = 1024,
+	static struct run run = { .options.max_depth = CALLS_DEPTH_USUAL,
 				  .export = { .text = &text, .count = 3 } };
 	char **files = read_options(&run, argc, argv);
 

@@ -152,7 +152,7 @@ int main(int argc, char **argv)
 		.finish = finish,
 		.commit = commit,
 	};
-	static struct run run = { .options.calls.max_depth = 1024 };
+	static struct run run = { .options.calls.max_depth = CALLS_DEPTH_USUAL };
 	static struct buf words[2];
 	char **files = read_options(&run, argc, argv, words);
 	struct error err;

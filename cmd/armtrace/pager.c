@@ -68,9 +68,7 @@ static bool reads_only_files(const struct request *r)
 
 static bool wants_pager(const struct request *r)
 {
-	bool is_binary = r->format && streq(r->format, "pprof");
-
-	return !r->no_pager && !r->dry_run && !r->output && !is_binary &&
+	return !r->no_pager && !r->dry_run && !r->output && !wants_pprof(r) &&
 	       !(r->recipe->takes & NEVER_PAGED) && isatty(STDOUT_FILENO) && reads_only_files(r);
 }
 

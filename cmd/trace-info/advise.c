@@ -1,4 +1,5 @@
 /* The command that would have worked: the recorded one, with a change for each finding. */
+#include "base/capture_info.h"
 #include "capture/record_command.h"
 #include "event.h"
 
@@ -275,8 +276,8 @@ void advise(struct capture_summary *d)
 	struct value format = record_get(&d->capture, "format");
 	bool simpleperf = value_is(format, "simpleperf");
 
-	/* These come from a debug probe, not from a command. */
-	if (value_is(format, "raw") || value_is(format, "snapshot"))
+	/* No command made such a capture. */
+	if (capture_is_from_probe(value_to_string(format, &d->arena)))
 		return;
 	d->advised_from_recorded = record_command_records(&c);
 	if (!d->advised_from_recorded)

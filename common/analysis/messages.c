@@ -17,6 +17,13 @@ struct messages {
 	VEC(struct channel) channels;
 };
 
+char *message_channel_name(const struct message *m)
+{
+	if (m->master == UNKNOWN)
+		return xasprintf("channel %" PRIu64, m->channel);
+	return xasprintf("master %" PRIu64 " channel %" PRIu64, m->master, m->channel);
+}
+
 size_t message_bytes(struct table *flow, uint32_t row, uint8_t bytes[8])
 {
 	struct value value = table_get(flow, "value", row);

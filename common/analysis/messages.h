@@ -12,6 +12,9 @@ struct message {
 	bool is_whole;	   /* a line end followed it */
 };
 
+/* Such as "channel 3", or "master 1 channel 3". The caller frees it. */
+char *message_channel_name(const struct message *m);
+
 /* The bytes that the row's write holds. Returns how many: 0 if it is no write. */
 size_t message_bytes(struct table *flow, uint32_t row, uint8_t bytes[8]);
 

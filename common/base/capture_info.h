@@ -60,4 +60,10 @@ static inline const char *capture_trace_name(enum capture_trace trace)
 {
 	return trace == CAPTURE_SPE ? "spe" : "coresight";
 }
+
+/* Whether this `format`, which may be NULL, is a debug probe's and not a Linux recorder's. */
+static inline bool capture_is_from_probe(const char *format)
+{
+	return format && (streq(format, "snapshot") || streq(format, "raw"));
+}
 #endif

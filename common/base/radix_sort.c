@@ -38,8 +38,10 @@ void radix_sort(struct sort_item *items, size_t count)
 		differing |= items[i].key ^ items[0].key;
 		in_order &= items[i - 1].key <= items[i].key;
 	}
-	if (in_order || count <= FEW_ITEMS) {
-		sort_by_insertion(items, in_order ? 0 : count);
+	if (in_order)
+		return;
+	if (count <= FEW_ITEMS) {
+		sort_by_insertion(items, count);
 		return;
 	}
 	struct sort_item *spare = xreallocarray(NULL, count, sizeof(*spare)), *from = items;

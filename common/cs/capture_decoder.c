@@ -1,5 +1,6 @@
 #include "cs/capture_decoder.h"
 
+#include "base/capture_info.h"
 #include "base/pool.h"
 #include "cs/internal.h"
 #include "stream/context.h"
@@ -69,12 +70,11 @@ static void read_capture(struct capture_decoder *d, struct table *t, uint32_t ro
 {
 	const char *name = table_get_string(t, "name", row),
 		   *arch = table_get_string(t, "arch", row);
-	struct value format = table_get(t, "format", row);
 
 	free(d->name);
 	d->config.capture = d->name = name ? xstrdup(name) : NULL;
 	d->config.clock = context_clock(t, row);
-	d->config.from_linux = !value_is(format, "snapshot") && !value_is(format, "raw");
+	d->config.from_linux = !capture_is_from_probe(table_get_string(t, "format", row));
 	if (!d->config.from_linux)
 		d->config.clock = clock_of_rate(d->options->probe.hertz);
 	d->config.timestamps = value_uint_or(table_get(t, "config", row), 0) & CS_CONFIG_TIMESTAMP;

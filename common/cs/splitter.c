@@ -327,7 +327,7 @@ static int finish(struct capture_sink *sink, struct findings *findings, struct e
 			   "The sink wrapped in %" PRIu64 " of %" PRIu64
 			   " stretches, and trace was lost there; how much is not known.",
 			   s->wraps.count, s->fragments);
-	if (streq(s->info->format, "raw") || streq(s->info->format, "snapshot"))
+	if (capture_is_from_probe(s->info->format))
 		findings_advise_for_probe(findings);
 	if (s->options->summary)
 		summarise(s);

@@ -126,9 +126,7 @@ static void write_exception(void *arg, const struct exception_run *run)
 static void write_message(void *arg, const struct message *m)
 {
 	struct firmware_tracks *f = arg;
-	char *what = m->master == UNKNOWN ? xasprintf("channel %" PRIu64, m->channel)
-					  : xasprintf("master %" PRIu64 " channel %" PRIu64,
-						      m->master, m->channel);
+	char *what = message_channel_name(m);
 	char *line = xmemdup(m->text.len ? m->text.at : "", m->text.len);
 
 	buf_puts(open_event(f, 'i', line, track_name(f, m->capture, m->id, what),

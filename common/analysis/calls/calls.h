@@ -172,7 +172,7 @@ struct call_sink {
 		     const struct call_nested_run *runs, size_t count);
 };
 
-enum { CALLS_DEPTH_MAX = 65536 };
+enum { CALLS_DEPTH_USUAL = 1024, CALLS_DEPTH_MAX = 65536 };
 
 struct calls_options {
 	bool inlines;  /* give inlined functions frames of their own */

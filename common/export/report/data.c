@@ -83,9 +83,7 @@ static void shorten(struct buf *text, size_t most)
 		head--;
 	while (tail < text->len && (text->at[tail] & 0xc0) == 0x80)
 		tail++;
-	memcpy(text->at + head, mark, sizeof(mark) - 1);
-	memmove(text->at + head + strlen(mark), text->at + tail, text->len - tail);
-	text->len -= tail - head - strlen(mark);
+	buf_replace(text, head, tail, mark);
 }
 
 static void add_scratch(struct page_data *d, const char *key, size_t most)
@@ -151,11 +149,6 @@ uint32_t data_function(struct page_data *d, const char *name, const char *dso)
 	return function;
 }
 
-const char *data_function_name(const struct page_data *d, uint32_t function)
-{
-	return keyset_key(&d->functions, function);
-}
-
 void data_name(struct page_data *d, const char *key, uint32_t function)
 {
 	if (!d->places.at[function]) {
@@ -173,7 +166,8 @@ static void write_names(void *arg, size_t most)
 	data_number(d, "namesCutAt", most < TEXT_BYTES_MAX ? most : UNKNOWN);
 	data_open(d, "names", '[');
 	VEC_EACH(function, &d->named) {
-		const char *name = data_function_name(d, *function), *dso = name + strlen(name) + 1;
+		const char *name = keyset_key(&d->functions, *function);
+		const char *dso = name + strlen(name) + 1;
 
 		add_text(d, NULL, name, strlen(name), most);
 		data_number(d, NULL, keyset_add(&files, dso, strlen(dso), NULL));

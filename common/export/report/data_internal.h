@@ -35,7 +35,6 @@ void data_json(struct page_data *d, const char *key, const struct buf *json);
 uint32_t data_function(struct page_data *d, const char *name, const char *dso);
 /* Writes its place in the list of names, and so has that list hold it. */
 void data_name(struct page_data *d, const char *key, uint32_t function);
-const char *data_function_name(const struct page_data *d, uint32_t function);
 /* Writes that list. Call it last. */
 void data_write_names(struct page_data *d, size_t room);
 

@@ -58,9 +58,7 @@ static void add_row(struct firmware *f, struct table *t, uint32_t row, enum lane
 static void take_message(void *arg, const struct message *m)
 {
 	struct firmware *f = arg;
-	char *channel = m->master == UNKNOWN ? xasprintf("channel %" PRIu64, m->channel)
-					     : xasprintf("master %" PRIu64 " channel %" PRIu64,
-							 m->master, m->channel);
+	char *channel = message_channel_name(m);
 	char *text = xmemdup(m->text.len ? m->text.at : "", m->text.len);
 	const char *lane = lane_name(f, channel, m->id);
 

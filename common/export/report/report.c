@@ -1,5 +1,6 @@
 /* Leads each table to the parts that want it, and shares the page's bytes out among them. */
 #include "analysis/names/names.h"
+#include "base/capture_info.h"
 #include "export/report/parts_internal.h"
 #include "export/stack_formats.h"
 #include "expr/function_name.h"
@@ -194,8 +195,7 @@ int report_add(struct report *r, struct table *t, const uint8_t *selected, struc
 		return t ? samples_add(r->samples, t, err) : 0;
 	}
 	if (streq(t->type, "capture"))
-		r->is_from_linux = !value_is(table_get(t, "format", 0), "snapshot") &&
-				   !value_is(table_get(t, "format", 0), "raw");
+		r->is_from_linux = !capture_is_from_probe(table_get_string(t, "format", 0));
 	if (streq(t->type, "finding"))
 		names_add(r->names, t, NULL);
 	overview_add(r->overview, t);
